@@ -1,0 +1,63 @@
+/* Memory that is released all at once, and arrays that grow in it. One thread at a time.
+ * Running out of memory ends the process: input sizes are capped, and a crash is safe anywhere. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define OC_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define OC_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define OC_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define OC_PRINTF(format_index, first) __attribute__((format(printf, format_index, first)))
+
+/* For our own bugs, never for bad input. It stays on in releases. */
+#define OC_ASSERT(condition) ((condition) ? (void)0 : oc_panic(__FILE__, __LINE__, #condition))
+_Noreturn void oc_panic(const char *file, int line, const char *what);
+
+typedef struct oc_arena oc_arena;
+
+oc_arena *oc_arena_new(void) __attribute__((returns_nonnull));
+void oc_arena_free(oc_arena *arena); /* Accepts NULL, as every _free does. */
+/* From now on `child` is released with `parent`: how a thread hands over its results. */
+void oc_arena_adopt(oc_arena *parent, oc_arena *child);
+
+/* Zeroed, and never NULL. */
+void *oc_alloc(oc_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+void *oc_copy(oc_arena *arena, const void *from, size_t count, size_t size)
+    __attribute__((returns_nonnull));
+#define OC_NEW(arena, type) ((type *)oc_alloc(arena, 1, sizeof(type)))
+
+/* A growing array; all zeros is empty. A push may move the items. */
+#define OC_VEC(type)                                                                               \
+    struct {                                                                                       \
+        type *items; /* NOLINT(bugprone-macro-parentheses): a type */                              \
+        size_t len, cap;                                                                           \
+    }
+
+#define OC_RESERVE(arena, vec, more)                                                               \
+    ((vec).items = oc_grow(arena, (vec).items, (vec).len, &(vec).cap, more, sizeof *(vec).items))
+#define OC_PUSH(arena, vec, ...)                                                                   \
+    ((void)OC_RESERVE(arena, vec, 1), (vec).items[(vec).len] = (__VA_ARGS__), (void)(vec).len++)
+#define OC_LAST(vec) (&(vec).items[(vec).len - 1])
+/* Gives a vector that was copied by assignment items of its own. */
+#define OC_UNSHARE(arena, vec)                                                                     \
+    ((vec).items = oc_copy(arena, (vec).items, (vec).len, sizeof *(vec).items),                    \
+     (vec).cap = (vec).len)
+
+/* OC_EACH (move, moves) { move->target ... } */
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared here
+#define OC_EACH(item, vec)                                                                         \
+    for (__typeof__(*(vec).items) *item = (vec).items;                                             \
+         (vec).len > 0 && item < (vec).items + (vec).len; item++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define OC_SORT(vec, compare) oc_sort((vec).items, (vec).len, sizeof *(vec).items, compare)
+#define OC_SEARCH(vec, key, compare)                                                               \
+    oc_search(key, (vec).items, (vec).len, sizeof *(vec).items, compare)
+
+typedef int oc_compare(const void *a, const void *b);
+void *oc_grow(oc_arena *arena, void *items, size_t len, size_t *cap, size_t more, size_t size)
+    __attribute__((returns_nonnull));
+void oc_sort(void *items, size_t len, size_t size, oc_compare *compare);
+void *oc_search(const void *key, const void *items, size_t len, size_t size, oc_compare *compare);

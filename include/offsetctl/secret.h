@@ -1,0 +1,8 @@
+/* The last guard for secrets: errors and logs mask every value that was declared here. Code still
+ * keeps them out of its messages in the first place. Safe on any thread. */
+#pragma once
+
+/* Copies `value`. NULL, and a value so short that masking it would garble messages, is ignored. */
+void oc_secret_declare(const char *value);
+/* Replaces each declared secret in `text` with "***". */
+void oc_secret_mask(char *text);

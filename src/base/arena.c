@@ -1,0 +1,117 @@
+#include "offsetctl/arena.h"
+
+#include <stdalign.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Under ASan every request gets a block of its own, or overruns would hide inside a shared one. */
+#if defined(__SANITIZE_ADDRESS__)
+#define SHARE_BLOCKS false
+#elif defined(__has_feature)
+#define SHARE_BLOCKS (!__has_feature(address_sanitizer))
+#else
+#define SHARE_BLOCKS true
+#endif
+
+enum { FIRST_BLOCK = 512, LARGEST_BLOCK = 32 * 1024 };
+
+typedef struct block {
+    struct block *next;
+    max_align_t data[];
+} block;
+
+struct oc_arena {
+    block *blocks;
+    char *unused;
+    size_t unused_len, next_size;
+    oc_arena *children, *sibling;
+};
+
+void oc_panic(const char *file, int line, const char *what) {
+    fprintf(stderr, "offsetctl: internal error at %s:%d: %s\n", file, line, what);
+    abort();
+}
+
+static void *zeroed(size_t size) {
+    void *memory = calloc(1, size);
+    if (memory == NULL)
+        oc_panic(__FILE__, __LINE__, "out of memory");
+    return memory;
+}
+
+oc_arena *oc_arena_new(void) {
+    oc_arena *arena = zeroed(sizeof *arena);
+    arena->next_size = FIRST_BLOCK;
+    return arena;
+}
+
+void oc_arena_free(oc_arena *arena) {
+    if (arena == NULL)
+        return;
+    for (oc_arena *child = arena->children, *next; child != NULL; child = next) {
+        next = child->sibling;
+        oc_arena_free(child);
+    }
+    for (block *at = arena->blocks, *next; at != NULL; at = next) {
+        next = at->next;
+        free(at);
+    }
+    free(arena);
+}
+
+void oc_arena_adopt(oc_arena *parent, oc_arena *child) {
+    child->sibling = parent->children;
+    parent->children = child;
+}
+
+static void *add_block(oc_arena *arena, size_t size) {
+    block *added = zeroed(sizeof *added + size);
+    added->next = arena->blocks;
+    arena->blocks = added;
+    return added->data;
+}
+
+void *oc_alloc(oc_arena *arena, size_t count, size_t size) {
+    OC_ASSERT(size == 0 || count <= SIZE_MAX / 2 / size);
+    size_t bytes = OC_MAX(count * size, 1);
+    if (!SHARE_BLOCKS || bytes > arena->next_size / 2)
+        return add_block(arena, bytes);
+    bytes = (bytes + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
+    if (bytes > arena->unused_len) {
+        arena->unused = add_block(arena, arena->next_size);
+        arena->unused_len = arena->next_size;
+        arena->next_size = OC_MIN(arena->next_size * 2, (size_t)LARGEST_BLOCK);
+    }
+    void *memory = arena->unused;
+    arena->unused += bytes;
+    arena->unused_len -= bytes;
+    return memory;
+}
+
+void *oc_copy(oc_arena *arena, const void *from, size_t count, size_t size) {
+    void *copy = oc_alloc(arena, count, size);
+    if (count > 0)
+        memcpy(copy, from, count * size);
+    return copy;
+}
+
+void *oc_grow(oc_arena *arena, void *items, size_t len, size_t *cap, size_t more, size_t size) {
+    OC_ASSERT(more <= SIZE_MAX / 4 && len <= SIZE_MAX / 4);
+    if (items != NULL && len + more <= *cap)
+        return items;
+    *cap = OC_MAX(len + more, len * 2);
+    void *grown = oc_alloc(arena, *cap, size);
+    if (items != NULL)
+        memcpy(grown, items, len * size);
+    return grown;
+}
+
+void oc_sort(void *items, size_t len, size_t size, oc_compare *compare) {
+    if (len > 1)
+        qsort(items, len, size, compare);
+}
+
+void *oc_search(const void *key, const void *items, size_t len, size_t size, oc_compare *compare) {
+    return len > 0 ? bsearch(key, items, len, size, compare) : NULL;
+}

@@ -1,0 +1,73 @@
+#include "offsetctl/crypto.h"
+
+#include <limits.h>
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+#include <string.h>
+
+static const unsigned char *raw(oc_bytes bytes) {
+    return (const unsigned char *)(bytes.data != NULL ? bytes.data : "");
+}
+
+oc_bytes oc_sha256(oc_arena *arena, oc_bytes data) {
+    unsigned char *digest = oc_alloc(arena, EVP_MAX_MD_SIZE, 1);
+    unsigned len = 0;
+    int done = EVP_Digest(raw(data), data.len, digest, &len, EVP_sha256(), NULL);
+    OC_ASSERT(done == 1);
+    return (oc_bytes){(const char *)digest, len};
+}
+
+static oc_bytes hmac(oc_arena *arena, const EVP_MD *digest, oc_bytes key, oc_bytes data) {
+    unsigned char *mac = oc_alloc(arena, EVP_MAX_MD_SIZE, 1);
+    unsigned len = 0;
+    OC_ASSERT(key.len <= INT_MAX);
+    mac = HMAC(digest, raw(key), (int)key.len, raw(data), data.len, mac, &len);
+    OC_ASSERT(mac != NULL);
+    return (oc_bytes){(const char *)mac, len};
+}
+
+oc_bytes oc_hmac_sha256(oc_arena *arena, oc_bytes key, oc_bytes data) {
+    return hmac(arena, EVP_sha256(), key, data);
+}
+
+oc_bytes oc_hmac_sha1(oc_arena *arena, oc_bytes key, oc_bytes data) {
+    return hmac(arena, EVP_sha1(), key, data);
+}
+
+bool oc_equal_secretly(oc_bytes a, oc_bytes b) {
+    return a.len == b.len && CRYPTO_memcmp(raw(a), raw(b), a.len) == 0;
+}
+
+const char *oc_hex(oc_arena *arena, oc_bytes data) {
+    static const char digits[] = "0123456789abcdef";
+    char *text = oc_alloc(arena, data.len + 1, 2);
+    for (size_t i = 0; i < data.len; i++) {
+        text[2 * i] = digits[raw(data)[i] >> 4];
+        text[2 * i + 1] = digits[raw(data)[i] & 15];
+    }
+    return text;
+}
+
+const char *oc_base64(oc_arena *arena, oc_bytes data) {
+    OC_ASSERT(data.len <= INT_MAX / 2);
+    unsigned char *text = oc_alloc(arena, data.len / 3 + 2, 4);
+    EVP_EncodeBlock(text, raw(data), (int)data.len);
+    return (const char *)text;
+}
+
+bool oc_base64_decode(oc_bytes *out, const char *text, oc_arena *arena) {
+    size_t text_len = strlen(text);
+    unsigned char *data = oc_alloc(arena, text_len + 1, 1);
+    if (text_len > INT_MAX)
+        return false;
+    int len = EVP_DecodeBlock(data, (const unsigned char *)text, (int)text_len);
+    /* OpenSSL counts the padding as zero bytes. */
+    len -= oc_ends_with(text, "=") + oc_ends_with(text, "==");
+    *out = (oc_bytes){(const char *)data, (size_t)OC_MAX(len, 0)};
+    return len >= 0;
+}
+
+const char *oc_crypto_library_version(void) {
+    return OpenSSL_version(OPENSSL_VERSION_STRING);
+}

@@ -1,0 +1,44 @@
+#include "offsetctl/partition.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+int oc_by_partition(const void *left, const void *right) {
+    const oc_partition *a = left, *b = right;
+    int order = oc_text_compare(a->topic, b->topic);
+    if (order == 0)
+        order = oc_text_compare(a->broker, b->broker);
+    return order != 0 ? order : (a->id > b->id) - (a->id < b->id);
+}
+
+oc_partition oc_partition_copy(oc_arena *arena, oc_partition partition) {
+    return (oc_partition){oc_text_copy(arena, partition.topic),
+                          oc_text_copy(arena, partition.broker), partition.id};
+}
+
+const char *oc_partition_label(oc_arena *arena, oc_partition partition) {
+    if (partition.broker != NULL)
+        return oc_format(arena, "%s:%" PRId32, partition.broker, partition.id);
+    return oc_format(arena, "%" PRId32, partition.id);
+}
+
+const char *oc_partition_text(oc_arena *arena, oc_partition partition) {
+    return oc_format(arena, "%s/%s", partition.topic, oc_partition_label(arena, partition));
+}
+
+bool oc_partition_parse(oc_partition *out, const char *label, oc_arena *arena) {
+    const char *colon = strrchr(label, ':');
+    int64_t id = 0;
+    if (colon == label || !oc_parse_int(&id, colon != NULL ? colon + 1 : label) || id < 0 ||
+        id > INT32_MAX)
+        return false;
+    *out = (oc_partition){.id = (int32_t)id};
+    if (colon != NULL)
+        out->broker = oc_text_slice(arena, label, (size_t)(colon - label));
+    return true;
+}
+
+int64_t oc_offsets_find(oc_offsets offsets, oc_partition partition) {
+    const oc_offset *found = OC_SEARCH(offsets, &partition, oc_by_partition);
+    return found != NULL ? found->offset : OC_NO_OFFSET;
+}

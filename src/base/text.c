@@ -1,0 +1,141 @@
+#include "offsetctl/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+oc_bytes oc_bytes_of(const char *text) {
+    return (oc_bytes){text, text != NULL ? strlen(text) : 0};
+}
+
+oc_bytes oc_bytes_copy(oc_arena *arena, oc_bytes bytes) {
+    if (bytes.data != NULL)
+        bytes.data = oc_text_slice(arena, bytes.data, bytes.len);
+    return bytes;
+}
+
+const char *oc_text_copy(oc_arena *arena, const char *text) {
+    return oc_bytes_copy(arena, oc_bytes_of(text)).data;
+}
+
+char *oc_text_slice(oc_arena *arena, const char *text, size_t len) {
+    char *copy = oc_alloc(arena, len + 1, 1);
+    if (len > 0)
+        memcpy(copy, text, len);
+    return copy;
+}
+
+char *oc_vformat(oc_arena *arena, const char *format, va_list args) {
+    va_list again;
+    va_copy(again, args);
+    int len = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    OC_ASSERT(len >= 0);
+    char *text = oc_alloc(arena, (size_t)len + 1, 1);
+    vsnprintf(text, (size_t)len + 1, format, args);
+    return text;
+}
+
+char *oc_format(oc_arena *arena, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    char *text = oc_vformat(arena, format, args);
+    va_end(args);
+    return text;
+}
+
+int oc_text_compare(const char *a, const char *b) {
+    if (a == b)
+        return 0;
+    return a == NULL ? -1 : b == NULL ? 1 : strcmp(a, b);
+}
+
+bool oc_text_equal(const char *a, const char *b) {
+    return oc_text_compare(a, b) == 0;
+}
+
+int oc_by_name(const void *a, const void *b) {
+    return oc_text_compare(*(const char *const *)a, *(const char *const *)b);
+}
+
+bool oc_starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool oc_ends_with(const char *text, const char *suffix) {
+    size_t len = strlen(text), suffix_len = strlen(suffix);
+    return len >= suffix_len && strcmp(text + len - suffix_len, suffix) == 0;
+}
+
+bool oc_texts_have(oc_texts texts, const char *text) {
+    OC_EACH (item, texts)
+        if (oc_text_equal(*item, text))
+            return true;
+    return false;
+}
+
+void oc_texts_add(oc_texts *texts, const char *text, oc_arena *arena) {
+    if (!oc_texts_have(*texts, text))
+        OC_PUSH(arena, *texts, text);
+}
+
+void oc_texts_sort_unique(oc_texts *texts) {
+    OC_SORT(*texts, oc_by_name);
+    size_t kept = 0;
+    OC_EACH (item, *texts)
+        if (kept == 0 || !oc_text_equal(texts->items[kept - 1], *item))
+            texts->items[kept++] = *item;
+    texts->len = kept;
+}
+
+const char *oc_texts_join(oc_arena *arena, oc_texts texts, size_t most) {
+    oc_capture capture;
+    FILE *out = oc_capture_begin(&capture);
+    for (size_t i = 0; i < texts.len && i < most; i++)
+        fprintf(out, "%s%s", i > 0 ? ", " : "", texts.items[i]);
+    if (texts.len > most)
+        fprintf(out, " and %zu more", texts.len - most);
+    return oc_capture_end(&capture, arena).data;
+}
+
+bool oc_parse_int(int64_t *out, const char *text) {
+    const char *digits = text + (*text == '-');
+    size_t len = strspn(digits, "0123456789");
+    if (len == 0 || digits[len] != '\0' || (digits[0] == '0' && len > 1))
+        return false;
+    errno = 0;
+    *out = strtoll(text, NULL, 10);
+    return errno == 0;
+}
+
+const char *oc_thousands(oc_arena *arena, int64_t number) {
+    char plain[24];
+    int len = snprintf(plain, sizeof plain, "%" PRId64, number);
+    char *text = oc_alloc(arena, (size_t)len * 2, 1), *at = text;
+    for (int i = 0; i < len; i++) {
+        if (i > (number < 0) && (len - i) % 3 == 0)
+            *at++ = ',';
+        *at++ = plain[i];
+    }
+    return text;
+}
+
+const char *oc_plural(oc_arena *arena, int64_t count, const char *noun) {
+    return oc_format(arena, "%s %s%s", oc_thousands(arena, count), noun, count == 1 ? "" : "s");
+}
+
+FILE *oc_capture_begin(oc_capture *capture) {
+    *capture = (oc_capture){0};
+    capture->stream = open_memstream(&capture->data, &capture->len);
+    OC_ASSERT(capture->stream != NULL);
+    return capture->stream;
+}
+
+oc_bytes oc_capture_end(oc_capture *capture, oc_arena *arena) {
+    int closed = fclose(capture->stream);
+    OC_ASSERT(closed == 0);
+    oc_bytes bytes = oc_bytes_copy(arena, (oc_bytes){capture->data, capture->len});
+    free(capture->data);
+    return bytes;
+}

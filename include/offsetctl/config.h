@@ -1,0 +1,149 @@
+/* The operator's config. ${VAR} and ${file:PATH} are expanded already, relative paths are relative
+ * to the config file, and secrets are declared to secret.h. A part whose expansion failed keeps why
+ * in `unresolved`, so that only a command that needs the part fails: check it before use. */
+#pragma once
+
+#include "offsetctl/manifest.h"
+
+typedef struct {
+    const char *url; /* NULL if not given. */
+    const char *branch;
+    const char *username, *token;
+    const char *ssh_key_file, *ssh_key_passphrase, *known_hosts_file;
+    const char *ca_file;
+    oc_fault unresolved;
+} oc_remote_config;
+
+typedef struct {
+    const char *key, *value;
+} oc_property;
+typedef OC_VEC(oc_property) oc_properties;
+
+typedef struct {
+    bool enabled;
+    const char *ca_file, *cert_file, *key_file;
+} oc_tls_config;
+
+typedef struct {
+    oc_properties properties; /* These win over the file's. */
+    const char *properties_file;
+    oc_texts oauth_exec;
+} oc_kafka_config;
+
+typedef struct {
+    oc_texts name_servers, proxies;
+    const char *access_key, *secret_key, *security_token;
+    oc_tls_config tls;
+    oc_duration boot_grace; /* 60s by default. */
+} oc_rocketmq_config;
+
+typedef enum { OC_BROKER_KAFKA, OC_BROKER_ROCKETMQ } oc_broker_kind;
+
+typedef struct {
+    const char *name;
+    oc_broker_kind kind;
+    oc_kafka_config kafka;
+    oc_rocketmq_config rocketmq;
+    oc_fault unresolved;
+} oc_cluster_config;
+
+/* An allow list that is given but empty allows nothing. */
+typedef struct {
+    bool given;
+    oc_texts globs;
+} oc_allow_list;
+
+typedef struct {
+    oc_position at;
+    oc_texts paths, groups, clusters; /* What the rule matches; an empty list matches all. */
+    oc_allow_list allow_groups, allow_hooks, allow_topics, allow_clusters;
+    oc_limits limits;
+    bool require_reason;
+} oc_policy_rule;
+typedef OC_VEC(oc_policy_rule) oc_policy;
+
+typedef enum { OC_RECEIVER_WEBHOOK, OC_RECEIVER_SLACK, OC_RECEIVER_TEAMS } oc_receiver_kind;
+
+typedef struct {
+    const char *name; /* Unique, and never "forge". */
+    oc_receiver_kind kind;
+    const char *url, *secret, *ca_file;
+    oc_texts groups, phases; /* Filters; an empty list passes all. */
+    oc_fault unresolved;
+} oc_receiver_config;
+
+typedef enum { OC_FORGE_NONE, OC_FORGE_GITHUB, OC_FORGE_GITLAB, OC_FORGE_GITEA } oc_forge_kind;
+
+typedef struct {
+    oc_forge_kind kind;
+    const char *api, *repository, *token, *ca_file;
+    oc_fault unresolved;
+    const char *webhook_secret; /* Apart, because `plan --comment` does not need it. */
+    oc_fault webhook_secret_unresolved;
+} oc_forge_config;
+
+/* A command or a URL: one of the two. */
+typedef struct {
+    oc_texts exec;
+    const char *url, *ca_file;
+    oc_properties headers;
+} oc_action_config;
+
+typedef struct {
+    const char *namespace_name;
+    const char *deployment, *stateful_set, *scaled_object; /* Exactly one. */
+    const char *server, *token, *token_file, *ca_file;     /* No server: in the cluster. */
+} oc_kubernetes_config;
+
+typedef struct {
+    const char *url, *username, *password, *ca_file;
+    const char *del, *srem; /* Exactly one: a key with {key} in it, or a set. */
+} oc_redis_config;
+
+typedef enum {
+    OC_HOOK_KUBERNETES, /* drains */
+    OC_HOOK_STOP_START, /* drains */
+    OC_HOOK_ACTION,     /* delivers or unblocks */
+    OC_HOOK_REDIS       /* unblocks */
+} oc_hook_kind;
+
+typedef struct {
+    const char *name;
+    oc_hook_kind kind;
+    oc_kubernetes_config kubernetes;
+    oc_action_config stop, start, action;
+    oc_redis_config redis;
+    oc_duration timeout; /* For one call: 2m by default for stop and start, else `timeout`. */
+    oc_fault unresolved;
+} oc_hook_config;
+
+typedef struct {
+    oc_remote_config source; /* A NULL branch is the remote's HEAD. */
+    const char *source_path; /* As in tree.h: "" for the root. */
+    oc_remote_config state;  /* Filled in from `source` where it is silent. */
+    const char *cache_dir;
+    oc_duration interval, quiet_period, apply_timeout, timeout;
+    OC_VEC(oc_cluster_config) clusters;
+    bool cluster_from_flags; /* The only cluster stands in for the one that the manifests name. */
+    oc_policy policy;
+    OC_VEC(oc_receiver_config) receivers;
+    oc_forge_config forge;
+    OC_VEC(oc_hook_config) hooks;
+    const char *listen;
+} oc_config;
+
+/* What the command line says; any may be NULL. */
+typedef struct {
+    const char *file;
+    const char *bootstrap_server, *command_config; /* Kafka */
+    const char *name_server;                       /* RocketMQ */
+    const char *repo;
+} oc_config_flags;
+
+/* Fails with OC_REASON_INVALID_CONFIG, and a message that starts with file:line:column. */
+int oc_config_load(oc_config *out, const oc_config_flags *flags, oc_arena *arena, oc_error *err);
+/* NULL if there is none of that name. A NULL name asks for the only cluster. */
+const oc_cluster_config *oc_config_cluster(const oc_config *config, const char *name);
+const oc_hook_config *oc_config_hook(const oc_config *config, const char *name);
+/* Turns a part's `unresolved` into an error; 0 if it is fine. */
+int oc_config_require(oc_fault unresolved, oc_error *err);

@@ -1,0 +1,30 @@
+/* Stopping consumers, and starting them again. The simulation links its own version of this module.
+ * Calls keep no state, may be repeated, and are safe side by side. Errors are HookFailed. */
+#pragma once
+
+#include "offsetctl/config.h"
+
+typedef struct {
+    const oc_hook_config *hook;         /* OC_HOOK_KUBERNETES or OC_HOOK_STOP_START. */
+    const char *name, *cluster, *group; /* Of the resource that it is for. */
+    const char *restore;                /* From oc_hook_inspect(). */
+    oc_duration timeout;                /* For the whole call. */
+} oc_hook_call;
+
+/* Changes nothing. Checks that the consumers can be stopped and started, and gives what it takes to
+ * put them back, as text for the ledger. */
+int oc_hook_inspect(const char **restore, const oc_hook_call *call, oc_arena *arena, oc_error *err);
+/* Asks them to stop; they may take longer than the call. */
+int oc_hook_stop(const oc_hook_call *call, oc_arena *arena, oc_error *err);
+
+typedef enum {
+    OC_HOOK_STOPPING,
+    OC_HOOK_STOPPED,   /* As far as the hook can tell; the broker is asked as well. */
+    OC_HOOK_OVERRIDDEN /* Something has started them again. */
+} oc_hook_state;
+/* *detail says what is still running, or the likely cause of an override. */
+int oc_hook_check(oc_hook_state *out, const char **detail, const oc_hook_call *call,
+                  oc_arena *arena, oc_error *err);
+
+/* Also succeeds if they were never stopped, or if someone else has started or replaced them. */
+int oc_hook_start(const oc_hook_call *call, oc_arena *arena, oc_error *err);

@@ -1,0 +1,42 @@
+/* An HTTP client that keeps its connections. It speaks only http and https, follows no redirect,
+ * and always verifies certificates. Errors name the host and never the rest of a URL, which may be
+ * a secret. One thread at a time. */
+#pragma once
+
+#include "offsetctl/config.h"
+
+typedef struct oc_http oc_http;
+
+oc_http *oc_http_new(void);
+void oc_http_free(oc_http *http);
+
+typedef struct {
+    const char *method, *url;
+    oc_properties headers; /* A CR or LF in one fails the request. */
+    oc_bytes body;
+    const char *ca_file; /* NULL: the system's. */
+    oc_duration timeout;
+    size_t max_response; /* 0: keep the first 64 KiB. Otherwise a longer body is an error. */
+    bool no_proxy;
+    bool (*cancelled)(void *context); /* Optional; asked while waiting, to give up early. */
+    void *context;
+} oc_http_request;
+
+typedef struct {
+    int status;    /* 0 if no answer came. */
+    oc_bytes body; /* Ends with a NUL. */
+    oc_properties headers;
+    oc_duration retry_after;
+    bool worth_retrying; /* A failed connection, a time-out, 408, 429 or 5xx. */
+} oc_http_response;
+
+/* Any answer is a success, whatever its status. `out` is filled in after a failure too. */
+int oc_http_send(oc_http_response *out, oc_http *http, const oc_http_request *request,
+                 oc_arena *arena, oc_error *err);
+const char *oc_http_header(const oc_http_response *response, const char *name); /* Or NULL. */
+/* "HTTP 503: the start of the body", cleaned for a message. */
+const char *oc_http_describe(oc_arena *arena, const oc_http_response *response);
+/* Percent-encodes all but the unreserved characters. */
+const char *oc_url_escape(oc_arena *arena, oc_bytes text);
+
+const char *oc_http_library_version(void);

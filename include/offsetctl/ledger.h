@@ -1,0 +1,37 @@
+/* The ledger: records as readable JSON files on a git branch. One thread at a time. */
+#pragma once
+
+#include "offsetctl/record.h"
+#include "offsetctl/store.h"
+
+typedef struct oc_ledger oc_ledger;
+
+/* Touches no network. Borrows `config` until it is freed. */
+int oc_ledger_open(oc_ledger **out, const oc_config *config, oc_error *err);
+void oc_ledger_free(oc_ledger *ledger);
+
+/* Fetches, and decodes only the files that changed. Fails with LedgerMissing, LedgerRewound,
+ * LedgerDamaged (also for a newer format) or LedgerFailed, and then keeps its view and takes no
+ * commit until a refresh succeeds. */
+int oc_ledger_refresh(oc_ledger *ledger, oc_error *err);
+/* Loads the view from the cache alone, for restarting consumers while the remote is away. */
+int oc_ledger_load_cached(oc_ledger *ledger, oc_error *err);
+
+/* Never NULL. A refresh or a commit makes a new view, but earlier views and their records stay
+ * valid until oc_ledger_sweep(). */
+const oc_ledger_view *oc_ledger_current(const oc_ledger *ledger);
+void oc_ledger_sweep(oc_ledger *ledger);
+
+/* What one commit writes. Each resource, hook or cluster comes at most once. */
+typedef struct {
+    const char *subject;
+    OC_VEC(oc_record) records;
+    OC_VEC(oc_hold) holds;
+    oc_texts released; /* Hooks whose hold is deleted. */
+    OC_VEC(oc_cluster_record) clusters;
+} oc_ledger_change;
+
+/* Commits on top of the current view, by compare-and-swap. After a win the view has the change. */
+oc_push oc_ledger_commit(oc_ledger *ledger, const oc_ledger_change *change, oc_error *err);
+/* The first commit. Lost if the branch exists. */
+oc_push oc_ledger_create(oc_ledger *ledger, const oc_ledger_change *change, oc_error *err);

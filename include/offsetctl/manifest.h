@@ -1,0 +1,154 @@
+/* Manifests as typed specs. All that can be checked without a broker or the config has been. */
+#pragma once
+
+#include "offsetctl/partition.h"
+#include "offsetctl/time.h"
+#include "offsetctl/tree.h"
+
+typedef enum { OC_KIND_RESET, OC_KIND_GROUP, OC_KIND_RECOVERY, OC_KIND_COUNT } oc_kind;
+
+/* For a limit or threshold that was not given. */
+#define OC_UNSET INT64_C(-1)
+
+typedef enum {
+    OC_TARGET_NONE, /* Not given. */
+    OC_TARGET_EARLIEST,
+    OC_TARGET_LATEST,
+    OC_TARGET_TIME,     /* value: an oc_time */
+    OC_TARGET_AGO,      /* value: an oc_duration */
+    OC_TARGET_OFFSET,   /* value */
+    OC_TARGET_OFFSETS,  /* offsets, whose topics are NULL */
+    OC_TARGET_SHIFT,    /* value */
+    OC_TARGET_FROM_END, /* value */
+    OC_TARGET_GROUP,    /* name */
+    OC_TARGET_FILE,     /* name, and in offsets the file's rows for this manifest's group */
+    OC_TARGET_BEFORE    /* name */
+} oc_target_kind;
+
+typedef struct {
+    oc_target_kind kind;
+    int64_t value;
+    const char *name;
+    oc_offsets offsets; /* Sorted, and without repeats. */
+    bool clamp;         /* `outOfRange: clamp` on the target, its topic or its request. */
+    oc_position at;
+} oc_target;
+
+typedef struct {
+    int64_t max_skipped, max_replayed; /* Or OC_UNSET. */
+} oc_limits;
+
+typedef struct {
+    const char *name; /* NULL if not given. */
+    oc_position at;
+} oc_reference;
+
+typedef struct {
+    oc_reference hook;
+    oc_duration timeout; /* 10m by default. */
+} oc_drain;
+
+/* In `partitions` and `expect` the topic is NULL, and so is the broker of a bare number. */
+typedef struct {
+    oc_reference topic;
+    oc_partitions partitions; /* Empty: all of them, or those that the target selects. */
+    oc_position partitions_at;
+    oc_target to; /* The entry's own, else the request's. */
+    oc_offsets expect;
+    oc_position expect_at;
+} oc_reset_topic;
+
+typedef struct {
+    oc_target to;                  /* Given whenever `topics` is empty, and then not `offsets`. */
+    OC_VEC(oc_reset_topic) topics; /* A topic may come twice, with different partitions. */
+    bool create_group;
+    oc_time not_before, expires; /* 0 if not given. */
+} oc_reset_spec;
+
+typedef struct {
+    oc_reference topic;
+    /* Each is optional, and none is a shift, a file or a rollback. `exactly` stands alone. */
+    oc_target initial, out_of_range, at_least, exactly;
+} oc_rule;
+
+typedef struct {
+    bool given;
+    int64_t max_lag;                         /* Or OC_UNSET. */
+    oc_duration max_time_lag, stalled_after; /* Or OC_UNSET. */
+} oc_health_spec;
+
+typedef struct {
+    OC_VEC(oc_rule) topics;
+    bool enforce;         /* True by default. */
+    oc_duration cooldown; /* By default 10m with an `atLeast`, and otherwise 0. */
+    oc_health_spec health;
+} oc_group_spec;
+
+typedef enum {
+    OC_DELIVER_HOOK,     /* to: the hook */
+    OC_DELIVER_ORIGINAL, /* {republish: original} */
+    OC_DELIVER_TOPIC,    /* {republish: {topic: T}}; to: the topic */
+    OC_DELIVER_RETRY     /* {republish: retry}, on RocketMQ */
+} oc_deliver_kind;
+
+typedef struct {
+    oc_reference topic; /* May be left out on RocketMQ. */
+    oc_deliver_kind deliver;
+    oc_reference to;
+    oc_reference unblock;
+    const char *recovery_group; /* GROUP-dlq-recovery by default; never the main group. */
+    oc_offsets skip;            /* The topics are NULL. */
+    oc_position skip_at;
+    int64_t rate; /* Records a second, or OC_UNSET. */
+} oc_recovery_spec;
+
+typedef struct {
+    oc_kind kind;
+    const char *name; /* Letters, digits, '.', '_' and '-', starting with a letter or digit. */
+    oc_position at;
+    /* Changes with what the spec means, a CSV's rows included, and not with its layout or its file.
+     * Ledgers hold it, so the same spec must give the same digest in every release. */
+    const char *digest;
+    oc_reference cluster, group;
+    const char *reason;
+    oc_limits limits;
+    oc_drain drain;
+    union {
+        oc_reset_spec reset;
+        oc_group_spec rules;
+        oc_recovery_spec recovery;
+    };
+} oc_manifest;
+
+typedef struct {
+    OC_VEC(oc_manifest) valid; /* Sorted by kind and name. A name used twice is valid nowhere. */
+    oc_problems errors;
+    struct oc_broken_files *broken;
+} oc_manifests;
+
+/* Reads every manifest at or below `paths`. A bad file or document adds to out->errors and stops no
+ * other; this fails only if the tree cannot be listed, or holds more than the limits allow. */
+int oc_manifests_load(oc_manifests *out, const oc_tree *tree, oc_texts paths, oc_arena *arena,
+                      oc_error *err);
+const oc_manifest *oc_manifests_find(const oc_manifests *manifests, oc_kind kind, const char *name);
+/* Whether a resource that is not among the valid ones may only be broken rather than deleted: its
+ * last known `file` has an error that could hide it, or another file with an error mentions it. */
+bool oc_manifests_may_hide(const oc_manifests *manifests, const char *name, const char *file);
+
+typedef struct {
+    const char *name;
+    const char *file;
+} oc_broken_request;
+typedef OC_VEC(oc_broken_request) oc_broken_requests;
+/* The invalid documents of `kind` whose name could still be read. */
+oc_broken_requests oc_manifests_invalid(const oc_manifests *manifests, oc_kind kind,
+                                        oc_arena *arena);
+
+/* One YAML document that reads back as `manifest`, with defaults left out. */
+void oc_manifest_print(FILE *out, const oc_manifest *manifest);
+/* A manifest of `kind` with every default, to fill in and print. */
+oc_manifest oc_manifest_blank(oc_kind kind);
+/* The JSON Schema of all kinds, from the tables that the parser uses. */
+void oc_manifest_print_schema(FILE *out);
+
+const char *oc_yaml_library_version(void);

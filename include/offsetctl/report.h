@@ -1,0 +1,47 @@
+/* The result of a command, as a table, JSON or Markdown. Written as a stream. */
+#pragma once
+
+#include "offsetctl/record.h"
+
+typedef enum { OC_OUTPUT_TABLE, OC_OUTPUT_JSON, OC_OUTPUT_MARKDOWN } oc_output;
+
+typedef enum {
+    OC_REPORT_VALIDATE,
+    OC_REPORT_PLAN,   /* What would happen. */
+    OC_REPORT_RESULT, /* What happened: `reconcile`, `init`, `resolve`. */
+    OC_REPORT_STATUS, /* A line for each resource. */
+    OC_REPORT_DETAIL  /* `status NAME`: with backup and history. */
+} oc_report_style;
+
+typedef struct {
+    oc_status status;
+    const oc_record *record; /* Or NULL. JSON adds its commit, author, times and history. */
+    bool old; /* It was over before this command: tables and Markdown only count it. */
+} oc_report_row;
+
+typedef struct {
+    oc_report_style style;
+    const char *revision; /* NULL for files on disk. */
+    oc_problems errors;
+    oc_texts warnings; /* Those that belong to no resource. */
+    OC_VEC(oc_report_row) rows;
+} oc_report;
+
+void oc_report_print(FILE *out, const oc_report *report, oc_output output, bool colour);
+/* Markdown of at most `max_bytes`: totals, errors and warnings first, then as many rows as fit and
+ * a count of the rest. No line starts with '/', and users' text stays text. */
+const char *oc_report_markdown(oc_arena *arena, const oc_report *report, size_t max_bytes);
+/* One sentence of totals: "2 ready, 1 blocked; replays 60 records, skips 0". */
+const char *oc_report_summary(oc_arena *arena, const oc_report *report);
+
+typedef enum {
+    OC_EXIT_OK,
+    OC_EXIT_NEEDS_PERSON,
+    OC_EXIT_USAGE,
+    OC_EXIT_WORK_REMAINS,
+} oc_exit;
+/* OC_EXIT_USAGE for an InvalidConfig error. OC_EXIT_NEEDS_PERSON for any other error, or a row that
+ * is Blocked, Failed or Indeterminate, or has the reason ClusterUnreachable or RestartFailed. Else,
+ * with `count_work`, OC_EXIT_WORK_REMAINS for one that is Ready, Waiting or Applying, or Drifted in
+ * a plan, or Drifted for a reason that passes by itself. */
+oc_exit oc_report_exit(const oc_report *report, bool count_work);

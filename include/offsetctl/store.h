@@ -1,0 +1,41 @@
+/* The ledger's branch as files, with compare-and-swap. The simulation links its own version of this
+ * module. One thread at a time; several processes may share a cache. */
+#pragma once
+
+#include "offsetctl/config.h"
+
+typedef struct oc_store oc_store;
+
+typedef enum {
+    OC_PUSH_WON,
+    OC_PUSH_LOST,    /* Someone else moved the branch first: fetch, and decide again. */
+    OC_PUSH_FAILED,  /* It certainly did not land; see the error. */
+    OC_PUSH_UNKNOWN, /* No clear answer, and a fetch did not find the commit. It may still land. */
+} oc_push;
+
+int oc_store_open(oc_store **out, const oc_config *config, oc_error *err);
+void oc_store_free(oc_store *store);
+
+/* Gives the remote's tip. A branch that is gone is LedgerMissing, and one that no longer descends
+ * from the last tip that this cache saw is LedgerRewound. */
+int oc_store_fetch(const char **tip, oc_store *store, oc_arena *arena, oc_error *err);
+/* The last tip that this cache saw; LedgerMissing if there is none. */
+int oc_store_cached_tip(const char **tip, oc_store *store, oc_arena *arena, oc_error *err);
+
+/* content.data is NULL for a deletion. */
+typedef struct {
+    const char *path;
+    oc_bytes content;
+} oc_store_file;
+
+/* Visits each file that differs between `from` (NULL: an empty tree) and `to`. It is lent. */
+typedef int oc_store_visit(void *context, const oc_store_file *file, oc_error *err);
+int oc_store_diff(oc_store *store, const char *from, const char *to, oc_store_visit *visit,
+                  void *context, oc_error *err);
+
+/* Gives the commit's next file, lent until the next call, so that one is in memory at a time.
+ * False after the last. */
+typedef bool oc_store_next(oc_store_file *out, void *context);
+/* Moves the branch from `parent` (NULL: it must not exist) to a new commit, and never rebases. */
+oc_push oc_store_commit(const char **tip, oc_store *store, const char *parent, const char *message,
+                        oc_store_next *next, void *context, oc_arena *arena, oc_error *err);

@@ -1,0 +1,28 @@
+#include "offsetctl/record.h"
+
+static int by_identity(const void *key, const void *item) {
+    const oc_status *wanted = key, *found = &(*(const oc_record *const *)item)->status;
+    if (wanted->kind != found->kind)
+        return wanted->kind < found->kind ? -1 : 1;
+    return oc_text_compare(wanted->name, found->name);
+}
+
+const oc_record *oc_view_record(const oc_ledger_view *view, oc_kind kind, const char *name) {
+    oc_status key = {.kind = kind, .name = name};
+    const oc_record **found = OC_SEARCH(view->records, &key, by_identity);
+    return found != NULL ? *found : NULL;
+}
+
+const oc_hold *oc_view_hold(const oc_ledger_view *view, const char *hook) {
+    OC_EACH (hold, view->holds)
+        if (oc_text_equal((*hold)->hook, hook))
+            return *hold;
+    return NULL;
+}
+
+const oc_cluster_record *oc_view_cluster(const oc_ledger_view *view, const char *name) {
+    OC_EACH (cluster, view->clusters)
+        if (oc_text_equal((*cluster)->name, name))
+            return *cluster;
+    return NULL;
+}

@@ -1,0 +1,111 @@
+#include "offsetctl/status.h"
+
+static const char *const phase_names[OC_PHASE_COUNT] = {
+#define PHASE_NAME(id, name) [OC_PHASE_##id] = (name),
+    OC_PHASES(PHASE_NAME)
+#undef PHASE_NAME
+};
+
+static const char *const kind_names[OC_KIND_COUNT] = {[OC_KIND_RESET] = "OffsetReset",
+                                                      [OC_KIND_GROUP] = "ConsumerGroup",
+                                                      [OC_KIND_RECOVERY] = "DeadLetterRecovery"};
+
+/* `count` if it is not there. */
+static unsigned index_of(const char *name, const char *const *names, unsigned count) {
+    unsigned i = 0;
+    while (i < count && !oc_text_equal(names[i], name))
+        i++;
+    return i;
+}
+
+const char *oc_phase_name(oc_phase phase) {
+    return phase_names[phase];
+}
+
+bool oc_phase_parse(oc_phase *out, const char *name) {
+    *out = (oc_phase)index_of(name, phase_names, OC_PHASE_COUNT);
+    return *out != OC_PHASE_COUNT;
+}
+
+bool oc_phase_is_over(oc_phase phase) {
+    return phase == OC_PHASE_APPLIED || phase == OC_PHASE_SKIPPED || phase == OC_PHASE_EXPIRED ||
+           phase == OC_PHASE_CANCELLED;
+}
+
+bool oc_phase_needs_person(oc_phase phase) {
+    return phase == OC_PHASE_BLOCKED || phase == OC_PHASE_FAILED || phase == OC_PHASE_INDETERMINATE;
+}
+
+const char *oc_kind_name(oc_kind kind) {
+    return kind_names[kind];
+}
+
+bool oc_kind_parse(oc_kind *out, const char *name) {
+    *out = (oc_kind)index_of(name, kind_names, OC_KIND_COUNT);
+    return *out != OC_KIND_COUNT;
+}
+
+/* How many offsets of [from, to) are in the log. */
+static int64_t in_log(const oc_move *move, int64_t from, int64_t to) {
+    from = OC_MAX(from, OC_MAX(move->earliest, 0));
+    to = OC_MIN(to, move->latest);
+    return to > from ? to - from : 0;
+}
+
+int64_t oc_move_replayed(const oc_move *move) {
+    if (move->target == OC_NO_OFFSET)
+        return in_log(move, move->earliest, move->before);
+    return in_log(move, move->target, move->before == OC_NO_OFFSET ? move->latest : move->before);
+}
+
+int64_t oc_move_skipped(const oc_move *move) {
+    return in_log(move, move->before, move->target);
+}
+
+static int64_t add_capped(int64_t a, int64_t b) {
+    return a > INT64_MAX - b ? INT64_MAX : a + b;
+}
+
+void oc_status_total(oc_status *status) {
+    status->replayed = status->skipped = 0;
+    OC_EACH (move, status->moves) {
+        status->replayed = add_capped(status->replayed, oc_move_replayed(move));
+        status->skipped = add_capped(status->skipped, oc_move_skipped(move));
+    }
+}
+
+static void copy_tallies(oc_arena *arena, oc_tallies *tallies) {
+    OC_UNSHARE(arena, *tallies);
+    OC_EACH (tally, *tallies)
+        tally->name = oc_text_copy(arena, tally->name);
+}
+
+static void copy_moves(oc_arena *arena, oc_moves *moves) {
+    OC_UNSHARE(arena, *moves);
+    oc_partition names = {0}; /* Neighbours share them. */
+    OC_EACH (move, *moves) {
+        names.id = move->partition.id;
+        if (oc_by_partition(&names, &move->partition) != 0)
+            names = oc_partition_copy(arena, move->partition);
+        move->partition = names;
+    }
+}
+
+oc_status oc_status_copy(oc_arena *arena, const oc_status *status) {
+    oc_status copy = *status;
+    const char **texts[] = {&copy.name,  &copy.file, &copy.cluster,
+                            &copy.group, &copy.why,  &copy.message};
+    for (size_t i = 0; i < OC_COUNT(texts); i++)
+        *texts[i] = oc_text_copy(arena, *texts[i]);
+    copy_moves(arena, &copy.moves);
+    OC_UNSHARE(arena, copy.warnings);
+    OC_EACH (warning, copy.warnings)
+        *warning = oc_text_copy(arena, *warning);
+    if (status->backlog != NULL) {
+        oc_backlog *backlog = oc_copy(arena, status->backlog, 1, sizeof *backlog);
+        copy_tallies(arena, &backlog->origins);
+        copy_tallies(arena, &backlog->errors);
+        copy.backlog = backlog;
+    }
+    return copy;
+}

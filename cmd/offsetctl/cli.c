@@ -1,0 +1,51 @@
+/* What commands share once their arguments are read: the config, and the way out. */
+#include "cli.h"
+
+#include <stdlib.h>
+
+#include "offsetctl/log.h"
+
+int oc_cli_config(oc_config *out, const oc_cli *cli, oc_arena *arena, oc_error *err) {
+    oc_config_flags flags = {.file = oc_cli_flag(cli, "config"),
+                             .bootstrap_server = oc_cli_flag(cli, "bootstrap-server"),
+                             .command_config = oc_cli_flag(cli, "command-config"),
+                             .name_server = oc_cli_flag(cli, "name-server"),
+                             .repo = oc_cli_flag(cli, "repo")};
+    const char *from_environment = getenv("OFFSETCTL_CONFIG");
+    if (flags.file == NULL && from_environment != NULL && *from_environment != '\0')
+        flags.file = from_environment;
+    return oc_config_load(out, &flags, arena, err);
+}
+
+int oc_cli_cluster(const oc_cluster_config **out, const oc_cli *cli, const oc_config *config,
+                   oc_error *err) {
+    const char *name = oc_cli_flag(cli, "cluster");
+    *out = oc_config_cluster(config, config->cluster_from_flags ? NULL : name);
+    if (*out != NULL)
+        return 0;
+    oc_texts names = {0};
+    OC_EACH (cluster, config->clusters)
+        OC_PUSH(cli->arena, names, cluster->name);
+    if (names.len == 0)
+        return oc_fail(err, OC_REASON_USAGE,
+                       "no cluster: give --bootstrap-server HOST:PORT, or --config FILE");
+    return oc_fail(err, OC_REASON_USAGE, "--cluster must name one of: %s",
+                   oc_texts_join(cli->arena, names, SIZE_MAX));
+}
+
+oc_exit oc_cli_fail(const oc_cli *cli, const oc_error *err) {
+    oc_log(OC_LOG_ERROR, "%s", err->message);
+    if (cli->output == OC_OUTPUT_JSON) {
+        oc_report report = {.style = OC_REPORT_RESULT};
+        oc_problems_add(&report.errors, err, cli->arena);
+        oc_report_print(stdout, &report, cli->output, false);
+    }
+    bool is_usage = err->reason == OC_REASON_USAGE || err->reason == OC_REASON_INVALID_CONFIG;
+    return is_usage ? OC_EXIT_USAGE : OC_EXIT_NEEDS_PERSON;
+}
+
+oc_exit oc_cli_report(const oc_cli *cli, const oc_report *report, bool count_work) {
+    oc_progress_end();
+    oc_report_print(stdout, report, cli->output, oc_wants_colour(stdout));
+    return oc_report_exit(report, count_work);
+}

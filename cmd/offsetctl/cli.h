@@ -1,0 +1,57 @@
+/* What every command is given. A command is commands/NAME.c, which defines oc_command_NAME. */
+#pragma once
+
+#include "offsetctl/config.h"
+#include "offsetctl/report.h"
+
+typedef struct {
+    const char *name;  /* Without the dashes. NULL ends a table. */
+    char letter;       /* Or 0. A command's own letter wins over a global one. */
+    const char *value; /* What the help calls its value; NULL for a switch. */
+    const char *help;
+    bool repeats;
+} oc_flag;
+
+typedef struct oc_cli oc_cli;
+
+typedef struct {
+    const char *name;      /* One word, or two for a subcommand: "new reset". */
+    const char *arguments; /* "[GROUP...]"; NULL if it takes none. */
+    size_t least, most;    /* How many arguments. */
+    const char *summary;
+    const char *details; /* More for its --help, such as examples; or NULL. */
+    const oc_flag *flags;
+    oc_exit (*run)(oc_cli *cli);
+} oc_command;
+
+struct oc_cli {
+    const oc_command *command;
+    oc_texts arguments;
+    oc_properties given; /* Flags in order, by long name. A switch's value is "". */
+    oc_output output;
+    oc_arena *arena;
+};
+
+/* Ended by NULL. */
+extern const oc_command *const oc_commands[];
+extern const oc_flag oc_global_flags[];
+
+/* Fills in `cli`, all but its arena. `command` stays NULL if none was named. */
+int oc_cli_parse(oc_cli *cli, oc_texts words, oc_error *err);
+void oc_cli_print_help(FILE *out, const oc_command *command);
+
+const char *oc_cli_flag(const oc_cli *cli, const char *name); /* NULL if it was not given. */
+oc_texts oc_cli_flags(const oc_cli *cli, const char *name);
+/* Leaves *out alone if the flag was not given. */
+int oc_cli_duration(oc_duration *out, const oc_cli *cli, const char *name, oc_error *err);
+
+/* From --config or $OFFSETCTL_CONFIG, and the connection flags. */
+int oc_cli_config(oc_config *out, const oc_cli *cli, oc_arena *arena, oc_error *err);
+/* The cluster that --cluster names, or the only one. */
+int oc_cli_cluster(const oc_cluster_config **out, const oc_cli *cli, const oc_config *config,
+                   oc_error *err);
+
+/* Logs the error and gives its exit status. With -o json it is also printed as a report. */
+oc_exit oc_cli_fail(const oc_cli *cli, const oc_error *err);
+/* Prints the report and gives its exit status; see oc_report_exit(). */
+oc_exit oc_cli_report(const oc_cli *cli, const oc_report *report, bool count_work);

@@ -1,0 +1,42 @@
+#include <string.h>
+
+#include "cli.h"
+
+static void print_flags(FILE *out, const char *title, const oc_flag *flags) {
+    if (flags == NULL)
+        return;
+    fprintf(out, "\n%s:\n", title);
+    for (; flags->name != NULL; flags++) {
+        int width =
+            flags->letter ? fprintf(out, "  -%c, ", flags->letter) : fprintf(out, "%6s", "");
+        width += fprintf(out, "--%s %s", flags->name, flags->value != NULL ? flags->value : "");
+        fprintf(out, "%*s %s\n", OC_MAX(34 - width, 0), "", flags->help);
+    }
+}
+
+static void print_overview(FILE *out) {
+    fputs("offsetctl moves consumer-group offsets by pull request: reviewed, backed up, once.\n\n"
+          "Usage: offsetctl COMMAND [FLAGS]\n\nCommands:\n",
+          out);
+    for (const oc_command *const *command = oc_commands; *command != NULL; command++)
+        fprintf(out, "  %-14s %s\n", (*command)->name, (*command)->summary);
+}
+
+static void print_command(FILE *out, const oc_command *command) {
+    fprintf(out, "Usage: offsetctl %s [FLAGS]%s%s\n\n%s\n", command->name,
+            command->arguments != NULL ? " " : "",
+            command->arguments != NULL ? command->arguments : "", command->summary);
+    if (command->details != NULL)
+        fprintf(out, "\n%s\n", command->details);
+    print_flags(out, "Flags", command->flags);
+}
+
+void oc_cli_print_help(FILE *out, const oc_command *command) {
+    if (command != NULL)
+        print_command(out, command);
+    else
+        print_overview(out);
+    print_flags(out, "Flags of every command", oc_global_flags);
+    fputs("\nExit status: 0 fine, 1 needs a person, 2 wrong usage or config, 3 work remains.\n",
+          out);
+}

@@ -1,0 +1,43 @@
+#include <signal.h>
+#include <stdlib.h>
+
+#include "cli.h"
+#include "offsetctl/log.h"
+
+#define OC_COMMAND(name) extern const oc_command oc_command_##name;
+#include "commands.inc"
+#undef OC_COMMAND
+
+const oc_command *const oc_commands[] = {
+#define OC_COMMAND(name) &oc_command_##name,
+#include "commands.inc"
+#undef OC_COMMAND
+    NULL};
+
+static oc_exit dispatch(oc_cli *cli, oc_texts words) {
+    oc_error err;
+    if (oc_cli_parse(cli, words, &err) < 0)
+        return oc_cli_fail(cli, &err);
+    if (oc_cli_flag(cli, "help") != NULL) {
+        oc_cli_print_help(stdout, cli->command);
+        return OC_EXIT_OK;
+    }
+    if (cli->command == NULL) {
+        oc_cli_print_help(stderr, NULL);
+        return OC_EXIT_USAGE;
+    }
+    return cli->command->run(cli);
+}
+
+int main(int argc, char **argv) {
+    signal(SIGPIPE, SIG_IGN); /* A server that hangs up is an error, not the end. */
+    oc_cli cli = {.arena = oc_arena_new()};
+    oc_exit status = dispatch(&cli, (oc_texts){(const char **)argv + 1, (size_t)argc - 1, 0});
+    oc_progress_end();
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        oc_log(OC_LOG_ERROR, "could not write all of the output");
+        status = OC_EXIT_NEEDS_PERSON;
+    }
+    oc_arena_free(cli.arena);
+    return (int)status;
+}

@@ -1,0 +1,100 @@
+#include "offsetctl/status_json.h"
+
+static const struct {
+    unsigned flag;
+    const char *name;
+} notes[] = {{OC_MOVE_MOVING, "Moving"},
+             {OC_MOVE_NO_LATER_RECORD, "NoLaterRecord"},
+             {OC_MOVE_CLAMPED, "Clamped"}};
+
+unsigned oc_move_note_parse(const char *name) {
+    for (size_t i = 0; i < OC_COUNT(notes); i++)
+        if (oc_text_equal(notes[i].name, name))
+            return notes[i].flag;
+    return 0;
+}
+
+static void write_notes(oc_json_writer *json, unsigned flags) {
+    oc_json_open_array(json, "notes");
+    for (size_t i = 0; i < OC_COUNT(notes); i++)
+        if (flags & notes[i].flag)
+            oc_json_put_text(json, NULL, notes[i].name);
+    oc_json_close_array(json);
+}
+
+static void write_move(oc_json_writer *json, const oc_move *move, bool in_full) {
+    oc_json_open_object(json, NULL);
+    oc_json_put_text(json, "topic", move->partition.topic);
+    if (move->partition.broker != NULL)
+        oc_json_put_text(json, "broker", move->partition.broker);
+    oc_json_put_int(json, "partition", move->partition.id);
+    oc_json_put_count(json, "before", move->before);
+    oc_json_put_count(json, "target", move->target);
+    oc_json_put_count(json, "earliest", move->earliest);
+    oc_json_put_count(json, "latest", move->latest);
+    if (in_full) {
+        oc_json_put_int(json, "replayed", oc_move_replayed(move));
+        oc_json_put_int(json, "skipped", oc_move_skipped(move));
+    }
+    if (in_full || move->record_time > 0)
+        oc_json_put_time(json, "recordTime", move->record_time);
+    if (in_full || move->notes != 0)
+        write_notes(json, move->notes);
+    oc_json_close_object(json);
+}
+
+static void write_moves(oc_json_writer *json, oc_moves moves, bool in_full) {
+    oc_json_open_array(json, "partitions");
+    OC_EACH (move, moves)
+        write_move(json, move, in_full);
+    oc_json_close_array(json);
+}
+
+static void write_tallies(oc_json_writer *json, const char *key, oc_tallies tallies) {
+    oc_json_open_array(json, key);
+    OC_EACH (tally, tallies) {
+        oc_json_open_object(json, NULL);
+        oc_json_put_text(json, "name", tally->name);
+        oc_json_put_int(json, "count", tally->count);
+        oc_json_close_object(json);
+    }
+    oc_json_close_array(json);
+}
+
+static void write_backlog(oc_json_writer *json, const oc_backlog *backlog) {
+    oc_json_open_object(json, "backlog");
+    oc_json_put_count(json, "records", backlog->records);
+    oc_json_put_count(json, "keys", backlog->keys);
+    oc_json_put_time(json, "oldest", backlog->oldest);
+    oc_json_put_time(json, "newest", backlog->newest);
+    write_tallies(json, "origins", backlog->origins);
+    write_tallies(json, "errors", backlog->errors);
+    oc_json_close_object(json);
+}
+
+void oc_status_write_summary_json(oc_json_writer *json, const oc_status *status) {
+    oc_json_put_text(json, "kind", oc_kind_name(status->kind));
+    oc_json_put_text(json, "name", status->name);
+    oc_json_put_text(json, "file", status->file);
+    oc_json_put_text(json, "cluster", status->cluster);
+    oc_json_put_text(json, "group", status->group);
+    oc_json_put_text(json, "why", status->why);
+    oc_json_put_text(json, "phase", oc_phase_name(status->phase));
+    oc_json_put_text(json, "reason", oc_reason_name(status->reason));
+    oc_json_put_text(json, "message", status->message);
+    oc_json_put_int(json, "replayed", status->replayed);
+    oc_json_put_int(json, "skipped", status->skipped);
+    oc_json_put_bool(json, "atMost", status->at_most);
+    oc_json_put_texts(json, "warnings", status->warnings);
+    if (status->backlog != NULL)
+        write_backlog(json, status->backlog);
+}
+
+void oc_moves_write_brief_json(oc_json_writer *json, oc_moves moves) {
+    write_moves(json, moves, false);
+}
+
+void oc_status_write_json(oc_json_writer *json, const oc_status *status) {
+    oc_status_write_summary_json(json, status);
+    write_moves(json, status->moves, true);
+}

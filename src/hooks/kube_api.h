@@ -1,0 +1,30 @@
+/* A short conversation with a Kubernetes API server, under one deadline. */
+#pragma once
+
+#include "offsetctl/http.h"
+#include "offsetctl/json.h"
+
+typedef struct {
+    oc_kubernetes_config config; /* With what a pod knows filled in. */
+    bool in_cluster;
+    oc_duration deadline; /* On the boot clock. */
+    oc_http *http;
+    oc_arena *arena;
+    OC_VEC(oc_json *) answers;
+    int status; /* Of the last request, if it was Kubernetes that answered; else 0. */
+} oc_kube;
+
+enum { OC_KUBE_FORBIDDEN = 403, OC_KUBE_NOT_FOUND = 404, OC_KUBE_CONFLICT = 409 };
+
+/* Close it after a failure too. */
+int oc_kube_open(oc_kube *out, const oc_kubernetes_config *config, oc_duration timeout,
+                 oc_arena *arena, oc_error *err);
+void oc_kube_close(oc_kube *kube);
+
+/* An answer is lent until the conversation is closed. */
+int oc_kube_get(const oc_json **out, oc_kube *kube, const char *path, oc_error *err);
+int oc_kube_list_metadata(const oc_json **out, oc_kube *kube, const char *path, oc_error *err);
+int oc_kube_patch(oc_kube *kube, const char *path, oc_bytes patch, bool dry_run, oc_error *err);
+
+/* object[section][key], such as metadata and uid; NULL if it is absent. */
+const oc_json *oc_kube_field(const oc_json *object, const char *section, const char *key);

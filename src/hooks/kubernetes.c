@@ -1,0 +1,177 @@
+#include "kubernetes.h"
+
+#include "offsetctl/log.h"
+#include "workload.h"
+
+/* Other controllers write the same objects, most of all while pods come and go. */
+enum { CONFLICT_RETRIES = 8, NAMED_PODS = 3 };
+
+typedef int attempt_once(oc_kube *kube, const oc_workload *saved, oc_error *err);
+
+static int retry_conflicts(attempt_once *attempt, oc_kube *kube, const oc_workload *saved,
+                           oc_error *err) {
+    for (int retries = 0; attempt(kube, saved, err) < 0; retries++)
+        if (kube->status != OC_KUBE_CONFLICT || retries == CONFLICT_RETRIES)
+            return -1;
+    return 0;
+}
+
+static int refuse_autoscaler(const oc_json *autoscaler, const char *title, oc_error *err) {
+    const oc_json *owner = oc_json_at(oc_kube_field(autoscaler, "metadata", "ownerReferences"), 0);
+    if (oc_text_equal(oc_json_text(oc_json_get(owner, "kind")), OC_KIND_SCALED_OBJECT))
+        return oc_fail(err, OC_REASON_HOOK_FAILED,
+                       "KEDA would start %s again; give the hook `scaledObject: %s` instead", title,
+                       oc_json_text(oc_json_get(owner, "name")));
+    if (oc_json_int(oc_kube_field(autoscaler, "spec", "minReplicas"), 1) == 0)
+        return oc_fail(err, OC_REASON_HOOK_FAILED,
+                       "the HorizontalPodAutoscaler of %s has minReplicas 0, so it would start it "
+                       "again; raise that to 1",
+                       title);
+    return 0;
+}
+
+/* An ordinary autoscaler stands still at zero. The right to list them is optional. */
+static int check_autoscalers(const oc_workload *workload, oc_kube *kube, oc_error *err) {
+    const char *path =
+        oc_format(kube->arena, "/apis/autoscaling/v2/namespaces/%s/horizontalpodautoscalers",
+                  oc_url_escape(kube->arena, oc_bytes_of(workload->namespace_name)));
+    const oc_json *list = NULL;
+    if (oc_kube_get(&list, kube, path, err) < 0)
+        return kube->status == OC_KUBE_FORBIDDEN || kube->status == OC_KUBE_NOT_FOUND ? 0 : -1;
+    const oc_json *items = oc_json_get(list, "items");
+    for (size_t i = 0; i < oc_json_len(items); i++) {
+        const oc_json *target = oc_kube_field(oc_json_at(items, i), "spec", "scaleTargetRef");
+        if (oc_text_equal(oc_json_text(oc_json_get(target, "kind")), workload->kind) &&
+            oc_text_equal(oc_json_text(oc_json_get(target, "name")), workload->name) &&
+            refuse_autoscaler(oc_json_at(items, i), oc_workload_title(kube->arena, workload), err) <
+                0)
+            return -1;
+    }
+    return 0;
+}
+
+/* A ScaledObject that is frozen at its present count would stay frozen at zero. */
+static int check_not_frozen(const oc_workload *workload, oc_kube *kube, oc_error *err) {
+    const oc_json *annotations = oc_kube_field(workload->object, "metadata", "annotations");
+    const char *paused = oc_json_text(oc_json_get(annotations, "autoscaling.keda.sh/paused"));
+    if (paused == NULL || oc_text_equal(paused, "false") || workload->replicas != OC_NOT_PAUSED)
+        return 0;
+    return oc_fail(err, OC_REASON_HOOK_FAILED,
+                   "%s is paused, so KEDA would not start it again; remove the annotation "
+                   "autoscaling.keda.sh/paused",
+                   oc_workload_title(kube->arena, workload));
+}
+
+/* *detail says what still runs, or is NULL. */
+static int find_running(const char **detail, oc_workload workload, oc_kube *kube, oc_error *err) {
+    oc_arena *arena = kube->arena;
+    if (oc_workload_is_keda(&workload)) {
+        workload = oc_workload_target(&workload);
+        if (oc_workload_read(&workload, kube, err) < 0)
+            return -1;
+    }
+    oc_texts pods;
+    if (oc_workload_pods(&pods, &workload, kube, err) < 0)
+        return -1;
+    const char *title = oc_workload_title(arena, &workload);
+    *detail = NULL;
+    if (workload.replicas > 0)
+        *detail = oc_format(arena, "KEDA has not scaled %s down yet", title);
+    else if (pods.len > 0)
+        *detail = oc_format(arena, "%s still has %s: %s", title,
+                            oc_plural(arena, (int64_t)pods.len, "pod"),
+                            oc_texts_join(arena, pods, NAMED_PODS));
+    return 0;
+}
+
+/* A dry run meets RBAC and the admission webhooks just as the real patch will. */
+static int rehearse(oc_kube *kube, const oc_workload *wanted, oc_error *err) {
+    oc_workload now = *wanted;
+    return oc_workload_read(&now, kube, err) < 0 ? -1 : oc_workload_set(&now, 0, true, kube, err);
+}
+
+int oc_kubernetes_inspect(const char **restore, oc_kube *kube, oc_error *err) {
+    oc_workload workload = oc_workload_of(&kube->config);
+    const char *running = NULL;
+    if (retry_conflicts(rehearse, kube, &workload, err) < 0 ||
+        oc_workload_read(&workload, kube, err) < 0 ||
+        find_running(&running, workload, kube, err) < 0)
+        return -1;
+    *restore = oc_workload_save(kube->arena, &workload);
+    return oc_workload_is_keda(&workload) ? check_not_frozen(&workload, kube, err)
+                                          : check_autoscalers(&workload, kube, err);
+}
+
+/* One that has been replaced is left alone: the saved count is not its own. */
+static int stop_once(oc_kube *kube, const oc_workload *saved, oc_error *err) {
+    oc_workload now = *saved;
+    if (oc_workload_read(&now, kube, err) < 0)
+        return -1;
+    if (!oc_text_equal(now.uid, saved->uid))
+        return oc_fail(err, OC_REASON_HOOK_FAILED, "%s has just been replaced",
+                       oc_workload_title(kube->arena, saved));
+    return now.replicas == 0 ? 0 : oc_workload_set(&now, 0, false, kube, err);
+}
+
+int oc_kubernetes_stop(oc_kube *kube, const char *restore, oc_error *err) {
+    oc_workload saved;
+    if (oc_workload_load(&saved, restore, kube->arena, err) < 0)
+        return -1;
+    return retry_conflicts(stop_once, kube, &saved, err);
+}
+
+static const char *explain_override(const oc_workload *now, const oc_workload *saved,
+                                    oc_arena *arena) {
+    const char *title = oc_workload_title(arena, now);
+    if (!oc_text_equal(now->uid, saved->uid))
+        return oc_format(arena, "%s was deleted and created again", title);
+    if (oc_workload_is_keda(now))
+        return oc_format(arena, "%s was unpaused, perhaps by Argo CD or Flux", title);
+    return oc_format(arena,
+                     "%s was scaled back to %s; Argo CD and Flux do that while `replicas` is in "
+                     "git, and KEDA unless the hook names its scaledObject",
+                     title, oc_plural(arena, now->replicas, "replica"));
+}
+
+int oc_kubernetes_check(oc_hook_state *out, const char **detail, oc_kube *kube, const char *restore,
+                        oc_error *err) {
+    oc_workload saved;
+    if (oc_workload_load(&saved, restore, kube->arena, err) < 0)
+        return -1;
+    oc_workload now = saved;
+    if (oc_workload_read(&now, kube, err) < 0)
+        return -1;
+    if (now.replicas != 0) {
+        *out = OC_HOOK_OVERRIDDEN;
+        *detail = explain_override(&now, &saved, kube->arena);
+        return 0;
+    }
+    const char *running = NULL;
+    if (find_running(&running, now, kube, err) < 0)
+        return -1;
+    *out = running != NULL ? OC_HOOK_STOPPING : OC_HOOK_STOPPED;
+    *detail = running != NULL ? running : "";
+    return 0;
+}
+
+static int start_once(oc_kube *kube, const oc_workload *saved, oc_error *err) {
+    oc_workload now = *saved;
+    int rc = oc_workload_read(&now, kube, err);
+    if (rc < 0 && kube->status != OC_KUBE_NOT_FOUND)
+        return -1;
+    if (rc < 0 || !oc_text_equal(now.uid, saved->uid)) {
+        oc_log(OC_LOG_WARNING, "%s was deleted while it was stopped, so it is left as it is",
+               oc_workload_title(kube->arena, saved));
+        return 0;
+    }
+    if (now.replicas != 0 || saved->replicas == 0)
+        return 0;
+    return oc_workload_set(&now, saved->replicas, false, kube, err);
+}
+
+int oc_kubernetes_start(oc_kube *kube, const char *restore, oc_error *err) {
+    oc_workload saved;
+    if (oc_workload_load(&saved, restore, kube->arena, err) < 0)
+        return -1;
+    return retry_conflicts(start_once, kube, &saved, err);
+}

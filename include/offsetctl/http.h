@@ -15,7 +15,7 @@ typedef struct {
     oc_properties headers; /* A CR or LF in one fails the request. */
     oc_bytes body;
     const char *ca_file; /* NULL: the system's. */
-    oc_duration timeout;
+    oc_duration timeout; /* 0: 20s. */
     size_t max_response; /* 0: keep the first 64 KiB. Otherwise a longer body is an error. */
     bool no_proxy;
     bool (*cancelled)(void *context); /* Optional; asked while waiting, to give up early. */
@@ -26,8 +26,8 @@ typedef struct {
     int status;    /* 0 if no answer came. */
     oc_bytes body; /* Ends with a NUL. */
     oc_properties headers;
-    oc_duration retry_after;
-    bool worth_retrying; /* A failed connection, a time-out, 408, 429 or 5xx. */
+    oc_duration retry_after; /* 0 if not given; an hour at most. */
+    bool worth_retrying;     /* A failed connection, a time-out, 408, 429 or 5xx. */
 } oc_http_response;
 
 /* Any answer is a success, whatever its status. `out` is filled in after a failure too. */
@@ -38,5 +38,7 @@ const char *oc_http_header(const oc_http_response *response, const char *name); 
 const char *oc_http_describe(oc_arena *arena, const oc_http_response *response);
 /* Percent-encodes all but the unreserved characters. */
 const char *oc_url_escape(oc_arena *arena, oc_bytes text);
+/* "https://host:8443", which is safe to log; NULL unless it is a valid http or https URL. */
+const char *oc_url_origin(oc_arena *arena, const char *url);
 
 const char *oc_http_library_version(void);

@@ -16,7 +16,8 @@ typedef enum {
 typedef struct {
     oc_status status;
     const oc_record *record; /* Or NULL. JSON adds its commit, author, times and history. */
-    bool old; /* It was over before this command: tables and Markdown only count it. */
+    bool old; /* It was over before this command: tables and Markdown only count it, unless it needs
+                 a person. */
 } oc_report_row;
 
 typedef struct {

@@ -1,0 +1,188 @@
+#include "parts.h"
+
+#include <inttypes.h>
+
+const char *oc_report_title(const oc_report *report) {
+    static const char *const titles[] = {[OC_REPORT_VALIDATE] = "Manifests",
+                                         [OC_REPORT_PLAN] = "Plan",
+                                         [OC_REPORT_RESULT] = "Result",
+                                         [OC_REPORT_STATUS] = "Status",
+                                         [OC_REPORT_DETAIL] = "Status"};
+    return titles[report->style];
+}
+
+const char *oc_problem_text(oc_arena *arena, const oc_problem *problem) {
+    if (problem->at.file == NULL)
+        return problem->message;
+    return oc_format(arena, "%s: %s", oc_position_text(arena, problem->at), problem->message);
+}
+
+oc_shown_rows oc_report_shown(oc_arena *arena, const oc_report *report) {
+    oc_shown_rows shown = {0};
+    OC_EACH (row, report->rows)
+        if (oc_status_needs_person(&row->status))
+            OC_PUSH(arena, shown, row);
+    OC_EACH (row, report->rows)
+        if (!row->old && !oc_status_needs_person(&row->status))
+            OC_PUSH(arena, shown, row);
+    return shown;
+}
+
+static const char *time_or_nothing(oc_arena *arena, oc_time time) {
+    return time > 0 ? oc_time_text(arena, time) : NULL;
+}
+
+static const char *to_the_second(oc_arena *arena, oc_time time) {
+    return time_or_nothing(arena, time - time % OC_SECOND);
+}
+
+static void add_fact(oc_facts *facts, const char *label, const char *text, oc_arena *arena) {
+    if (text != NULL && *text != '\0')
+        OC_PUSH(arena, *facts, (oc_fact){label, text});
+}
+
+static const char *tallies_text(oc_arena *arena, oc_tallies tallies) {
+    oc_texts texts = {0};
+    OC_EACH (tally, tallies)
+        OC_PUSH(arena, texts,
+                oc_format(arena, "%s (%s)", tally->name, oc_thousands(arena, tally->count)));
+    return texts.len > 0 ? oc_texts_join(arena, texts, 5) : NULL;
+}
+
+static void add_backlog(oc_facts *facts, const oc_backlog *backlog, oc_arena *arena) {
+    const char *size = oc_format(arena, "%s with %s", oc_plural(arena, backlog->records, "record"),
+                                 oc_plural(arena, backlog->keys, "key"));
+    if (backlog->oldest > 0 && backlog->newest > 0)
+        size = oc_format(arena, "%s, from %s to %s", size, oc_time_text(arena, backlog->oldest),
+                         oc_time_text(arena, backlog->newest));
+    add_fact(facts, "Backlog", size, arena);
+    add_fact(facts, "Origins", tallies_text(arena, backlog->origins), arena);
+    add_fact(facts, "Causes", tallies_text(arena, backlog->errors), arena);
+}
+
+static void add_provenance(oc_facts *facts, const oc_record *record, oc_arena *arena) {
+    add_fact(facts, "Author", record->author, arena);
+    add_fact(facts, "Commit", record->commit, arena);
+    add_fact(facts, "Seen", to_the_second(arena, record->first_seen), arena);
+    if (record->intent.attempt != NULL && record->intent.at > 0)
+        add_fact(facts, "Backup",
+                 oc_format(arena, "the offsets under \"before\", taken at %s",
+                           to_the_second(arena, record->intent.at)),
+                 arena);
+}
+
+oc_facts oc_row_facts(oc_arena *arena, const oc_report_row *row, oc_report_style style) {
+    const oc_status *status = &row->status;
+    oc_facts facts = {0};
+    add_fact(&facts, "Group", oc_group_text(arena, status), arena);
+    add_fact(&facts, "Why", status->why, arena);
+    add_fact(&facts, "Status", status->message, arena);
+    add_fact(&facts, "Effect", oc_effect_text(arena, status), arena);
+    if (status->backlog != NULL)
+        add_backlog(&facts, status->backlog, arena);
+    if (style == OC_REPORT_DETAIL && row->record != NULL)
+        add_provenance(&facts, row->record, arena);
+    return facts;
+}
+
+/* Skipped records are the ones that are lost, so they stand out. */
+static void add_counts(oc_table *table, const oc_status *status, int64_t replayed,
+                       int64_t skipped) {
+    oc_table_add_coloured(table, oc_count_text(table->arena, status, replayed),
+                          replayed > 0 ? OC_CYAN : OC_DIM);
+    oc_table_add_coloured(table, oc_count_text(table->arena, status, skipped),
+                          skipped > 0 ? OC_RED : OC_DIM);
+}
+
+static oc_time last_change(const oc_record *record) {
+    return record != NULL && record->history.len > 0 ? OC_LAST(record->history)->at : 0;
+}
+
+oc_table oc_overview_table(oc_arena *arena, oc_shown_rows rows, oc_report_style style) {
+    static const oc_column columns[] = {
+        {"Name", OC_COLUMN_TEXT},      {"Kind", OC_COLUMN_WORD},  {"Cluster", OC_COLUMN_TEXT},
+        {"Group", OC_COLUMN_TEXT},     {"Phase", OC_COLUMN_WORD}, {"Replayed", OC_COLUMN_NUMBER},
+        {"Skipped", OC_COLUMN_NUMBER}, {"Since", OC_COLUMN_WORD}, {"File", OC_COLUMN_TEXT}};
+    oc_table table = OC_TABLE(arena, columns);
+    OC_EACH (row, rows) {
+        const oc_status *status = &(*row)->status;
+        oc_table_add(&table, status->name);
+        oc_table_add(&table, oc_kind_name(status->kind));
+        oc_table_add(&table, status->cluster);
+        oc_table_add(&table, status->group);
+        oc_table_add_coloured(&table, oc_phase_text(arena, status), oc_phase_colour(status));
+        if (oc_effect_text(arena, status) != NULL) {
+            add_counts(&table, status, status->replayed, status->skipped);
+        } else {
+            oc_table_add(&table, NULL);
+            oc_table_add(&table, NULL);
+        }
+        oc_time since = style == OC_REPORT_STATUS ? last_change((*row)->record) : 0;
+        oc_table_add(&table, to_the_second(arena, since));
+        oc_table_add(&table, style == OC_REPORT_VALIDATE ? status->file : NULL);
+    }
+    return table;
+}
+
+/* Without separators, so that it can be copied into a manifest. */
+static const char *offset_text(oc_arena *arena, int64_t offset) {
+    return offset == OC_NO_OFFSET ? "none" : oc_format(arena, "%" PRId64, offset);
+}
+
+static const char *range_text(oc_arena *arena, const oc_move *move) {
+    if (move->earliest == OC_NO_OFFSET || move->latest == OC_NO_OFFSET)
+        return NULL;
+    return oc_format(arena, "%" PRId64 "..%" PRId64, move->earliest, move->latest);
+}
+
+static const char *notes_text(oc_arena *arena, unsigned notes) {
+    static const struct {
+        unsigned bit;
+        const char *text;
+    } names[] = {{OC_MOVE_MOVING, "moving"},
+                 {OC_MOVE_NO_LATER_RECORD, "no later record"},
+                 {OC_MOVE_CLAMPED, "clamped"}};
+    const char *text = NULL;
+    for (size_t i = 0; i < OC_COUNT(names); i++)
+        if ((notes & names[i].bit) != 0)
+            text = text == NULL ? names[i].text : oc_format(arena, "%s, %s", text, names[i].text);
+    return text;
+}
+
+oc_table oc_moves_table(oc_arena *arena, const oc_status *status) {
+    static const oc_column columns[] = {
+        {"Partition", OC_COLUMN_TEXT},        {"Before", OC_COLUMN_NUMBER},
+        {"After", OC_COLUMN_NUMBER},          {"Log", OC_COLUMN_NUMBER},
+        {"Replayed", OC_COLUMN_NUMBER},       {"Skipped", OC_COLUMN_NUMBER},
+        {"Record at target", OC_COLUMN_WORD}, {"Notes", OC_COLUMN_WORD}};
+    oc_table table = OC_TABLE(arena, columns);
+    OC_EACH (move, status->moves) {
+        oc_table_add(&table, oc_partition_text(arena, move->partition));
+        oc_table_add(&table, offset_text(arena, move->before));
+        oc_table_add_coloured(&table, offset_text(arena, move->target),
+                              move->target != move->before ? OC_BOLD : OC_PLAIN);
+        oc_table_add(&table, range_text(arena, move));
+        add_counts(&table, status, oc_move_replayed(move), oc_move_skipped(move));
+        oc_table_add(&table, time_or_nothing(arena, move->record_time));
+        oc_table_add_coloured(&table, notes_text(arena, move->notes), OC_YELLOW);
+    }
+    return table;
+}
+
+oc_table oc_history_table(oc_arena *arena, const oc_report_row *row, oc_report_style style) {
+    static const oc_column columns[] = {{"Time", OC_COLUMN_WORD},
+                                        {"Phase", OC_COLUMN_WORD},
+                                        {"By", OC_COLUMN_TEXT},
+                                        {"Message", OC_COLUMN_TEXT}};
+    oc_table table = OC_TABLE(arena, columns);
+    if (style != OC_REPORT_DETAIL || row->record == NULL)
+        return table;
+    OC_EACH (entry, row->record->history) {
+        oc_status then = {.phase = entry->phase, .reason = entry->reason};
+        oc_table_add(&table, to_the_second(arena, entry->at));
+        oc_table_add_coloured(&table, oc_phase_text(arena, &then), oc_phase_colour(&then));
+        oc_table_add(&table, entry->by);
+        oc_table_add(&table, entry->message);
+    }
+    return table;
+}

@@ -1,0 +1,63 @@
+#include "offsetctl/wording.h"
+
+#include <string.h>
+
+#include "parts.h"
+
+const char *oc_phase_text(oc_arena *arena, const oc_status *status) {
+    const char *phase = oc_phase_name(status->phase), *reason = oc_reason_name(status->reason);
+    return reason == NULL ? phase : oc_format(arena, "%s (%s)", phase, reason);
+}
+
+bool oc_status_needs_person(const oc_status *status) {
+    return oc_phase_needs_person(status->phase) ||
+           status->reason == OC_REASON_CLUSTER_UNREACHABLE ||
+           status->reason == OC_REASON_RESTART_FAILED;
+}
+
+oc_colour oc_phase_colour(const oc_status *status) {
+    static const oc_colour colours[OC_PHASE_COUNT] = {
+        [OC_PHASE_VALID] = OC_GREEN,     [OC_PHASE_READY] = OC_GREEN,
+        [OC_PHASE_APPLIED] = OC_GREEN,   [OC_PHASE_IN_SYNC] = OC_GREEN,
+        [OC_PHASE_WAITING] = OC_YELLOW,  [OC_PHASE_DRIFTED] = OC_YELLOW,
+        [OC_PHASE_APPLYING] = OC_YELLOW, [OC_PHASE_SKIPPED] = OC_DIM,
+        [OC_PHASE_EXPIRED] = OC_DIM,     [OC_PHASE_CANCELLED] = OC_DIM};
+    return oc_status_needs_person(status) ? OC_RED : colours[status->phase];
+}
+
+static const char *bound(const oc_status *status, int64_t count) {
+    return status->at_most && count > 0 ? "at most " : "";
+}
+
+const char *oc_count_text(oc_arena *arena, const oc_status *status, int64_t count) {
+    return oc_format(arena, "%s%s", bound(status, count), oc_thousands(arena, count));
+}
+
+const char *oc_figures_text(oc_arena *arena, const oc_status *status, const char *replay,
+                            const char *skip) {
+    return oc_format(arena, "%s %s%s, %s %s", replay, bound(status, status->replayed),
+                     oc_plural(arena, status->replayed, "record"), skip,
+                     oc_count_text(arena, status, status->skipped));
+}
+
+const char *oc_effect_text(oc_arena *arena, const oc_status *status) {
+    if (status->moves.len == 0 && status->replayed <= 0 && status->skipped <= 0)
+        return NULL;
+    bool recovers = status->kind == OC_KIND_RECOVERY;
+    bool stopped_midway = recovers && status->phase == OC_PHASE_FAILED;
+    if (status->phase == OC_PHASE_APPLIED || status->phase == OC_PHASE_IN_SYNC || stopped_midway)
+        return oc_figures_text(arena, status, recovers ? "delivered" : "replayed", "skipped");
+    if (oc_phase_needs_person(status->phase) || oc_phase_is_over(status->phase))
+        return oc_figures_text(arena, status, recovers ? "would deliver" : "would replay", "skip");
+    return oc_figures_text(arena, status, recovers ? "delivers" : "replays", "skips");
+}
+
+const char *oc_group_text(oc_arena *arena, const oc_status *status) {
+    if (status->group == NULL || status->cluster == NULL)
+        return status->group;
+    return oc_format(arena, "%s on %s", status->group, status->cluster);
+}
+
+const char *oc_short_commit(oc_arena *arena, const char *commit) {
+    return oc_text_slice(arena, commit, strnlen(commit, 10));
+}

@@ -1,0 +1,108 @@
+/* Opening a Kafka cluster, and questions about it as a whole. */
+#include "kafka.h"
+
+#include "offsetctl/clock.h"
+#include "settings.h"
+
+/* A handle without a group crashes when a group call is answered NOT_COORDINATOR, so this is a
+ * consumer. It never subscribes, so the group never comes to exist. */
+static const oc_property admin_fixed[] = {
+    {"group.id", "offsetctl"}, {"enable.auto.commit", "false"}, {NULL, NULL}};
+static const oc_kafka_role admin_role = {.type = RD_KAFKA_CONSUMER, .fixed = admin_fixed};
+
+oc_kafka_client *oc_kafka_admin(oc_broker *broker) {
+    oc_kafka_client *admin = &((oc_kafka *)broker)->admin;
+    oc_kafka_begin(admin);
+    return admin;
+}
+
+static void send_describe_cluster(oc_kafka_call *call, oc_kafka_client *client,
+                                  rd_kafka_AdminOptions_t *options) {
+    (void)call;
+    rd_kafka_DescribeCluster(client->handle, options, client->events);
+}
+
+static rd_kafka_resp_err_t receive_cluster(oc_kafka_call *call, rd_kafka_event_t *event) {
+    oc_cluster_info *info = call->subject;
+    const char *id =
+        rd_kafka_DescribeCluster_result_cluster_id(rd_kafka_event_DescribeCluster_result(event));
+    info->id = id != NULL && *id != '\0' ? oc_text_copy(call->context, id) : NULL;
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+static int identify(oc_cluster_info *out, oc_broker *broker, oc_arena *arena, oc_error *err) {
+    static const oc_kafka_request request = {send_describe_cluster, receive_cluster, 0};
+    *out = (oc_cluster_info){0};
+    oc_kafka_call call = {.request = &request, .subject = out, .context = arena};
+    return oc_kafka_run_one(oc_kafka_admin(broker), call, "describe the cluster", err);
+}
+
+static bool is_brokers_own(const char *topic) {
+    return oc_text_equal(topic, "__consumer_offsets") ||
+           oc_text_equal(topic, "__transaction_state") ||
+           oc_text_equal(topic, "__share_group_state");
+}
+
+static int list_topics(oc_texts *out, oc_broker *broker, oc_arena *arena, oc_error *err) {
+    /* The call below blocks, and would not say why a cluster is out of reach. */
+    oc_cluster_info info;
+    if (identify(&info, broker, arena, err) < 0)
+        return -1;
+    oc_kafka_client *admin = oc_kafka_admin(broker);
+    if (oc_kafka_connect(admin, err) < 0)
+        return -1;
+    const rd_kafka_metadata_t *metadata = NULL;
+    int wait = (int)OC_MIN(admin->cluster->timeout, OC_HOUR);
+    rd_kafka_resp_err_t error = rd_kafka_metadata(admin->handle, 1, NULL, &metadata, wait);
+    if (error != RD_KAFKA_RESP_ERR_NO_ERROR)
+        return oc_fail(err, OC_REASON_CLUSTER_UNREACHABLE, "cannot list the topics at %s: %s",
+                       admin->cluster->servers, oc_kafka_error_text(error));
+    *out = (oc_texts){0};
+    for (int i = 0; i < metadata->topic_cnt; i++)
+        if (!is_brokers_own(metadata->topics[i].topic))
+            OC_PUSH(arena, *out, oc_text_copy(arena, metadata->topics[i].topic));
+    rd_kafka_metadata_destroy(metadata);
+    oc_texts_sort_unique(out);
+    return 0;
+}
+
+static void close_kafka(oc_broker *broker) {
+    oc_kafka *kafka = (oc_kafka *)broker;
+    oc_kafka_disconnect(&kafka->admin);
+    oc_arena_free(kafka->arena);
+}
+
+static const oc_broker_ops broker_ops = {
+    .identify = identify,
+    .list_groups = oc_kafka_list_groups,
+    .list_topics = list_topics,
+    .read_groups = oc_kafka_read_groups,
+    .read_topics = oc_kafka_read_topics,
+    .find_times = oc_kafka_find_times,
+    .write_offsets = oc_kafka_write_offsets,
+    .close = close_kafka,
+};
+
+int oc_kafka_open(oc_broker **out, const oc_cluster_config *config, oc_duration timeout,
+                  oc_error *err) {
+    *out = NULL;
+    oc_arena *arena = oc_arena_new();
+    oc_kafka *kafka = OC_NEW(arena, oc_kafka);
+    kafka->broker = (oc_broker){.ops = &broker_ops};
+    kafka->arena = arena;
+    kafka->cluster.timeout = timeout;
+    kafka->admin.cluster = &kafka->cluster;
+    kafka->admin.role = &admin_role;
+    if (oc_kafka_settings(&kafka->cluster.settings, &config->kafka, arena, err) < 0 ||
+        oc_kafka_check(&kafka->admin, err) < 0) {
+        close_kafka(&kafka->broker);
+        return -1;
+    }
+    kafka->cluster.servers = oc_kafka_setting(kafka->cluster.settings, "bootstrap.servers");
+    *out = &kafka->broker;
+    return 0;
+}
+
+const char *oc_kafka_library_version(void) {
+    return rd_kafka_version_str();
+}

@@ -1,0 +1,54 @@
+/* The parts of the Kafka broker, for each other. */
+#pragma once
+
+#include "client.h"
+#include "offsetctl/map.h"
+#include "offsetctl/records.h"
+
+typedef struct {
+    oc_broker broker;
+    oc_arena *arena;
+    oc_kafka_cluster cluster;
+    oc_kafka_client admin;
+} oc_kafka;
+
+/* The broker's admin client, with an operation begun. */
+oc_kafka_client *oc_kafka_admin(oc_broker *broker);
+
+/* A topic as the cluster's metadata has it. */
+typedef struct {
+    const char *name;
+    oc_fault fault;
+    const char *id;
+    bool internal;
+    OC_VEC(int32_t) leaders; /* By partition; -1 where there is none. */
+
+    /* From oc_kafka_read_settings(); zero where we may not read them. */
+    bool compacted;
+    oc_duration retention;
+    int64_t largest_batch;
+} oc_kafka_topic;
+
+/* Each topic once. Start with {.arena}. */
+typedef struct {
+    oc_arena *arena;
+    OC_VEC(oc_kafka_topic *) list;
+    oc_map by_name;
+} oc_kafka_catalog;
+
+/* Adds the topic unless it is there. Borrows `name`. */
+oc_kafka_topic *oc_kafka_catalog_add(oc_kafka_catalog *catalog, const char *name);
+/* Fills in every topic of the catalog. It never creates one. */
+int oc_kafka_describe(oc_kafka_client *client, oc_kafka_catalog *catalog, oc_error *err);
+int oc_kafka_read_settings(oc_kafka_client *client, oc_kafka_catalog *catalog, oc_error *err);
+/* Why a partition of a described topic cannot be asked about; all zeros if it can. */
+oc_fault oc_kafka_partition_fault(const oc_kafka_topic *topic, int32_t id, oc_arena *arena);
+
+int oc_kafka_list_groups(oc_texts *out, oc_broker *broker, oc_arena *arena, oc_error *err);
+int oc_kafka_read_groups(oc_broker *broker, oc_groups groups, unsigned flags, oc_arena *arena,
+                         oc_error *err);
+int oc_kafka_read_topics(oc_broker *broker, oc_topics topics, unsigned flags, oc_arena *arena,
+                         oc_error *err);
+int oc_kafka_find_times(oc_broker *broker, oc_time_lookups lookups, oc_arena *arena, oc_error *err);
+void oc_kafka_write_offsets(oc_broker *broker, oc_writes writes, oc_duration send_by,
+                            oc_arena *arena);

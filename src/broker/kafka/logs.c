@@ -1,0 +1,276 @@
+/* Where logs start and end, and where a time falls in them. */
+#include "kafka.h"
+
+/* The library's cost grows with the square of a call's size. */
+enum { PARTITIONS_A_CALL = 250, MOST_ATTEMPTS = 6 };
+
+typedef struct {
+    oc_partition partition;
+    int64_t spec; /* A time, or an rd_kafka_OffsetSpec_t. */
+    bool uncommitted;
+    int32_t leader;
+    size_t lane; /* Queries that share one may share a call: it holds no partition twice. */
+
+    bool answered;
+    rd_kafka_resp_err_t error;
+    int64_t offset;
+    oc_time time;
+} query;
+typedef OC_VEC(query) queries;
+typedef OC_VEC(query *) query_refs;
+
+static void send_queries(oc_kafka_call *call, oc_kafka_client *client,
+                         rd_kafka_AdminOptions_t *options) {
+    const query_refs *chunk = call->subject;
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)chunk->len);
+    OC_EACH (ref, *chunk) {
+        const query *asked = *ref;
+        if (!asked->answered)
+            rd_kafka_topic_partition_list_add(list, asked->partition.topic, asked->partition.id)
+                ->offset = asked->spec;
+    }
+    rd_kafka_AdminOptions_set_isolation_level(
+        options, chunk->items[0]->uncommitted ? RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED
+                                              : RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED);
+    rd_kafka_ListOffsets(client->handle, list, options, client->events);
+    rd_kafka_topic_partition_list_destroy(list);
+}
+
+static int by_partition_of_ref(const void *a, const void *b) {
+    return oc_by_partition(*(const query *const *)a, *(const query *const *)b);
+}
+
+static void take_answer(query *asked, const rd_kafka_ListOffsetsResultInfo_t *info) {
+    const rd_kafka_topic_partition_t *answer = rd_kafka_ListOffsetsResultInfo_topic_partition(info);
+    /* -1 says that no record is as late as the time. When a whole request fails, the library
+     * leaves another negative offset, and no error. */
+    bool sound = answer->offset >= 0 || (answer->offset == -1 && asked->spec >= 0);
+    asked->error = answer->err == RD_KAFKA_RESP_ERR_NO_ERROR && !sound
+                       ? RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE
+                       : answer->err;
+    /* The metadata has the partition, so a leader that does not know it is about to. */
+    if (asked->error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
+        asked->error = RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+    asked->answered = !oc_kafka_is_passing(asked->error);
+    if (asked->error == RD_KAFKA_RESP_ERR_NO_ERROR && answer->offset >= 0) {
+        asked->offset = answer->offset;
+        asked->time = OC_MAX(rd_kafka_ListOffsetsResultInfo_timestamp(info), 0);
+    }
+}
+
+static rd_kafka_resp_err_t receive_answers(oc_kafka_call *call, rd_kafka_event_t *event) {
+    const query_refs *chunk = call->subject;
+    size_t count = 0;
+    const rd_kafka_ListOffsetsResultInfo_t **infos =
+        rd_kafka_ListOffsets_result_infos(rd_kafka_event_ListOffsets_result(event), &count);
+    for (size_t i = 0; i < count; i++) {
+        const rd_kafka_topic_partition_t *answer =
+            rd_kafka_ListOffsetsResultInfo_topic_partition(infos[i]);
+        const query *key = &(query){.partition = {.topic = answer->topic, .id = answer->partition}};
+        query **asked = OC_SEARCH(*chunk, &key, by_partition_of_ref);
+        if (asked != NULL)
+            take_answer(*asked, infos[i]);
+    }
+    OC_EACH (asked, *chunk)
+        if (!(*asked)->answered)
+            return (*asked)->error;
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+static int by_call(const void *left, const void *right) {
+    const query *a = *(const query *const *)left, *b = *(const query *const *)right;
+    if (a->lane != b->lane)
+        return a->lane < b->lane ? -1 : 1;
+    if (a->leader != b->leader)
+        return a->leader < b->leader ? -1 : 1;
+    return oc_by_partition(a, b);
+}
+
+/* A call has one leader, so that a dead broker takes only its own partitions with it. */
+static int ask(oc_kafka_client *client, queries all, oc_arena *scratch, oc_error *err) {
+    static const oc_kafka_request request = {send_queries, receive_answers, MOST_ATTEMPTS};
+    query_refs refs = {0}, *chunk = NULL;
+    OC_RESERVE(scratch, refs, all.len);
+    OC_EACH (asked, all) {
+        asked->error = RD_KAFKA_RESP_ERR__TIMED_OUT;
+        asked->offset = OC_NO_OFFSET;
+        OC_PUSH(scratch, refs, asked);
+    }
+    OC_SORT(refs, by_call);
+    oc_kafka_calls calls = {0};
+    OC_EACH (ref, refs) {
+        if (chunk == NULL || chunk->len == PARTITIONS_A_CALL ||
+            chunk->items[0]->lane != (*ref)->lane || chunk->items[0]->leader != (*ref)->leader) {
+            chunk = OC_NEW(scratch, query_refs);
+            chunk->items = ref;
+            OC_PUSH(scratch, calls, (oc_kafka_call){.request = &request, .subject = chunk});
+        }
+        chunk->len++;
+    }
+    return oc_kafka_run(client, calls, err);
+}
+
+static oc_fault fault_of(const query *asked, oc_arena *arena) {
+    if (asked->error == RD_KAFKA_RESP_ERR_NO_ERROR)
+        return (oc_fault){0};
+    return (oc_fault){oc_kafka_is_denial(asked->error) ? OC_REASON_NOT_AUTHORIZED
+                                                       : OC_REASON_PARTITION_UNAVAILABLE,
+                      oc_format(arena, "cannot read the offsets of %s: %s",
+                                oc_partition_text(arena, asked->partition),
+                                oc_kafka_error_text(asked->error))};
+}
+
+enum { EARLIEST, LATEST, HIGH_WATERMARK };
+
+static void lay_out(oc_topic *topic, const oc_kafka_topic *known, oc_arena *arena) {
+    *topic = (oc_topic){.name = topic->name,
+                        .fault = {known->fault.reason, oc_text_copy(arena, known->fault.message)},
+                        .id = oc_text_copy(arena, known->id),
+                        .internal = known->internal,
+                        .compacted = known->compacted,
+                        .retention = known->retention};
+    OC_RESERVE(arena, topic->partitions, known->leaders.len);
+    for (int32_t id = 0; (size_t)id < known->leaders.len; id++)
+        OC_PUSH(arena, topic->partitions,
+                (oc_log_range){.partition = {.topic = topic->name, .id = id},
+                               .fault = oc_kafka_partition_fault(known, id, arena),
+                               .earliest = OC_NO_OFFSET,
+                               .latest = OC_NO_OFFSET,
+                               .high_watermark = OC_NO_OFFSET});
+}
+
+/* `answers` are this range's, one a lane. */
+static void take_range(oc_log_range *range, const query *answers, size_t lanes, oc_arena *arena) {
+    for (size_t lane = 0; lane < lanes && range->fault.reason == OC_REASON_NONE; lane++)
+        range->fault = fault_of(&answers[lane], arena);
+    if (range->fault.reason != OC_REASON_NONE)
+        return;
+    /* They were read at different moments. */
+    range->latest = answers[LATEST].offset;
+    range->earliest = OC_MIN(answers[EARLIEST].offset, range->latest);
+    range->high_watermark = OC_MAX(answers[lanes - 1].offset, range->latest);
+}
+
+static int read_ranges(oc_kafka_client *client, oc_topics topics, oc_kafka_catalog *catalog,
+                       size_t lanes, oc_arena *arena, oc_error *err) {
+    queries all = {0};
+    OC_VEC(oc_log_range *) ranges = {0};
+    for (size_t i = 0; i < topics.len; i++) {
+        const oc_kafka_topic *known = oc_kafka_catalog_add(catalog, topics.items[i].name);
+        lay_out(&topics.items[i], known, arena);
+        OC_EACH (range, topics.items[i].partitions)
+            if (range->fault.reason == OC_REASON_NONE)
+                OC_PUSH(catalog->arena, ranges, range);
+    }
+    OC_RESERVE(catalog->arena, all, ranges.len * lanes);
+    OC_EACH (range, ranges) {
+        oc_partition partition = (*range)->partition;
+        int32_t leader =
+            oc_kafka_catalog_add(catalog, partition.topic)->leaders.items[partition.id];
+        for (size_t lane = 0; lane < lanes; lane++)
+            OC_PUSH(catalog->arena, all,
+                    (query){.partition = partition,
+                            .spec = lane == EARLIEST ? RD_KAFKA_OFFSET_SPEC_EARLIEST
+                                                     : RD_KAFKA_OFFSET_SPEC_LATEST,
+                            .uncommitted = lane == HIGH_WATERMARK,
+                            .leader = leader,
+                            .lane = lane});
+    }
+    if (ask(client, all, catalog->arena, err) < 0)
+        return -1;
+    for (size_t i = 0; i < ranges.len; i++)
+        take_range(ranges.items[i], &all.items[i * lanes], lanes, arena);
+    return 0;
+}
+
+int oc_kafka_read_topics(oc_broker *broker, oc_topics topics, unsigned flags, oc_arena *arena,
+                         oc_error *err) {
+    oc_kafka_client *client = oc_kafka_admin(broker);
+    oc_kafka_catalog catalog = {.arena = oc_arena_new()};
+    oc_topics distinct = {0};
+    oc_map first = {0};
+    OC_RESERVE(catalog.arena, distinct, topics.len);
+    OC_EACH (topic, topics) {
+        if (oc_map_get(&first, topic->name) != NULL)
+            continue;
+        oc_kafka_catalog_add(&catalog, topic->name);
+        OC_PUSH(catalog.arena, distinct, *topic);
+        oc_map_put(&first, topic->name, OC_LAST(distinct), catalog.arena);
+    }
+    size_t lanes = (flags & OC_READ_HIGH_WATERMARK ? HIGH_WATERMARK : LATEST) + 1;
+    int rc = oc_kafka_describe(client, &catalog, err);
+    if (rc == 0 && flags & OC_READ_SETTINGS)
+        rc = oc_kafka_read_settings(client, &catalog, err);
+    if (rc == 0)
+        rc = read_ranges(client, distinct, &catalog, lanes, arena, err);
+    OC_EACH (topic, topics)
+        *topic = *(const oc_topic *)oc_map_get(&first, topic->name);
+    oc_arena_free(catalog.arena);
+    return rc;
+}
+
+static int by_partition_and_time(const void *left, const void *right) {
+    const oc_time_lookup *a = *(const oc_time_lookup *const *)left;
+    const oc_time_lookup *b = *(const oc_time_lookup *const *)right;
+    int order = oc_by_partition(a, b);
+    return order != 0 ? order : (a->time > b->time) - (a->time < b->time);
+}
+
+typedef OC_VEC(oc_time_lookup *) lookup_refs;
+
+/* One query for each run of equal lookups in `sorted`. */
+static queries time_queries(lookup_refs sorted, oc_kafka_catalog *catalog) {
+    queries all = {0};
+    OC_EACH (ref, sorted) {
+        if (all.len > 0 && by_partition_and_time(ref - 1, ref) == 0)
+            continue;
+        oc_partition partition = (*ref)->partition;
+        const oc_kafka_topic *known = oc_kafka_catalog_add(catalog, partition.topic);
+        bool again = all.len > 0 && oc_by_partition(OC_LAST(all), &partition) == 0;
+        query asked = {.partition = partition,
+                       .spec = OC_MAX((*ref)->time, 0),
+                       .leader = known->leaders.items[partition.id],
+                       .lane = again ? OC_LAST(all)->lane + 1 : 0};
+        OC_PUSH(catalog->arena, all, asked);
+    }
+    return all;
+}
+
+static int look_up(oc_kafka_client *client, oc_time_lookups lookups, oc_kafka_catalog *catalog,
+                   oc_arena *arena, oc_error *err) {
+    lookup_refs sorted = {0};
+    OC_RESERVE(catalog->arena, sorted, lookups.len);
+    OC_EACH (lookup, lookups) {
+        const oc_kafka_topic *known = oc_kafka_catalog_add(catalog, lookup->partition.topic);
+        lookup->fault = oc_kafka_partition_fault(known, lookup->partition.id, arena);
+        lookup->offset = OC_NO_OFFSET;
+        lookup->record_time = 0;
+        if (lookup->fault.reason == OC_REASON_NONE)
+            OC_PUSH(catalog->arena, sorted, lookup);
+    }
+    OC_SORT(sorted, by_partition_and_time);
+    queries all = time_queries(sorted, catalog);
+    if (ask(client, all, catalog->arena, err) < 0)
+        return -1;
+    for (size_t i = 0, answer = 0; i < sorted.len && answer < all.len; i++) {
+        oc_time_lookup **ref = &sorted.items[i];
+        (*ref)->fault = fault_of(&all.items[answer], arena);
+        (*ref)->offset = all.items[answer].offset;
+        (*ref)->record_time = all.items[answer].time;
+        answer += i + 1 < sorted.len && by_partition_and_time(ref, ref + 1) != 0;
+    }
+    return 0;
+}
+
+int oc_kafka_find_times(oc_broker *broker, oc_time_lookups lookups, oc_arena *arena,
+                        oc_error *err) {
+    oc_kafka_client *client = oc_kafka_admin(broker);
+    oc_kafka_catalog catalog = {.arena = oc_arena_new()};
+    OC_EACH (lookup, lookups)
+        oc_kafka_catalog_add(&catalog, lookup->partition.topic);
+    int rc = oc_kafka_describe(client, &catalog, err);
+    if (rc == 0)
+        rc = look_up(client, lookups, &catalog, arena, err);
+    oc_arena_free(catalog.arena);
+    return rc;
+}

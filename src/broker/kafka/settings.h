@@ -1,0 +1,11 @@
+/* From the operator's settings to librdkafka's. Nothing here touches the network. */
+#pragma once
+
+#include "offsetctl/config.h"
+
+/* The properties file, then the config's own properties, as librdkafka properties in the order to
+ * set them. Declares the secrets among them. Fails with OC_REASON_INVALID_CONFIG. */
+int oc_kafka_settings(oc_properties *out, const oc_kafka_config *config, oc_arena *arena,
+                      oc_error *err);
+/* The last value of `key`, or NULL. */
+const char *oc_kafka_setting(oc_properties properties, const char *key);

@@ -1,0 +1,95 @@
+#include "address.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "offsetctl/secret.h"
+
+static const struct {
+    const char *prefix;
+    oc_transport transport;
+} schemes[] = {{"https://", OC_VIA_TLS}, {"http://", OC_VIA_PLAIN},  {"git://", OC_VIA_PLAIN},
+               {"ssh://", OC_VIA_SSH},   {"git+ssh://", OC_VIA_SSH}, {"ssh+git://", OC_VIA_SSH}};
+
+static const char *percent_decoded(oc_arena *arena, const char *text) {
+    char *decoded = oc_alloc(arena, strlen(text) + 1, 1), *to = decoded;
+    for (; *text != '\0'; text++) {
+        *to++ = *text;
+        if (*text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2])) {
+            to[-1] = (char)strtol((char[]){text[1], text[2], '\0'}, NULL, 16);
+            text += 2;
+        }
+    }
+    return decoded;
+}
+
+/* By its spelling alone, so that the cache is still found while the remote is away. */
+static const char *absolute_path(oc_arena *arena, const char *path) {
+    char *here = *path != '/' ? getcwd(NULL, 0) : NULL;
+    char *rest = oc_format(arena, "%s/%s", here != NULL ? here : "", path);
+    free(here);
+    const char *tidy = "";
+    for (const char *part; (part = strsep(&rest, "/")) != NULL;)
+        if (*part != '\0' && strcmp(part, ".") != 0)
+            tidy = oc_format(arena, "%s/%s", tidy, part);
+    return *tidy != '\0' ? tidy : "/";
+}
+
+static oc_address local_address(oc_arena *arena, const char *path) {
+    path = absolute_path(arena, path);
+    return (oc_address){OC_VIA_PATH, path, path, path};
+}
+
+/* Up to the last "@", since a password may have an unescaped slash in it. */
+static const char *without_credentials(oc_arena *arena, const char *url, oc_transport transport) {
+    const char *user = strstr(url, "://") + 3, *end = strrchr(user, '@');
+    if (end == NULL)
+        return url;
+    const char *colon = memchr(user, ':', (size_t)(end - user));
+    if (colon == NULL && (transport == OC_VIA_SSH || strchrnul(user, '/') < end))
+        return url;
+    if (colon != NULL) {
+        const char *password = oc_text_slice(arena, colon + 1, (size_t)(end - colon - 1));
+        oc_secret_declare(password);
+        oc_secret_declare(percent_decoded(arena, password));
+    }
+    return oc_format(arena, "%.*s%s", (int)(user - url), url, end + 1);
+}
+
+static oc_address network_address(oc_arena *arena, oc_transport transport, const char *url,
+                                  const char *shown) {
+    size_t len = strcspn(shown, "?");
+    shown = oc_text_slice(arena, shown, len);
+    while (len > 0 && shown[len - 1] == '/')
+        len--;
+    if (len > 4 && strncmp(shown + len - 4, ".git", 4) == 0)
+        len -= 4;
+    return (oc_address){transport, url, shown, oc_text_slice(arena, shown, len)};
+}
+
+int oc_address_parse(oc_address *out, const char *url, oc_arena *arena, oc_error *err) {
+    for (size_t i = 0; i < OC_COUNT(schemes); i++) {
+        if (oc_starts_with(url, schemes[i].prefix)) {
+            oc_transport transport = schemes[i].transport;
+            *out =
+                network_address(arena, transport, url, without_credentials(arena, url, transport));
+            return 0;
+        }
+    }
+    if (oc_starts_with(url, "file://")) {
+        url += strlen(oc_starts_with(url, "file://localhost/") ? "file://localhost" : "file://");
+        *out = local_address(arena, percent_decoded(arena, url));
+    } else if (url[strcspn(url, ":/")] != ':') {
+        *out = local_address(arena, url);
+    } else if (strstr(url, "://") == NULL) {
+        *out = network_address(arena, OC_VIA_SSH, url, url);
+    } else {
+        return oc_fail(err, OC_REASON_INVALID_CONFIG,
+                       "\"%.*s:\" is not a kind of git URL: use https://, ssh://, "
+                       "user@host:path or a local path",
+                       (int)strcspn(url, ":"), url);
+    }
+    return 0;
+}

@@ -1,0 +1,208 @@
+#include "draft.h"
+
+#include <errno.h>
+#include <git2/sys/errors.h>
+#include <git2/sys/mempack.h>
+#include <git2/sys/odb_backend.h>
+#include <string.h>
+
+#include "files.h"
+
+enum {
+    BATCH_BYTES = 2 * 1024 * 1024, /* Of files in memory, before they go to a pack. */
+    MOST_LOOSE = 100               /* git's own unpackLimit. */
+};
+
+typedef struct {
+    oc_draft *draft;
+    oc_arena *arena;
+    git_odb_backend *memory;
+    size_t packed, bytes_waiting;
+    git_tree *base;
+    OC_VEC(git_tree_update) updates;
+} builder;
+
+int oc_draft_open(git_repository **out, const char *cache, const char *folder) {
+    git_odb *odb = NULL;
+    int rc = git_repository_open_bare(out, cache);
+    if (rc == 0 && folder != NULL && (rc = git_repository_odb(&odb, *out)) == 0)
+        rc = git_odb_add_disk_alternate(odb, folder);
+    git_odb_free(odb);
+    return rc;
+}
+
+static int pack_waiting_objects(builder *b) {
+    oc_draft *draft = b->draft;
+    const char *folder = oc_format(b->arena, "%s/pack", draft->folder);
+    git_packbuilder *pack = NULL;
+    int rc = git_packbuilder_new(&pack, draft->repo);
+    while (rc == 0 && b->packed < draft->objects.len)
+        rc = git_packbuilder_insert(pack, &draft->objects.items[b->packed++], NULL);
+    if (rc == 0 && (rc = git_packbuilder_write(pack, folder, 0, NULL, NULL)) == 0)
+        OC_PUSH(b->arena, draft->packs,
+                oc_format(b->arena, "%s/pack-%s", folder, git_packbuilder_name(pack)));
+    git_packbuilder_free(pack);
+    b->bytes_waiting = 0;
+    return rc == 0 ? git_mempack_reset(b->memory) : rc;
+}
+
+static int add_file(builder *b, const oc_store_file *file) {
+    oc_bytes content = file->content;
+    git_tree_update update = {.action = GIT_TREE_UPDATE_UPSERT,
+                              .filemode = GIT_FILEMODE_BLOB,
+                              .path = oc_text_copy(b->arena, file->path)};
+    int rc = git_odb_hash(&update.id, content.data, content.len, GIT_OBJECT_BLOB);
+    if (rc == 0)
+        rc = b->memory->write(b->memory, &update.id, content.data, content.len, GIT_OBJECT_BLOB);
+    OC_PUSH(b->arena, b->updates, update);
+    OC_PUSH(b->arena, b->draft->objects, update.id);
+    b->bytes_waiting += content.len;
+    return rc == 0 && b->bytes_waiting > BATCH_BYTES ? pack_waiting_objects(b) : rc;
+}
+
+static int remove_file(builder *b, const char *path) {
+    git_tree_entry *entry = NULL;
+    int rc = b->base != NULL ? git_tree_entry_bypath(&entry, b->base, path) : GIT_ENOTFOUND;
+    git_tree_entry_free(entry);
+    git_tree_update update = {.action = GIT_TREE_UPDATE_REMOVE,
+                              .path = oc_text_copy(b->arena, path)};
+    if (rc == 0)
+        OC_PUSH(b->arena, b->updates, update);
+    return rc == GIT_ENOTFOUND ? 0 : rc;
+}
+
+static int add_folder(void *context, const char *path, const git_tree_entry *entry) {
+    builder *b = context;
+    (void)path;
+    if (entry != NULL && git_tree_entry_type(entry) == GIT_OBJECT_TREE)
+        OC_PUSH(b->arena, b->draft->objects, *git_tree_entry_id(entry));
+    return 0;
+}
+
+static int add_trees(git_tree **root, builder *b) {
+    git_repository *repo = b->draft->repo;
+    git_oid id;
+    int rc = git_tree_create_updated(&id, repo, b->base, b->updates.len, b->updates.items);
+    if (rc != 0 || (rc = git_tree_lookup(root, repo, &id)) != 0)
+        return rc;
+    OC_PUSH(b->arena, b->draft->objects, id);
+    return oc_git_changes(repo, b->base, *root, add_folder, b);
+}
+
+static int add_commit(builder *b, const git_tree *root, const char *message) {
+    oc_draft *draft = b->draft;
+    git_commit *parent = NULL;
+    git_signature *us = NULL;
+    int rc = git_signature_now(&us, "offsetctl", "offsetctl@localhost");
+    if (rc == 0 && b->base != NULL)
+        rc = git_commit_lookup(&parent, draft->repo, &draft->parent);
+    if (rc == 0)
+        rc = git_commit_create_v(&draft->id, draft->repo, NULL, us, us, NULL, message, root,
+                                 parent != NULL, parent);
+    OC_PUSH(b->arena, draft->objects, draft->id);
+    git_commit_free(parent);
+    git_signature_free(us);
+    return rc;
+}
+
+static int start_building(builder *b) {
+    oc_draft *draft = b->draft;
+    oc_error err;
+    if (oc_folder_make(oc_format(b->arena, "%s/pack", draft->folder), &err) < 0) {
+        git_error_set_str(GIT_ERROR_FILESYSTEM, err.message);
+        return GIT_ERROR;
+    }
+    git_odb *odb = NULL;
+    int rc = oc_draft_open(&draft->repo, draft->cache, draft->folder);
+    if (rc == 0 && (rc = git_repository_odb(&odb, draft->repo)) == 0 &&
+        (rc = git_mempack_new(&b->memory)) == 0)
+        rc = git_odb_add_backend(odb, b->memory, 1000);
+    git_odb_free(odb);
+    if (rc == 0 && !git_oid_is_zero(&draft->parent))
+        rc = oc_git_tree_of(&b->base, draft->repo, &draft->parent);
+    return rc;
+}
+
+int oc_draft_write(oc_draft *draft, const char *message, oc_store_next *next, void *context,
+                   oc_arena *arena) {
+    builder b = {.draft = draft, .arena = arena};
+    git_tree *root = NULL;
+    int rc = start_building(&b);
+    for (oc_store_file file; rc == 0 && next(&file, context);)
+        rc = file.content.data != NULL ? add_file(&b, &file) : remove_file(&b, file.path);
+    if (rc == 0 && (rc = add_trees(&root, &b)) == 0 && (rc = add_commit(&b, root, message)) == 0)
+        rc = pack_waiting_objects(&b);
+    git_tree_free(root);
+    git_tree_free(b.base);
+    return rc;
+}
+
+static int copy_object(const oc_draft *draft, const git_oid *id, git_odb *to) {
+    git_odb *from = NULL;
+    git_odb_object *object = NULL;
+    git_oid written;
+    int rc = git_repository_odb(&from, draft->repo);
+    if (rc == 0 && (rc = git_odb_read(&object, from, id)) == 0)
+        rc = git_odb_write(&written, to, git_odb_object_data(object), git_odb_object_size(object),
+                           git_odb_object_type(object));
+    git_odb_object_free(object);
+    git_odb_free(from);
+    return rc;
+}
+
+static int copy_pack(const char *path, git_odb *to) {
+    FILE *in = fopen(path, "rbe");
+    if (in == NULL) {
+        git_error_set_str(GIT_ERROR_FILESYSTEM, strerror(errno));
+        return GIT_ERROR;
+    }
+    git_odb_writepack *out = NULL;
+    git_indexer_progress progress = {0};
+    char chunk[32768];
+    int rc = git_odb_write_pack(&out, to, NULL, NULL);
+    for (size_t got = sizeof chunk; rc == 0 && got == sizeof chunk;) {
+        got = fread(chunk, 1, sizeof chunk, in);
+        rc = out->append(out, chunk, got, &progress);
+    }
+    if (rc == 0)
+        rc = out->commit(out, &progress);
+    if (out != NULL)
+        out->free(out);
+    fclose(in);
+    return rc;
+}
+
+/* As git does it: nobody may ever repack that repository, and many packs would slow it down. */
+int oc_draft_copy(const oc_draft *draft, git_repository *to, oc_arena *arena) {
+    git_odb *odb = NULL;
+    int rc = git_repository_odb(&odb, to);
+    if (draft->objects.len <= MOST_LOOSE) {
+        for (size_t i = 0; rc == 0 && i < draft->objects.len; i++)
+            rc = copy_object(draft, &draft->objects.items[i], odb);
+    } else {
+        for (size_t i = 0; rc == 0 && i < draft->packs.len; i++)
+            rc = copy_pack(oc_format(arena, "%s.pack", draft->packs.items[i]), odb);
+    }
+    git_odb_free(odb);
+    return rc;
+}
+
+static bool move_to_cache(const oc_draft *draft, const char *path, oc_arena *arena) {
+    return rename(path, oc_format(arena, "%s/objects/pack%s", draft->cache, strrchr(path, '/'))) ==
+           0;
+}
+
+/* In order, so that whoever sees the commit sees its files too. */
+bool oc_draft_keep(const oc_draft *draft, oc_arena *arena) {
+    OC_EACH (pack, draft->packs)
+        if (!move_to_cache(draft, oc_format(arena, "%s.pack", *pack), arena) ||
+            !move_to_cache(draft, oc_format(arena, "%s.idx", *pack), arena))
+            return false;
+    return true;
+}
+
+void oc_draft_discard(oc_draft *draft) {
+    git_repository_free(draft->repo);
+    draft->repo = NULL;
+    oc_path_remove(draft->folder);
+}

@@ -1,0 +1,27 @@
+/* A commit that is not in the cache yet. Its packs wait in a folder of their own, so that a push
+ * that fails leaves nothing behind. Functions that return an int give libgit2's codes. */
+#pragma once
+
+#include "library.h"
+#include "offsetctl/store.h"
+
+typedef struct {
+    const char *cache;  /* The repository that it is built on. */
+    const char *folder; /* Laid out like that repository's objects/. */
+    git_oid parent;     /* All zeros for the first commit. */
+    git_oid id;
+    git_repository *repo;    /* Sees both the cache and the draft. */
+    OC_VEC(git_oid) objects; /* All that it adds to its parent. */
+    oc_texts packs;          /* Their paths without an extension. The commit is in the last. */
+} oc_draft;
+
+/* Set `cache`, `folder` and `parent` first, and call oc_draft_discard() whatever the result. */
+int oc_draft_write(oc_draft *draft, const char *message, oc_store_next *next, void *context,
+                   oc_arena *arena);
+/* Opens the repository `cache` so that it also sees a draft's `folder`, unless that is NULL. */
+int oc_draft_open(git_repository **out, const char *cache, const char *folder);
+/* Adds the objects to another repository, which must have the parent. */
+int oc_draft_copy(const oc_draft *draft, git_repository *to, oc_arena *arena);
+/* Moves the objects into the cache. */
+bool oc_draft_keep(const oc_draft *draft, oc_arena *arena);
+void oc_draft_discard(oc_draft *draft);

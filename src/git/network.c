@@ -1,0 +1,267 @@
+/* A remote over HTTP(S) or SSH. Each exchange is a task, with its own copy of all that it uses. */
+#include <string.h>
+
+#include "auth.h"
+#include "task.h"
+
+/* Less than this within `timeout` is a drip, not progress. */
+enum { PROGRESS_BYTES = 32 * 1024 };
+
+typedef struct {
+    oc_arena *arena;
+    oc_task *task;
+    oc_transport transport;
+    const char *url, *ref, *cache, *draft_folder;
+    git_oid ours;   /* What the cache has, or the draft's parent. */
+    git_oid commit; /* To upload. */
+    oc_login login;
+    size_t bytes_counted;
+
+    oc_head head;
+    oc_reply reply;
+    const char *failure; /* NULL if all went well. */
+    bool cache_at_fault;
+    char said[400]; /* The start of what the server's hooks printed. */
+} exchange;
+
+static int offer_login(git_credential **out, const char *url, const char *user, unsigned allowed,
+                       void *context) {
+    (void)url;
+    return oc_login_offer(out, &((exchange *)context)->login, user, allowed);
+}
+
+static int go_on(exchange *x, bool made_progress) {
+    return oc_task_report(x->task, made_progress) ? 0 : GIT_EUSER;
+}
+
+static bool has_moved_on(exchange *x, size_t bytes) {
+    if (bytes < x->bytes_counted + PROGRESS_BYTES)
+        return false;
+    x->bytes_counted = bytes;
+    return true;
+}
+
+static int on_received(const git_indexer_progress *progress, void *context) {
+    bool is_indexing = progress->indexed_deltas > 0;
+    return go_on(context, is_indexing || has_moved_on(context, progress->received_bytes));
+}
+
+static int on_sent(unsigned current, unsigned total, size_t bytes, void *context) {
+    (void)current, (void)total;
+    return go_on(context, has_moved_on(context, bytes));
+}
+
+static int on_packing(int stage, uint32_t current, uint32_t total, void *context) {
+    (void)stage, (void)current, (void)total;
+    return go_on(context, true);
+}
+
+static int on_server_text(const char *text, int len, void *context) {
+    exchange *x = context;
+    size_t used = strlen(x->said);
+    snprintf(x->said + used, sizeof x->said - used, "%.*s", len, text);
+    return go_on(x, false);
+}
+
+/* The swap's compare: the server checks the tip that it advertised again when it writes. */
+static int on_negotiation(const git_push_update **updates, size_t count, void *context) {
+    exchange *x = context;
+    if (count != 1 || !git_oid_equal(&updates[0]->src, &x->ours)) {
+        x->reply = OC_REPLY_MOVED;
+        return GIT_EUSER;
+    }
+    if (!oc_task_commit(x->task))
+        return GIT_EUSER;
+    x->reply = OC_REPLY_UNCLEAR;
+    return 0;
+}
+
+static int on_verdict(const char *ref, const char *refusal, void *context) {
+    exchange *x = context;
+    if (strcmp(ref, x->ref) == 0) {
+        x->reply = refusal == NULL ? OC_REPLY_ACCEPTED : OC_REPLY_REFUSED;
+        x->failure = oc_text_copy(x->arena, refusal);
+    }
+    return 0;
+}
+
+static git_remote_callbacks callbacks_for(exchange *x) {
+    return (git_remote_callbacks){.version = GIT_REMOTE_CALLBACKS_VERSION,
+                                  .credentials = offer_login,
+                                  .transfer_progress = on_received,
+                                  .push_transfer_progress = on_sent,
+                                  .pack_progress = on_packing,
+                                  .sideband_progress = on_server_text,
+                                  .push_negotiation = on_negotiation,
+                                  .push_update_reference = on_verdict,
+                                  .payload = x};
+}
+
+static const git_proxy_options proxy = {.version = GIT_PROXY_OPTIONS_VERSION,
+                                        .type = GIT_PROXY_AUTO};
+
+static bool has_status(const char *status) {
+    const char *found = strstr(oc_git_message(), "status code: ");
+    return found != NULL && oc_starts_with(found + strlen("status code: "), status);
+}
+
+static bool is_denial(int rc) {
+    return rc == GIT_EAUTH || has_status("401") || has_status("403");
+}
+
+static const char *explain(exchange *x, int rc) {
+    const char *why = oc_git_message(), *section = x->login.section;
+    bool is_ssh = x->transport == OC_VIA_SSH;
+    if (rc == GIT_ECERTIFICATE && is_ssh)
+        return oc_format(x->arena,
+                         "its host key is unknown, changed or revoked: check the key that "
+                         "ssh-keyscan shows, and put it in %s.auth.knownHostsFile",
+                         section);
+    if (rc == GIT_ECERTIFICATE)
+        return oc_format(x->arena,
+                         "its certificate is not trusted (%s): set caFile for a private CA", why);
+    if (is_denial(rc) || (x->login.asked && strstr(why, "authenticate") != NULL))
+        return oc_format(x->arena, "authentication failed or access was denied%s: %s",
+                         has_status("403") ? " (HTTP 403)" : "",
+                         oc_login_advice(x->arena, &x->login, x->transport));
+    if (has_status("404"))
+        return "no such repository (HTTP 404): check the URL, and that the credentials may see it";
+    return oc_text_copy(x->arena, why);
+}
+
+static int find_head(exchange *x, git_remote *remote) {
+    const git_remote_head **heads = NULL;
+    size_t count = 0;
+    int rc = git_remote_ls(&heads, &count, remote);
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        if (strcmp(heads[i]->name, x->ref) == 0) {
+            const char *target = heads[i]->symref_target;
+            x->head.id = heads[i]->oid;
+            snprintf(x->head.name, sizeof x->head.name, "%s", target != NULL ? target : x->ref);
+        }
+    }
+    return rc;
+}
+
+static int receive_pack(exchange *x, git_remote *remote) {
+    git_fetch_options options;
+    git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
+    options.callbacks = callbacks_for(x);
+    options.proxy_opts = proxy;
+    options.follow_redirects = GIT_REMOTE_REDIRECT_NONE;
+    options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
+    int rc = git_remote_download(remote, &(git_strarray){(char **)&x->ref, 1}, &options);
+    int kind = git_error_last()->klass;
+    x->cache_at_fault = rc < 0 && kind != GIT_ERROR_NET && kind != GIT_ERROR_HTTP &&
+                        kind != GIT_ERROR_SSL && kind != GIT_ERROR_SSH;
+    return rc;
+}
+
+/* A redirect to another host is refused, since the token would follow it. */
+static int download(exchange *x, git_remote *remote) {
+    git_remote_connect_options options = {.version = GIT_REMOTE_CONNECT_OPTIONS_VERSION,
+                                          .callbacks = callbacks_for(x),
+                                          .proxy_opts = proxy,
+                                          .follow_redirects = GIT_REMOTE_REDIRECT_NONE};
+    int rc = git_remote_connect_ext(remote, GIT_DIRECTION_FETCH, &options);
+    if (rc == 0)
+        rc = find_head(x, remote);
+    if (rc == 0 && !git_oid_is_zero(&x->head.id) && !git_oid_equal(&x->head.id, &x->ours))
+        rc = receive_pack(x, remote);
+    return rc;
+}
+
+static int upload(exchange *x, git_remote *remote) {
+    git_push_options options = {.version = GIT_PUSH_OPTIONS_VERSION,
+                                .pb_parallelism = 1,
+                                .callbacks = callbacks_for(x),
+                                .proxy_opts = proxy,
+                                .follow_redirects = GIT_REMOTE_REDIRECT_NONE};
+    char *refspec = oc_format(x->arena, "%s:%s", git_oid_tostr_s(&x->commit), x->ref);
+    int rc = git_remote_push(remote, &(git_strarray){&refspec, 1}, &options);
+    if (x->reply != OC_REPLY_UNCLEAR)
+        return x->reply == OC_REPLY_NOT_SENT ? rc : 0;
+    if (rc == 0)
+        x->failure = "its reply did not mention the branch";
+    else if (is_denial(rc) || has_status("413") || strstr(oc_git_message(), "unpacking") != NULL)
+        x->reply = OC_REPLY_REFUSED;
+    return rc;
+}
+
+static void run_exchange(oc_task *task, void *context) {
+    exchange *x = context;
+    git_repository *repo = NULL;
+    git_remote *remote = NULL;
+    x->task = task;
+    int rc = oc_draft_open(&repo, x->cache, x->draft_folder);
+    x->cache_at_fault = rc < 0;
+    if (rc == 0 && (rc = git_remote_create_anonymous(&remote, repo, x->url)) == 0)
+        rc = x->draft_folder != NULL ? upload(x, remote) : download(x, remote);
+    if (rc != 0)
+        x->failure = explain(x, rc);
+    git_remote_free(remote);
+    git_repository_free(repo);
+}
+
+static exchange *new_exchange(const oc_remote *remote, const char *ref, const char *cache) {
+    oc_arena *arena = oc_arena_new();
+    exchange *x = OC_NEW(arena, exchange);
+    *x = (exchange){.arena = arena,
+                    .transport = remote->address.transport,
+                    .url = oc_text_copy(arena, remote->address.url),
+                    .ref = oc_text_copy(arena, ref),
+                    .cache = oc_text_copy(arena, cache),
+                    .reply = OC_REPLY_NOT_SENT};
+    return x;
+}
+
+/* After a failure, `x` must be left alone. */
+static int run(oc_task *task, exchange *x, oc_remote *remote, oc_error *err) {
+    if (oc_login_prepare(&x->login, remote, x->arena, err) == 0 &&
+        oc_trust_prepare(remote, x->arena, err) == 0 &&
+        oc_task_run(task, remote->config->timeout, err) == 0)
+        return 0;
+    err->reason = remote->failure;
+    return -1;
+}
+
+int oc_network_download(oc_head *out, oc_remote *remote, const oc_download *wanted, oc_error *err) {
+    exchange *x = new_exchange(remote, wanted->ref, wanted->into);
+    x->ours = wanted->have;
+    oc_task *task = oc_task_new(run_exchange, x, x->arena);
+    int rc = run(task, x, remote, err);
+    if (rc == 0 && x->failure != NULL)
+        rc = oc_fail(err, x->cache_at_fault ? OC_REASON_IO_FAILED : remote->failure, "%s",
+                     oc_text_clean(x->arena, x->failure, 600));
+    if (rc == 0)
+        *out = x->head;
+    oc_task_free(task);
+    return rc < 0 ? oc_wrap(err, "cannot fetch from %s", remote->address.shown) : 0;
+}
+
+static oc_reply reply_of(const exchange *x, const oc_remote *remote, oc_error *err) {
+    if (x->failure != NULL)
+        oc_error_set(err, remote->failure, "%s%s%s", oc_text_clean(x->arena, x->failure, 400),
+                     *x->said != '\0' ? "; the server says: " : "",
+                     oc_text_clean(x->arena, x->said, sizeof x->said));
+    else
+        oc_error_set(err, remote->failure, "the server gave no reason");
+    return x->reply;
+}
+
+oc_reply oc_network_upload(oc_remote *remote, const char *ref, const oc_draft *draft,
+                           oc_error *err) {
+    exchange *x = new_exchange(remote, ref, draft->cache);
+    x->draft_folder = oc_text_copy(x->arena, draft->folder);
+    x->ours = draft->parent;
+    x->commit = draft->id;
+    oc_task *task = oc_task_new(run_exchange, x, x->arena);
+    oc_reply reply = OC_REPLY_NOT_SENT;
+    if (run(task, x, remote, err) == 0)
+        reply = reply_of(x, remote, err);
+    else if (oc_task_committed(task))
+        reply = OC_REPLY_UNCLEAR;
+    oc_task_free(task);
+    oc_error_prefix(err, "cannot push to %s", remote->address.shown);
+    return reply;
+}

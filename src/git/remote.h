@@ -1,0 +1,45 @@
+/* The two things that are asked of a remote, whether it is a local path or a server. */
+#pragma once
+
+#include "address.h"
+#include "draft.h"
+
+typedef struct {
+    const oc_config *config;
+    const oc_remote_config *settings;
+    const char *section; /* Of the config, for messages: "source" or "state". */
+    oc_reason failure;   /* Of the errors that are the remote's fault. */
+    oc_address address;
+    int64_t ca_stamp; /* Tells whether the CA file has changed since it was loaded. */
+} oc_remote;
+
+typedef struct {
+    git_oid id;     /* All zeros if the remote has no such ref. */
+    char name[256]; /* The ref; for HEAD, the branch that it stands for, if the remote says. */
+} oc_head;
+
+typedef struct {
+    const char *ref;
+    const char *into; /* A bare repository... */
+    git_oid have;     /* ...that has this commit with its history; or all zeros. */
+} oc_download;
+
+typedef enum {
+    OC_REPLY_ACCEPTED,
+    OC_REPLY_MOVED,    /* The branch was not at the draft's parent, so nothing was sent. */
+    OC_REPLY_NOT_SENT, /* See the error, as for the next two. */
+    OC_REPLY_REFUSED,  /* By a hook, or because of a race: servers word both as they like. */
+    OC_REPLY_UNCLEAR
+} oc_reply;
+
+/* A download changes no ref. It fails with OC_REASON_IO_FAILED if `into` may be to blame. */
+int oc_local_download(oc_head *out, const oc_remote *remote, const oc_download *download,
+                      oc_error *err);
+int oc_network_download(oc_head *out, oc_remote *remote, const oc_download *download,
+                        oc_error *err);
+
+/* An upload moves `ref` to the draft only if it is at the draft's parent. */
+oc_reply oc_local_upload(const oc_remote *remote, const char *ref, const oc_draft *draft,
+                         oc_arena *arena, oc_error *err);
+oc_reply oc_network_upload(oc_remote *remote, const char *ref, const oc_draft *draft,
+                           oc_error *err);

@@ -1,0 +1,192 @@
+/* Folds samples into a history of fixed size. */
+#include <string.h>
+
+#include "judgement.h"
+
+enum { LEAST_REBALANCES = 3 };
+
+oc_history *oc_history_new(void) {
+    oc_arena *own = oc_arena_new();
+    oc_history *history = OC_NEW(own, oc_history);
+    history->arena = own;
+    history->alarm.settled = OC_VERDICT_UNKNOWN;
+    return history;
+}
+
+void oc_history_restart(oc_history *history) {
+    oc_arena_free(history->track_arena);
+    oc_arena_free(history->member_arena);
+    *history = (oc_history){.arena = history->arena, .alarm = history->alarm};
+}
+
+void oc_history_free(oc_history *history) {
+    if (history == NULL)
+        return;
+    oc_history_restart(history);
+    oc_arena_free(history->arena);
+}
+
+oc_duration oc_history_span(const oc_history *history, size_t points) {
+    if (points < 2)
+        return 0;
+    return history->moments[history->len - 1] - history->moments[history->len - points];
+}
+
+static bool has_same_partitions(const oc_history *history, const oc_group_sample *sample) {
+    if (history->tracks.len != sample->partitions.len)
+        return false;
+    for (size_t i = 0; i < history->tracks.len; i++)
+        if (oc_by_partition(&history->tracks.items[i], sample->partitions.items[i].log) != 0)
+            return false;
+    return true;
+}
+
+static void match_tracks(oc_history *history, const oc_group_sample *sample) {
+    if (has_same_partitions(history, sample))
+        return;
+    oc_arena *arena = oc_arena_new();
+    oc_track *tracks = oc_alloc(arena, sample->partitions.len, sizeof *tracks);
+    for (size_t i = 0; i < sample->partitions.len; i++) {
+        oc_partition partition = sample->partitions.items[i].log->partition;
+        const oc_track *known = OC_SEARCH(history->tracks, &partition, oc_by_partition);
+        tracks[i] = known != NULL ? *known : (oc_track){.committed = OC_NO_OFFSET};
+        tracks[i].partition = oc_partition_copy(arena, partition);
+    }
+    oc_arena_free(history->track_arena);
+    history->track_arena = arena;
+    history->tracks.items = tracks;
+    history->tracks.len = sample->partitions.len;
+}
+
+static void keep_last(void *items, size_t *len, size_t most, size_t size) {
+    if (*len <= most)
+        return;
+    memmove(items, (char *)items + (*len - most) * size, most * size);
+    *len = most;
+}
+
+/* A sample that came sooner than a step after the one before it is kept only until the next. */
+static void make_room(oc_history *history, oc_duration window) {
+    bool crowded =
+        history->len >= 2 && oc_history_span(history, 2) < window / OC_WINDOW_STEPS * 9 / 10;
+    history->len -= crowded;
+    keep_last(history->moments, &history->len, OC_MOST_POINTS - 1, sizeof(oc_duration));
+    OC_EACH (track, history->tracks) {
+        oc_series *series = &track->series;
+        series->len -= crowded && series->len > 0;
+        keep_last(series->points, &series->len, history->len, sizeof(oc_point));
+    }
+}
+
+static bool has_unread(const oc_partition_sample *sample) {
+    if (sample->committed == OC_NO_OFFSET)
+        return sample->log->latest > sample->log->earliest;
+    return oc_sample_lag(sample) > 0;
+}
+
+static void add_point(oc_track *track, const oc_partition_sample *sample, oc_duration at) {
+    int64_t lag = oc_sample_lag(sample);
+    bool rewound = sample->committed < track->committed;
+    bool advanced = track->committed != OC_NO_OFFSET && sample->committed > track->committed;
+    if (rewound || lag == OC_UNSET) /* What came before says nothing about what follows. */
+        track->series.len = 0;
+    if (lag != OC_UNSET)
+        track->series.points[track->series.len++] =
+            (oc_point){sample->committed, oc_sample_end(sample)};
+    if (!has_unread(sample))
+        track->waiting_since = 0;
+    else if (track->waiting_since == 0 || sample->committed != track->committed)
+        track->waiting_since = at;
+    if (advanced)
+        track->moved_at = at;
+    track->kept_up = (track->kept_up && !rewound) || advanced || lag == 0;
+    track->committed = sample->committed;
+}
+
+/* Rebalances further apart than this have nothing to do with each other. */
+static bool churn_has_ended(const oc_churn *churn, oc_duration at, oc_duration window) {
+    return at - churn->last > window * 2 / 5;
+}
+
+/* A deployment rebalances a group too, but not for half a window. */
+bool oc_churn_is_lasting(const oc_churn *churn, oc_duration at, oc_duration window) {
+    return churn->count >= LEAST_REBALANCES && churn->last - churn->first >= window / 2 &&
+           !churn_has_ended(churn, at, window);
+}
+
+static void note_visit(oc_churn *churn, const char *name, bool joined) {
+    size_t i = 0;
+    while (i < churn->visitor_count && strcmp(churn->visitors[i].name, name) != 0)
+        i++;
+    if (i == OC_MOST_VISITORS)
+        return;
+    oc_visitor *visitor = &churn->visitors[i];
+    if (i == churn->visitor_count) {
+        snprintf(visitor->name, sizeof visitor->name, "%s", name);
+        churn->visitor_count++;
+    }
+    visitor->joins += joined;
+    visitor->leaves += !joined;
+}
+
+static bool note_missing(oc_churn *churn, oc_known_members these, oc_known_members among,
+                         bool joined) {
+    bool any = false;
+    OC_EACH (member, these) {
+        if (OC_SEARCH(among, member, oc_by_name) == NULL) {
+            note_visit(churn, member->name, joined);
+            any = true;
+        }
+    }
+    return any;
+}
+
+static oc_known_members copy_members(const oc_group *group, oc_arena *arena) {
+    oc_known_members members = {0};
+    OC_RESERVE(arena, members, group->members.len);
+    OC_EACH (member, group->members) {
+        const char *name = oc_member_name(arena, member);
+        OC_PUSH(arena, members,
+                (oc_known_member){oc_text_copy(arena, member->id),
+                                  oc_text_clean(arena, name, OC_LONGEST_VISITOR - 1)});
+    }
+    OC_SORT(members, oc_by_name);
+    return members;
+}
+
+static void add_members(oc_history *history, const oc_group_sample *sample, oc_duration window) {
+    oc_churn *churn = &history->churn;
+    if (churn->count > 0 && churn_has_ended(churn, sample->at, window))
+        *churn = (oc_churn){0};
+    oc_arena *arena = oc_arena_new();
+    oc_known_members members = copy_members(sample->group, arena);
+    bool is_first = history->member_arena == NULL;
+    bool joined = !is_first && note_missing(churn, members, history->members, true);
+    bool left = note_missing(churn, history->members, members, false);
+    if (joined || left || sample->group->rebalancing) {
+        churn->first = churn->count++ == 0 ? sample->at : churn->first;
+        churn->last = sample->at;
+    }
+    oc_arena_free(history->member_arena);
+    history->member_arena = arena;
+    history->members = members;
+}
+
+void oc_history_add(oc_history *history, const oc_group_sample *sample, oc_duration window) {
+    bool active = sample->group->active;
+    match_tracks(history, sample);
+    make_room(history, window);
+    history->moments[history->len++] = sample->at;
+    for (size_t i = 0; i < history->tracks.len; i++) {
+        oc_track *track = &history->tracks.items[i];
+        add_point(track, &sample->partitions.items[i], sample->at);
+        if (track->moved_at == sample->at) {
+            history->moved_at = sample->at;
+            history->commits_unattended = !active && !history->was_active;
+        }
+    }
+    add_members(history, sample, window);
+    history->was_active = active;
+    if (active)
+        history->active_at = sample->at;
+}

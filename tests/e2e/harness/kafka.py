@@ -1,0 +1,74 @@
+"""The broker that all tests share. As a program, keeps one running for them to reuse."""
+
+import contextlib
+import fcntl
+import json
+import signal
+import sys
+import tempfile
+
+import pytest
+
+from harness import CACHE
+from harness.kafka_client import Kafka
+from harness.kafka_server import KafkaServer
+
+# `./dev kafka` describes its broker here, and holds a lock on the file while the broker lives.
+_KEPT = CACHE / "kafka.json"
+
+
+def _kept_description():
+    """That of the broker which `./dev kafka` is running, or None."""
+    with contextlib.suppress(FileNotFoundError), open(_KEPT) as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return json.load(file)
+    return None
+
+
+@contextlib.contextmanager
+def _start(directory):
+    with KafkaServer(directory) as client:
+        yield client.description
+
+
+@pytest.fixture(scope="session")
+def shared_kafka(shared):
+    """As `kafka`, for fixtures that outlive a test."""
+    kept = _kept_description()
+    client = Kafka(kept or shared("kafka", _start))
+    yield client
+    if kept and client.topics:
+        for deletion in client.admin.delete_topics(list(client.topics)).values():
+            deletion.exception()
+    client.close()
+
+
+@pytest.fixture
+def kafka(shared_kafka):
+    """A client of the shared broker. Other tests are using it too."""
+    yield shared_kafka
+    shared_kafka.stop_consumers()
+
+
+def main():
+    if kept := _kept_description():
+        print(f"Kafka is already running at {Kafka(kept).bootstrap}.")
+        return
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with (
+        contextlib.suppress(KeyboardInterrupt),
+        tempfile.TemporaryDirectory(prefix="offsetctl-kafka-") as directory,
+        KafkaServer(directory) as client,
+        open(_KEPT, "w") as description,
+    ):
+        print(json.dumps(client.description), file=description, flush=True)
+        fcntl.flock(description, fcntl.LOCK_EX)
+        print(f"Kafka is at {client.bootstrap} until Ctrl-C. The tests will use it.", flush=True)
+        client.server.nodes[1].popen.wait()
+        sys.exit(f"Kafka ended:\n{client.server.nodes[1].log[-4000:]}")
+
+
+if __name__ == "__main__":
+    main()

@@ -33,16 +33,27 @@ def _start(directory):
         yield client.description
 
 
+@contextlib.contextmanager
+def kept_broker():
+    """A client of the broker of `./dev kafka`, whose topics go with it; None if none is running."""
+    description = _kept_description()
+    if not description:
+        yield None
+        return
+    with contextlib.closing(Kafka(description)) as client:
+        try:
+            yield client
+        finally:
+            if client.topics:
+                for deletion in client.admin.delete_topics(list(client.topics)).values():
+                    deletion.exception()
+
+
 @pytest.fixture(scope="session")
 def shared_kafka(shared):
     """As `kafka`, for fixtures that outlive a test."""
-    kept = _kept_description()
-    client = Kafka(kept or shared("kafka", _start))
-    yield client
-    if kept and client.topics:
-        for deletion in client.admin.delete_topics(list(client.topics)).values():
-            deletion.exception()
-    client.close()
+    with kept_broker() as kept, contextlib.ExitStack() as stack:
+        yield kept or stack.enter_context(contextlib.closing(Kafka(shared("kafka", _start))))
 
 
 @pytest.fixture

@@ -18,3 +18,6 @@ const char *oc_effect_text(oc_arena *arena, const oc_status *status);
 const char *oc_group_text(oc_arena *arena, const oc_status *status);
 /* The first digits of a commit's id. */
 const char *oc_short_commit(oc_arena *arena, const char *commit);
+
+/* Whether it has a backup that a new request could go back to. */
+bool oc_status_can_roll_back(const oc_status *status);

@@ -61,3 +61,8 @@ const char *oc_group_text(oc_arena *arena, const oc_status *status) {
 const char *oc_short_commit(oc_arena *arena, const char *commit) {
     return oc_text_slice(arena, commit, strnlen(commit, 10));
 }
+
+bool oc_status_can_roll_back(const oc_status *status) {
+    return status->kind == OC_KIND_RESET && status->phase == OC_PHASE_APPLIED &&
+           status->moves.len > 0;
+}

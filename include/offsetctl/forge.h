@@ -1,0 +1,36 @@
+/* Pull requests on GitHub, GitLab and Gitea: the plan before the merge, the outcome after it. */
+#pragma once
+
+#include "offsetctl/config.h"
+#include "offsetctl/report.h"
+
+/* For `plan --comment`: keeps one comment of the pull request up to date, and sets a status on its
+ * head commit. The CI's variables give the pull request, and whatever `config` does not say about
+ * the forge; where they cannot, it fails with OC_REASON_USAGE. */
+int oc_forge_publish_plan(const oc_config *config, const oc_report *report, oc_arena *arena,
+                          oc_error *err);
+
+/* Follows work that may take many requests. All zeros: nobody does. */
+typedef struct {
+    bool (*cancelled)(void *context);
+    void (*progressed)(void *context);
+    void *context;
+} oc_watcher;
+
+/* How one try at delivering events went. */
+typedef struct {
+    size_t events; /* It was about this many, from the first on. */
+    bool worth_retrying;
+    oc_duration retry_after;
+} oc_attempt;
+
+typedef struct oc_forge oc_forge; /* One thread at a time. */
+
+/* Touches no network. Borrows what `config` points to. */
+int oc_forge_new(oc_forge **out, const oc_forge_config *config, oc_watcher watcher, oc_error *err);
+void oc_forge_free(oc_forge *forge);
+
+/* Reports the first of `events` on its commit and that commit's pull request, and with it as many
+ * of the next as is practical. Repeating it changes nothing. */
+int oc_forge_report_outcome(oc_attempt *out, oc_forge *forge, oc_events events, oc_arena *arena,
+                            oc_error *err);

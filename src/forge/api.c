@@ -1,0 +1,195 @@
+/* Requests to a forge: credentials, pace, rate limits and pages. */
+#include "api.h"
+
+#include <string.h>
+
+#include "offsetctl/clock.h"
+
+enum { LONGEST_ANSWER = 32 * 1024 * 1024, NAP = 50 };
+
+const char *oc_forge_name(oc_forge_kind kind) {
+    return kind == OC_FORGE_GITHUB ? "GitHub" : kind == OC_FORGE_GITLAB ? "GitLab" : "Gitea";
+}
+
+/* The server's own address will do where the API's path is always the same. */
+static const char *api_url(oc_arena *arena, const oc_forge_config *config) {
+    if (config->api == NULL)
+        return config->kind == OC_FORGE_GITHUB   ? "https://api.github.com"
+               : config->kind == OC_FORGE_GITLAB ? "https://gitlab.com/api/v4"
+                                                 : NULL;
+    const char *url =
+        oc_text_slice(arena, config->api, strlen(config->api) - oc_ends_with(config->api, "/"));
+    const char *path = config->kind == OC_FORGE_GITLAB  ? "/api/v4"
+                       : config->kind == OC_FORGE_GITEA ? "/api/v1"
+                                                        : "";
+    return oc_ends_with(url, path) ? url : oc_format(arena, "%s%s", url, path);
+}
+
+/* NULL if `name` is not a repository's. */
+static const char *repository_url(const oc_forge *forge, const char *name) {
+    oc_arena *arena = forge->arena;
+    if (name == NULL || *name == '\0')
+        return NULL;
+    if (forge->kind == OC_FORGE_GITLAB)
+        return oc_format(arena, "%s/projects/%s", forge->api,
+                         oc_url_escape(arena, oc_bytes_of(name)));
+    const char *slash = strchr(name, '/');
+    if (slash == NULL || slash == name || slash[1] == '\0' || strchr(slash + 1, '/') != NULL)
+        return NULL;
+    return oc_format(arena, "%s/repos/%s/%s", forge->api,
+                     oc_url_escape(arena, (oc_bytes){name, (size_t)(slash - name)}),
+                     oc_url_escape(arena, oc_bytes_of(slash + 1)));
+}
+
+static void add_headers(oc_forge *forge, const char *token) {
+    oc_arena *arena = forge->arena;
+    OC_PUSH(arena, forge->headers, (oc_property){"Content-Type", "application/json"});
+    if (forge->kind == OC_FORGE_GITLAB)
+        OC_PUSH(arena, forge->headers, (oc_property){"PRIVATE-TOKEN", token});
+    else
+        OC_PUSH(arena, forge->headers,
+                (oc_property){"Authorization", oc_format(arena, "Bearer %s", token)});
+    if (forge->kind == OC_FORGE_GITHUB)
+        OC_PUSH(arena, forge->headers, (oc_property){"X-GitHub-Api-Version", "2022-11-28"});
+}
+
+static int set_up(oc_forge *forge, const oc_forge_config *config, oc_error *err) {
+    if (oc_config_require(config->unresolved, err) < 0)
+        return -1;
+    forge->api = api_url(forge->arena, config);
+    if (oc_url_origin(forge->arena, forge->api) == NULL)
+        return oc_fail(err, OC_REASON_INVALID_CONFIG,
+                       "forge.api must be the server's http:// or https:// URL");
+    forge->repository = repository_url(forge, config->repository);
+    if (forge->repository == NULL)
+        return oc_fail(err, OC_REASON_INVALID_CONFIG, "forge.repository must be OWNER/NAME");
+    if (config->token == NULL || *config->token == '\0')
+        return oc_fail(err, OC_REASON_INVALID_CONFIG, "forge.token is empty");
+    add_headers(forge, config->token);
+    return 0;
+}
+
+int oc_forge_new(oc_forge **out, const oc_forge_config *config, oc_watcher watcher, oc_error *err) {
+    oc_arena *arena = oc_arena_new();
+    *out = OC_NEW(arena, oc_forge);
+    **out = (oc_forge){
+        .arena = arena, .kind = config->kind, .ca_file = config->ca_file, .watcher = watcher};
+    if (set_up(*out, config, err) == 0)
+        return 0;
+    oc_forge_free(*out);
+    *out = NULL;
+    return -1;
+}
+
+void oc_forge_free(oc_forge *forge) {
+    if (forge == NULL)
+        return;
+    oc_http_free(forge->http);
+    oc_arena_free(forge->arena);
+}
+
+static bool is_cancelled(const oc_forge *forge) {
+    return forge->watcher.cancelled != NULL && forge->watcher.cancelled(forge->watcher.context);
+}
+
+/* GitHub asks for a second between writes. */
+static void await_turn_to_write(oc_forge *forge) {
+    while (oc_clock_uptime() < forge->next_write && !is_cancelled(forge))
+        oc_clock_sleep(NAP);
+    if (forge->kind == OC_FORGE_GITHUB)
+        forge->next_write = oc_clock_uptime() + OC_SECOND;
+}
+
+/* How long the forge wants to be left alone; GitHub has three ways to say it, even with a 403. */
+static oc_duration demanded_pause(const oc_http_response *response) {
+    if (response->retry_after > 0 || (response->status != 403 && response->status != 429))
+        return response->retry_after;
+    const char *reset = oc_http_header(response, "x-ratelimit-reset");
+    int64_t at;
+    if (oc_text_equal(oc_http_header(response, "x-ratelimit-remaining"), "0") && reset != NULL &&
+        oc_parse_int(&at, reset)) {
+        int64_t now = oc_clock_now() / OC_SECOND;
+        return at > now ? OC_MIN(at - now, OC_HOUR / OC_SECOND) * OC_SECOND : OC_SECOND;
+    }
+    return strstr(response->body.data, "secondary rate limit") != NULL ? OC_MINUTE : 0;
+}
+
+static const char *advice(const oc_forge *forge) {
+    int status = forge->setback.status;
+    if (forge->setback.worth_retrying)
+        return "";
+    if (status / 100 == 3)
+        return "; the repository has moved, so correct forge.api or forge.repository";
+    if (status == 401)
+        return "; the token is wrong or has expired";
+    if (status == 404)
+        return "; it does not exist, or the token cannot see the repository";
+    if (status != 403)
+        return "";
+    if (forge->kind == OC_FORGE_GITHUB)
+        return "; the token needs pull-requests: write and statuses: write";
+    return forge->kind == OC_FORGE_GITLAB
+               ? "; the token needs the scope api and the role Developer"
+               : "; the token needs write:issue, write:repository and read:user";
+}
+
+int oc_forge_call(oc_http_response *out, oc_forge *forge, const char *method, const char *url,
+                  const char *body, oc_arena *arena, oc_error *err) {
+    if (forge->http == NULL)
+        forge->http = oc_http_new();
+    if (body != NULL)
+        await_turn_to_write(forge);
+    oc_http_request request = {.method = method,
+                               .url = url,
+                               .headers = forge->headers,
+                               .body = body != NULL ? oc_bytes_of(body) : (oc_bytes){0},
+                               .ca_file = forge->ca_file,
+                               .max_response = LONGEST_ANSWER,
+                               .cancelled = forge->watcher.cancelled,
+                               .context = forge->watcher.context};
+    oc_error cause;
+    int rc = oc_http_send(out, forge->http, &request, arena, &cause);
+    oc_duration pause = demanded_pause(out);
+    forge->setback.status = out->status;
+    forge->setback.retry_after = pause;
+    forge->setback.worth_retrying = out->worth_retrying || pause > 0 || out->status == 409;
+    if (rc < 0)
+        return oc_fail(err, OC_REASON_FORGE_FAILED, "%s", cause.message);
+    if (out->status / 100 != 2)
+        return oc_fail(err, OC_REASON_FORGE_FAILED, "%s answered %s%s", oc_forge_name(forge->kind),
+                       oc_http_describe(arena, out), advice(forge));
+    if (forge->watcher.progressed != NULL)
+        forge->watcher.progressed(forge->watcher.context);
+    return 0;
+}
+
+/* The URL in `<URL>; rel="next"`. */
+static const char *linked_page(const char *links, oc_arena *arena) {
+    const char *rel = links != NULL ? strstr(links, "rel=\"next\"") : NULL;
+    const char *open = rel != NULL ? memrchr(links, '<', (size_t)(rel - links)) : NULL;
+    return open != NULL ? oc_text_slice(arena, open + 1, strcspn(open + 1, ">")) : NULL;
+}
+
+/* Only the query of a link is used, so the token goes to no other address. */
+static const char *next_page(const oc_http_response *response, const char *url, oc_arena *arena) {
+    const char *link = linked_page(oc_http_header(response, "Link"), arena);
+    const char *query = link != NULL ? strchr(link, '?') : NULL;
+    if (query == NULL)
+        return NULL;
+    return oc_format(arena, "%s%s", oc_text_slice(arena, url, strcspn(url, "?")), query);
+}
+
+int oc_forge_get(oc_json **out, const char **next, oc_forge *forge, const char *url,
+                 oc_arena *arena, oc_error *err) {
+    oc_http_response response;
+    *out = NULL;
+    if (oc_forge_call(&response, forge, "GET", url, NULL, arena, err) < 0)
+        return -1;
+    if (oc_json_parse(out, response.body, err) < 0)
+        return oc_fail(err, OC_REASON_FORGE_FAILED,
+                       "%s did not answer with JSON; is forge.api the URL of %s's API?",
+                       oc_url_origin(arena, url), oc_forge_name(forge->kind));
+    if (next != NULL)
+        *next = next_page(&response, url, arena);
+    return 0;
+}

@@ -1,0 +1,66 @@
+/* The three forges' REST APIs behind one set of calls. After a failure, the forge's `setback` says
+ * whether and when to try again. */
+#pragma once
+
+#include "offsetctl/forge.h"
+#include "offsetctl/http.h"
+#include "offsetctl/json.h"
+
+/* Under GitHub's limit, which is the lowest. */
+enum { OC_LONGEST_COMMENT = 60000 };
+
+struct oc_forge {
+    oc_arena *arena;
+    oc_forge_kind kind;
+    const char *api, *repository; /* URLs. */
+    const char *ca_file;
+    oc_properties headers;
+    oc_watcher watcher;
+    oc_http *http;
+    oc_duration next_write; /* An uptime. */
+    bool knows_itself;
+    int64_t user; /* The token's account; 0 for a GitHub app, which cannot ask. */
+    struct {
+        int status;
+        bool worth_retrying;
+        oc_duration retry_after;
+    } setback;
+};
+
+const char *oc_forge_name(oc_forge_kind kind); /* "GitHub" */
+
+/* Anything but 2xx is an error. `body` is JSON, or NULL. `out` is filled in either way. */
+int oc_forge_call(oc_http_response *out, oc_forge *forge, const char *method, const char *url,
+                  const char *body, oc_arena *arena, oc_error *err);
+/* The caller frees *out. *next is the URL of the next page, or NULL; `next` itself may be NULL. */
+int oc_forge_get(oc_json **out, const char **next, oc_forge *forge, const char *url,
+                 oc_arena *arena, oc_error *err);
+
+typedef struct {
+    int64_t id;
+    const char *body;
+} oc_comment;
+typedef OC_VEC(oc_comment) oc_comments;
+
+/* Those that we wrote and that start with `marker`, oldest first. Anyone can paste a marker. */
+int oc_forge_own_comments(oc_comments *out, oc_forge *forge, int64_t pull_request,
+                          const char *marker, oc_arena *arena, oc_error *err);
+int oc_forge_add_comment(oc_forge *forge, int64_t pull_request, const char *body, oc_arena *arena,
+                         oc_error *err);
+/* Edits our comment that starts with `marker`, as `body` does, or else adds one. */
+int oc_forge_keep_comment(oc_forge *forge, int64_t pull_request, const char *marker,
+                          const char *body, oc_arena *arena, oc_error *err);
+
+typedef enum { OC_CHECK_PENDING, OC_CHECK_SUCCESS, OC_CHECK_FAILURE } oc_check_state;
+
+typedef struct {
+    const char *commit, *context;
+    oc_check_state state;
+    const char *description; /* Our own words, in ASCII. */
+    const char *link;        /* Or NULL. */
+} oc_check;
+int oc_forge_set_check(oc_forge *forge, const oc_check *check, oc_arena *arena, oc_error *err);
+
+/* The pull request whose merge made `commit`; 0 if it was pushed directly. */
+int oc_forge_merged_by(int64_t *out, oc_forge *forge, const char *commit, oc_arena *arena,
+                       oc_error *err);

@@ -1,0 +1,86 @@
+/* The plan on its pull request. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "api.h"
+#include "ci.h"
+#include "offsetctl/clock.h"
+#include "offsetctl/log.h"
+#include "offsetctl/markdown.h"
+#include "offsetctl/wording.h"
+
+enum { ATTEMPTS = 4, FIRST_PAUSE = 500, LONGEST_PAUSE = 2 * 60 * 1000 };
+
+typedef struct {
+    oc_forge *forge;
+    oc_ci_job job;
+    const oc_report *report;
+    const char *context; /* Names both the status and the comment. */
+} publication;
+
+typedef int step(const publication *p, oc_arena *arena, oc_error *err);
+
+/* Controllers that share a repository each have a path, and so a comment and a status each. */
+static const char *context_for(const oc_config *config, oc_arena *arena) {
+    if (config->source_path == NULL || *config->source_path == '\0')
+        return "offsetctl/plan";
+    return oc_format(arena, "offsetctl/plan/%s", config->source_path);
+}
+
+static int comment(const publication *p, oc_arena *arena, oc_error *err) {
+    const char *marker = oc_format(arena, "<!-- %s -->\n", p->context);
+    const char *footer = oc_format(arena,
+                                   "\n<sub>Planned by offsetctl for %s. Targets and limits are "
+                                   "worked out again once the group is drained.</sub>\n",
+                                   oc_markdown_code(arena, oc_short_commit(arena, p->job.commit)));
+    const char *plan =
+        oc_report_markdown(arena, p->report, OC_LONGEST_COMMENT - strlen(marker) - strlen(footer));
+    return oc_forge_keep_comment(p->forge, p->job.pull_request, marker,
+                                 oc_format(arena, "%s%s%s", marker, plan, footer), arena, err);
+}
+
+static int set_check(const publication *p, oc_arena *arena, oc_error *err) {
+    bool fine = oc_report_exit(p->report, false) == OC_EXIT_OK;
+    oc_check check = {.commit = p->job.commit,
+                      .context = p->context,
+                      .state = fine ? OC_CHECK_SUCCESS : OC_CHECK_FAILURE,
+                      .description = oc_report_summary(arena, p->report),
+                      .link = p->job.link};
+    return oc_forge_set_check(p->forge, &check, arena, err);
+}
+
+/* A step starts over, because a post with no answer may have landed. */
+static int persist(step *try_once, const publication *p, oc_arena *arena, oc_error *err) {
+    for (int attempt = 1; try_once(p, arena, err) < 0; attempt++) {
+        oc_duration pause = OC_MAX(p->forge->setback.retry_after, FIRST_PAUSE << (attempt - 1));
+        if (!p->forge->setback.worth_retrying || attempt == ATTEMPTS)
+            return -1;
+        if (pause > LONGEST_PAUSE)
+            return oc_wrap(err, "rate limited for %s", oc_duration_rough(arena, pause));
+        oc_log(OC_LOG_WARNING, "%s; trying again in %s", err->message,
+               oc_duration_rough(arena, pause));
+        oc_clock_sleep(pause);
+    }
+    return 0;
+}
+
+/* The status comes last: it must not pass a plan that the reviewer cannot see. */
+static int publish(const publication *p, oc_arena *arena, oc_error *err) {
+    if (persist(comment, p, arena, err) < 0)
+        return oc_wrap(err, "cannot comment on pull request %" PRId64, p->job.pull_request);
+    if (persist(set_check, p, arena, err) < 0)
+        return oc_wrap(err, "cannot set the status of %s", oc_short_commit(arena, p->job.commit));
+    oc_log(OC_LOG_INFO, "the plan is on pull request %" PRId64, p->job.pull_request);
+    return 0;
+}
+
+int oc_forge_publish_plan(const oc_config *config, const oc_report *report, oc_arena *arena,
+                          oc_error *err) {
+    publication p = {.report = report, .context = context_for(config, arena)};
+    if (oc_ci_job_find(&p.job, &config->forge, arena, err) < 0 ||
+        oc_forge_new(&p.forge, &p.job.forge, (oc_watcher){0}, err) < 0)
+        return -1;
+    int rc = publish(&p, arena, err);
+    oc_forge_free(p.forge);
+    return rc;
+}

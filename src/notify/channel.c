@@ -1,0 +1,126 @@
+#include "channel.h"
+
+#include "offsetctl/clock.h"
+#include "payload.h"
+
+enum {
+    LONGEST_WEBHOOK = 1000 * 1000, /* Web servers commonly stop at a megabyte. */
+    SAFE_WEBHOOK = 16 * 1024,      /* Every receiver takes this much. */
+    CHAT_APPETITE = 200,
+    FORGE_APPETITE = 10000
+};
+
+static const oc_chat_service *chat_service(const oc_channel *channel) {
+    if (channel->receiver == NULL || channel->receiver->kind == OC_RECEIVER_WEBHOOK)
+        return NULL;
+    return channel->receiver->kind == OC_RECEIVER_SLACK ? &oc_slack : &oc_teams;
+}
+
+int oc_channel_open(oc_channel *out, const oc_config *config, const oc_receiver_config *receiver,
+                    oc_watcher watcher, oc_arena *arena, oc_error *err) {
+    *out = (oc_channel){.receiver = receiver, .watcher = watcher};
+    if (receiver == NULL)
+        return oc_forge_new(&out->forge, &config->forge, watcher, err);
+    if (oc_config_require(receiver->unresolved, err) < 0)
+        return -1;
+    if (oc_url_origin(arena, receiver->url) == NULL)
+        return oc_fail(err, OC_REASON_INVALID_CONFIG,
+                       "receiver \"%s\": url must be a valid http:// or https:// URL",
+                       receiver->name);
+    if (!oc_webhook_key(&out->key, receiver->secret, arena))
+        return oc_fail(err, OC_REASON_INVALID_CONFIG,
+                       "receiver \"%s\": what follows whsec_ in the secret must be base64",
+                       receiver->name);
+    return 0;
+}
+
+void oc_channel_close(oc_channel *channel) {
+    oc_forge_free(channel->forge);
+    oc_http_free(channel->http);
+}
+
+size_t oc_channel_appetite(const oc_channel *channel) {
+    return channel->forge != NULL          ? FORGE_APPETITE
+           : chat_service(channel) != NULL ? CHAT_APPETITE
+                                           : 1;
+}
+
+/* When `messages` may be sent one straight after the other. */
+static oc_duration ready_for(const oc_channel *channel, const oc_chat_service *service,
+                             size_t messages) {
+    return channel->rested_at - (service->burst - (int64_t)messages) * service->interval;
+}
+
+oc_duration oc_channel_ready_at(const oc_channel *channel) {
+    const oc_chat_service *service = chat_service(channel);
+    return service != NULL ? ready_for(channel, service, 1) : 0;
+}
+
+static int post(oc_attempt *out, oc_channel *channel, oc_properties headers, oc_bytes body,
+                oc_arena *arena, oc_error *err) {
+    if (channel->http == NULL)
+        channel->http = oc_http_new();
+    oc_http_request request = {.method = "POST",
+                               .url = channel->receiver->url,
+                               .headers = headers,
+                               .body = body,
+                               .ca_file = channel->receiver->ca_file,
+                               .cancelled = channel->watcher.cancelled,
+                               .context = channel->watcher.context};
+    oc_http_response response;
+    int rc = oc_http_send(&response, channel->http, &request, arena, err);
+    /* Only the receiver itself can refuse an event: a bad certificate is not its word. */
+    out->worth_retrying = rc < 0 || response.worth_retrying;
+    out->retry_after = response.retry_after;
+    if (rc == 0 && response.status / 100 != 2)
+        return oc_fail(err, OC_REASON_NOTIFY_FAILED, "%s: %s", oc_url_origin(arena, request.url),
+                       oc_http_describe(arena, &response));
+    return rc;
+}
+
+static int post_signed(oc_attempt *out, oc_channel *channel, const oc_event *event, oc_bytes body,
+                       oc_arena *arena, oc_error *err) {
+    oc_properties headers =
+        oc_webhook_headers(arena, channel->key, event->id, oc_clock_now(), body);
+    return post(out, channel, headers, body, arena, err);
+}
+
+/* A large event that is refused goes again without its partitions. */
+static int send_webhook(oc_attempt *out, oc_channel *channel, const oc_event *event,
+                        oc_arena *arena, oc_error *err) {
+    oc_bytes whole = oc_webhook_body(arena, event, false);
+    if (whole.len <= LONGEST_WEBHOOK) {
+        int rc = post_signed(out, channel, event, whole, arena, err);
+        if (rc == 0 || out->worth_retrying || whole.len <= SAFE_WEBHOOK)
+            return rc;
+    }
+    return post_signed(out, channel, event, oc_webhook_body(arena, event, true), arena, err);
+}
+
+/* Events share a message only when the service would not take one for each. */
+static int send_chat(oc_attempt *out, oc_channel *channel, oc_events events, oc_arena *arena,
+                     oc_error *err) {
+    const oc_chat_service *service = chat_service(channel);
+    oc_duration now = oc_clock_uptime();
+    channel->rested_at = OC_MAX(channel->rested_at, now);
+    if (ready_for(channel, service, events.len) <= now)
+        events.len = 1;
+    oc_chat_message message = oc_chat_compose(arena, service, events);
+    out->events = message.events;
+    oc_properties headers = {0};
+    OC_PUSH(arena, headers, (oc_property){"Content-Type", "application/json; charset=utf-8"});
+    if (post(out, channel, headers, service->body(arena, &message), arena, err) < 0)
+        return -1;
+    channel->rested_at += service->interval;
+    return 0;
+}
+
+int oc_channel_send(oc_attempt *out, oc_channel *channel, oc_events events, oc_arena *arena,
+                    oc_error *err) {
+    *out = (oc_attempt){.events = 1};
+    if (channel->forge != NULL)
+        return oc_forge_report_outcome(out, channel->forge, events, arena, err);
+    if (chat_service(channel) != NULL)
+        return send_chat(out, channel, events, arena, err);
+    return send_webhook(out, channel, events.items, arena, err);
+}

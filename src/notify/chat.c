@@ -1,0 +1,122 @@
+/* What a chat message says, whatever the service. */
+#include "offsetctl/wording.h"
+#include "payload.h"
+
+/* A line still fits a Slack section when escaping has made it five times as long. */
+enum { LONGEST_LINE = 560, LONGEST_TITLE = 400, MOST_WARNINGS = 3 };
+
+typedef struct {
+    oc_chat_message message;
+    const oc_chat_service *service;
+    size_t used;
+    oc_arena *arena;
+} draft;
+
+static bool add_line(draft *d, const char *text) {
+    const char *line = oc_text_clean(d->arena, text, LONGEST_LINE);
+    size_t cost = d->service->cost(line);
+    if (d->used + cost > d->service->room)
+        return false;
+    d->used += cost;
+    OC_PUSH(d->arena, d->message.lines, line);
+    return true;
+}
+
+static void add_fact(draft *d, const char *label, const char *text) {
+    if (text != NULL && *text != '\0')
+        add_line(d, oc_format(d->arena, "%s: %s", label, text));
+}
+
+static const char *what_happened(oc_arena *arena, const oc_event *event) {
+    switch (event->type) {
+    case OC_EVENT_PHASE:
+        break;
+    case OC_EVENT_UNHEALTHY:
+        return event->verdict != NULL ? event->verdict : "Unhealthy";
+    case OC_EVENT_RECOVERED:
+        return "Healthy again";
+    case OC_EVENT_CAUGHT_UP:
+        return "Caught up";
+    }
+    return oc_phase_text(arena, &event->status);
+}
+
+static oc_colour tone_of(const oc_event *event) {
+    if (event->type == OC_EVENT_PHASE)
+        return oc_phase_colour(&event->status);
+    return event->type == OC_EVENT_UNHEALTHY ? OC_RED : OC_GREEN;
+}
+
+/* "Applied: replay-dec-24, group billing on prod" */
+static const char *headline(oc_arena *arena, const oc_event *event) {
+    const char *group = oc_group_text(arena, &event->status);
+    return oc_format(arena, "%s: %s%s%s", what_happened(arena, event), event->status.name,
+                     group != NULL ? ", group " : "", group != NULL ? group : "");
+}
+
+static const char *who(oc_arena *arena, const oc_event *event) {
+    if (event->author == NULL || event->commit == NULL)
+        return event->author;
+    return oc_format(arena, "%s, in commit %s", event->author,
+                     oc_short_commit(arena, event->commit));
+}
+
+static void add_phase_facts(draft *d, const oc_event *event) {
+    const oc_status *status = &event->status;
+    add_fact(d, "Effect", oc_effect_text(d->arena, status));
+    add_fact(d, "Status", status->message);
+    if (oc_status_can_roll_back(status))
+        add_fact(
+            d, "To roll back",
+            oc_format(d->arena, "merge what this prints: offsetctl new rollback %s", status->name));
+    add_fact(d, "Why", status->why);
+    add_fact(d, "Who", who(d->arena, event));
+    for (size_t i = 0; i < OC_MIN(status->warnings.len, MOST_WARNINGS); i++)
+        add_fact(d, "Warning", status->warnings.items[i]);
+}
+
+static void tell_one(draft *d, const oc_event *event) {
+    d->message.title = oc_text_clean(d->arena, headline(d->arena, event), LONGEST_TITLE);
+    d->message.tone = tone_of(event);
+    d->message.events = 1;
+    if (event->type == OC_EVENT_PHASE) {
+        add_phase_facts(d, event);
+    } else {
+        add_fact(d, "Verdict", event->verdict);
+        add_fact(d, "Advice", event->advice);
+    }
+}
+
+static const char *digest_line(oc_arena *arena, const oc_event *event) {
+    const char *detail = event->advice;
+    if (event->type == OC_EVENT_PHASE)
+        detail = oc_status_needs_person(&event->status) ? event->status.message
+                                                        : oc_effect_text(arena, &event->status);
+    const char *line = headline(arena, event);
+    return detail != NULL ? oc_format(arena, "%s: %s", line, detail) : line;
+}
+
+static void tell_many(draft *d, oc_events events) {
+    int64_t alarming = 0;
+    OC_EACH (event, events) {
+        if (!add_line(d, digest_line(d->arena, event)))
+            break;
+        d->message.events++;
+        alarming += tone_of(event) == OC_RED;
+    }
+    const char *title = oc_plural(d->arena, (int64_t)d->message.events, "change");
+    if (alarming > 0)
+        title = oc_format(d->arena, "%s, %s for a person to look at", title,
+                          oc_thousands(d->arena, alarming));
+    d->message.title = title;
+    d->message.tone = alarming > 0 ? OC_RED : OC_PLAIN;
+}
+
+oc_chat_message oc_chat_compose(oc_arena *arena, const oc_chat_service *service, oc_events events) {
+    draft d = {.service = service, .arena = arena};
+    if (events.len == 1)
+        tell_one(&d, events.items);
+    else
+        tell_many(&d, events);
+    return d.message;
+}

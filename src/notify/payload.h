@@ -1,0 +1,34 @@
+/* What each kind of receiver is sent. Pure. */
+#pragma once
+
+#include "offsetctl/config.h"
+#include "offsetctl/record.h"
+#include "offsetctl/table.h"
+
+/* A CloudEvent whose data is the resource. A `brief` one lists no partitions and counts them. */
+oc_bytes oc_webhook_body(oc_arena *arena, const oc_event *event, bool brief);
+/* The key of a Standard Webhooks secret; false if what follows whsec_ is not base64. */
+bool oc_webhook_key(oc_bytes *out, const char *secret, oc_arena *arena);
+/* `key` may have no value, and then nothing is signed. */
+oc_properties oc_webhook_headers(oc_arena *arena, oc_bytes key, const char *id, oc_time now,
+                                 oc_bytes body);
+
+/* Plain text that is clean, but not yet escaped for a service. */
+typedef struct {
+    const char *title;
+    oc_colour tone;
+    oc_texts lines;
+    size_t events; /* How many it tells of. */
+} oc_chat_message;
+
+typedef struct {
+    size_t room;                      /* For the lines of one message. */
+    size_t (*cost)(const char *line); /* How much of the room a line takes. */
+    oc_bytes (*body)(oc_arena *arena, const oc_chat_message *message);
+    int burst;            /* Messages that may be sent at once... */
+    oc_duration interval; /* ...and how long each further one must wait. */
+} oc_chat_service;
+extern const oc_chat_service oc_slack, oc_teams;
+
+/* One event in full; of several, a line each for the first ones that fit. */
+oc_chat_message oc_chat_compose(oc_arena *arena, const oc_chat_service *service, oc_events events);

@@ -1,0 +1,76 @@
+/* CloudEvents, signed as Standard Webhooks says. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "offsetctl/crypto.h"
+#include "offsetctl/status_json.h"
+#include "payload.h"
+
+enum { BRIEF_WARNINGS = 10 };
+
+static const char *const event_types[] = {[OC_EVENT_PHASE] = "offsetctl.resource.changed",
+                                          [OC_EVENT_UNHEALTHY] = "offsetctl.group.unhealthy",
+                                          [OC_EVENT_RECOVERED] = "offsetctl.group.recovered",
+                                          [OC_EVENT_CAUGHT_UP] = "offsetctl.group.caughtup"};
+
+static void write_data(oc_json_writer *json, const oc_event *event, bool brief) {
+    oc_status status = event->status;
+    if (brief) {
+        status.moves.len = 0;
+        status.warnings.len = OC_MIN(status.warnings.len, BRIEF_WARNINGS);
+    }
+    oc_json_open_object(json, "data");
+    oc_status_write_json(json, &status);
+    if (brief)
+        oc_json_put_int(json, "partitionsOmitted", (int64_t)event->status.moves.len);
+    oc_json_put_text(json, "commit", event->commit);
+    oc_json_put_text(json, "author", event->author);
+    if (event->type != OC_EVENT_PHASE) {
+        oc_json_put_text(json, "verdict", event->verdict);
+        oc_json_put_text(json, "advice", event->advice);
+    }
+    oc_json_close_object(json);
+}
+
+oc_bytes oc_webhook_body(oc_arena *arena, const oc_event *event, bool brief) {
+    oc_capture capture;
+    oc_json_writer json = {.out = oc_capture_begin(&capture)};
+    oc_json_open_object(&json, NULL);
+    oc_json_put_text(&json, "specversion", "1.0");
+    oc_json_put_text(&json, "id", event->id);
+    oc_json_put_text(&json, "source", "/offsetctl");
+    oc_json_put_text(&json, "type", event_types[event->type]);
+    oc_json_put_text(
+        &json, "subject",
+        oc_format(arena, "%s/%s", oc_kind_name(event->status.kind), event->status.name));
+    oc_json_put_time(&json, "time", event->at);
+    oc_json_put_text(&json, "datacontenttype", "application/json");
+    write_data(&json, event, brief);
+    oc_json_close_object(&json);
+    return oc_capture_end(&capture, arena);
+}
+
+bool oc_webhook_key(oc_bytes *out, const char *secret, oc_arena *arena) {
+    static const char prefix[] = "whsec_";
+    if (secret != NULL && oc_starts_with(secret, prefix))
+        return oc_base64_decode(out, secret + strlen(prefix), arena) && out->len > 0;
+    *out = secret != NULL ? oc_bytes_of(secret) : (oc_bytes){0};
+    return true;
+}
+
+oc_properties oc_webhook_headers(oc_arena *arena, oc_bytes key, const char *id, oc_time now,
+                                 oc_bytes body) {
+    const char *seconds = oc_format(arena, "%" PRId64, now / OC_SECOND);
+    oc_properties headers = {0};
+    OC_PUSH(arena, headers,
+            (oc_property){"Content-Type", "application/cloudevents+json; charset=utf-8"});
+    OC_PUSH(arena, headers, (oc_property){"webhook-id", id});
+    OC_PUSH(arena, headers, (oc_property){"webhook-timestamp", seconds});
+    if (key.data == NULL)
+        return headers;
+    const char *signed_text = oc_format(arena, "%s.%s.%s", id, seconds, body.data);
+    const char *signature = oc_base64(arena, oc_hmac_sha256(arena, key, oc_bytes_of(signed_text)));
+    OC_PUSH(arena, headers,
+            (oc_property){"webhook-signature", oc_format(arena, "v1,%s", signature)});
+    return headers;
+}

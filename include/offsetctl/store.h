@@ -22,6 +22,9 @@ int oc_store_fetch(const char **tip, oc_store *store, oc_arena *arena, oc_error 
 /* The last tip that this cache saw; LedgerMissing if there is none. */
 int oc_store_cached_tip(const char **tip, oc_store *store, oc_arena *arena, oc_error *err);
 
+/* A larger file is read as empty. */
+#define OC_STORE_LARGEST_FILE ((size_t)64 * 1024 * 1024)
+
 /* content.data is NULL for a deletion. */
 typedef struct {
     const char *path;

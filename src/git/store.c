@@ -6,7 +6,7 @@
 #include "mirror.h"
 #include "offsetctl/clock.h"
 
-enum { LARGEST_FILE = 64 * 1024 * 1024, VISIT_FAILED = 1 };
+enum { VISIT_FAILED = 1 };
 
 struct oc_store {
     oc_arena *arena;
@@ -142,7 +142,11 @@ int oc_store_fetch(const char **tip, oc_store *store, oc_arena *arena, oc_error 
 
 int oc_store_cached_tip(const char **tip, oc_store *store, oc_arena *arena, oc_error *err) {
     git_oid last = recall(store);
-    if (git_oid_is_zero(&last))
+    bool is_later = git_oid_is_zero(&store->tip);
+    if (!is_later) /* On a full disk the file falls behind. */
+        history_has(&is_later, store, &last, &store->tip, err);
+    oc_mirror_close(&store->mirror);
+    if (!is_later)
         last = store->tip;
     if (git_oid_is_zero(&last))
         return oc_fail(err, OC_REASON_LEDGER_MISSING, "the cache in %s has no copy of the ledger",
@@ -175,7 +179,7 @@ static int visit_change(void *context, const char *path, const git_tree_entry *e
     if (type == GIT_OBJECT_BLOB) {
         size_t size = 0;
         int rc = oc_git_size_of(&size, visitor->repo, git_tree_entry_id(entry));
-        if (rc == 0 && size <= LARGEST_FILE)
+        if (rc == 0 && size <= OC_STORE_LARGEST_FILE)
             rc = git_blob_lookup(&blob, visitor->repo, git_tree_entry_id(entry));
         if (rc < 0)
             return rc;

@@ -1,0 +1,116 @@
+#include "format.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define BOM "\xef\xbb\xbf"
+
+static bool is_same_move(const oc_move *a, const oc_move *b) {
+    return oc_by_partition(a, b) == 0 && a->before == b->before && a->target == b->target &&
+           a->earliest == b->earliest && a->latest == b->latest &&
+           a->record_time == b->record_time && a->notes == b->notes;
+}
+
+static bool are_same_moves(oc_moves a, oc_moves b) {
+    for (size_t i = 0; a.len == b.len && i < a.len; i++)
+        if (!is_same_move(&a.items[i], &b.items[i]))
+            return false;
+    return a.len == b.len;
+}
+
+/* An event leaves out partitions that are the record's own, which would double the file. */
+static const oc_record *without_repeats(oc_arena *arena, const oc_record *record) {
+    oc_record *brief = oc_copy(arena, record, 1, sizeof *record);
+    OC_UNSHARE(arena, brief->outbox);
+    OC_EACH (event, brief->outbox) {
+        if (are_same_moves(event->status.moves, record->status.moves))
+            event->status.moves = (oc_moves){0};
+        else
+            OC_UNSHARE(arena, event->status.moves); /* So that an empty list is written too. */
+    }
+    return brief;
+}
+
+oc_bytes oc_ledger_encode(oc_arena *arena, oc_ledger_file file) {
+    if (file.type == OC_FILE_RECORD)
+        file.value = without_repeats(arena, file.value);
+    oc_capture capture;
+    oc_json_writer json = {.out = oc_capture_begin(&capture), .indent_depth = 2};
+    oc_json_open_object(&json, NULL);
+    oc_json_put_int(&json, "format", OC_LEDGER_FORMAT);
+    oc_shape_write(&json, oc_file_shapes[file.type], file.value);
+    oc_json_close_object(&json);
+    fputc('\n', json.out);
+    return oc_capture_end(&capture, arena);
+}
+
+static int sort_moves(oc_moves moves, oc_shape_reader *r) {
+    OC_SORT(moves, oc_by_partition);
+    for (size_t i = 1; i < moves.len; i++)
+        if (oc_by_partition(&moves.items[i - 1], &moves.items[i]) == 0)
+            return oc_fail(r->err, OC_REASON_LEDGER_DAMAGED, "\"partitions\" has %s twice",
+                           oc_text_clean(r->scratch,
+                                         oc_partition_text(r->scratch, moves.items[i].partition),
+                                         300));
+    return 0;
+}
+
+static int finish_record(oc_record *record, oc_shape_reader *r) {
+    const oc_status *status = &record->status;
+    if (status->phase == OC_PHASE_APPLYING && status->kind != OC_KIND_RECOVERY &&
+        record->intent.attempt == NULL)
+        return oc_fail(r->err, OC_REASON_LEDGER_DAMAGED, "it is Applying, but has no \"intent\"");
+    OC_EACH (seen, record->seen) {
+        OC_EACH (partition, seen->partitions)
+            partition->topic = seen->topic.topic;
+        OC_SORT(seen->partitions, oc_by_partition);
+    }
+    OC_EACH (event, record->outbox) {
+        if (event->status.moves.items == NULL)
+            event->status.moves = status->moves;
+        else if (sort_moves(event->status.moves, r) < 0)
+            return -1;
+    }
+    return sort_moves(status->moves, r);
+}
+
+static int read_file(oc_ledger_file *out, const char *path, const oc_json *root,
+                     oc_shape_reader *r) {
+    if (oc_json_int(oc_json_get(root, "format"), 0) != OC_LEDGER_FORMAT)
+        return oc_fail(r->err, OC_REASON_LEDGER_DAMAGED, "it has no \"format\": %d",
+                       OC_LEDGER_FORMAT);
+    oc_file_type type = oc_ledger_type_at(path);
+    void *value = oc_alloc(r->arena, 1, oc_file_shapes[type]->size);
+    if (oc_shape_read(value, oc_file_shapes[type], root, "format", r) < 0 ||
+        (type == OC_FILE_RECORD && finish_record(value, r) < 0))
+        return -1;
+    *out = (oc_ledger_file){type, value};
+    const char *home = oc_ledger_path(r->scratch, *out);
+    if (strcmp(home, path) != 0)
+        return oc_fail(r->err, OC_REASON_LEDGER_DAMAGED, "by its name it belongs at %s", home);
+    return 0;
+}
+
+int oc_ledger_decode(oc_ledger_file *out, const char *path, oc_bytes content, oc_arena *arena,
+                     oc_error *err) {
+    if (content.len >= strlen(BOM) && memcmp(content.data, BOM, strlen(BOM)) == 0)
+        content = (oc_bytes){content.data + strlen(BOM), content.len - strlen(BOM)};
+    oc_shape_reader reader = {.arena = arena, .scratch = oc_arena_new(), .err = err};
+    const char *shown = oc_text_clean(reader.scratch, path, 200);
+    oc_json *root = NULL;
+    int rc = oc_json_parse(&root, content, err);
+    int64_t format = oc_json_int(oc_json_get(root, "format"), 0);
+    if (format > OC_LEDGER_FORMAT)
+        rc = oc_fail(err, OC_REASON_LEDGER_DAMAGED,
+                     "the ledger is too new: %s has format %" PRId64
+                     ", and this offsetctl reads up to %d. Upgrade offsetctl",
+                     shown, format, OC_LEDGER_FORMAT);
+    else if (rc < 0 || read_file(out, path, root, &reader) < 0)
+        rc = oc_fail(err, OC_REASON_LEDGER_DAMAGED,
+                     "the ledger is damaged: %s: %s. Nothing is written until a new commit on its "
+                     "branch repairs that file",
+                     shown, err->message);
+    oc_json_free(root);
+    oc_arena_free(reader.scratch);
+    return rc;
+}

@@ -1,0 +1,37 @@
+/* The ledger's files, one at a time: where each lives and what is in it. Pure. */
+#pragma once
+
+#include "offsetctl/record.h"
+#include "shape.h"
+
+#define OC_LEDGER_FORMAT 1
+#define OC_LEDGER_HEAD_PATH "ledger.json"
+
+/* Marks the branch as a ledger. The count shows a record that was deleted by hand, even to a
+ * process that never saw it. */
+typedef struct {
+    int64_t records;
+} oc_ledger_head;
+
+typedef enum {
+    OC_FILE_HEAD,    /* oc_ledger_head */
+    OC_FILE_RECORD,  /* oc_record */
+    OC_FILE_HOLD,    /* oc_hold */
+    OC_FILE_CLUSTER, /* oc_cluster_record */
+    OC_FILE_FOREIGN  /* Not ours, such as a README: left alone. */
+} oc_file_type;
+
+extern const oc_shape *const oc_file_shapes[OC_FILE_FOREIGN];
+
+typedef struct {
+    oc_file_type type;
+    const void *value;
+} oc_ledger_file;
+
+oc_file_type oc_ledger_type_at(const char *path);
+const char *oc_ledger_path(oc_arena *arena, oc_ledger_file file);
+
+oc_bytes oc_ledger_encode(oc_arena *arena, oc_ledger_file file);
+/* `path` must not be foreign. Fails with LedgerDamaged, and a message that names the file. */
+int oc_ledger_decode(oc_ledger_file *out, const char *path, oc_bytes content, oc_arena *arena,
+                     oc_error *err);

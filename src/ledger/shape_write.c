@@ -1,0 +1,155 @@
+#include <string.h>
+
+#include "offsetctl/record.h"
+#include "shape.h"
+
+static oc_shape_list list_at(const void *value) {
+    oc_shape_list list;
+    memcpy(&list, value, sizeof list);
+    return list;
+}
+
+static const void *pointer_at(const void *value) {
+    const void *pointer;
+    memcpy((void *)&pointer, value, sizeof pointer);
+    return pointer;
+}
+
+static bool is_set(const oc_shape_field *field, const void *value);
+
+static bool has_any_set(const oc_shape *shape, const char *value) {
+    for (size_t i = 0; i < shape->count; i++)
+        if (is_set(&shape->fields[i], value + shape->fields[i].offset))
+            return true;
+    return false;
+}
+
+static bool is_set(const oc_shape_field *field, const void *value) {
+    switch (field->form) {
+    case OC_AS_TEXT:
+    case OC_AS_NAME:
+    case OC_AS_POINTER:
+        return pointer_at(value) != NULL;
+    case OC_AS_TIME:
+        return *(const oc_time *)value > 0;
+    case OC_AS_COUNT:
+        return *(const int64_t *)value != 0;
+    case OC_AS_BOOL:
+        return *(const bool *)value;
+    case OC_AS_REASON:
+        return *(const oc_reason *)value != OC_REASON_NONE;
+    case OC_AS_NOTES:
+        return *(const unsigned *)value != 0;
+    case OC_AS_OBJECT:
+        return has_any_set(field->shape, value);
+    case OC_AS_TEXTS:
+    case OC_AS_LABELS:
+    case OC_AS_LIST:
+        return field->presence == OC_IF_ALLOCATED ? list_at(value).items != NULL
+                                                  : list_at(value).len > 0;
+    case OC_AS_INDEX:
+    case OC_AS_KIND:
+    case OC_AS_PHASE:
+    case OC_AS_EVENT:
+        break;
+    }
+    return true;
+}
+
+static void write_notes(oc_json_writer *json, const char *key, unsigned notes) {
+    oc_json_open_array(json, key);
+    for (unsigned bit = 0; oc_note_words[bit] != NULL; bit++)
+        if (notes >> bit & 1)
+            oc_json_put_text(json, NULL, oc_note_words[bit]);
+    oc_json_close_array(json);
+}
+
+static void write_labels(oc_json_writer *json, const char *key, oc_partitions partitions) {
+    oc_arena *scratch = oc_arena_new();
+    oc_json_open_array(json, key);
+    OC_EACH (partition, partitions) {
+        if (partition->broker != NULL)
+            oc_json_put_text(json, NULL, oc_partition_label(scratch, *partition));
+        else
+            oc_json_put_int(json, NULL, partition->id);
+    }
+    oc_json_close_array(json);
+    oc_arena_free(scratch);
+}
+
+static void write_object(oc_json_writer *json, const char *key, const oc_shape *shape,
+                         const void *value) {
+    oc_json_open_object(json, key);
+    oc_shape_write(json, shape, value);
+    oc_json_close_object(json);
+}
+
+static void write_list(oc_json_writer *json, const oc_shape_field *field, oc_shape_list list) {
+    oc_json_open_array(json, field->key);
+    for (size_t i = 0; i < list.len; i++)
+        write_object(json, NULL, field->shape, list.items + i * field->shape->size);
+    oc_json_close_array(json);
+}
+
+static void write_field(oc_json_writer *json, const oc_shape_field *field, const void *value) {
+    const char *key = field->key;
+    switch (field->form) {
+    case OC_AS_TEXT:
+    case OC_AS_NAME:
+        oc_json_put_text(json, key, pointer_at(value));
+        break;
+    case OC_AS_TEXTS:
+        oc_json_put_texts(json, key, *(const oc_texts *)value);
+        break;
+    case OC_AS_TIME:
+        oc_json_put_time(json, key, *(const oc_time *)value);
+        break;
+    case OC_AS_COUNT:
+        oc_json_put_count(json, key, *(const int64_t *)value);
+        break;
+    case OC_AS_INDEX:
+        oc_json_put_int(json, key, *(const int32_t *)value);
+        break;
+    case OC_AS_BOOL:
+        oc_json_put_bool(json, key, *(const bool *)value);
+        break;
+    case OC_AS_KIND:
+        oc_json_put_text(json, key, oc_kind_name(*(const oc_kind *)value));
+        break;
+    case OC_AS_PHASE:
+        oc_json_put_text(json, key, oc_phase_name(*(const oc_phase *)value));
+        break;
+    case OC_AS_REASON:
+        oc_json_put_text(json, key, oc_reason_name(*(const oc_reason *)value));
+        break;
+    case OC_AS_EVENT:
+        oc_json_put_text(json, key, oc_event_words[*(const oc_event_type *)value]);
+        break;
+    case OC_AS_NOTES:
+        write_notes(json, key, *(const unsigned *)value);
+        break;
+    case OC_AS_LABELS:
+        write_labels(json, key, *(const oc_partitions *)value);
+        break;
+    case OC_AS_OBJECT:
+        write_object(json, key, field->shape, value);
+        break;
+    case OC_AS_POINTER:
+        write_object(json, key, field->shape, pointer_at(value));
+        break;
+    case OC_AS_LIST:
+        write_list(json, field, list_at(value));
+        break;
+    }
+}
+
+void oc_shape_write(oc_json_writer *json, const oc_shape *shape, const void *value) {
+    if (shape->first != NULL)
+        oc_shape_write(json, shape->first, value);
+    for (size_t i = 0; i < shape->count; i++) {
+        const oc_shape_field *field = &shape->fields[i];
+        const void *member = (const char *)value + field->offset;
+        if (field->presence == OC_ALWAYS || is_set(field, member))
+            write_field(json, field, member);
+    }
+}

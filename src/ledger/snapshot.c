@@ -1,0 +1,107 @@
+#include "snapshot.h"
+
+#include <inttypes.h>
+
+int oc_entries_add(oc_entries *entries, const char *path, oc_bytes content, oc_arena *scratch,
+                   oc_error *err) {
+    oc_entry entry = {.arena = oc_arena_new()};
+    entry.path = oc_text_copy(entry.arena, path);
+    if (content.data != NULL &&
+        oc_ledger_decode(&entry.file, path, content, entry.arena, err) < 0) {
+        oc_arena_free(entry.arena);
+        return -1;
+    }
+    OC_PUSH(scratch, *entries, entry);
+    return 0;
+}
+
+void oc_entries_free(oc_entries entries) {
+    OC_EACH (entry, entries)
+        oc_arena_free(entry->arena);
+}
+
+static oc_entries merge(oc_arena *arena, oc_entries old, oc_entries changes) {
+    oc_entries merged = {0};
+    OC_RESERVE(arena, merged, old.len + changes.len);
+    OC_EACH (entry, old)
+        if (OC_SEARCH(changes, entry, oc_by_name) == NULL)
+            OC_PUSH(arena, merged, *entry);
+    OC_EACH (entry, changes)
+        if (entry->file.value != NULL)
+            OC_PUSH(arena, merged, *entry);
+    return merged;
+}
+
+static int by_kind_and_name(const void *a, const void *b) {
+    const oc_status *left = &(*(const oc_record *const *)a)->status;
+    const oc_status *right = &(*(const oc_record *const *)b)->status;
+    if (left->kind != right->kind)
+        return left->kind < right->kind ? -1 : 1;
+    return oc_text_compare(left->name, right->name);
+}
+
+static int check_head(const oc_ledger_head *head, size_t records, oc_error *err) {
+    if (head == NULL)
+        return oc_fail(err, OC_REASON_LEDGER_DAMAGED,
+                       "the ledger's branch has no " OC_LEDGER_HEAD_PATH
+                       ": restore that file, or check that state.branch names the ledger");
+    if (head->records != (int64_t)records)
+        return oc_fail(err, OC_REASON_LEDGER_DAMAGED,
+                       "the ledger is damaged: " OC_LEDGER_HEAD_PATH " counts %" PRId64
+                       " records, but the branch has %zu. A request whose record is gone would run "
+                       "again: find it with `git log --diff-filter=AD --stat`, and restore it",
+                       head->records, records);
+    return 0;
+}
+
+static int build_view(oc_snapshot *snapshot, const char *tip, oc_error *err) {
+    oc_arena *arena = snapshot->arena;
+    oc_ledger_view *view = OC_NEW(arena, oc_ledger_view);
+    const oc_ledger_head *head = NULL;
+    view->tip = oc_text_copy(arena, tip);
+    OC_RESERVE(arena, view->records, snapshot->entries.len);
+    OC_EACH (entry, snapshot->entries) {
+        if (entry->file.type == OC_FILE_RECORD)
+            OC_PUSH(arena, view->records, entry->file.value);
+        else if (entry->file.type == OC_FILE_HOLD)
+            OC_PUSH(arena, view->holds, entry->file.value);
+        else if (entry->file.type == OC_FILE_CLUSTER)
+            OC_PUSH(arena, view->clusters, entry->file.value);
+        else
+            head = entry->file.value;
+    }
+    OC_SORT(view->records, by_kind_and_name);
+    snapshot->view = view;
+    return check_head(head, view->records.len, err);
+}
+
+static void retire(const oc_snapshot *old, oc_entries changes, bool replace, oc_arena *retired) {
+    OC_EACH (entry, old->entries)
+        if (replace || OC_SEARCH(changes, entry, oc_by_name) != NULL)
+            oc_arena_adopt(retired, entry->arena);
+    OC_EACH (entry, changes)
+        if (entry->file.value == NULL)
+            oc_arena_adopt(retired, entry->arena);
+    if (old->arena != NULL)
+        oc_arena_adopt(retired, old->arena);
+}
+
+int oc_snapshot_apply(oc_snapshot *snapshot, const char *tip, oc_entries changes, bool replace,
+                      oc_arena *retired, oc_error *err) {
+    oc_snapshot next = {.arena = oc_arena_new()};
+    OC_SORT(changes, oc_by_name);
+    next.entries = merge(next.arena, replace ? (oc_entries){0} : snapshot->entries, changes);
+    OC_SORT(next.entries, oc_by_name);
+    if (build_view(&next, tip, err) < 0) {
+        oc_arena_free(next.arena);
+        return -1;
+    }
+    retire(snapshot, changes, replace, retired);
+    *snapshot = next;
+    return 0;
+}
+
+void oc_snapshot_free(oc_snapshot *snapshot) {
+    oc_entries_free(snapshot->entries);
+    oc_arena_free(snapshot->arena);
+}

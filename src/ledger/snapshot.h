@@ -1,0 +1,31 @@
+/* One commit of the ledger in memory. Each file has an arena of its own, which the next snapshot
+ * takes over unless the file has changed. */
+#pragma once
+
+#include "format.h"
+
+typedef struct {
+    const char *path;
+    oc_ledger_file file; /* Its value is NULL for a deletion. */
+    oc_arena *arena;     /* Holds both. */
+} oc_entry;
+typedef OC_VEC(oc_entry) oc_entries;
+
+/* All zeros is empty. */
+typedef struct {
+    oc_arena *arena;    /* Holds the lists and the view, but not the files. */
+    oc_entries entries; /* Sorted by path. */
+    const oc_ledger_view *view;
+} oc_snapshot;
+
+/* Decodes a file, or notes its deletion if content.data is NULL. The list grows in `scratch`. */
+int oc_entries_add(oc_entries *entries, const char *path, oc_bytes content, oc_arena *scratch,
+                   oc_error *err);
+/* For changes that no snapshot has taken. */
+void oc_entries_free(oc_entries entries);
+
+/* Takes the changes, if the result is a whole ledger; else it changes nothing. With `replace` they
+ * are all of its files. What is no longer current joins `retired`. */
+int oc_snapshot_apply(oc_snapshot *snapshot, const char *tip, oc_entries changes, bool replace,
+                      oc_arena *retired, oc_error *err);
+void oc_snapshot_free(oc_snapshot *snapshot);

@@ -80,7 +80,8 @@ static int configure(rd_kafka_conf_t *conf, oc_kafka_client *client, oc_error *e
     OC_EACH (property, client->cluster->settings)
         if (set(conf, property, err) < 0)
             return -1;
-    rd_kafka_conf_set_events(conf, RD_KAFKA_EVENT_ERROR | RD_KAFKA_EVENT_DR);
+    rd_kafka_conf_set_events(conf, RD_KAFKA_EVENT_ERROR | RD_KAFKA_EVENT_DR |
+                                       RD_KAFKA_EVENT_OAUTHBEARER_TOKEN_REFRESH);
     return set_list(conf, common_fixed, err) < 0 ? -1 : set_list(conf, client->role->fixed, err);
 }
 
@@ -124,6 +125,23 @@ void oc_kafka_abandon(oc_kafka_client *client) {
     client->abandoning = false;
 }
 
+void oc_kafka_release(oc_kafka_client *client) {
+    oc_kafka_disconnect(client);
+    oc_kafka_token_forget(&client->token);
+}
+
+static void give_token(oc_kafka_client *client) {
+    const oc_kafka_cluster *cluster = client->cluster;
+    oc_kafka_token *token = &client->token;
+    if (cluster->token_command.len == 0 ||
+        oc_kafka_token_renew(token, cluster->token_command, cluster->timeout, &client->trouble) < 0)
+        return;
+    char why[512];
+    if (rd_kafka_oauthbearer_set_token(client->handle, token->value, token->expires, "offsetctl",
+                                       NULL, 0, why, sizeof why) != RD_KAFKA_RESP_ERR_NO_ERROR)
+        oc_error_set(&client->trouble, OC_REASON_NOT_AUTHORIZED, "oauth.exec: %s", why);
+}
+
 static void note_error(oc_kafka_client *client, rd_kafka_event_t *event) {
     rd_kafka_resp_err_t error = rd_kafka_event_error(event);
     const char *text = rd_kafka_event_error_string(event);
@@ -143,6 +161,23 @@ bool oc_kafka_is_cut_off(const oc_kafka_client *client) {
     return client->outages >= MOST_OUTAGES || client->trouble.reason == OC_REASON_NOT_AUTHORIZED;
 }
 
+/* Returns whether the event was about the connection, and so is dealt with. */
+static bool absorb(oc_kafka_client *client, rd_kafka_event_t *event) {
+    if (rd_kafka_event_type(event) == RD_KAFKA_EVENT_OAUTHBEARER_TOKEN_REFRESH) {
+        give_token(client);
+        return true;
+    }
+    if (rd_kafka_event_type(event) != RD_KAFKA_EVENT_ERROR)
+        return false;
+    rd_kafka_topic_partition_t *partition = rd_kafka_event_topic_partition(event);
+    if (partition == NULL) {
+        note_error(client, event);
+        return true;
+    }
+    rd_kafka_topic_partition_destroy(partition);
+    return false;
+}
+
 rd_kafka_event_t *oc_kafka_await(oc_kafka_client *client, oc_duration until) {
     while (!oc_kafka_is_cut_off(client)) {
         /* In short steps, because the library's clock stands still while the machine sleeps. */
@@ -151,10 +186,8 @@ rd_kafka_event_t *oc_kafka_await(oc_kafka_client *client, oc_duration until) {
         rd_kafka_event_t *event = rd_kafka_queue_poll(client->events, wait);
         if (event == NULL && left <= 0)
             break;
-        if (event != NULL && rd_kafka_event_type(event) != RD_KAFKA_EVENT_ERROR)
+        if (event != NULL && !absorb(client, event))
             return event;
-        if (event != NULL)
-            note_error(client, event);
         rd_kafka_event_destroy(event);
     }
     return NULL;
@@ -172,6 +205,8 @@ void oc_kafka_begin(oc_kafka_client *client) {
         rd_kafka_event_destroy(oc_kafka_await(client, 0));
     if (client->outages > 0 || oc_kafka_is_cut_off(client))
         oc_kafka_disconnect(client);
+    if (client->trouble.reason == OC_REASON_NOT_AUTHORIZED)
+        oc_kafka_token_forget(&client->token);
     oc_kafka_note_progress(client);
     client->answered = false;
     client->trouble.reason = OC_REASON_NONE;

@@ -9,10 +9,12 @@
 #include <stdatomic.h>
 
 #include "offsetctl/config.h"
+#include "token.h"
 
 /* What all clients of one cluster share. */
 typedef struct {
     oc_properties settings;
+    oc_texts token_command;
     const char *servers; /* For messages. */
     oc_duration timeout;
 } oc_kafka_cluster;
@@ -30,6 +32,7 @@ typedef struct {
     const oc_kafka_role *role;
     rd_kafka_t *handle;
     rd_kafka_queue_t *events;
+    oc_kafka_token token; /* It outlives the handle. */
 
     oc_duration deadline;   /* On the boot clock; each result moves it on. */
     bool answered;          /* Since oc_kafka_begin(). */
@@ -49,8 +52,11 @@ int oc_kafka_connect(oc_kafka_client *client, oc_error *err);
 void oc_kafka_disconnect(oc_kafka_client *client);
 /* Disconnects, so that no request that is still queued, here or in the kernel, is ever sent. */
 void oc_kafka_abandon(oc_kafka_client *client);
+/* Releases all that the client holds. */
+void oc_kafka_release(oc_kafka_client *client);
 
-/* The next result, which the caller destroys; NULL at `until`, or once the client is cut off. */
+/* The next result or partition's error, which the caller destroys; NULL at `until`, or once the
+ * client is cut off. */
 rd_kafka_event_t *oc_kafka_await(oc_kafka_client *client, oc_duration until);
 /* Whether waiting on is pointless: the credentials were refused, or no broker can be reached. */
 bool oc_kafka_is_cut_off(const oc_kafka_client *client);

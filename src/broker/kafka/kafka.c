@@ -68,7 +68,8 @@ static int list_topics(oc_texts *out, oc_broker *broker, oc_arena *arena, oc_err
 
 static void close_kafka(oc_broker *broker) {
     oc_kafka *kafka = (oc_kafka *)broker;
-    oc_kafka_disconnect(&kafka->admin);
+    oc_kafka_release(&kafka->admin);
+    oc_kafka_release(&kafka->peeker);
     oc_arena_free(kafka->arena);
 }
 
@@ -83,15 +84,23 @@ static const oc_broker_ops broker_ops = {
     .close = close_kafka,
 };
 
+static const oc_record_ops record_ops = {
+    .peek = oc_kafka_peek,
+    .open_reader = oc_kafka_open_reader,
+    .open_sender = oc_kafka_open_sender,
+};
+
 int oc_kafka_open(oc_broker **out, const oc_cluster_config *config, oc_duration timeout,
                   oc_error *err) {
     *out = NULL;
     oc_arena *arena = oc_arena_new();
     oc_kafka *kafka = OC_NEW(arena, oc_kafka);
-    kafka->broker = (oc_broker){.ops = &broker_ops};
+    kafka->broker = (oc_broker){.ops = &broker_ops, .records = &record_ops};
     kafka->arena = arena;
     kafka->cluster.timeout = timeout;
-    kafka->admin.cluster = &kafka->cluster;
+    kafka->cluster.token_command = config->kafka.oauth_exec;
+    kafka->admin.cluster = kafka->peeker.cluster = &kafka->cluster;
+    kafka->peeker.role = &oc_kafka_peek_role;
     kafka->admin.role = &admin_role;
     if (oc_kafka_settings(&kafka->cluster.settings, &config->kafka, arena, err) < 0 ||
         oc_kafka_check(&kafka->admin, err) < 0) {

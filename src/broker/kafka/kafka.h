@@ -9,7 +9,7 @@ typedef struct {
     oc_broker broker;
     oc_arena *arena;
     oc_kafka_cluster cluster;
-    oc_kafka_client admin;
+    oc_kafka_client admin, peeker;
 } oc_kafka;
 
 /* The broker's admin client, with an operation begun. */
@@ -52,3 +52,9 @@ int oc_kafka_read_topics(oc_broker *broker, oc_topics topics, unsigned flags, oc
 int oc_kafka_find_times(oc_broker *broker, oc_time_lookups lookups, oc_arena *arena, oc_error *err);
 void oc_kafka_write_offsets(oc_broker *broker, oc_writes writes, oc_duration send_by,
                             oc_arena *arena);
+
+extern const oc_kafka_role oc_kafka_peek_role;
+int oc_kafka_peek(oc_broker *broker, oc_peeks peeks, oc_arena *arena, oc_error *err);
+int oc_kafka_open_reader(oc_reader **out, oc_broker *broker, oc_spans spans, oc_error *err);
+int oc_kafka_open_sender(oc_sender **out, oc_broker *broker, oc_sent *sent, void *context,
+                         oc_error *err);

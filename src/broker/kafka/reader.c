@@ -1,0 +1,171 @@
+/* Reads spans of records, in order within each partition. */
+#include "fetcher.h"
+#include "offsetctl/clock.h"
+
+/* The library keeps some hundred bytes for each record of a fetch, so fetches stay small. */
+static const oc_property reader_defaults[] = {{"fetch.wait.max.ms", "50"},
+                                              {"fetch.max.bytes", "2097152"},
+                                              {"queued.min.messages", "10000"},
+                                              {"queued.max.messages.kbytes", "8192"},
+                                              {NULL, NULL}};
+static const oc_kafka_role reader_role = {RD_KAFKA_CONSUMER, reader_defaults,
+                                          oc_kafka_fetch_settings};
+
+typedef struct {
+    oc_reader reader;
+    oc_arena *arena;
+    oc_kafka_client client;
+    oc_kafka_fetcher fetcher;        /* Each cursor's owner is what is left of its span. */
+    OC_VEC(oc_kafka_cursor *) ended; /* Spans whose end is still to be reported. */
+    size_t open;
+    oc_headers headers;
+    oc_duration silence; /* Time spent waiting since the last record; the caller's is left out. */
+    oc_error failure;
+} kafka_reader;
+
+static void end_span(kafka_reader *self, oc_kafka_cursor *cursor) {
+    OC_PUSH(self->arena, self->ended, cursor);
+    self->open--;
+}
+
+static int lend(oc_message *out, kafka_reader *self, const oc_kafka_fetched *fetched) {
+    const rd_kafka_message_t *message = fetched->message;
+    rd_kafka_headers_t *headers = NULL;
+    rd_kafka_resp_err_t error = rd_kafka_message_headers(message, &headers);
+    if (error != RD_KAFKA_RESP_ERR_NO_ERROR && error != RD_KAFKA_RESP_ERR__NOENT)
+        return oc_kafka_fetch_fail(fetched->cursor->partition, fetched->offset, error,
+                                   &self->failure);
+    self->headers.len = 0;
+    for (size_t i = 0; headers != NULL && i < rd_kafka_header_cnt(headers); i++) {
+        const char *name = NULL;
+        const void *value = NULL;
+        size_t len = 0;
+        rd_kafka_header_get_all(headers, i, &name, &value, &len);
+        OC_PUSH(self->arena, self->headers, (oc_header){name, {value, len}});
+    }
+    *out = (oc_message){.partition = fetched->cursor->partition,
+                        .offset = message->offset,
+                        .time = oc_kafka_record_time(message),
+                        .key = {message->key, message->key_len},
+                        .value = {message->payload, message->len},
+                        .headers = self->headers};
+    return 0;
+}
+
+/* Returns whether *out is a message now. The log's end short of the span's is no end: the records
+ * may only be waiting for a transaction or for a new leader. */
+static bool take(oc_message *out, kafka_reader *self, const oc_kafka_fetched *fetched) {
+    oc_span *left = fetched->cursor->owner;
+    if (fetched->error != RD_KAFKA_RESP_ERR_NO_ERROR) {
+        oc_kafka_fetch_fail(left->partition, left->from, fetched->error, &self->failure);
+        return false;
+    }
+    bool wanted = fetched->message != NULL && fetched->offset < left->end;
+    if (wanted && lend(out, self, fetched) < 0)
+        return false;
+    left->from = wanted ? fetched->offset + 1 : fetched->offset;
+    if (left->from >= left->end)
+        end_span(self, fetched->cursor);
+    self->silence = 0;
+    self->client.outages = 0;
+    return wanted;
+}
+
+static void note_silence(kafka_reader *self, oc_duration waited) {
+    self->silence += waited;
+    if (oc_kafka_is_cut_off(&self->client)) {
+        oc_kafka_fail(&self->client, &self->failure);
+        return;
+    }
+    OC_EACH (cursor, self->fetcher.cursors) {
+        const oc_span *left = cursor->owner;
+        if (self->silence >= self->client.cluster->timeout && left->from < left->end) {
+            oc_kafka_fetch_fail(left->partition, left->from, RD_KAFKA_RESP_ERR__TIMED_OUT,
+                                &self->failure);
+            return;
+        }
+    }
+}
+
+static oc_read_result next(oc_message *out, oc_reader *reader, oc_duration wait, oc_error *err) {
+    kafka_reader *self = (kafka_reader *)reader;
+    oc_duration start = oc_clock_uptime();
+    for (bool idle = false; self->failure.reason == OC_REASON_NONE;) {
+        if (self->ended.len > 0) {
+            oc_kafka_cursor *cursor = self->ended.items[--self->ended.len];
+            oc_kafka_fetch_stop(cursor);
+            *out = (oc_message){.partition = cursor->partition, .offset = OC_NO_OFFSET};
+            return OC_READ_SPAN_END;
+        }
+        if (self->open == 0 || idle)
+            return idle ? OC_READ_IDLE : OC_READ_DONE;
+        oc_kafka_fetched fetched;
+        idle = !oc_kafka_fetch_next(&fetched, &self->fetcher, start + wait);
+        if (idle)
+            note_silence(self, oc_clock_uptime() - start);
+        else if (take(out, self, &fetched))
+            return OC_READ_MESSAGE;
+    }
+    *err = self->failure;
+    return OC_READ_FAILED;
+}
+
+static void close_reader(oc_reader *reader) {
+    kafka_reader *self = (kafka_reader *)reader;
+    oc_kafka_fetch_close(&self->fetcher);
+    oc_kafka_release(&self->client);
+    oc_arena_free(self->arena);
+}
+
+/* The library would wait for a topic or partition that does not exist. */
+static int check_spans(oc_broker *broker, oc_spans spans, oc_arena *arena, oc_error *err) {
+    oc_kafka_catalog catalog = {.arena = arena};
+    OC_EACH (span, spans)
+        oc_kafka_catalog_add(&catalog, span->partition.topic);
+    if (oc_kafka_describe(oc_kafka_admin(broker), &catalog, err) < 0)
+        return -1;
+    OC_EACH (span, spans) {
+        OC_ASSERT(span->from >= 0); /* To the library, a negative offset means an end of the log. */
+        const oc_kafka_topic *topic = oc_kafka_catalog_add(&catalog, span->partition.topic);
+        oc_fault fault = oc_kafka_partition_fault(topic, span->partition.id, arena);
+        if (fault.reason != OC_REASON_NONE)
+            return oc_fail(err, fault.reason, "%s", fault.message);
+    }
+    return 0;
+}
+
+static int start_spans(kafka_reader *self, oc_spans spans, oc_error *err) {
+    OC_EACH (span, spans) {
+        oc_span *left = oc_copy(self->arena, span, 1, sizeof *span);
+        left->partition = oc_partition_copy(self->arena, span->partition);
+        OC_PUSH(self->arena, self->fetcher.cursors,
+                (oc_kafka_cursor){.partition = left->partition, .owner = left});
+    }
+    OC_SORT(self->fetcher.cursors, oc_by_partition);
+    self->open = spans.len;
+    OC_EACH (cursor, self->fetcher.cursors) {
+        const oc_span *left = cursor->owner;
+        if (left->from >= left->end)
+            end_span(self, cursor);
+        else if (oc_kafka_fetch_start(&self->fetcher, cursor, left->from, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int oc_kafka_open_reader(oc_reader **out, oc_broker *broker, oc_spans spans, oc_error *err) {
+    oc_arena *arena = oc_arena_new();
+    kafka_reader *self = OC_NEW(arena, kafka_reader);
+    self->reader = (oc_reader){.next = next, .close = close_reader};
+    self->arena = arena;
+    self->client.cluster = &((oc_kafka *)broker)->cluster;
+    self->client.role = &reader_role;
+    self->fetcher.client = &self->client;
+    *out = NULL;
+    if (check_spans(broker, spans, arena, err) < 0 || start_spans(self, spans, err) < 0) {
+        close_reader(&self->reader);
+        return -1;
+    }
+    *out = &self->reader;
+    return 0;
+}

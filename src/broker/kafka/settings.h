@@ -3,9 +3,12 @@
 
 #include "offsetctl/config.h"
 
-/* The properties file, then the config's own properties, as librdkafka properties in the order to
- * set them. Declares the secrets among them. Fails with OC_REASON_INVALID_CONFIG. */
+/* The properties file with the config's own properties over it, as librdkafka properties. Declares
+ * the secrets among them. Fails with OC_REASON_INVALID_CONFIG. */
 int oc_kafka_settings(oc_properties *out, const oc_kafka_config *config, oc_arena *arena,
                       oc_error *err);
+/* The same, given the text of config->properties_file. */
+int oc_kafka_settings_from(oc_properties *out, const oc_kafka_config *config, oc_bytes file,
+                           oc_arena *arena, oc_error *err);
 /* The last value of `key`, or NULL. */
 const char *oc_kafka_setting(oc_properties properties, const char *key);

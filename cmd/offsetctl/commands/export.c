@@ -1,0 +1,191 @@
+/* offsetctl export: committed offsets, as the CSV of kafka-consumer-groups. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli.h"
+#include "offsetctl/broker.h"
+#include "offsetctl/json.h"
+#include "offsetctl/log.h"
+#include "offsetctl/table.h"
+
+typedef struct {
+    const char *cluster;
+    oc_groups groups;
+    bool one_group; /* The CSV then has no column for it. */
+    oc_problems errors;
+} listing;
+
+static bool is_glob(const char *word) {
+    return strpbrk(word, "*?") != NULL;
+}
+
+static void add_error(listing *found, oc_reason reason, const char *message, oc_arena *arena) {
+    oc_log(OC_LOG_ERROR, "%s", message);
+    OC_PUSH(arena, found->errors, (oc_problem){.reason = reason, .message = message});
+}
+
+/* A word that is a group's whole name means only that group, whatever characters it has. */
+static oc_texts choose(listing *found, oc_texts words, oc_texts known, oc_arena *arena) {
+    oc_texts names = words.len == 0 ? known : (oc_texts){0};
+    OC_EACH (word, words) {
+        size_t before = names.len;
+        if (!is_glob(*word) || OC_SEARCH(known, word, oc_by_name) != NULL) {
+            OC_PUSH(arena, names, *word);
+            found->one_group = words.len == 1;
+            continue;
+        }
+        OC_EACH (name, known)
+            if (oc_glob_name(*word, *name))
+                OC_PUSH(arena, names, *name);
+        if (names.len == before)
+            add_error(found, OC_REASON_UNKNOWN_GROUP,
+                      oc_format(arena, "no group matches \"%s\"", *word), arena);
+    }
+    oc_texts_sort_unique(&names);
+    return names;
+}
+
+static int read_commits(listing *found, oc_broker *broker, oc_texts words, oc_arena *arena,
+                        oc_error *err) {
+    oc_texts known = {0};
+    if (broker->ops->list_groups(&known, broker, arena, err) < 0)
+        return -1;
+    oc_groups asked = {0};
+    oc_texts names = choose(found, words, known, arena);
+    OC_EACH (name, names)
+        OC_PUSH(arena, asked, (oc_group){.name = *name});
+    if (broker->ops->read_groups(broker, asked, OC_READ_COMMITS_ONLY, arena, err) < 0)
+        return -1;
+    OC_EACH (group, asked) {
+        if (group->fault.reason != OC_REASON_NONE)
+            add_error(found, group->fault.reason, group->fault.message, arena);
+        else if (group->exists || OC_SEARCH(known, &group->name, oc_by_name) != NULL)
+            OC_PUSH(arena, found->groups, *group);
+        else
+            add_error(found, OC_REASON_UNKNOWN_GROUP,
+                      oc_format(arena, "group \"%s\" does not exist%s", group->name,
+                                oc_suggest(arena, group->name, known)),
+                      arena);
+    }
+    return 0;
+}
+
+static void print_field(const char *text) {
+    if (*text != '\0' && text[strcspn(text, ",;\"#\\ \t\r\n")] == '\0') {
+        printf("%s,", text);
+        return;
+    }
+    putchar('"');
+    for (; *text != '\0'; text++)
+        printf(*text == '"' ? "\"%c" : "%c", *text);
+    fputs("\",", stdout);
+}
+
+static void print_csv(const listing *found, oc_arena *arena) {
+    OC_EACH (group, found->groups) {
+        OC_EACH (commit, group->commits) {
+            if (!found->one_group)
+                print_field(group->name);
+            print_field(commit->partition.topic);
+            print_field(oc_partition_label(arena, commit->partition));
+            printf("%" PRId64 "\n", commit->offset);
+        }
+    }
+}
+
+static void print_markdown(const listing *found, oc_arena *arena) {
+    static const oc_column columns[] = {{"Group", OC_COLUMN_TEXT},
+                                        {"Topic", OC_COLUMN_TEXT},
+                                        {"Partition", OC_COLUMN_TEXT},
+                                        {"Offset", OC_COLUMN_NUMBER}};
+    oc_table table = OC_TABLE(arena, columns);
+    OC_EACH (group, found->groups) {
+        OC_EACH (commit, group->commits) {
+            oc_table_add(&table, group->name);
+            oc_table_add(&table, commit->partition.topic);
+            oc_table_add(&table, oc_partition_label(arena, commit->partition));
+            oc_table_add(&table, oc_format(arena, "%" PRId64, commit->offset));
+        }
+    }
+    oc_table_print_markdown(stdout, &table, NULL);
+}
+
+static void put_group(oc_json_writer *json, const char *cluster, const oc_group *group) {
+    oc_json_open_object(json, NULL);
+    oc_json_put_text(json, "cluster", cluster);
+    oc_json_put_text(json, "group", group->name);
+    oc_json_open_array(json, "partitions");
+    OC_EACH (commit, group->commits) {
+        oc_json_open_object(json, NULL);
+        oc_json_put_text(json, "topic", commit->partition.topic);
+        if (commit->partition.broker != NULL)
+            oc_json_put_text(json, "broker", commit->partition.broker);
+        oc_json_put_int(json, "partition", commit->partition.id);
+        oc_json_put_int(json, "committed", commit->offset);
+        oc_json_close_object(json);
+    }
+    oc_json_close_array(json);
+    oc_json_close_object(json);
+}
+
+static void print_json(const listing *found) {
+    oc_json_writer json = {.out = stdout, .indent_depth = 4};
+    oc_json_open_object(&json, NULL);
+    oc_json_open_array(&json, "groups");
+    OC_EACH (group, found->groups)
+        put_group(&json, found->cluster, group);
+    oc_json_close_array(&json);
+    oc_json_open_array(&json, "errors");
+    OC_EACH (error, found->errors) {
+        oc_json_open_object(&json, NULL);
+        oc_json_put_text(&json, "reason", oc_reason_name(error->reason));
+        oc_json_put_text(&json, "message", error->message);
+        oc_json_close_object(&json);
+    }
+    oc_json_close_array(&json);
+    oc_json_close_object(&json);
+    putchar('\n');
+}
+
+static oc_exit run(oc_cli *cli) {
+    oc_config config;
+    const oc_cluster_config *cluster = NULL;
+    oc_broker *broker = NULL;
+    oc_error err;
+    if (oc_cli_config(&config, cli, cli->arena, &err) < 0 ||
+        oc_cli_cluster(&cluster, cli, &config, &err) < 0 ||
+        oc_broker_open(&broker, cluster, config.timeout, &err) < 0)
+        return oc_cli_fail(cli, &err);
+    listing found = {.cluster = cluster->name};
+    int rc = read_commits(&found, broker, cli->arguments, cli->arena, &err);
+    oc_broker_close(broker);
+    if (rc < 0)
+        return oc_cli_fail(cli, &err);
+    switch (cli->output) {
+    case OC_OUTPUT_TABLE:
+        print_csv(&found, cli->arena);
+        break;
+    case OC_OUTPUT_JSON:
+        print_json(&found);
+        break;
+    case OC_OUTPUT_MARKDOWN:
+        print_markdown(&found, cli->arena);
+        break;
+    }
+    return found.errors.len > 0 ? OC_EXIT_NEEDS_PERSON : OC_EXIT_OK;
+}
+
+static const oc_flag flags[] = {
+    {"cluster", 0, "NAME", "which cluster, where the config has several", false}, {0}};
+
+const oc_command oc_command_export = {
+    .name = "export",
+    .arguments = "[GROUP...]",
+    .most = SIZE_MAX,
+    .summary = "print committed offsets as the CSV of kafka-consumer-groups",
+    .details = "A GROUP may be a glob, and none means every group. One named group gives rows of\n"
+               "topic,partition,offset; otherwise each row starts with its group.\n\n"
+               "  offsetctl export billing -b localhost:9092 > billing.csv",
+    .flags = flags,
+    .run = run,
+};

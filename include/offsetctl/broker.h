@@ -10,6 +10,9 @@ typedef struct {
     const char *id; /* Stable for the cluster's life; NULL if it has none. */
     /* RocketMQ accepts a write for a live group, so the caller must check before and after. */
     bool accepts_live_writes;
+    /* RocketMQ: the brokers that are registered now, sorted. A stopped one vanishes, and with it
+     * its queues and commits, so only a caller that remembers this list can tell. */
+    oc_texts brokers;
 } oc_cluster_info;
 
 typedef struct {

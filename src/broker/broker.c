@@ -9,9 +9,9 @@ int oc_broker_open(oc_broker **out, const oc_cluster_config *config, oc_duration
     case OC_BROKER_KAFKA:
         return oc_kafka_open(out, config, timeout, err);
     case OC_BROKER_ROCKETMQ:
-        break;
+        return oc_rocketmq_open(out, config, timeout, err);
     }
-    return oc_fail(err, OC_REASON_INVALID_CONFIG, "this build does not speak to RocketMQ");
+    oc_panic(__FILE__, __LINE__, "unknown kind of broker");
 }
 
 void oc_broker_close(oc_broker *broker) {

@@ -48,6 +48,7 @@ _SETTINGS = {
     "listener.name.mtls.ssl.client.auth": "required",
     "auto.create.topics.enable": "false",
     "log.retention.ms": -1,  # Records with old timestamps stay.
+    "log.cleaner.backoff.ms": 1000,
     "transaction.state.log.min.isr": 1,
     "transaction.state.log.num.partitions": 1,
     # Groups form at once, and sessions may be short.

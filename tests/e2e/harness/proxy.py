@@ -61,12 +61,15 @@ class Proxy:
             for each in (client, server):
                 each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             self._sockets |= {client, server}
-            arguments = (server, client, "on_response")
-            responses = threading.Thread(target=self._pump, args=arguments, daemon=True)
-            responses.start()
-            self._pump(client, server, "on_request")
-            responses.join()
+            self._relay(client, server)
             self._sockets -= {client, server}
+
+    def _relay(self, client, server):
+        arguments = (server, client, "on_response")
+        responses = threading.Thread(target=self._pump, args=arguments, daemon=True)
+        responses.start()
+        self._pump(client, server, "on_request")
+        responses.join()
 
     def _pump(self, source, sink, hook):
         with contextlib.suppress(OSError):

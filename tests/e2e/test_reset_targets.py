@@ -83,8 +83,8 @@ def test_a_partition_with_no_later_record_goes_to_its_end(offsetctl, repo, kafka
     first, second = offsetctl("reconcile")["replay"]["partitions"]
 
     assert billing.offsets == [1, 1]
-    assert "noLaterRecord" in second["notes"]
-    assert "noLaterRecord" not in first.get("notes", [])
+    assert "NoLaterRecord" in second["notes"]
+    assert "NoLaterRecord" not in first["notes"]
 
 
 def test_a_failed_lookup_never_becomes_the_end(offsetctl, repo, billing, wiretap):
@@ -185,7 +185,7 @@ def test_latest_is_judged_on_the_log_as_it_is_at_the_merge(offsetctl, repo, kafk
     repo.commit(billing.reset("latest", limits={"maxSkipped": 4909}))
     reviewed = offsetctl("plan", repo.work)["replay"]
     assert (reviewed["phase"], reviewed["skipped"]) == ("Ready", 10)
-    assert "moving" in reviewed["partitions"][0]["notes"]
+    assert "Moving" in reviewed["partitions"][0]["notes"]
     kafka.produce(billing.topic, 4900)
     repo.merge()
 

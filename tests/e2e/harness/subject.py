@@ -56,4 +56,4 @@ def column(resource, key):
 
 def remarks(resource):
     """Its message and warnings as one text."""
-    return "\n".join([resource["message"] or "", *resource.get("warnings", [])])
+    return "\n".join([resource["message"] or "", *resource["warnings"]])

@@ -227,34 +227,50 @@ static oc_push lost(const oc_store *store, oc_error *err) {
     return OC_PUSH_LOST;
 }
 
-/* Asks the branch what became of a push. Once it has left the parent, a late push cannot land. */
-static oc_push settle(oc_store *store, const oc_draft *draft, oc_reply reply, oc_error *err) {
+typedef enum { LANDED, OVERTAKEN, STILL_AT_PARENT, NO_ANSWER } fate;
+
+/* Once the branch has left the parent, a late push can no longer land. */
+static fate ask_branch(oc_store *store, const oc_draft *draft) {
     oc_head head;
     oc_error ignored;
     bool has_landed = false;
-    if (oc_mirror_fetch(&head, &store->mirror, &ignored) == 0 &&
-        !git_oid_equal(&head.id, &draft->parent) &&
-        history_has(&has_landed, store, &head.id, &draft->id, &ignored) == 0)
-        return has_landed ? OC_PUSH_WON : lost(store, err);
-    if (reply == OC_REPLY_REFUSED)
-        return OC_PUSH_FAILED;
-    oc_error_prefix(err, "it is not known whether the ledger took the commit");
-    return OC_PUSH_UNKNOWN;
+    if (oc_mirror_fetch(&head, &store->mirror, &ignored) < 0)
+        return NO_ANSWER;
+    if (git_oid_equal(&head.id, &draft->parent))
+        return STILL_AT_PARENT;
+    if (history_has(&has_landed, store, &head.id, &draft->id, &ignored) < 0)
+        return NO_ANSWER;
+    return has_landed ? LANDED : OVERTAKEN;
 }
 
-static oc_push push(oc_store *store, const oc_draft *draft, oc_arena *arena, oc_error *err) {
+static oc_reply upload(oc_store *store, const oc_draft *draft, oc_arena *arena, oc_error *err) {
     oc_mirror *mirror = &store->mirror;
     oc_error ignored;
     oc_reply reply = mirror->remote.address.transport == OC_VIA_PATH
                          ? oc_local_upload(&mirror->remote, mirror->ref, draft, arena, err)
                          : oc_network_upload(&mirror->remote, mirror->ref, draft, err);
-    if (reply == OC_REPLY_REFUSED || reply == OC_REPLY_UNCLEAR)
-        return settle(store, draft, reply, err);
-    if (reply != OC_REPLY_ACCEPTED)
-        return reply == OC_REPLY_MOVED ? lost(store, err) : OC_PUSH_FAILED;
-    if (oc_draft_keep(draft, arena))
+    if (reply == OC_REPLY_ACCEPTED && oc_draft_keep(draft, arena))
         oc_mirror_set_tip(mirror, &draft->id, &ignored);
-    return OC_PUSH_WON;
+    return reply;
+}
+
+static oc_push push(oc_store *store, const oc_draft *draft, oc_arena *arena, oc_error *err) {
+    oc_reply reply = upload(store, draft, arena, err);
+    if (reply == OC_REPLY_ACCEPTED)
+        return OC_PUSH_WON;
+    if (reply == OC_REPLY_MOVED || reply == OC_REPLY_NOT_SENT)
+        return reply == OC_REPLY_MOVED ? lost(store, err) : OC_PUSH_FAILED;
+    fate found = ask_branch(store, draft);
+    /* The first push may still be on its way. The same commit again lands once either way. */
+    if (reply == OC_REPLY_UNCLEAR && found == STILL_AT_PARENT)
+        found = upload(store, draft, arena, err) == OC_REPLY_ACCEPTED ? LANDED
+                                                                      : ask_branch(store, draft);
+    if (found == LANDED || found == OVERTAKEN)
+        return found == LANDED ? OC_PUSH_WON : lost(store, err);
+    if (reply == OC_REPLY_REFUSED)
+        return OC_PUSH_FAILED;
+    oc_error_prefix(err, "it is not known whether the ledger took the commit");
+    return OC_PUSH_UNKNOWN;
 }
 
 /* The commit has landed whatever the cache says, and the next fetch reports a full disk. */

@@ -1,0 +1,153 @@
+/* A step fills the window, delivers from it for a slice of time, and commits what is settled. */
+#include "courier.h"
+#include "offsetctl/clock.h"
+#include "survey.h"
+
+enum { SLICE_MS = 500, REST_MS = 20, COMMIT_TRIES = 3 };
+
+struct oc_catch_up {
+    oc_arena *arena;
+    oc_gate gate;
+    oc_window window;
+    oc_courier *courier;
+    bool pinned; /* The start is committed, so retention cannot pass it unnoticed. */
+    int failed_commits;
+
+    pthread_mutex_t lock; /* For what other threads see. Only steps change it. */
+    oc_advance advance;
+    oc_error fault;
+};
+
+oc_catch_up *oc_catch_up_new(oc_survey *survey, const oc_clearance *clearance) {
+    oc_arena *arena = oc_arena_new();
+    oc_catch_up *self = OC_NEW(arena, oc_catch_up);
+    oc_census *census = oc_survey_census(survey);
+    self->arena = arena;
+    pthread_mutex_init(&self->lock, NULL);
+    oc_gate_init(&self->gate, census, oc_survey_broker(survey), clearance, arena);
+    self->window = oc_window_new(census, arena);
+    self->courier =
+        census->order->deliver == OC_DELIVER_HOOK
+            ? oc_hook_courier(&self->window, &self->gate, arena)
+            : oc_republishing_courier(&self->window, &self->gate, clearance->targets, arena);
+    OC_EACH (partition, census->partitions)
+        OC_PUSH(arena, self->advance.positions,
+                (oc_offset){partition->span.partition, partition->span.from});
+    return self;
+}
+
+void oc_catch_up_free(oc_catch_up *self) {
+    if (self == NULL)
+        return;
+    self->courier->close(self->courier);
+    oc_window_free(&self->window);
+    oc_gate_destroy(&self->gate);
+    pthread_mutex_destroy(&self->lock);
+    oc_arena_free(self->arena);
+}
+
+static void publish_progress(oc_catch_up *self) {
+    pthread_mutex_lock(&self->lock);
+    oc_advance *advance = &self->advance;
+    advance->delivered = advance->skipped = 0;
+    for (size_t i = 0; i < self->window.tracks.len; i++) {
+        advance->positions.items[i].offset = self->window.positions[i];
+        advance->delivered += self->window.tracks.items[i].delivered;
+        advance->skipped += self->window.tracks.items[i].skipped;
+    }
+    advance->kept_blocked = self->gate.kept_blocked;
+    advance->complete = oc_window_is_complete(&self->window);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static oc_offsets uncommitted(const oc_catch_up *self, oc_arena *arena) {
+    oc_offsets offsets = {0};
+    for (size_t i = 0; i < self->advance.positions.len; i++) {
+        const oc_offset *committed = &self->advance.positions.items[i];
+        if (!self->pinned || committed->offset != self->window.positions[i])
+            OC_PUSH(arena, offsets, (oc_offset){committed->partition, self->window.positions[i]});
+    }
+    return offsets;
+}
+
+static void note_failed_commit(oc_catch_up *self, const oc_write *write) {
+    if (!oc_gate_has_permit(&self->gate) || ++self->failed_commits < COMMIT_TRIES)
+        return;
+    bool refused = write->outcome == OC_WRITE_REFUSED || write->outcome == OC_WRITE_PARTIAL;
+    oc_error err;
+    oc_error_set(&err, refused ? OC_REASON_BROKER_REFUSED : OC_REASON_CLUSTER_UNREACHABLE,
+                 "the progress could not be committed to the group %s: %s", write->group,
+                 write->fault.message != NULL ? write->fault.message : "no answer");
+    oc_gate_fail(&self->gate, &err);
+}
+
+/* Unlike a reset, this may be sent again: one that lands late only repeats some deliveries. */
+static bool commit(oc_catch_up *self) {
+    oc_arena *scratch = oc_arena_new();
+    oc_broker *broker = self->gate.broker;
+    oc_write write = {.group = self->gate.census->order->recovery_group,
+                      .offsets = uncommitted(self, scratch),
+                      .create_group = true,
+                      .outcome = OC_WRITE_ACCEPTED};
+    if (write.offsets.len > 0)
+        broker->ops->write_offsets(broker, (oc_writes){&write, 1, 1}, self->gate.permit, scratch);
+    bool accepted = write.outcome == OC_WRITE_ACCEPTED;
+    if (accepted) {
+        self->pinned = true;
+        self->failed_commits = 0;
+        publish_progress(self);
+    } else {
+        note_failed_commit(self, &write);
+    }
+    oc_arena_free(scratch);
+    return accepted;
+}
+
+static void deliver_a_slice(oc_catch_up *self) {
+    oc_error err;
+    if (oc_window_fill(&self->window, self->gate.broker, &err) < 0)
+        oc_gate_fail(&self->gate, &err);
+    else
+        self->courier->deliver(self->courier, oc_clock_uptime() + SLICE_MS);
+}
+
+static oc_duration end(oc_catch_up *self) {
+    pthread_mutex_lock(&self->lock);
+    if (!self->advance.complete)
+        self->fault = self->gate.fault;
+    pthread_mutex_unlock(&self->lock);
+    return OC_WORK_DONE;
+}
+
+oc_duration oc_catch_up_step(void *item) {
+    oc_catch_up *self = item;
+    if (self->pinned && self->failed_commits == 0 && !self->gate.closed &&
+        oc_gate_has_permit(&self->gate))
+        deliver_a_slice(self);
+    if (!oc_gate_has_permit(&self->gate))
+        return self->gate.halted ? end(self) : REST_MS;
+    if (!commit(self))
+        return self->failed_commits < COMMIT_TRIES ? REST_MS : end(self);
+    return self->advance.complete || self->gate.closed ? end(self) : 0;
+}
+
+void oc_catch_up_permit(oc_catch_up *self, oc_duration until) {
+    self->gate.permit = until;
+}
+
+void oc_catch_up_halt(oc_catch_up *self) {
+    self->gate.halted = true;
+    self->gate.closed = true;
+}
+
+oc_advance oc_catch_up_advance(oc_catch_up *self, oc_arena *arena) {
+    pthread_mutex_lock(&self->lock);
+    oc_advance advance = self->advance;
+    OC_UNSHARE(arena, advance.positions);
+    OC_EACH (position, advance.positions)
+        position->partition = oc_partition_copy(arena, position->partition);
+    if (self->fault.reason != OC_REASON_NONE)
+        advance.fault = oc_fault_of(arena, &self->fault);
+    pthread_mutex_unlock(&self->lock);
+    return advance;
+}

@@ -1,0 +1,176 @@
+#include "letter.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { LONGEST_TOPIC = 255, INT32_BYTES = 4, INT32_DIGITS = 9 };
+
+typedef enum { FIRST, LAST } repeat; /* Which one counts, after several failures. */
+typedef enum { BIG_ENDIAN_INT32, DECIMAL } encoding;
+
+typedef struct {
+    const char *topic, *partition;
+    encoding number;
+    repeat take;
+} origin_format;
+
+/* Retry topics come first: beside their headers, the others name a retry topic. */
+static const origin_format kafka_origins[] = {
+    {"kafka_original-topic", "kafka_original-partition", BIG_ENDIAN_INT32, FIRST},
+    {"delayed-retry-topic", "delayed-retry-partition", DECIMAL, LAST},
+    {"kafka_dlt-original-topic", "kafka_dlt-original-partition", BIG_ENDIAN_INT32, LAST},
+    {"x-original-topic", "x-original-partition", BIG_ENDIAN_INT32, LAST},
+    {"__connect.errors.topic", "__connect.errors.partition", DECIMAL, LAST},
+    {"__streams.errors.topic", "__streams.errors.partition", DECIMAL, LAST},
+    {"dead-letter-topic", "dead-letter-partition", DECIMAL, FIRST},
+};
+#define ROCKETMQ_ORIGIN "RETRY_TOPIC"
+
+/* Spring wraps every error in the same class, so the cause says more. */
+static const struct {
+    const char *name;
+    repeat take;
+} error_classes[] = {
+    {"kafka_dlt-exception-cause-fqcn", LAST},
+    {"kafka_dlt-exception-fqcn", LAST},
+    {"kafka_dlt-key-exception-fqcn", LAST},
+    {"kafka_exception-cause-fqcn", LAST},
+    {"kafka_exception-fqcn", LAST},
+    {"kafka_key-exception-fqcn", LAST},
+    {"x-exception-fqcn", LAST},
+    {"__connect.errors.exception.class.name", LAST},
+    {"__streams.errors.exception", LAST},
+    {"dead-letter-exception-class-name", FIRST},
+    {"delayed-retry-exception-class-name", FIRST},
+};
+
+/* A name, or with a star its start. A kept attempt count would cost the record its next retries,
+ * and stack traces would pile up until it is too large to send. */
+static const char *const kafka_failure_headers[] = {"kafka_dlt-*",
+                                                    "kafka_original-*",
+                                                    "kafka_exception-*",
+                                                    "kafka_key-exception-*",
+                                                    "retry_topic-*",
+                                                    "springDeserializerException*",
+                                                    "x-original-topic",
+                                                    "x-original-partition",
+                                                    "x-original-offset",
+                                                    "x-original-timestamp*",
+                                                    "x-exception-fqcn",
+                                                    "x-exception-message",
+                                                    "x-exception-stacktrace",
+                                                    "__connect.errors.*",
+                                                    "__streams.errors.*",
+                                                    "dead-letter-*",
+                                                    "delayed-retry-*",
+                                                    "deserialization-failure-*",
+                                                    OC_LETTER_ID_HEADER,
+                                                    NULL};
+/* RocketMQ's sender also drops those that would steer the broker. */
+static const char *const rocketmq_failure_headers[] = {
+    "DELAY", "REAL_TOPIC", "REAL_QID", "RECONSUME_TIME", OC_LETTER_ID_HEADER, NULL};
+
+static oc_bytes find(const oc_message *letter, const char *name, repeat take) {
+    oc_bytes found = {0};
+    OC_EACH (header, letter->headers) {
+        if (header->name[0] != name[0] || strcmp(header->name, name) != 0)
+            continue;
+        found = header->value;
+        if (take == FIRST)
+            break;
+    }
+    return found;
+}
+
+static bool is_topic_name(oc_bytes name, const char *punctuation) {
+    for (size_t i = 0; i < name.len; i++)
+        if (!isalnum((unsigned char)name.data[i]) &&
+            (name.data[i] == '\0' || strchr(punctuation, name.data[i]) == NULL))
+            return false;
+    return name.len > 0 && name.len <= LONGEST_TOPIC;
+}
+
+static int32_t decode_partition(oc_bytes bytes, encoding number) {
+    bool decimal = number == DECIMAL;
+    if (decimal ? bytes.len == 0 || bytes.len > INT32_DIGITS : bytes.len != INT32_BYTES)
+        return -1;
+    int64_t value = 0;
+    for (size_t i = 0; i < bytes.len; i++) {
+        unsigned char byte = (unsigned char)bytes.data[i];
+        if (decimal && !isdigit(byte))
+            return -1;
+        value = decimal ? value * 10 + (byte - '0') : value * 256 + byte;
+    }
+    return value <= INT32_MAX ? (int32_t)value : -1;
+}
+
+oc_origin oc_letter_origin(const oc_message *letter, oc_broker_kind broker) {
+    const oc_origin unknown = {.partition = -1};
+    if (broker == OC_BROKER_ROCKETMQ) {
+        oc_bytes topic = find(letter, ROCKETMQ_ORIGIN, LAST);
+        return is_topic_name(topic, "%|_-") ? (oc_origin){topic, -1} : unknown;
+    }
+    for (size_t i = 0; i < OC_COUNT(kafka_origins); i++) {
+        const origin_format *format = &kafka_origins[i];
+        oc_bytes topic = find(letter, format->topic, format->take);
+        if (topic.data == NULL)
+            continue;
+        if (!is_topic_name(topic, "._-"))
+            return unknown;
+        oc_bytes partition = find(letter, format->partition, format->take);
+        return (oc_origin){topic, decode_partition(partition, format->number)};
+    }
+    return unknown;
+}
+
+oc_bytes oc_letter_error(const oc_message *letter) {
+    for (size_t i = 0; i < OC_COUNT(error_classes); i++) {
+        oc_bytes name = find(letter, error_classes[i].name, error_classes[i].take);
+        if (name.len > 0)
+            return name;
+    }
+    return (oc_bytes){0};
+}
+
+static bool is_listed(const char *name, const char *const *patterns) {
+    for (; *patterns != NULL; patterns++) {
+        size_t same = 0;
+        while (name[same] != '\0' && name[same] == (*patterns)[same])
+            same++;
+        if ((*patterns)[same] == '*' || (*patterns)[same] == name[same])
+            return true;
+    }
+    return false;
+}
+
+static bool is_from_failure(const char *name, const oc_recovery_order *order) {
+    if (order->broker_kind == OC_BROKER_KAFKA)
+        return is_listed(name, kafka_failure_headers);
+    /* In a retry topic, the client needs it to give the message its own topic back. */
+    if (strcmp(name, ROCKETMQ_ORIGIN) == 0)
+        return order->deliver != OC_DELIVER_RETRY;
+    return is_listed(name, rocketmq_failure_headers);
+}
+
+oc_headers oc_letter_own_headers(const oc_message *letter, const oc_recovery_order *order,
+                                 oc_arena *arena) {
+    oc_headers own = {0};
+    OC_RESERVE(arena, own, letter->headers.len + 1);
+    OC_EACH (header, letter->headers)
+        if (!is_from_failure(header->name, order))
+            own.items[own.len++] = *header;
+    return own;
+}
+
+const char *oc_letter_id(const oc_message *letter, oc_arena *arena) {
+    oc_partition partition = letter->partition;
+    bool named = partition.broker != NULL;
+    return oc_format(arena, "%s/%s%s%" PRId32 "/%" PRId64, partition.topic,
+                     named ? partition.broker : "", named ? ":" : "", partition.id, letter->offset);
+}
+
+bool oc_letter_is_skipped(const oc_message *letter, const oc_recovery_order *order) {
+    oc_offset place = {letter->partition, letter->offset};
+    return OC_SEARCH(order->skip, &place, oc_by_place) != NULL;
+}

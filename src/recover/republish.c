@@ -1,0 +1,155 @@
+/* Delivers by writing to a topic. Many records are in flight, and each is settled only once the
+ * broker has acknowledged it and all before it. */
+#include <string.h>
+
+#include "courier.h"
+#include "letter.h"
+
+enum { TRACK_SHIFT = 32 }; /* A tag is a track's number, and a letter's within it. */
+
+typedef struct {
+    const char *name;
+    size_t largest_sent;
+} target;
+
+typedef struct {
+    oc_courier courier;
+    const oc_recovery_order *order;
+    oc_window *window;
+    oc_gate *gate;
+    OC_VEC(target) targets;
+    oc_sender *sender;
+    size_t *first_failed; /* For each track; SIZE_MAX if none has. */
+} republisher;
+
+/* A cluster that is away is a pause; anything else stops the recovery at this record. */
+static void fail_at(republisher *self, size_t track, size_t index, oc_error *err) {
+    if (index >= self->first_failed[track])
+        return;
+    self->first_failed[track] = index;
+    const oc_message *letter = &self->window->tracks.items[track].letters.items[index];
+    oc_arena *scratch = oc_arena_new();
+    oc_error_prefix(err, "stopped at %s",
+                    oc_place_text(scratch, (oc_offset){letter->partition, letter->offset}));
+    oc_arena_free(scratch);
+    if (err->reason != OC_REASON_CLUSTER_UNREACHABLE &&
+        err->reason != OC_REASON_PARTITION_UNAVAILABLE)
+        err->reason = OC_REASON_DELIVERY_FAILED;
+    /* What fails after the first may do so only because of it. */
+    if (!self->gate->closed)
+        oc_gate_fail(self->gate, err);
+}
+
+static void on_sent(void *context, uint64_t tag, oc_fault fault) {
+    if (fault.reason == OC_REASON_NONE)
+        return;
+    oc_error err;
+    oc_error_set(&err, fault.reason, "%s", fault.message);
+    fail_at(context, (size_t)(tag >> TRACK_SHIFT), (uint32_t)tag, &err);
+}
+
+static int choose_target(target **out, int32_t *partition, const republisher *self,
+                         const oc_message *letter, oc_error *err) {
+    oc_origin to = self->order->deliver == OC_DELIVER_ORIGINAL
+                       ? oc_letter_origin(letter, self->order->broker_kind)
+                       : (oc_origin){oc_bytes_of(self->order->to_topic), -1};
+    if (to.topic.data == NULL)
+        return oc_fail(
+            err, OC_REASON_DELIVERY_FAILED,
+            "its headers name no original topic; skip it, or republish to a named topic");
+    *partition = to.partition;
+    OC_EACH (each, self->targets) {
+        *out = each;
+        if (strncmp(each->name, to.topic.data, to.topic.len) == 0 &&
+            each->name[to.topic.len] == '\0')
+            return 0;
+    }
+    return oc_fail(err, OC_REASON_DELIVERY_FAILED, "its topic %.*s is not among those checked",
+                   (int)to.topic.len, to.topic.data);
+}
+
+/* A record that is larger than any that its topic has taken goes alone: if the broker refuses it,
+ * nothing that follows it is on its way to another partition. */
+static int send_letter(republisher *self, const oc_message *letter, uint64_t tag, oc_arena *arena,
+                       oc_error *err) {
+    target *to = NULL;
+    oc_message copy = {.key = letter->key, .value = letter->value};
+    if (choose_target(&to, &copy.partition.id, self, letter, err) < 0)
+        return -1;
+    copy.partition.topic = to->name;
+    copy.headers = oc_letter_own_headers(letter, self->order, arena);
+    OC_PUSH(arena, copy.headers,
+            (oc_header){OC_LETTER_ID_HEADER, oc_bytes_of(oc_letter_id(letter, arena))});
+    size_t size = oc_letter_size(&copy);
+    bool alone = size > to->largest_sent;
+    if (self->sender->send(self->sender, &copy, tag, err) < 0)
+        return -1;
+    if (alone) {
+        self->sender->flush(self->sender);
+        to->largest_sent = size;
+    }
+    return 0;
+}
+
+static bool hand_out(republisher *self, const oc_message *letter, size_t track, oc_duration until) {
+    size_t *head = &self->window->tracks.items[track].head;
+    if (!oc_letter_is_skipped(letter, self->order)) {
+        if (!oc_gate_admit(self->gate, until))
+            return false;
+        oc_arena *scratch = oc_arena_new();
+        oc_error err;
+        if (send_letter(self, letter, (uint64_t)track << TRACK_SHIFT | *head, scratch, &err) < 0) {
+            self->sender->flush(self->sender); /* An earlier failure may be the cause. */
+            fail_at(self, track, *head, &err);
+        }
+        oc_arena_free(scratch);
+    }
+    ++*head;
+    return !self->gate->closed;
+}
+
+static void hand_out_all(republisher *self, oc_duration until) {
+    OC_EACH (strand, self->window->strands) {
+        size_t track = 0;
+        for (const oc_message *letter; (letter = oc_window_peek(&track, self->window, *strand));)
+            if (!hand_out(self, letter, track, until))
+                return;
+    }
+}
+
+static void deliver(oc_courier *courier, oc_duration until) {
+    republisher *self = (republisher *)courier;
+    oc_broker *broker = self->gate->broker;
+    oc_error err;
+    if (self->sender == NULL &&
+        broker->records->open_sender(&self->sender, broker, on_sent, self, &err) < 0) {
+        oc_gate_fail(self->gate, &err);
+        return;
+    }
+    hand_out_all(self, until);
+    self->sender->flush(self->sender);
+    for (size_t i = 0; i < self->window->tracks.len; i++)
+        oc_window_settle(self->window, i,
+                         OC_MIN(self->window->tracks.items[i].head, self->first_failed[i]));
+}
+
+static void close_courier(oc_courier *courier) {
+    republisher *self = (republisher *)courier;
+    if (self->sender != NULL)
+        self->sender->close(self->sender);
+}
+
+oc_courier *oc_republishing_courier(oc_window *window, oc_gate *gate, oc_texts targets,
+                                    oc_arena *arena) {
+    republisher *self = OC_NEW(arena, republisher);
+    *self = (republisher){.courier = {deliver, close_courier},
+                          .order = window->census->order,
+                          .window = window,
+                          .gate = gate,
+                          .first_failed = oc_alloc(arena, window->tracks.len, sizeof(size_t))};
+    for (size_t i = 0; i < window->tracks.len; i++)
+        self->first_failed[i] = SIZE_MAX;
+    OC_EACH (name, targets)
+        OC_PUSH(arena, self->targets, (target){.name = oc_text_copy(arena, *name)});
+    return &self->courier;
+}

@@ -1,0 +1,115 @@
+#include "survey.h"
+
+#include <stdatomic.h>
+
+#include "scan.h"
+
+enum { RECORDS_A_STEP = 10000 };
+
+struct oc_survey {
+    oc_arena *arena;
+    oc_census census;
+    oc_scan scan;
+    oc_error error;
+    atomic_bool halted;
+    _Atomic int64_t records_read;
+};
+
+oc_survey *oc_survey_new(const oc_recovery_order *order, oc_broker *broker, oc_spans spans,
+                         oc_offsets counted) {
+    oc_arena *arena = oc_arena_new();
+    oc_survey *survey = OC_NEW(arena, oc_survey);
+    survey->arena = arena;
+    survey->census = oc_census_new(order, spans, arena);
+    survey->scan = (oc_scan){.broker = broker, .patience = order->timeout};
+    OC_EACH (partition, survey->census.partitions) {
+        oc_span span = partition->span;
+        int64_t from = oc_offsets_find(counted, span.partition);
+        span.from = from != OC_NO_OFFSET ? OC_MIN(from, span.from) : span.from;
+        OC_PUSH(arena, survey->scan.spans, span);
+    }
+    return survey;
+}
+
+static bool only_grows(const oc_census *census, oc_spans spans) {
+    if (spans.len != census->partitions.len)
+        return false;
+    for (size_t i = 0; i < spans.len; i++) {
+        const oc_span *old = &census->partitions.items[i].span, *now = &spans.items[i];
+        if (oc_by_partition(old, now) != 0 || old->from != now->from || old->end > now->end)
+            return false;
+    }
+    return true;
+}
+
+bool oc_survey_extend(oc_survey *survey, oc_spans spans) {
+    if (survey->error.reason != OC_REASON_NONE || !only_grows(&survey->census, spans))
+        return false;
+    for (size_t i = 0; i < spans.len; i++) {
+        oc_span *noted = &survey->census.partitions.items[i].span;
+        survey->scan.spans.items[i] = (oc_span){noted->partition, noted->end, spans.items[i].end};
+        noted->end = spans.items[i].end;
+    }
+    return true;
+}
+
+static oc_read_result read_some(oc_survey *survey) {
+    if (survey->halted) {
+        oc_error_set(&survey->error, OC_REASON_TIMED_OUT, "the survey was cut short");
+        return OC_READ_FAILED;
+    }
+    oc_read_result result = OC_READ_MESSAGE;
+    for (int i = 0; i < RECORDS_A_STEP && result == OC_READ_MESSAGE; i++) {
+        oc_message letter;
+        oc_error err;
+        result = oc_scan_next(&letter, &survey->scan, &err);
+        if (result == OC_READ_FAILED)
+            survey->error = err;
+        if (result == OC_READ_MESSAGE) {
+            oc_census_add(&survey->census, &letter);
+            survey->records_read++;
+        }
+    }
+    return result;
+}
+
+oc_duration oc_survey_step(void *item) {
+    oc_survey *survey = item;
+    oc_read_result result = read_some(survey);
+    if (result != OC_READ_DONE && result != OC_READ_FAILED)
+        return 0;
+    oc_scan_close(&survey->scan);
+    return OC_WORK_DONE;
+}
+
+int oc_survey_findings(oc_findings *out, const oc_survey *survey, oc_arena *arena, oc_error *err) {
+    if (survey->error.reason != OC_REASON_NONE) {
+        *err = survey->error;
+        return -1;
+    }
+    *out = oc_census_findings(&survey->census, arena);
+    return 0;
+}
+
+void oc_survey_free(oc_survey *survey) {
+    if (survey == NULL)
+        return;
+    oc_scan_close(&survey->scan);
+    oc_arena_free(survey->arena);
+}
+
+void oc_survey_halt(oc_survey *survey) {
+    survey->halted = true;
+}
+
+int64_t oc_survey_records_read(const oc_survey *survey) {
+    return survey->records_read;
+}
+
+oc_census *oc_survey_census(oc_survey *survey) {
+    return &survey->census;
+}
+
+oc_broker *oc_survey_broker(const oc_survey *survey) {
+    return survey->scan.broker;
+}

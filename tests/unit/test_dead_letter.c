@@ -1,0 +1,182 @@
+#include <string.h>
+
+#include "check.h"
+#include "recover/census.h"
+#include "recover/hook_call.h"
+#include "recover/letter.h"
+#include "recover/redis.h"
+
+#define BYTES(literal) {literal, sizeof(literal) - 1}
+#define HEADER(name, literal) {name, BYTES(literal)}
+enum { MOST_HEADERS = 6 };
+
+static oc_message letter_with(const oc_header *headers) {
+    oc_message letter = {.partition = {.topic = "dlq", .id = 1}, .offset = 17};
+    for (size_t i = 0; i < MOST_HEADERS && headers[i].name != NULL; i++)
+        OC_PUSH(test_arena, letter.headers, headers[i]);
+    return letter;
+}
+
+static void origins_follow_each_framework(void **state) {
+    static const struct {
+        oc_header headers[MOST_HEADERS];
+        const char *origin;
+    } cases[] = {
+        {{HEADER("kafka_dlt-original-topic", "t"),
+          HEADER("kafka_dlt-original-partition", "\0\0\1\2")},
+         "t/258"},
+        {{HEADER("x-original-topic", "t"), HEADER("x-original-partition", "\0\0\0\2")}, "t/2"},
+        {{HEADER("__connect.errors.topic", "t"), HEADER("__connect.errors.partition", "1234")},
+         "t/1234"},
+        {{HEADER("__streams.errors.topic", "t"), HEADER("__streams.errors.partition", "0")}, "t/0"},
+        /* The newest of two failures: last for Spring, first for SmallRye. */
+        {{HEADER("kafka_dlt-original-topic", "old"), HEADER("kafka_dlt-original-topic", "new")},
+         "new/-1"},
+        {{HEADER("dead-letter-topic", "new"), HEADER("dead-letter-topic", "old")}, "new/-1"},
+        /* Never a retry topic. */
+        {{HEADER("dead-letter-topic", "c_retry_10"), HEADER("delayed-retry-topic", "t"),
+          HEADER("delayed-retry-partition", "3")},
+         "t/3"},
+        {{HEADER("kafka_dlt-original-topic", "t-retry"), HEADER("kafka_original-topic", "t")},
+         "t/-1"},
+        /* A number that cannot be read leaves the choice to the key. */
+        {{HEADER("x-original-topic", "t"), HEADER("x-original-partition", "2")}, "t/-1"},
+        {{HEADER("x-original-topic", "t"), HEADER("x-original-partition", "\xff\xff\xff\xff")},
+         "t/-1"},
+        {{HEADER("dead-letter-topic", "t"), HEADER("dead-letter-partition", "99999999999")},
+         "t/-1"},
+        {{HEADER("dead-letter-topic", "t"), HEADER("dead-letter-partition", "-2")}, "t/-1"},
+        /* A name that cannot be a topic's is none. */
+        {{HEADER("x-original-topic", "")}, "/-1"},
+        {{HEADER("x-original-topic", "t\0u")}, "/-1"},
+        {{HEADER("x-original-topic", "a b")}, "/-1"},
+        {{{"x-original-topic", {0}}}, "/-1"},
+        {{HEADER("RETRY_TOPIC", "t")}, "/-1"},
+    };
+    for (size_t i = 0; i < OC_COUNT(cases); i++) {
+        oc_message letter = letter_with(cases[i].headers);
+        oc_origin origin = oc_letter_origin(&letter, OC_BROKER_KAFKA);
+        const char *topic = oc_text_slice(test_arena, origin.topic.data, origin.topic.len);
+        assert_string_equal(oc_format(test_arena, "%s/%d", topic, origin.partition),
+                            cases[i].origin);
+    }
+}
+
+static const char *own_names(const oc_header *headers, oc_recovery_order order) {
+    oc_message letter = letter_with(headers);
+    const char *names = "";
+    oc_headers own = oc_letter_own_headers(&letter, &order, test_arena);
+    OC_EACH (header, own)
+        names = oc_format(test_arena, "%s %s", names, header->name);
+    return names;
+}
+
+static void only_the_headers_of_the_failure_are_dropped(void **state) {
+    const oc_header kafka[MOST_HEADERS] = {
+        HEADER("x-original-url", ""),   HEADER("retry_topic-attempts", ""),
+        HEADER("x-original-topic", ""), HEADER("DELAY", ""),
+        HEADER("x-original", ""),       HEADER("offsetctl-dead-letter", "")};
+    assert_string_equal(own_names(kafka, (oc_recovery_order){0}),
+                        " x-original-url DELAY x-original");
+
+    const oc_header rocketmq[MOST_HEADERS] = {HEADER("DELAY", "3"), HEADER("RETRY_TOPIC", "t"),
+                                              HEADER("REAL_TOPIC", "%RETRY%g"),
+                                              HEADER("TAGS", "a")};
+    oc_recovery_order order = {.broker_kind = OC_BROKER_ROCKETMQ, .deliver = OC_DELIVER_ORIGINAL};
+    assert_string_equal(own_names(rocketmq, order), " TAGS");
+    order.deliver = OC_DELIVER_RETRY;
+    assert_string_equal(own_names(rocketmq, order), " RETRY_TOPIC TAGS");
+}
+
+static const char *fact(oc_properties facts, const char *name) {
+    OC_EACH (each, facts)
+        if (strcmp(each->key, name) == 0)
+            return each->value;
+    return NULL;
+}
+
+static void a_hook_can_tell_null_from_empty(void **state) {
+    const oc_header headers[MOST_HEADERS] = {
+        HEADER("a b", "1&2"), HEADER("empty", ""), {"null", {0}}};
+    oc_message letter = letter_with(headers);
+    oc_hook_config hook = {.action.url = "http://127.0.0.1"};
+    oc_recovery_order order = {.deliver_hook = &hook};
+
+    oc_properties said = oc_deliver_call(&letter, &order, test_arena).headers;
+    assert_string_equal(fact(said, "Offsetctl-Headers"), "a%20b=1%262&empty=&null");
+    assert_string_equal(fact(said, "Idempotency-Key"), "dlq/1/17");
+    assert_string_equal(fact(said, "Offsetctl-Null-Value"), "true");
+    assert_null(fact(said, "Offsetctl-Key"));
+
+    letter.key = letter.value = oc_bytes_of("");
+    said = oc_deliver_call(&letter, &order, test_arena).headers;
+    assert_string_equal(fact(said, "Offsetctl-Key"), "");
+    assert_null(fact(said, "Offsetctl-Null-Value"));
+}
+
+static void a_command_never_gets_half_a_key(void **state) {
+    oc_message letter = {.partition.topic = "dlq", .key = BYTES("a\0b")};
+    oc_hook_config hook = {0};
+    oc_action call =
+        oc_unblock_call(&letter, &(oc_recovery_order){.unblock_hook = &hook}, test_arena);
+    assert_null(fact(call.variables, "OFFSETCTL_KEY"));
+    assert_string_equal(fact(call.variables, "OFFSETCTL_KEY_ENCODED"), "a%00b");
+    assert_int_equal(call.body.len, 3);
+}
+
+static void partitions_that_share_a_key_are_one_strand(void **state) {
+    oc_spans spans = {0};
+    for (int32_t id = 0; id < 5; id++)
+        OC_PUSH(test_arena, spans, (oc_span){{.topic = "dlq", .id = id}, 0, 10});
+    oc_recovery_order order = {0};
+    oc_census census = oc_census_new(&order, spans, test_arena);
+    static const struct {
+        int32_t partition;
+        const char *key;
+    } letters[] = {{4, "a"}, {2, "a"}, {2, "b"}, {1, "b"}, {0, NULL}, {3, NULL}, {3, ""}};
+    for (size_t i = 0; i < OC_COUNT(letters); i++)
+        oc_census_add(&census,
+                      &(oc_message){.partition = spans.items[letters[i].partition].partition,
+                                    .offset = (int64_t)i,
+                                    .key = oc_bytes_of(letters[i].key)});
+    static const size_t strands[] = {0, 1, 1, 3, 1};
+    for (size_t i = 0; i < OC_COUNT(strands); i++)
+        assert_int_equal(oc_census_strand(&census, i), strands[i]);
+    oc_findings findings = oc_census_findings(&census, test_arena);
+    assert_int_equal(findings.backlog.keys, 3);
+    assert_int_equal(findings.spread_keys, 2);
+    assert_int_equal(findings.orphans.count, 7);
+}
+
+static const char *read_url(const char *url) {
+    oc_redis_target target;
+    oc_error err;
+    if (oc_redis_parse(&target, &(oc_redis_config){.url = url}, test_arena, &err) < 0)
+        return "refused";
+    const char *parts[] = {target.username, target.password, target.database};
+    const char *text = oc_format(test_arena, "%s%s", target.tls ? "tls " : "", target.address);
+    for (size_t i = 0; i < OC_COUNT(parts); i++)
+        text = oc_format(test_arena, "%s %s", text, parts[i] != NULL ? parts[i] : "-");
+    return text;
+}
+
+static void redis_urls_are_read_as_its_own_client_does(void **state) {
+    assert_string_equal(read_url("redis://cache"), "cache:6379 - - -");
+    assert_string_equal(read_url("redis://[::1]/"), "[::1]:6379 - - -");
+    assert_string_equal(read_url("rediss://me:p%40s/s@cache:1/2"), "tls cache:1 me p@s/s 2");
+    assert_string_equal(read_url("redis://:pw@cache"), "cache:6379 - pw -");
+    assert_string_equal(read_url("redis://pw@cache"), "cache:6379 - pw -");
+    assert_string_equal(read_url("cache:6379"), "refused");
+    assert_string_equal(read_url("redis://cache/zero"), "refused");
+    assert_string_equal(read_url("redis://"), "refused");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {TEST(origins_follow_each_framework),
+                                       TEST(only_the_headers_of_the_failure_are_dropped),
+                                       TEST(a_hook_can_tell_null_from_empty),
+                                       TEST(a_command_never_gets_half_a_key),
+                                       TEST(partitions_that_share_a_key_are_one_strand),
+                                       TEST(redis_urls_are_read_as_its_own_client_does)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from harness import unique
+from harness.connect import join_as_worker
 from harness.manifests import reset
 from harness.subject import remarks
 
@@ -128,8 +129,8 @@ def test_a_streams_application_keeps_its_internal_topics(offsetctl, repo, kafka)
     assert (kafka.committed(app, source), kafka.committed(app, internal)) == ([0], [9])
 
 
-def test_a_connect_worker_group_is_unsupported(offsetctl, repo, billing):
-    billing.consumer(paused=True, settings={"group.protocol.type": "connect"})
+def test_a_connect_worker_group_is_unsupported(offsetctl, repo, kafka, billing):
+    join_as_worker(kafka, billing.group)
     repo.merge(billing.reset("earliest"))
 
     assert offsetctl("reconcile", code=1).state("replay") == "Blocked/Unsupported"

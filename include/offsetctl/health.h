@@ -52,7 +52,7 @@ int64_t oc_sample_end(const oc_partition_sample *sample);
 int64_t oc_sample_lag(const oc_partition_sample *sample);
 
 typedef struct {
-    const char *cluster;
+    const char *cluster; /* As a manifest would name it, or NULL. */
     const oc_group *group;
     oc_duration at; /* On a clock that never jumps; above 0. */
     oc_time now;
@@ -74,6 +74,8 @@ typedef struct {
     oc_time reset_at;         /* When we last moved it, or 0... */
     oc_offsets reset_ends;    /* ...and where the logs ended then. */
 } oc_expectations;
+/* For a group that no manifest speaks of. */
+oc_expectations oc_usual_expectations(oc_duration window);
 
 /* Counts and durations are OC_UNSET, times 0 and rates NAN where they are not known. */
 typedef struct {
@@ -108,7 +110,9 @@ typedef struct {
     /* The verdict that people should be told: it has lasted, and we did not cause it. Unknown until
      * there is one. */
     oc_verdict settled;
+    bool confirmed;   /* The latest samples all bear that out. */
     bool catching_up; /* Since `reset_at`. */
+    bool knows_trend; /* It has been watched for long enough to be found Slow or Rebalancing. */
 } oc_health;
 
 /* What is remembered of one group: a fixed amount for each partition and member. */

@@ -33,6 +33,8 @@ void oc_alarm_update(oc_alarm *alarm, const oc_judgement *j) {
     bool good = healthy && j->of_limit <= CLEAR_OF_LIMIT;
     alarm->bad_streak = bad ? OC_MIN(alarm->bad_streak + 1, SAMPLES_TO_RAISE) : 0;
     alarm->good_streak = good ? OC_MIN(alarm->good_streak + 1, SAMPLES_TO_CLEAR) : 0;
-    if (alarm->bad_streak == SAMPLES_TO_RAISE || alarm->good_streak == SAMPLES_TO_CLEAR)
+    alarm->confirmed =
+        alarm->bad_streak == SAMPLES_TO_RAISE || alarm->good_streak == SAMPLES_TO_CLEAR;
+    if (alarm->confirmed)
         alarm->settled = verdict;
 }

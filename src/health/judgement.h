@@ -46,6 +46,7 @@ typedef OC_VEC(oc_known_member) oc_known_members;
 
 typedef struct {
     oc_verdict settled;
+    bool confirmed;
     int bad_streak, good_streak;
     oc_time reset_at;
     bool catching_up;

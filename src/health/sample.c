@@ -24,6 +24,13 @@ bool oc_verdict_is_bad(oc_verdict verdict) {
     return verdict < OC_VERDICT_UNKNOWN;
 }
 
+oc_expectations oc_usual_expectations(oc_duration window) {
+    return (oc_expectations){.window = window,
+                             .stalled_after = OC_STALLED_AFTER,
+                             .max_lag = OC_UNSET,
+                             .max_time_lag = OC_UNSET};
+}
+
 const char *oc_member_name(oc_arena *arena, const oc_member *member) {
     const char *name = member->instance_id != NULL ? member->instance_id : member->client_id;
     if (name == NULL || *name == '\0')

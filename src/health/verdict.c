@@ -243,6 +243,8 @@ oc_health oc_judge(oc_history *history, const oc_group_sample *sample,
     if (history != NULL) {
         oc_alarm_update(&history->alarm, &j);
         j.health.settled = history->alarm.settled;
+        j.health.confirmed = history->alarm.confirmed;
+        j.health.knows_trend = oc_history_span(history, history->len) >= expected->window * 3 / 4;
         j.health.catching_up = history->alarm.catching_up;
     }
     oc_advise(&j);

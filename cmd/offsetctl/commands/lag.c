@@ -1,0 +1,246 @@
+#include <signal.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "offsetctl/clock.h"
+#include "offsetctl/lag.h"
+#include "offsetctl/log.h"
+#include "offsetctl/system.h"
+
+#define WATCH_WINDOW OC_MINUTE
+#define SHORTEST_STEP INT64_C(100)
+#define LONGEST_WATCH_STEP (5 * OC_SECOND)
+enum { READS_FOR_TIME_LAG = 10000, READS_FOR_VERDICTS = 500 };
+
+typedef struct {
+    oc_watcher *watcher;
+    const oc_lag_query *query;
+    oc_cluster_lag seen;
+} target;
+
+typedef struct {
+    const oc_cli *cli;
+    bool watch;
+    oc_duration window; /* 0 for one sample. */
+    oc_lag_query query;
+    OC_VEC(target) targets;
+    oc_arena *sample_arena; /* Holds the report. */
+    oc_lag_report report;
+} survey;
+
+static int read_flags(survey *s, oc_error *err) {
+    s->watch = oc_cli_flag(s->cli, "watch") != NULL;
+    s->window = s->watch ? WATCH_WINDOW : 0;
+    if (oc_cli_duration(&s->window, s->cli, "window", err) < 0)
+        return -1;
+    if (oc_cli_flag(s->cli, "window") != NULL && s->window < OC_SECOND)
+        return oc_fail(err, OC_REASON_USAGE, "--window must be at least 1s");
+    bool named = s->cli->arguments.len > 0;
+    s->query = (oc_lag_query){.groups = s->cli->arguments,
+                              .time_lag = named,
+                              .most_reads = named ? READS_FOR_TIME_LAG : READS_FOR_VERDICTS,
+                              .once = s->window == 0,
+                              .expected = oc_usual_expectations(s->window)};
+    if (s->window > 0)
+        s->query.expected.stalled_after = OC_MIN(s->window * 4 / 5, OC_STALLED_AFTER);
+    return 0;
+}
+
+static int choose_clusters(survey *s, oc_error *err) {
+    oc_config *config = OC_NEW(s->cli->arena, oc_config);
+    const oc_cluster_config *only = NULL;
+    if (oc_cli_config(config, s->cli, s->cli->arena, err) < 0)
+        return -1;
+    bool all = config->clusters.len > 1 && oc_cli_flag(s->cli, "cluster") == NULL;
+    if (!all && oc_cli_cluster(&only, s->cli, config, err) < 0)
+        return -1;
+    s->query.unnamed = config->cluster_from_flags;
+    OC_EACH (cluster, config->clusters) {
+        if (!all && cluster != only)
+            continue;
+        OC_PUSH(s->cli->arena, s->targets, (target){oc_watcher_new(), &s->query, {0}});
+        oc_watcher_aim(OC_LAST(s->targets)->watcher, cluster, config->timeout);
+    }
+    return 0;
+}
+
+static void look(void *item, oc_arena *arena) {
+    target *cluster = item;
+    cluster->seen = oc_watcher_look(cluster->watcher, cluster->query, arena);
+}
+
+static void require_match(survey *s, const char *pattern) {
+    oc_arena *arena = s->sample_arena;
+    oc_texts known = {0};
+    OC_EACH (cluster, s->targets) {
+        if (cluster->seen.fault.reason != OC_REASON_NONE) /* It may be there. */
+            return;
+        OC_EACH (group, cluster->seen.groups)
+            if (oc_glob_name(pattern, group->name))
+                return;
+        OC_EACH (name, cluster->seen.listed)
+            OC_PUSH(arena, known, *name);
+    }
+    const char *message =
+        oc_format(arena, "no group matches \"%s\"%s", pattern, oc_suggest(arena, pattern, known));
+    OC_PUSH(arena, s->report.errors,
+            (oc_problem){.reason = OC_REASON_UNKNOWN_GROUP, .message = message});
+}
+
+static void take_sample(survey *s) {
+    oc_arena_free(s->sample_arena);
+    s->sample_arena = oc_arena_new();
+    s->report = (oc_lag_report){.several_clusters = s->targets.len > 1};
+    OC_PARALLEL(look, s->targets, s->sample_arena);
+    OC_EACH (cluster, s->targets)
+        oc_lag_report_add(&s->report, &cluster->seen, s->sample_arena);
+    OC_EACH (pattern, s->query.groups)
+        require_match(s, *pattern);
+}
+
+static void print_report(const survey *s, FILE *out) {
+    oc_lag_print(out, &s->report,
+                 (oc_lag_style){.output = s->cli->output,
+                                .colour = oc_wants_colour(stdout),
+                                .summary = oc_cli_flag(s->cli, "summary") != NULL ||
+                                           (s->watch && s->query.groups.len == 0 &&
+                                            s->cli->output != OC_OUTPUT_JSON),
+                                .one_line = s->watch});
+}
+
+static void show(const survey *s) {
+    oc_progress_end();
+    print_report(s, stdout);
+    if (s->watch && s->cli->output != OC_OUTPUT_JSON)
+        putchar('\n');
+    fflush(stdout);
+    OC_EACH (error, s->report.errors)
+        oc_log(OC_LOG_ERROR, "%s", error->message);
+}
+
+/* Draws over the last frame, and leaves out what would wrap or scroll. */
+static void redraw(const survey *s, unsigned rows) {
+    oc_arena *arena = s->sample_arena;
+    oc_capture capture;
+    FILE *frame = oc_capture_begin(&capture);
+    oc_time now = oc_clock_now();
+    fprintf(frame, "%s, over the last %s. Ctrl-C stops.\n\n",
+            oc_time_text(arena, now - now % OC_SECOND), oc_duration_text(arena, s->window));
+    OC_EACH (error, s->report.errors)
+        fprintf(frame, "error: %s\n", oc_text_clean(arena, error->message, SIZE_MAX));
+    print_report(s, frame);
+    const char *line = oc_capture_end(&capture, arena).data;
+    fputs("\033[H\033[?7l", stdout);
+    for (unsigned row = 1; row < rows && *line != '\0'; row++) {
+        size_t len = strcspn(line, "\n");
+        printf("\033[K%.*s\n", (int)len, line);
+        line += len + (line[len] == '\n');
+    }
+    fputs("\033[J\033[?7h", stdout);
+    fflush(stdout);
+}
+
+static void show_frame(const survey *s) {
+    struct winsize size = {0};
+    if (s->cli->output == OC_OUTPUT_TABLE && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 &&
+        size.ws_row > 0)
+        redraw(s, size.ws_row);
+    else
+        show(s);
+}
+
+static void on_interrupt(int number) {
+    (void)number;
+    oc_stop_request();
+}
+
+/* False if it was interrupted. */
+static bool sleep_until(oc_duration moment) {
+    for (oc_duration left; !oc_stop_requested() && (left = moment - oc_clock_uptime()) > 0;)
+        oc_clock_sleep(OC_MIN(left, SHORTEST_STEP));
+    return !oc_stop_requested();
+}
+
+/* A first Ctrl-C ends the window with what has been seen; a second does not wait for the broker. */
+static void keep_sampling(survey *s) {
+    struct sigaction action = {.sa_handler = on_interrupt,
+                               .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    oc_duration step = OC_MAX(s->window / OC_WINDOW_STEPS, SHORTEST_STEP);
+    step = s->watch ? OC_MIN(step, LONGEST_WATCH_STEP) : step;
+    oc_duration now = oc_clock_uptime(), next = now, end = s->watch ? INT64_MAX : now + s->window;
+    while (next < end) {
+        if (s->watch)
+            show_frame(s);
+        else
+            oc_progress("watching for %s more",
+                        oc_duration_rough(s->sample_arena, (end - next) / OC_SECOND * OC_SECOND));
+        now = oc_clock_uptime();
+        next = OC_MAX(next + step, now);
+        if (ferror(stdout) || !sleep_until(OC_MIN(next, end)))
+            return;
+        take_sample(s);
+    }
+}
+
+static bool is_misconfigured(const survey *s) {
+    OC_EACH (error, s->report.errors)
+        if (error->reason == OC_REASON_INVALID_CONFIG)
+            return true;
+    return false;
+}
+
+static oc_exit exit_status(const survey *s) {
+    if (s->report.errors.len > 0)
+        return is_misconfigured(s) ? OC_EXIT_USAGE : OC_EXIT_NEEDS_PERSON;
+    if (oc_cli_flag(s->cli, "exit-code") == NULL)
+        return OC_EXIT_OK;
+    bool any_bad = false;
+    OC_EACH (group, s->report.groups) {
+        if (oc_lag_is_incomplete(*group))
+            return OC_EXIT_NEEDS_PERSON;
+        any_bad |= oc_verdict_is_bad((*group)->health.verdict);
+    }
+    return any_bad ? OC_EXIT_WORK_REMAINS : OC_EXIT_OK;
+}
+
+static oc_exit run(oc_cli *cli) {
+    survey s = {.cli = cli};
+    oc_error err;
+    if (read_flags(&s, &err) < 0 || choose_clusters(&s, &err) < 0)
+        return oc_cli_fail(cli, &err);
+    take_sample(&s);
+    bool hopeless =
+        s.report.groups.len == 0 && s.report.errors.len > 0 && (!s.watch || is_misconfigured(&s));
+    if (s.window > 0 && !hopeless)
+        keep_sampling(&s);
+    if (!s.watch || hopeless)
+        show(&s);
+    oc_exit status = exit_status(&s);
+    OC_EACH (cluster, s.targets)
+        oc_watcher_free(cluster->watcher);
+    oc_arena_free(s.sample_arena);
+    return status;
+}
+
+static const oc_flag flags[] = {
+    {"window", 0, "DURATION", "watch for this long before judging; default: one sample", false},
+    {"watch", 'w', NULL, "keep judging the last window, 1m by default, until Ctrl-C", false},
+    {"summary", 0, NULL, "leave out the partitions", false},
+    {"cluster", 0, "NAME", "only this cluster; default: all", false},
+    {"exit-code", 0, NULL, "exit with 3 if a verdict is bad, or 1 if a group is unreadable", false},
+    {0}};
+
+const oc_command oc_command_lag = {
+    .name = "lag",
+    .arguments = "[GROUP...]",
+    .most = SIZE_MAX,
+    .summary = "show each group's lag, with a verdict and advice",
+    .details = "A GROUP may be a glob. Groups that you name also get their time lag.\n\n"
+               "  offsetctl lag -b localhost:9092\n"
+               "  offsetctl lag 'billing*' --window 30s\n",
+    .flags = flags,
+    .run = run};

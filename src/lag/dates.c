@@ -1,0 +1,191 @@
+/* Reads the records on either side of each commit. A record never changes, so a place is read once
+ * for as long as some group's commit stays there. */
+#include <inttypes.h>
+
+#include "offsetctl/clock.h"
+#include "offsetctl/records.h"
+#include "sampler.h"
+
+/* Each refusal is a line in the broker's security log. */
+#define BETWEEN_REFUSALS (10 * OC_MINUTE)
+/* What a finished transaction or two leave behind. */
+enum { FEW_MARKERS = 3 };
+
+typedef enum { DECLARED, STANDING, MOVING, LAST_READ, URGENCIES } urgency;
+
+typedef struct {
+    oc_peek peek; /* Its partition is borrowed from the sample that asks. */
+    bool answered;
+    bool standing; /* The sample before asked about it too. */
+    urgency urgency;
+} place;
+
+typedef struct {
+    oc_duration at;
+    const char *message;
+} refusal;
+
+typedef struct {
+    oc_group_sample *group;
+    oc_partition_sample *row;
+    const place *place;
+    bool is_unread;
+} question;
+
+typedef struct {
+    const oc_date_cache *old;
+    oc_date_cache fresh;
+    const oc_lag_query *query;
+    oc_arena *arena, *scratch;
+    OC_VEC(place *) places;
+    OC_VEC(question) questions;
+} survey;
+
+void oc_date_cache_clear(oc_date_cache *cache) {
+    oc_arena_free(cache->arena);
+    *cache = (oc_date_cache){0};
+}
+
+/* "Nothing here" holds only up to the end that was asked about. */
+static bool still_holds(const place *known, int64_t end) {
+    if (!known->answered)
+        return false;
+    return known->peek.offset != OC_NO_OFFSET ? known->peek.offset < end : known->peek.end == end;
+}
+
+static place *place_of(survey *s, const oc_partition_sample *row, bool is_unread) {
+    oc_partition partition = row->log->partition;
+    int64_t from = is_unread ? oc_sample_start(row) : row->committed - 1;
+    int64_t end = is_unread ? oc_sample_end(row) : row->committed;
+    const char *key =
+        oc_format(s->scratch, "%s %s %" PRId64 " %d", oc_partition_text(s->scratch, partition),
+                  row->topic->id != NULL ? row->topic->id : "", from, is_unread);
+    place *found = oc_map_get(&s->fresh.places, key);
+    if (found != NULL)
+        return found;
+    const place *known = oc_map_get(&s->old->places, key);
+    found = OC_NEW(s->fresh.arena, place);
+    *found = (place){.peek = {.partition = partition, .from = from, .end = end},
+                     .standing = known != NULL,
+                     .urgency = URGENCIES};
+    if (known != NULL && still_holds(known, end)) {
+        found->answered = true;
+        found->peek.offset = known->peek.offset;
+        found->peek.time = known->peek.time;
+    }
+    oc_map_put(&s->fresh.places, oc_text_copy(s->fresh.arena, key), found, s->fresh.arena);
+    OC_PUSH(s->scratch, s->places, found);
+    return found;
+}
+
+static void ask_unread(survey *s, oc_group_sample *group, oc_partition_sample *row, bool declared) {
+    bool may_be_markers = oc_sample_lag(row) <= FEW_MARKERS && !group->group->active;
+    if (!s->query->time_lag && !may_be_markers && s->query->once)
+        return;
+    place *asked = place_of(s, row, true);
+    bool may_stall = asked->standing && group->group->active;
+    if (!s->query->time_lag && !may_be_markers && !may_stall)
+        return;
+    urgency own = declared ? DECLARED : asked->standing ? STANDING : MOVING;
+    asked->urgency = OC_MIN(asked->urgency, own);
+    OC_PUSH(s->scratch, s->questions, (question){group, row, asked, true});
+}
+
+/* Once a commit is seen to move, the history knows better when the group last consumed. */
+static void ask_last_read(survey *s, oc_group_sample *group, oc_partition_sample *row) {
+    if (row->committed <= row->log->earliest || row->committed > row->log->latest)
+        return;
+    place *asked = place_of(s, row, false);
+    if (asked->standing || s->old->arena == NULL)
+        asked->urgency = LAST_READ;
+    OC_PUSH(s->scratch, s->questions, (question){group, row, asked, false});
+}
+
+static void ask_about(survey *s, oc_group_sample *group) {
+    bool declared = OC_SEARCH(s->query->exceptions, group->group, oc_by_name) != NULL;
+    OC_EACH (row, group->partitions) {
+        int64_t lag = oc_sample_lag(row);
+        /* Past the stable end there is nothing that we can read. */
+        if (lag > 0 && row->committed < row->log->latest)
+            ask_unread(s, group, row, declared);
+        if (lag != OC_UNSET && s->query->time_lag)
+            ask_last_read(s, group, row);
+    }
+}
+
+static void note_refusal(survey *s, const char *topic, refusal refused) {
+    oc_arena *arena = s->fresh.arena;
+    if (oc_map_get(&s->fresh.denied, topic) != NULL)
+        return;
+    refused.message = oc_text_copy(arena, refused.message);
+    oc_map_put(&s->fresh.denied, oc_text_copy(arena, topic),
+               oc_copy(arena, &refused, 1, sizeof refused), arena);
+}
+
+static bool was_refused(survey *s, place *asked, oc_duration now) {
+    const refusal *refused = oc_map_get(&s->old->denied, asked->peek.partition.topic);
+    if (refused == NULL || now - refused->at > BETWEEN_REFUSALS)
+        return false;
+    note_refusal(s, asked->peek.partition.topic, *refused);
+    asked->peek.fault = (oc_fault){OC_REASON_NOT_AUTHORIZED, refused->message};
+    return true;
+}
+
+static void read_places(survey *s, oc_broker *broker) {
+    oc_duration now = oc_clock_uptime();
+    OC_VEC(place *) chosen = {0};
+    oc_peeks peeks = {0};
+    for (urgency level = DECLARED; level < URGENCIES; level++) {
+        OC_EACH (asked, s->places) {
+            if ((*asked)->urgency != level || (*asked)->answered || was_refused(s, *asked, now) ||
+                peeks.len == s->query->most_reads)
+                continue;
+            OC_PUSH(s->scratch, chosen, *asked);
+            OC_PUSH(s->scratch, peeks, (*asked)->peek);
+        }
+    }
+    oc_error err;
+    bool failed = peeks.len > 0 && broker->records->peek(broker, peeks, s->scratch, &err) < 0;
+    oc_fault failure = failed ? oc_fault_of(s->scratch, &err) : (oc_fault){0};
+    for (size_t i = 0; i < chosen.len; i++) {
+        place *asked = chosen.items[i];
+        asked->peek = peeks.items[i];
+        asked->peek.fault = failed ? failure : asked->peek.fault;
+        asked->answered = asked->peek.fault.reason == OC_REASON_NONE;
+        if (asked->peek.fault.reason == OC_REASON_NOT_AUTHORIZED)
+            note_refusal(s, asked->peek.partition.topic, (refusal){now, asked->peek.fault.message});
+    }
+}
+
+static void answer(const survey *s, const question *q) {
+    const oc_peek *peek = &q->place->peek;
+    bool found = q->place->answered && peek->offset != OC_NO_OFFSET;
+    if (!q->is_unread) {
+        q->row->read_time = found ? peek->time : 0;
+    } else if (q->place->answered) {
+        q->row->unread = found ? OC_UNREAD_FOUND : OC_UNREAD_NONE;
+        q->row->unread_offset = peek->offset;
+        q->row->unread_time = found ? peek->time : 0;
+    } else if (s->query->time_lag && q->group->unread_failure == NULL) {
+        q->group->unread_failure = peek->fault.reason != OC_REASON_NONE
+                                       ? oc_text_copy(s->arena, peek->fault.message)
+                                       : "there were too many records to read in one sample";
+    }
+}
+
+void oc_sample_dates(oc_cluster_sample *sample, oc_date_cache *cache, oc_broker *broker,
+                     const oc_lag_query *query, oc_arena *arena) {
+    survey s = {.old = cache,
+                .fresh.arena = oc_arena_new(),
+                .query = query,
+                .arena = arena,
+                .scratch = oc_arena_new()};
+    OC_EACH (group, sample->groups)
+        ask_about(&s, group);
+    read_places(&s, broker);
+    OC_EACH (asked, s.questions)
+        answer(&s, asked);
+    oc_arena_free(s.scratch);
+    oc_date_cache_clear(cache);
+    *cache = s.fresh;
+}

@@ -1,0 +1,133 @@
+#include "duties.h"
+
+/* A reset that is older than this no longer excuses any lag. */
+#define LONGEST_CATCH_UP (7 * OC_DAY)
+
+typedef const oc_report_row *row_ref;
+
+static int by_group(const void *left, const void *right) {
+    const oc_status *a = &(*(const row_ref *)left)->status, *b = &(*(const row_ref *)right)->status;
+    int order = oc_text_compare(a->group, b->group);
+    return order != 0 ? order : oc_text_compare(a->cluster, b->cluster);
+}
+
+static oc_listener listener_of(row_ref row, oc_arena *arena) {
+    return (oc_listener){oc_text_copy(arena, row->status.name),
+                         oc_verdict_named(row->record->verdict)};
+}
+
+static void take_thresholds(oc_duty *duty, row_ref row, const oc_manifests *manifests,
+                            oc_arena *arena) {
+    const oc_manifest *manifest = oc_manifests_find(manifests, OC_KIND_GROUP, row->status.name);
+    if (manifest == NULL || !manifest->rules.health.given)
+        return;
+    const oc_health_spec *health = &manifest->rules.health;
+    duty->expected.max_lag = health->max_lag;
+    duty->expected.max_time_lag = health->max_time_lag;
+    if (health->stalled_after != OC_UNSET)
+        duty->expected.stalled_after = health->stalled_after;
+    if (row->record != NULL)
+        duty->rules = listener_of(row, arena);
+}
+
+static bool needs_drain(const oc_status *status) {
+    if (status->phase == OC_PHASE_WAITING)
+        return status->reason != OC_REASON_NOT_BEFORE;
+    return status->phase == OC_PHASE_APPLYING || status->reason == OC_REASON_DRAINING;
+}
+
+oc_time oc_record_moved_at(const oc_record *record) {
+    if (record->status.kind == OC_KIND_GROUP)
+        return record->corrected_at;
+    bool applied = record->status.kind == OC_KIND_RESET && record->status.phase == OC_PHASE_APPLIED;
+    return applied ? record->intent.at : 0;
+}
+
+static oc_time moved_at(row_ref row) {
+    return row != NULL && row->record != NULL ? oc_record_moved_at(row->record) : 0;
+}
+
+static void take_reset(oc_duty *duty, row_ref row, oc_arena *arena) {
+    bool is_request = row->status.kind == OC_KIND_RESET, leaves_records = false;
+    if (is_request && row->record->verdict != NULL) /* It has caught up. */
+        return;
+    duty->expected.reset_at = moved_at(row);
+    OC_EACH (move, row->record->status.moves) {
+        leaves_records |= move->target < move->latest;
+        OC_PUSH(arena, duty->expected.reset_ends,
+                (oc_offset){oc_partition_copy(arena, move->partition), move->latest});
+    }
+    if (is_request && leaves_records)
+        duty->reset = listener_of(row, arena);
+}
+
+static oc_duty duty_of(const row_ref *rows, size_t count, const oc_manifests *manifests,
+                       oc_time now, oc_arena *arena) {
+    oc_duty duty = {.group = oc_text_copy(arena, rows[0]->status.group),
+                    .cluster = oc_text_copy(arena, rows[0]->status.cluster),
+                    .expected = oc_usual_expectations(0)};
+    row_ref latest = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (rows[i]->status.kind == OC_KIND_GROUP)
+            take_thresholds(&duty, rows[i], manifests, arena);
+        duty.expected.draining |= needs_drain(&rows[i]->status);
+        if (moved_at(rows[i]) > moved_at(latest))
+            latest = rows[i];
+    }
+    if (latest != NULL && now - moved_at(latest) < LONGEST_CATCH_UP)
+        take_reset(&duty, latest, arena);
+    return duty;
+}
+
+oc_duties oc_duties_of(const oc_pass_result *result, oc_time now, oc_arena *arena) {
+    OC_VEC(row_ref) rows = {0};
+    OC_EACH (row, result->report.rows)
+        if (row->status.group != NULL)
+            OC_PUSH(arena, rows, row);
+    OC_SORT(rows, by_group);
+    oc_duties duties = {0};
+    for (size_t first = 0, end = 1; first < rows.len; first = end++) {
+        while (end < rows.len && by_group(&rows.items[first], &rows.items[end]) == 0)
+            end++;
+        OC_PUSH(arena, duties,
+                duty_of(&rows.items[first], end - first, result->manifests, now, arena));
+    }
+    return duties;
+}
+
+/* One trouble that turns into another is the same episode, unless records are being lost. */
+static bool has_turned_bad(const oc_health *health, oc_verdict announced) {
+    if (health->settled == OC_VERDICT_DATA_LOST)
+        return announced != OC_VERDICT_DATA_LOST;
+    return oc_verdict_is_bad(health->settled) && !oc_verdict_is_bad(announced);
+}
+
+/* A controller that has just started cannot yet see the trend that another one announced. */
+static bool has_recovered(const oc_health *health, oc_verdict announced) {
+    bool was_trend = announced == OC_VERDICT_SLOW || announced == OC_VERDICT_REBALANCING;
+    return health->settled == OC_VERDICT_HEALTHY && oc_verdict_is_bad(announced) &&
+           (health->knows_trend || !was_trend || health->figures.lag == 0);
+}
+
+void oc_duty_announce(oc_announcements *news, const oc_duty *duty, const oc_group_lag *group,
+                      oc_arena *arena) {
+    const oc_health *health = &group->health;
+    if (group->reset_at != duty->expected.reset_at) /* The sample is from before the reset. */
+        return;
+    oc_announcement told = {.verdict = oc_verdict_name(health->verdict),
+                            .advice = oc_text_copy(arena, health->advice)};
+    bool bad = has_turned_bad(health, duty->rules.announced);
+    if (duty->rules.name != NULL && health->confirmed &&
+        (bad || has_recovered(health, duty->rules.announced))) {
+        told.kind = OC_KIND_GROUP;
+        told.name = oc_text_copy(arena, duty->rules.name);
+        told.type = bad ? OC_EVENT_UNHEALTHY : OC_EVENT_RECOVERED;
+        OC_PUSH(arena, *news, told);
+    }
+    if (duty->reset.name != NULL && !health->catching_up && health->verdict == OC_VERDICT_HEALTHY) {
+        told.kind = OC_KIND_RESET;
+        told.name = oc_text_copy(arena, duty->reset.name);
+        told.type = OC_EVENT_CAUGHT_UP;
+        OC_PUSH(arena, *news, told);
+    }
+}

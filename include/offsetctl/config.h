@@ -71,6 +71,7 @@ typedef struct {
     oc_texts groups, phases; /* Filters; an empty list passes all. */
     oc_fault unresolved;
 } oc_receiver_config;
+typedef OC_VEC(oc_receiver_config) oc_receiver_configs;
 
 typedef enum { OC_FORGE_NONE, OC_FORGE_GITHUB, OC_FORGE_GITLAB, OC_FORGE_GITEA } oc_forge_kind;
 
@@ -126,7 +127,7 @@ typedef struct {
     OC_VEC(oc_cluster_config) clusters;
     bool cluster_from_flags; /* The only cluster stands in for the one that the manifests name. */
     oc_policy policy;
-    OC_VEC(oc_receiver_config) receivers;
+    oc_receiver_configs receivers;
     oc_forge_config forge;
     OC_VEC(oc_hook_config) hooks;
     const char *listen;

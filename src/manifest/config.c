@@ -1,0 +1,196 @@
+/* The config as a whole: the file, then the command line, then what both left unsaid. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "config_parts.h"
+#include "offsetctl/system.h"
+
+enum { MOST_CONFIG_BYTES = 4 * 1024 * 1024 };
+
+typedef struct {
+    oc_config *config;
+    oc_reader reader;
+    size_t documents;
+    oc_problem problem;
+} config_file;
+
+static void read_document(const oc_document *document, void *context) {
+    config_file *file = context;
+    oc_reader *reader = &file->reader;
+    if (file->problem.message != NULL)
+        return;
+    if (++file->documents > 1)
+        oc_reader_fail(reader, oc_reader_position(reader, document->root),
+                       "the config must be one document, and this is a second");
+    else if (document->flaw.message != NULL)
+        oc_reader_fail(reader, document->flaw.at, "%s", document->flaw.message);
+    else if (oc_read_value(file->config, document->root, &oc_type_config, reader) == 0)
+        return;
+    file->problem = reader->problem;
+}
+
+static const char *folder_of(const char *path, oc_arena *arena) {
+    const char *slash = strrchr(path, '/');
+    const char *folder =
+        slash != NULL ? oc_text_slice(arena, path, (size_t)(slash - path) + 1) : ".";
+    char *real = realpath(folder, NULL);
+    folder = real != NULL ? oc_text_copy(arena, real) : folder;
+    free(real);
+    return folder;
+}
+
+static int read_file(oc_config *out, const char *path, oc_arena *arena, oc_arena *scratch,
+                     oc_error *err) {
+    oc_bytes text;
+    if (oc_file_read(&text, path, MOST_CONFIG_BYTES, scratch, err) < 0)
+        return oc_fail(err, OC_REASON_INVALID_CONFIG, "config: %s", err->message);
+    if (oc_text_decode(&text, text, scratch, err) < 0)
+        return oc_fail(err, OC_REASON_INVALID_CONFIG, "%s: %s", path, err->message);
+    config_file file = {.config = out,
+                        .reader = {.file = oc_text_copy(arena, path),
+                                   .arena = arena,
+                                   .scratch = scratch,
+                                   .context = (void *)folder_of(path, scratch),
+                                   .expand = oc_config_expand}};
+    oc_yaml_read(text, path, read_document, &file, scratch, &file.problem);
+    if (file.problem.message == NULL)
+        return 0;
+    const char *hint = "";
+    if (strstr(file.problem.message, "flow") != NULL && strstr(text.data, "${") != NULL)
+        hint = "; between brackets, \"${VAR}\" needs its quotes";
+    return oc_fail(err, OC_REASON_INVALID_CONFIG, "%s: %s%s",
+                   oc_position_text(scratch, file.problem.at), file.problem.message, hint);
+}
+
+static int apply_cluster_flags(oc_config *config, const oc_config_flags *flags, oc_arena *arena,
+                               oc_error *err) {
+    bool is_kafka = flags->bootstrap_server != NULL || flags->command_config != NULL;
+    if (!is_kafka && flags->name_server == NULL)
+        return 0;
+    if (is_kafka && flags->name_server != NULL)
+        return oc_fail(err, OC_REASON_USAGE,
+                       "--name-server is for RocketMQ, and --bootstrap-server and --command-config "
+                       "are for Kafka: give one kind");
+    if (is_kafka && flags->bootstrap_server == NULL && config->clusters.len > 0)
+        return oc_fail(err, OC_REASON_USAGE,
+                       "--command-config goes with --bootstrap-server; for a cluster of the "
+                       "config, set its propertiesFile");
+    oc_cluster_config cluster = {.name = "default",
+                                 .kind = is_kafka ? OC_BROKER_KAFKA : OC_BROKER_ROCKETMQ,
+                                 .kafka.properties_file = flags->command_config,
+                                 .rocketmq.boot_grace = OC_DEFAULT_BOOT_GRACE};
+    if (flags->bootstrap_server != NULL)
+        OC_PUSH(arena, cluster.kafka.properties,
+                (oc_property){"bootstrap.servers", flags->bootstrap_server});
+    if (flags->name_server != NULL)
+        oc_addresses_add(&cluster.rocketmq.name_servers, flags->name_server, arena);
+    config->clusters.len = 0;
+    OC_PUSH(arena, config->clusters, cluster);
+    config->cluster_from_flags = true;
+    return 0;
+}
+
+static const char *host_of(const char *url, oc_arena *arena) {
+    const char *start = url != NULL ? strstr(url, "://") : NULL;
+    if (start == NULL)
+        return NULL;
+    char *authority = oc_text_slice(arena, start + 3, strcspn(start + 3, "/"));
+    char *user_end = strrchr(authority, '@'), *port = strrchr(authority, ':');
+    if (port != NULL && (user_end == NULL || port > user_end) && strchr(port, ']') == NULL)
+        *port = '\0';
+    return user_end != NULL ? user_end + 1 : authority;
+}
+
+static void inherit(const char **value, const char *fallback) {
+    if (*value == NULL)
+        *value = fallback;
+}
+
+static void complete_state(oc_remote_config *state, const oc_remote_config *source,
+                           oc_arena *arena) {
+    inherit(&state->url, source->url);
+    inherit(&state->branch, "offsetctl/state");
+    inherit(&state->known_hosts_file, source->known_hosts_file);
+    inherit(&state->ca_file, source->ca_file);
+    if (state->ssh_key_file == NULL) {
+        state->ssh_key_file = source->ssh_key_file;
+        inherit(&state->ssh_key_passphrase, source->ssh_key_passphrase);
+    }
+    /* A token never goes to a host that it was not given for. */
+    if (oc_text_equal(host_of(state->url, arena), host_of(source->url, arena))) {
+        inherit(&state->username, source->username);
+        inherit(&state->token, source->token);
+    }
+    if (state->unresolved.reason == OC_REASON_NONE)
+        state->unresolved = source->unresolved;
+}
+
+static void complete_cache_dir(oc_config *config, oc_arena *arena) {
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (config->cache_dir != NULL)
+        return;
+    if (cache != NULL && *cache == '/') {
+        config->cache_dir = oc_format(arena, "%s/offsetctl", cache);
+    } else if (home != NULL && *home != '\0') {
+        config->cache_dir = oc_format(arena, "%s/.cache/offsetctl", home);
+    } else {
+        config->cache_dir = "";
+        config->source.unresolved = (oc_fault){
+            OC_REASON_INVALID_CONFIG,
+            "there is nowhere to keep the git cache: set state.dir, XDG_CACHE_HOME or HOME"};
+    }
+}
+
+static int complete(oc_config *config, const oc_config_flags *flags, oc_arena *arena,
+                    oc_error *err) {
+    if (flags->repo != NULL) {
+        oc_url_declare_password(flags->repo, arena);
+        config->source.url = flags->repo;
+    }
+    complete_cache_dir(config, arena);
+    complete_state(&config->state, &config->source, arena);
+    if (oc_text_equal(config->state.url, config->source.url) &&
+        oc_text_equal(config->state.branch, config->source.branch))
+        return oc_fail(err, OC_REASON_INVALID_CONFIG,
+                       "%s: state.branch must not be the branch that holds the manifests",
+                       flags->file);
+    OC_EACH (hook, config->hooks)
+        if (hook->timeout == 0)
+            hook->timeout = hook->kind == OC_HOOK_STOP_START ? 2 * OC_MINUTE : config->timeout;
+    return apply_cluster_flags(config, flags, arena, err);
+}
+
+int oc_config_load(oc_config *out, const oc_config_flags *flags, oc_arena *arena, oc_error *err) {
+    *out = (oc_config){.source_path = "",
+                       .interval = 30 * OC_SECOND,
+                       .quiet_period = 10 * OC_SECOND,
+                       .apply_timeout = 30 * OC_SECOND,
+                       .timeout = 15 * OC_SECOND,
+                       .listen = "127.0.0.1:9464"};
+    oc_arena *scratch = oc_arena_new();
+    int rc = flags->file != NULL ? read_file(out, flags->file, arena, scratch, err) : 0;
+    oc_arena_free(scratch);
+    return rc < 0 ? -1 : complete(out, flags, arena, err);
+}
+
+const oc_cluster_config *oc_config_cluster(const oc_config *config, const char *name) {
+    if (name == NULL)
+        return config->clusters.len == 1 ? config->clusters.items : NULL;
+    OC_EACH (cluster, config->clusters)
+        if (strcmp(cluster->name, name) == 0)
+            return cluster;
+    return NULL;
+}
+
+const oc_hook_config *oc_config_hook(const oc_config *config, const char *name) {
+    OC_EACH (hook, config->hooks)
+        if (oc_text_equal(hook->name, name))
+            return hook;
+    return NULL;
+}
+
+int oc_config_require(oc_fault unresolved, oc_error *err) {
+    if (unresolved.reason == OC_REASON_NONE)
+        return 0;
+    return oc_fail(err, unresolved.reason, "%s", unresolved.message);
+}

@@ -1,0 +1,271 @@
+/* The config's tables, apart from hooks. docs/config.md describes each field. */
+#include <string.h>
+
+#include "config_parts.h"
+#include "offsetctl/status.h"
+#include "path.h"
+
+#define CONFIG(member) offsetof(oc_config, member)
+
+/* source and state */
+
+#define REMOTE(member) offsetof(oc_remote_config, member)
+static const oc_field auth_fields[] = {
+    {"username", &oc_type_text, REMOTE(username), OC_MAY_BE_BLANK, NULL},
+    {"token", &oc_type_secret, REMOTE(token), OC_MAY_BE_BLANK, NULL},
+    {"sshKeyFile", &oc_type_path, REMOTE(ssh_key_file), OC_MAY_BE_BLANK, NULL},
+    {"sshKeyPassphrase", &oc_type_secret, REMOTE(ssh_key_passphrase), OC_MAY_BE_BLANK, NULL},
+    {"knownHostsFile", &oc_type_path, REMOTE(known_hosts_file), OC_MAY_BE_BLANK, NULL},
+    {"caFile", &oc_type_path, REMOTE(ca_file), OC_MAY_BE_BLANK, NULL},
+    {0}};
+static const oc_type auth = {.read = oc_read_object, .fields = auth_fields};
+
+static void begin_source(void *out, oc_reader *reader) {
+    reader->unresolved = &((oc_config *)out)->source.unresolved;
+}
+
+static int finish_source(void *out, const oc_node *node, oc_reader *reader) {
+    oc_config *config = out;
+    const char *path = config->source_path + strspn(config->source_path, "/");
+    if (!oc_path_within(&config->source_path, "", path, reader->arena))
+        return oc_reject(reader, oc_node_or_parent(node, "path"),
+                         "\"path\" must stay inside the repository");
+    return 0;
+}
+
+static const oc_field source_fields[] = {
+    {"url", &oc_type_git_url, CONFIG(source.url), OC_MAY_BE_BLANK, NULL},
+    {"branch", &oc_type_text, CONFIG(source.branch), OC_MAY_BE_BLANK, NULL},
+    {"path", &(const oc_type){.read = oc_read_text}, CONFIG(source_path), OC_MAY_BE_BLANK, NULL},
+    {"auth", &auth, CONFIG(source), OC_MAY_BE_BLANK, NULL},
+    {0}};
+static const oc_type source = {.read = oc_read_object,
+                               .fields = source_fields,
+                               .begin = begin_source,
+                               .finish = finish_source};
+
+static void begin_state(void *out, oc_reader *reader) {
+    reader->unresolved = &((oc_config *)out)->state.unresolved;
+}
+
+static const oc_field state_fields[] = {
+    {"url", &oc_type_git_url, CONFIG(state.url), OC_MAY_BE_BLANK, NULL},
+    {"branch", &oc_type_text, CONFIG(state.branch), OC_MAY_BE_BLANK, NULL},
+    {"dir", &oc_type_path, CONFIG(cache_dir), OC_MAY_BE_BLANK, NULL},
+    {"auth", &auth, CONFIG(state), OC_MAY_BE_BLANK, NULL},
+    {0}};
+static const oc_type state = {.read = oc_read_object, .fields = state_fields, .begin = begin_state};
+
+/* clusters */
+
+static int read_tls(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+    oc_tls_config *config = out;
+    config->enabled = true;
+    if (node->type == OC_NODE_TEXT)
+        return oc_read_value(&config->enabled, node, &oc_type_bool, reader);
+    if (oc_read_object(out, node, type, reader) < 0)
+        return -1;
+    if ((config->cert_file == NULL) != (config->key_file == NULL))
+        return oc_reject(reader, node, "\"certFile\" and \"keyFile\" go together: give both");
+    return 0;
+}
+
+static const oc_field tls_fields[] = {
+    {"caFile", &oc_type_path, offsetof(oc_tls_config, ca_file), OC_MAY_BE_BLANK, NULL},
+    {"certFile", &oc_type_path, offsetof(oc_tls_config, cert_file), OC_MAY_BE_BLANK, NULL},
+    {"keyFile", &oc_type_path, offsetof(oc_tls_config, key_file), OC_MAY_BE_BLANK, NULL},
+    {0}};
+static const oc_type tls = {.read = read_tls, .fields = tls_fields};
+
+static int finish_rocketmq(void *out, const oc_node *node, oc_reader *reader) {
+    const oc_rocketmq_config *config = out;
+    if ((config->access_key == NULL) != (config->secret_key == NULL))
+        return oc_reject(reader, node, "\"accessKey\" and \"secretKey\" go together: give both");
+    return 0;
+}
+
+#define ROCKETMQ(member) offsetof(oc_rocketmq_config, member)
+static const oc_field rocketmq_fields[] = {
+    {"nameServers", &oc_type_addresses, ROCKETMQ(name_servers), OC_REQUIRED, NULL},
+    {"proxies", &oc_type_addresses, ROCKETMQ(proxies), OC_MAY_BE_BLANK, NULL},
+    {"accessKey", &oc_type_text, ROCKETMQ(access_key), OC_MAY_BE_BLANK, NULL},
+    {"secretKey", &oc_type_secret, ROCKETMQ(secret_key), OC_MAY_BE_BLANK, NULL},
+    {"securityToken", &oc_type_secret, ROCKETMQ(security_token), OC_MAY_BE_BLANK, NULL},
+    {"tls", &tls, ROCKETMQ(tls), OC_OPTIONAL, NULL},
+    {"bootGrace", &oc_type_duration, ROCKETMQ(boot_grace), OC_MAY_BE_BLANK, NULL},
+    {0}};
+static const oc_type rocketmq = {
+    .read = oc_read_object, .fields = rocketmq_fields, .finish = finish_rocketmq};
+
+static const oc_field oauth_fields[] = {{"exec", &oc_type_command, 0, OC_REQUIRED, NULL}, {0}};
+static const oc_type oauth = {.read = oc_read_object, .fields = oauth_fields};
+
+static void begin_cluster(void *out, oc_reader *reader) {
+    oc_cluster_config *config = out;
+    config->rocketmq.boot_grace = OC_DEFAULT_BOOT_GRACE;
+    reader->unresolved = &config->unresolved;
+}
+
+static int finish_cluster(void *out, const oc_node *node, oc_reader *reader) {
+    oc_cluster_config *config = out;
+    bool is_kafka = config->kafka.properties.len > 0 || config->kafka.properties_file != NULL;
+    bool is_rocketmq = oc_node_get(node, "rocketmq") != NULL;
+    if (is_kafka == is_rocketmq || (is_rocketmq && config->kafka.oauth_exec.len > 0))
+        return oc_reject(reader, node,
+                         "give either \"kafka\" (or \"propertiesFile\") or \"rocketmq\"");
+    if (is_rocketmq && config->rocketmq.name_servers.len == 0)
+        return oc_reject(reader, node, "\"nameServers\" is empty: add HOST:PORT");
+    config->kind = is_kafka ? OC_BROKER_KAFKA : OC_BROKER_ROCKETMQ;
+    return 0;
+}
+
+#define CLUSTER(member) offsetof(oc_cluster_config, member)
+static const oc_field cluster_fields[] = {
+    {"kafka", &oc_type_properties, CLUSTER(kafka.properties), OC_MAY_BE_BLANK, NULL},
+    {"propertiesFile", &oc_type_path, CLUSTER(kafka.properties_file), OC_MAY_BE_BLANK, NULL},
+    {"oauth", &oauth, CLUSTER(kafka.oauth_exec), OC_MAY_BE_BLANK, NULL},
+    {"rocketmq", &rocketmq, CLUSTER(rocketmq), OC_OPTIONAL, NULL},
+    {0}};
+static const oc_type cluster = {.read = oc_read_object,
+                                .fields = cluster_fields,
+                                .begin = begin_cluster,
+                                .finish = finish_cluster};
+static const oc_type clusters = {
+    .read = oc_read_named, .item = &cluster, .item_size = sizeof(oc_cluster_config)};
+
+/* policy */
+
+static void begin_rule(void *out, oc_reader *reader) {
+    (void)reader;
+    ((oc_policy_rule *)out)->limits = (oc_limits){OC_UNSET, OC_UNSET};
+}
+
+static int finish_rule(void *out, const oc_node *node, oc_reader *reader) {
+    oc_policy_rule *config = out;
+    config->at = oc_reader_position(reader, node);
+    OC_EACH (path, config->paths) {
+        const char *glob = *path + strspn(*path, "/");
+        glob = oc_format(reader->scratch, "%s%s", glob, oc_ends_with(*path, "/") ? "**" : "");
+        if (!oc_path_within(path, "", glob, reader->arena))
+            return oc_reject(reader, node, "\"paths\" must stay inside the repository");
+    }
+    return 0;
+}
+
+#define RULE(member) offsetof(oc_policy_rule, member)
+static const oc_field rule_fields[] = {
+    {"paths", &oc_type_texts, RULE(paths), OC_OPTIONAL, NULL},
+    {"groups", &oc_type_texts, RULE(groups), OC_OPTIONAL, NULL},
+    {"clusters", &oc_type_texts, RULE(clusters), OC_OPTIONAL, NULL},
+    {"allowGroups", &oc_type_allow_list, RULE(allow_groups), OC_OPTIONAL, NULL},
+    {"allowHooks", &oc_type_allow_list, RULE(allow_hooks), OC_OPTIONAL, NULL},
+    {"allowTopics", &oc_type_allow_list, RULE(allow_topics), OC_OPTIONAL, NULL},
+    {"allowClusters", &oc_type_allow_list, RULE(allow_clusters), OC_OPTIONAL, NULL},
+    {"maxSkipped", &oc_type_count, RULE(limits.max_skipped), OC_OPTIONAL, NULL},
+    {"maxReplayed", &oc_type_count, RULE(limits.max_replayed), OC_OPTIONAL, NULL},
+    {"requireReason", &oc_type_bool, RULE(require_reason), OC_OPTIONAL, NULL},
+    {0}};
+static const oc_type rule = {
+    .read = oc_read_object, .fields = rule_fields, .begin = begin_rule, .finish = finish_rule};
+static const oc_type policy = {
+    .read = oc_read_list, .item = &rule, .item_size = sizeof(oc_policy_rule)};
+
+/* notify and forge */
+
+static void begin_receiver(void *out, oc_reader *reader) {
+    reader->unresolved = &((oc_receiver_config *)out)->unresolved;
+}
+
+static int finish_receiver(void *out, const oc_node *node, oc_reader *reader) {
+    const oc_receiver_config *config = out;
+    if (strcmp(config->name, "forge") == 0)
+        return oc_reject(reader, oc_node_or_parent(node, "name"), "the name \"forge\" is reserved");
+#define PHASE_NAME(id, name) name,
+    const char *names[] = {OC_PHASES(PHASE_NAME)};
+    oc_texts phases = {names, OC_COUNT(names), 0};
+    OC_EACH (phase, config->phases)
+        if (!oc_texts_have(phases, *phase))
+            return oc_reject(reader, oc_node_or_parent(node, "phases"), "\"%s\" is not a phase%s",
+                             *phase, oc_suggest(reader->scratch, *phase, phases));
+    return 0;
+}
+
+static int finish_receivers(void *out, const oc_node *node, oc_reader *reader) {
+    oc_texts names = {0};
+    OC_EACH (receiver, *(oc_receiver_configs *)out) {
+        if (oc_texts_have(names, receiver->name))
+            return oc_reject(reader, node->members.items[names.len].value,
+                             "the name \"%s\" is used twice", receiver->name);
+        OC_PUSH(reader->scratch, names, receiver->name);
+    }
+    return 0;
+}
+
+static const oc_type receiver_kind = {
+    .read = oc_read_choice, .choices = (const char *const[]){"webhook", "slack", "teams", NULL}};
+#define RECEIVER(member) offsetof(oc_receiver_config, member)
+static const oc_field receiver_fields[] = {
+    {"name", &oc_type_text, RECEIVER(name), OC_REQUIRED, NULL},
+    {"type", &receiver_kind, RECEIVER(kind), OC_REQUIRED, NULL},
+    {"url", &oc_type_secret_url, RECEIVER(url), OC_REQUIRED, NULL},
+    {"secret", &oc_type_secret, RECEIVER(secret), OC_MAY_BE_BLANK, NULL},
+    {"caFile", &oc_type_path, RECEIVER(ca_file), OC_MAY_BE_BLANK, NULL},
+    {"groups", &oc_type_texts, RECEIVER(groups), OC_MAY_BE_BLANK, NULL},
+    {"phases", &oc_type_texts, RECEIVER(phases), OC_MAY_BE_BLANK, NULL},
+    {0}};
+static const oc_type receiver = {.read = oc_read_object,
+                                 .fields = receiver_fields,
+                                 .begin = begin_receiver,
+                                 .finish = finish_receiver};
+static const oc_type receivers = {.read = oc_read_list,
+                                  .item = &receiver,
+                                  .item_size = sizeof(oc_receiver_config),
+                                  .finish = finish_receivers};
+
+static void begin_forge(void *out, oc_reader *reader) {
+    reader->unresolved = &((oc_forge_config *)out)->unresolved;
+}
+
+static int finish_forge(void *out, const oc_node *node, oc_reader *reader) {
+    (void)node, (void)reader;
+    ((oc_forge_config *)out)->kind += OC_FORGE_GITHUB; /* The choices leave out OC_FORGE_NONE. */
+    return 0;
+}
+
+static int read_webhook_secret(void *out, const oc_node *node, const oc_type *type,
+                               oc_reader *reader) {
+    (void)type;
+    oc_forge_config *config = out;
+    reader->unresolved = &config->webhook_secret_unresolved;
+    return oc_read_value((void *)&config->webhook_secret, node, &oc_type_secret, reader);
+}
+
+static const oc_type forge_kind = {
+    .read = oc_read_choice, .choices = (const char *const[]){"github", "gitlab", "gitea", NULL}};
+#define FORGE(member) offsetof(oc_forge_config, member)
+static const oc_field forge_fields[] = {
+    {"type", &forge_kind, FORGE(kind), OC_REQUIRED, NULL},
+    {"api", &oc_type_url, FORGE(api), OC_MAY_BE_BLANK, NULL},
+    {"repository", &oc_type_text, FORGE(repository), OC_MAY_BE_BLANK, NULL},
+    {"token", &oc_type_secret, FORGE(token), OC_MAY_BE_BLANK, NULL},
+    {"caFile", &oc_type_path, FORGE(ca_file), OC_MAY_BE_BLANK, NULL},
+    {"webhookSecret", &(const oc_type){.read = read_webhook_secret}, 0, OC_OPTIONAL, NULL},
+    {0}};
+static const oc_type forge = {
+    .read = oc_read_object, .fields = forge_fields, .begin = begin_forge, .finish = finish_forge};
+
+static const oc_field config_fields[] = {
+    {"source", &source, 0, OC_MAY_BE_BLANK, NULL},
+    {"state", &state, 0, OC_MAY_BE_BLANK, NULL},
+    {"interval", &oc_type_period, CONFIG(interval), OC_MAY_BE_BLANK, NULL},
+    {"quietPeriod", &oc_type_duration, CONFIG(quiet_period), OC_MAY_BE_BLANK, NULL},
+    {"applyTimeout", &oc_type_period, CONFIG(apply_timeout), OC_MAY_BE_BLANK, NULL},
+    {"timeout", &oc_type_period, CONFIG(timeout), OC_MAY_BE_BLANK, NULL},
+    {"clusters", &clusters, CONFIG(clusters), OC_MAY_BE_BLANK, NULL},
+    {"policy", &policy, CONFIG(policy), OC_MAY_BE_BLANK, NULL},
+    {"notify", &receivers, CONFIG(receivers), OC_MAY_BE_BLANK, NULL},
+    {"forge", &forge, CONFIG(forge), OC_MAY_BE_BLANK, NULL},
+    {"hooks", &oc_type_hooks, CONFIG(hooks), OC_MAY_BE_BLANK, NULL},
+    {"listen", &oc_type_text, CONFIG(listen), OC_MAY_BE_BLANK, NULL},
+    {0}};
+const oc_type oc_type_config = {.read = oc_read_object, .fields = config_fields};

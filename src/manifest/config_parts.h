@@ -1,0 +1,31 @@
+/* What the files that read the config share. Their reader's context is the config's folder. */
+#pragma once
+
+#include "field.h"
+#include "offsetctl/config.h"
+
+#define OC_DEFAULT_BOOT_GRACE OC_MINUTE
+
+/* The whole file, into an oc_config that already has its defaults. */
+extern const oc_type oc_type_config;
+extern const oc_type oc_type_hooks;
+
+extern const oc_type oc_type_secret;     /* Declared to secret.h. */
+extern const oc_type oc_type_path;       /* Made absolute. */
+extern const oc_type oc_type_git_url;    /* A URL, or else a path. */
+extern const oc_type oc_type_url;        /* HTTP or HTTPS. */
+extern const oc_type oc_type_secret_url; /* The same, where the URL itself is the credential. */
+extern const oc_type oc_type_texts;      /* A list that is not empty, or one text alone. */
+extern const oc_type oc_type_addresses;  /* The same, also split at commas and semicolons. */
+extern const oc_type oc_type_command;    /* A program and its arguments. */
+extern const oc_type oc_type_properties; /* Those with a telling name are secrets. */
+extern const oc_type oc_type_allow_list;
+
+/* An oc_reader's `expand`, for ${VAR} and ${file:PATH}. */
+int oc_config_expand(const char **text, const oc_node *node, oc_reader *reader);
+/* Whether the part being read is unresolved, so that its text cannot be judged. */
+bool oc_config_is_unresolved(const oc_reader *reader);
+/* Declares the password of scheme://user:password@host. */
+void oc_url_declare_password(const char *url, oc_arena *scratch);
+/* Adds each address of "a:1,b:2" or "a:1;b:2". */
+void oc_addresses_add(oc_texts *addresses, const char *list, oc_arena *arena);

@@ -1,0 +1,28 @@
+#include "path.h"
+
+#include <string.h>
+
+bool oc_path_within(const char **out, const char *folder, const char *relative, oc_arena *arena) {
+    if (*relative == '/')
+        return false;
+    char *rest = oc_format(arena, "%s/%s", folder, relative);
+    char *path = oc_alloc(arena, strlen(rest) + 1, 1), *end = path;
+    for (const char *part; (part = strsep(&rest, "/")) != NULL;) {
+        if (strcmp(part, "..") == 0) {
+            if (end == path)
+                return false;
+            char *slash = strrchr(path, '/');
+            end = slash != NULL ? slash : path;
+            *end = '\0';
+        } else if (*part != '\0' && strcmp(part, ".") != 0) {
+            end = stpcpy(stpcpy(end, end > path ? "/" : ""), part);
+        }
+    }
+    *out = path;
+    return true;
+}
+
+const char *oc_path_folder(oc_arena *arena, const char *path) {
+    const char *slash = strrchr(path, '/');
+    return oc_text_slice(arena, path, slash != NULL ? (size_t)(slash - path) : 0);
+}

@@ -151,4 +151,22 @@ oc_manifest oc_manifest_blank(oc_kind kind);
 /* The JSON Schema of all kinds, from the tables that the parser uses. */
 void oc_manifest_print_schema(FILE *out);
 
+/* Whether it may be a metadata.name. */
+bool oc_name_is_valid(const char *name);
+/* What a manifest calls it: "earliest", "fromEnd". */
+const char *oc_target_key(oc_target_kind kind);
+
+/* An offsets CSV, sorted by group. Without a column of groups it has one entry, with a NULL group.
+ */
+typedef struct {
+    const char *group;
+    oc_offsets offsets; /* Sorted, and without repeats. */
+} oc_csv_group;
+typedef OC_VEC(oc_csv_group) oc_csv;
+/* `saved` has a NUL after it. *problem lives in `arena`, and borrows `file`. */
+int oc_csv_parse(oc_csv *out, oc_bytes saved, const char *file, oc_arena *arena,
+                 oc_problem *problem);
+/* The rows that are for `group`; none if it has none. */
+oc_offsets oc_csv_offsets(const oc_csv *csv, const char *group);
+
 const char *oc_yaml_library_version(void);

@@ -1,0 +1,261 @@
+/* The CSV of kafka-consumer-groups --export, also after a trip through a spreadsheet. */
+#include <ctype.h>
+#include <string.h>
+
+#include "node.h"
+#include "offsetctl/manifest.h"
+
+enum { GROUP, TOPIC, PARTITION, OFFSET, ROLES, MOST_CELLS = 16, LONGEST_CELL = 255 };
+
+typedef struct {
+    const char *text;
+    int column;
+} cell;
+
+typedef struct {
+    cell cells[MOST_CELLS];
+    int len; /* Up to the last that is not empty. */
+} line;
+
+typedef struct {
+    oc_offset offset;
+    const char *group;
+    int line;
+} row;
+
+typedef struct {
+    oc_position at; /* Of the line being read. */
+    char separator; /* 0 until a header or a row has shown it. */
+    int cell_of[ROLES], width;
+    OC_VEC(row) rows;
+    oc_arena *arena, *scratch;
+    oc_problem *problem;
+} parser;
+
+static OC_PRINTF(3, 4) int reject(parser *p, int column, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    const char *message = oc_text_clean(p->arena, oc_vformat(p->scratch, format, args), 400);
+    va_end(args);
+    *p->problem =
+        (oc_problem){{p->at.file, p->at.line, column}, OC_REASON_INVALID_MANIFEST, message};
+    return -1;
+}
+
+/* Copies one cell to *to without its quotes and padding. Gives where it ends, or NULL. */
+static const char *take_cell(char **to, const char *at, char separator) {
+    char *start = *to, *end = start;
+    at += strspn(at, " ");
+    if (*at == '"') {
+        for (at++; *at != '"' || at[1] == '"'; at += 1 + (*at == '"')) {
+            if (*at == '\0')
+                return NULL;
+            *end++ = *at;
+        }
+        at += 1 + strspn(at + 1, " ");
+    } else {
+        while (*at != '\0' && *at != separator)
+            *end++ = *at++;
+        while (end > start && isspace((unsigned char)end[-1]))
+            end--;
+    }
+    *end = '\0';
+    *to = end + 1;
+    return *at == '\0' || *at == separator ? at : NULL;
+}
+
+/* `buffer` is as long as `text`, and holds the cells. False if the quotes do not pair up. */
+static bool split(line *out, const char *text, char separator, char *buffer) {
+    *out = (line){0};
+    const char *at = text;
+    for (int i = 0;; i++, at++) {
+        cell taken = {buffer, (int)(at - text) + 1};
+        if ((at = take_cell(&buffer, at, separator)) == NULL)
+            return false;
+        if (i < MOST_CELLS)
+            out->cells[i] = taken;
+        if (*taken.text != '\0')
+            out->len = i + 1;
+        if (*at == '\0')
+            return true;
+    }
+}
+
+static int role_of(const char *title) {
+    static const char *const titles[ROLES][5] = {
+        [GROUP] = {"group", "groupid", "consumergroup"},
+        [TOPIC] = {"topic", "topicname"},
+        [PARTITION] = {"partition", "partitionid", "queue"},
+        [OFFSET] = {"offset", "newoffset", "currentoffset", "committedoffset", "committed"}};
+    char letters[32] = {0};
+    for (size_t len = 0; *title != '\0' && len < sizeof letters - 1; title++)
+        if (strchr(" _-.", *title) == NULL)
+            letters[len++] = (char)tolower((unsigned char)*title);
+    for (int role = 0; role < ROLES; role++)
+        if (oc_texts_have((oc_texts){(const char **)titles[role], OC_COUNT(titles[role]), 0},
+                          letters))
+            return role;
+    return -1;
+}
+
+static bool is_header(int cell_of[ROLES], const line *cells) {
+    for (int role = 0; role < ROLES; role++)
+        cell_of[role] = -1;
+    for (int i = 0; i < cells->len && i < MOST_CELLS; i++) {
+        int role = role_of(cells->cells[i].text);
+        if (role >= 0 && cell_of[role] >= 0)
+            return false; /* Two columns of offsets: we will not choose. */
+        if (role >= 0)
+            cell_of[role] = i;
+    }
+    return cell_of[TOPIC] >= 0 && cell_of[PARTITION] >= 0 && cell_of[OFFSET] >= 0;
+}
+
+static int add_row(parser *p, const line *cells) {
+    int needed = OC_MAX(OC_MAX(p->cell_of[GROUP], p->cell_of[TOPIC]),
+                        OC_MAX(p->cell_of[PARTITION], p->cell_of[OFFSET])) +
+                 1;
+    if (cells->len < needed || cells->len > p->width)
+        return reject(p, 1, "expected %d columns like the lines above, found %d", p->width,
+                      cells->len);
+    row added = {.line = p->at.line};
+    const cell *partition = &cells->cells[p->cell_of[PARTITION]],
+               *offset = &cells->cells[p->cell_of[OFFSET]];
+    if (!oc_partition_parse(&added.offset.partition, partition->text, p->arena))
+        return reject(p, partition->column, "\"%.80s\" is not a partition", partition->text);
+    if (!oc_parse_int(&added.offset.offset, offset->text) || added.offset.offset < 0)
+        return reject(p, offset->column,
+                      "\"%.80s\" is not an offset: write a whole number from 0, in digits alone",
+                      offset->text);
+    const char **names[] = {[GROUP] = &added.group, [TOPIC] = &added.offset.partition.topic};
+    for (int role = p->cell_of[GROUP] < 0 ? TOPIC : GROUP; role <= TOPIC; role++) {
+        const cell *name = &cells->cells[p->cell_of[role]];
+        if (*name->text == '\0' || strlen(name->text) > LONGEST_CELL)
+            return reject(p, name->column, "a name must have 1 to %d bytes", LONGEST_CELL);
+        const char *above = p->rows.len == 0 ? NULL
+                            : role == GROUP  ? OC_LAST(p->rows)->group
+                                             : OC_LAST(p->rows)->offset.partition.topic;
+        *names[role] =
+            oc_text_equal(above, name->text) ? above : oc_text_copy(p->arena, name->text);
+    }
+    OC_PUSH(p->scratch, p->rows, added);
+    return 0;
+}
+
+static bool has_number(const line *cells) {
+    for (int i = 1; i < cells->len && i < MOST_CELLS; i++) {
+        const char *text = cells->cells[i].text;
+        if (*text != '\0' && text[strspn(text, "0123456789-")] == '\0')
+            return true;
+    }
+    return false;
+}
+
+/* A line that holds a number where a row would is never passed over as a title: it may be a broken
+ * row, and its partition would silently stay where it is. */
+static int read_opening_line(parser *p, const char *text, char *buffer) {
+    line cells;
+    bool may_be_row = false;
+    for (const char *separator = ",;\t"; *separator != '\0'; separator++) {
+        if (!split(&cells, text, *separator, buffer)) {
+            may_be_row |=
+                isdigit((unsigned char)text[strlen(text) - 1]) && strchr(text, *separator);
+            continue;
+        }
+        bool is_titled = is_header(p->cell_of, &cells);
+        if (is_titled || ((cells.len == 3 || cells.len == 4) && has_number(&cells))) {
+            p->separator = *separator;
+            p->width = cells.len;
+            for (int role = 0; role < ROLES && !is_titled; role++)
+                p->cell_of[role] = role - (ROLES - cells.len);
+            return is_titled ? 0 : add_row(p, &cells);
+        }
+        may_be_row |= has_number(&cells);
+    }
+    return may_be_row
+               ? reject(p, 1, "expected topic,partition,offset or group,topic,partition,offset")
+               : 0;
+}
+
+static int read_line(parser *p, const char *text, char *buffer) {
+    if (text[strspn(text, " \t,;\"")] == '\0' || oc_starts_with(text, "Warn:") ||
+        oc_starts_with(text, "WARN:") || oc_starts_with(text, "# "))
+        return 0;
+    if (oc_starts_with(text, "Error:"))
+        return reject(
+            p, 1, "the export failed, so rows may be missing; export again. It says: %.200s", text);
+    if (p->separator == 0)
+        return read_opening_line(p, text, buffer);
+    line cells;
+    int cell_of[ROLES];
+    if (!split(&cells, text, p->separator, buffer))
+        return reject(p, 1, "the quotes on this line do not pair up");
+    if (!has_number(&cells) && is_header(cell_of, &cells) &&
+        memcmp(cell_of, p->cell_of, sizeof cell_of) == 0)
+        return 0; /* Two exports, joined. */
+    return add_row(p, &cells);
+}
+
+static int read_lines(parser *p, oc_bytes saved) {
+    oc_bytes text;
+    oc_error err;
+    if (oc_text_decode(&text, saved, p->scratch, &err) < 0)
+        return reject(p, 1, "%s", err.message);
+    if (strlen(text.data) != text.len)
+        return reject(p, 1, "this is not a text file: save it as CSV in UTF-8");
+    char *at = oc_text_slice(p->scratch, text.data, text.len),
+         *buffer = oc_alloc(p->scratch, text.len + 1, 1);
+    for (; *at != '\0'; p->at.line++) {
+        char *end = at + strcspn(at, "\r\n");
+        char *next = end + (*end != '\0') + oc_starts_with(end, "\r\n");
+        *end = '\0';
+        if (read_line(p, at, buffer) < 0)
+            return -1;
+        at = next;
+    }
+    p->at.line = 1;
+    return p->rows.len > 0 ? 0 : reject(p, 1, "there are no rows of topic,partition,offset");
+}
+
+static int by_group_and_partition(const void *left, const void *right) {
+    const row *a = left, *b = right;
+    int order = oc_text_compare(a->group, b->group);
+    order = order != 0 ? order : oc_by_partition(a, b);
+    return order != 0 ? order : a->line - b->line;
+}
+
+static int collect(oc_csv *out, parser *p) {
+    OC_SORT(p->rows, by_group_and_partition);
+    oc_offset *next = oc_alloc(p->arena, p->rows.len, sizeof *next);
+    OC_EACH (current, p->rows) {
+        if (out->len == 0 || !oc_text_equal(OC_LAST(*out)->group, current->group)) {
+            OC_PUSH(p->arena, *out, (oc_csv_group){current->group, {next, 0, 0}});
+        } else if (oc_by_partition(current - 1, current) == 0) {
+            if (current[-1].offset.offset == current->offset.offset)
+                continue;
+            p->at.line = current->line;
+            return reject(p, 1, "%s has another offset on line %d",
+                          oc_partition_text(p->scratch, current->offset.partition),
+                          current[-1].line);
+        }
+        *next++ = current->offset;
+        OC_LAST(*out)->offsets.len++;
+    }
+    return 0;
+}
+
+int oc_csv_parse(oc_csv *out, oc_bytes saved, const char *file, oc_arena *arena,
+                 oc_problem *problem) {
+    parser p = {.at = {file, 1, 1}, .arena = arena, .scratch = oc_arena_new(), .problem = problem};
+    *out = (oc_csv){0};
+    int rc = read_lines(&p, saved) < 0 ? -1 : collect(out, &p);
+    oc_arena_free(p.scratch);
+    return rc;
+}
+
+oc_offsets oc_csv_offsets(const oc_csv *csv, const char *group) {
+    if (csv->len == 1 && csv->items->group == NULL)
+        return csv->items->offsets;
+    const oc_csv_group *found = OC_SEARCH(*csv, (const void *)&group, oc_by_name);
+    return found != NULL ? found->offsets : (oc_offsets){0};
+}

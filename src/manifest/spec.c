@@ -1,0 +1,151 @@
+/* The envelope of a manifest, and the fields that all kinds have. */
+#include "spec.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+enum { LONGEST_NAME = 200, LONGEST_LABEL = 255, LONGEST_REASON = 4096 };
+
+static int check_length(const char *text, size_t most, const oc_node *node, oc_reader *reader) {
+    if (strlen(text) > most)
+        return oc_reject(reader, node, "it is longer than the limit of %zu bytes", most);
+    return 0;
+}
+
+bool oc_name_is_valid(const char *name) {
+    size_t len = strspn(name, ALPHANUMERIC "._-");
+    return isalnum((unsigned char)*name) && name[len] == '\0' && len <= LONGEST_NAME;
+}
+
+static int check_name(void *out, const oc_node *node, oc_reader *reader) {
+    const char *name = *(const char **)out;
+    if (oc_name_is_valid(name))
+        return 0;
+    return oc_reject(reader, node,
+                     "\"%s\" is not a name: use up to %d letters, digits, '.', '_' and '-', "
+                     "starting with a letter or digit",
+                     oc_reader_show(reader, name), LONGEST_NAME);
+}
+
+static int check_label(void *out, const oc_node *node, oc_reader *reader) {
+    const char *label = *(const char **)out;
+    if (*label == '\0')
+        return oc_reject(reader, node, "it is empty");
+    if (check_length(label, LONGEST_LABEL, node, reader) < 0)
+        return -1;
+    if (strcmp(label, oc_text_clean(reader->scratch, label, 2 * (size_t)LONGEST_LABEL)) != 0)
+        return oc_reject(reader, node, "it holds a line break or an invisible character");
+    return 0;
+}
+
+static int check_reason(void *out, const oc_node *node, oc_reader *reader) {
+    const char **reason = out;
+    if (check_length(*reason, LONGEST_REASON, node, reader) < 0)
+        return -1;
+    *reason += strspn(*reason, " \t\r\n");
+    size_t len = strlen(*reason);
+    while (len > 0 && strchr(" \t\r\n", (*reason)[len - 1]) != NULL)
+        len--;
+    if (len == 0 || (*reason)[len] != '\0')
+        *reason = len > 0 ? oc_text_slice(reader->arena, *reason, len) : NULL;
+    return 0;
+}
+
+static int read_reference(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+    (void)type;
+    oc_reference *reference = out;
+    reference->at = oc_reader_position(reader, node);
+    return oc_read_value((void *)&reference->name, node, &oc_type_label, reader);
+}
+
+/* Kafka's characters, and RocketMQ's % and |. */
+static int check_topic(void *out, const oc_node *node, oc_reader *reader) {
+    const char *name = ((oc_reference *)out)->name;
+    char wrong = name[strspn(name, ALPHANUMERIC "._-%|")];
+    if (wrong == '\0')
+        return 0;
+    return oc_reject(reader, node, "\"%s\" is not a topic's name: %s", oc_reader_show(reader, name),
+                     wrong == ':' ? "choose partitions with {name: TOPIC, partitions: [0, 1]}"
+                                  : "it may hold letters, digits, '.', '_' and '-'");
+}
+
+const oc_type oc_type_name = {.read = oc_read_text,
+                              .finish = check_name,
+                              .json = {"string"},
+                              .pattern = "^[A-Za-z0-9][A-Za-z0-9._-]{0,199}$"};
+const oc_type oc_type_label = {.read = oc_read_text, .finish = check_label, .json = {"string"}};
+const oc_type oc_type_reason = {
+    .read = oc_read_text, .finish = check_reason, .json = {"string", "null"}};
+const oc_type oc_type_reference = {.read = read_reference, .json = {"string"}};
+const oc_type oc_type_topic = {.read = read_reference,
+                               .finish = check_topic,
+                               .json = {"string"},
+                               .pattern = "^[A-Za-z0-9._%|-]{1,255}$"};
+
+static const oc_field limit_fields[] = {
+    {"maxSkipped", &oc_type_count, offsetof(oc_limits, max_skipped), OC_OPTIONAL,
+     "The most records that may be skipped, over all partitions."},
+    {"maxReplayed", &oc_type_count, offsetof(oc_limits, max_replayed), OC_OPTIONAL,
+     "The most records that may be read again, over all partitions."},
+    {0}};
+const oc_type oc_type_limits = {
+    .read = oc_read_object, .fields = limit_fields, .definition = "limits"};
+
+static const oc_field drain_fields[] = {
+    {"hook", &oc_type_reference, offsetof(oc_drain, hook), OC_REQUIRED,
+     "A hook of the config that stops the consumers and starts them again."},
+    {"timeout", &oc_type_period, offsetof(oc_drain, timeout), OC_OPTIONAL,
+     "How long the group may take to drain. 10m by default."},
+    {0}};
+const oc_type oc_type_drain = {
+    .read = oc_read_object, .fields = drain_fields, .definition = "drain"};
+
+static const oc_field metadata_fields[] = {
+    {"name", &oc_type_name, OC_SPEC(name), OC_REQUIRED,
+     "Unique within its kind. A request of this name runs once, ever."},
+    {"namespace", &oc_type_ignored, 0, OC_MAY_BE_BLANK, "Ignored."},
+    {"labels", &oc_type_ignored, 0, OC_MAY_BE_BLANK, "Ignored."},
+    {"annotations", &oc_type_ignored, 0, OC_MAY_BE_BLANK, "Ignored."},
+    {0}};
+static const oc_type metadata = {
+    .read = oc_read_object, .fields = metadata_fields, .definition = "metadata"};
+
+static int read_constant(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+    (void)out;
+    unsigned index = 0;
+    return oc_read_choice(&index, node, type, reader);
+}
+
+#define CONSTANT(word)                                                                             \
+    (&(const oc_type){.read = read_constant, .choices = (const char *const[]){word, NULL}})
+// clang-format off
+#define DOCUMENT(kind, spec, summary) {.read = oc_read_object, .definition = (kind), .fields = \
+    (const oc_field[]){ \
+        {"apiVersion", CONSTANT(OC_API_VERSION), 0, OC_REQUIRED, NULL}, \
+        {"kind", CONSTANT(kind), 0, OC_REQUIRED, summary}, \
+        {"metadata", &metadata, 0, OC_REQUIRED, NULL}, \
+        {"spec", &(spec), 0, OC_REQUIRED, NULL}, \
+        {0}}}
+// clang-format on
+
+const oc_type oc_type_documents[OC_KIND_COUNT] = {
+    [OC_KIND_RESET] = DOCUMENT("OffsetReset", oc_type_reset_spec, "Moves a group's offsets, once."),
+    [OC_KIND_GROUP] =
+        DOCUMENT("ConsumerGroup", oc_type_group_spec, "Rules that a group's offsets keep to."),
+    [OC_KIND_RECOVERY] = DOCUMENT("DeadLetterRecovery", oc_type_recovery_spec,
+                                  "Delivers a group's dead letters, in order.")};
+
+oc_manifest oc_manifest_blank(oc_kind kind) {
+    oc_manifest manifest;
+    memset(&manifest, 0, sizeof manifest); /* All of the union, whichever member is largest. */
+    manifest.kind = kind;
+    manifest.limits = (oc_limits){OC_UNSET, OC_UNSET};
+    manifest.drain.timeout = OC_DEFAULT_DRAIN_TIMEOUT;
+    if (kind == OC_KIND_GROUP)
+        manifest.rules =
+            (oc_group_spec){.enforce = true, .health = {false, OC_UNSET, OC_UNSET, OC_UNSET}};
+    if (kind == OC_KIND_RECOVERY)
+        manifest.recovery.rate = OC_UNSET;
+    return manifest;
+}

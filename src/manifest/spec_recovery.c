@@ -1,0 +1,89 @@
+/* DeadLetterRecovery */
+#include <string.h>
+
+#include "spec.h"
+
+#define RECOVERY(member) offsetof(oc_recovery_spec, member)
+
+static int read_destination(void *out, const oc_node *node, const oc_type *type,
+                            oc_reader *reader) {
+    oc_recovery_spec *spec = out;
+    unsigned index = 0;
+    if (oc_read_choice(&index, node, type, reader) < 0)
+        return oc_reject(reader, node, "write original, retry (on RocketMQ), or {topic: NAME}");
+    spec->deliver = index == 0 ? OC_DELIVER_ORIGINAL : OC_DELIVER_RETRY;
+    spec->to.at = oc_reader_position(reader, node);
+    return 0;
+}
+
+static void begin_republish(void *out, oc_reader *reader) {
+    (void)reader;
+    ((oc_recovery_spec *)out)->deliver = OC_DELIVER_TOPIC;
+}
+
+static const oc_type destination = {.read = read_destination,
+                                    .choices = (const char *const[]){"original", "retry", NULL}};
+static const oc_field republish_fields[] = {
+    {"topic", &oc_type_topic, RECOVERY(to), OC_REQUIRED, NULL}, {0}};
+static const oc_type republish = {.read = oc_read_object,
+                                  .shorthand = &destination,
+                                  .fields = republish_fields,
+                                  .begin = begin_republish};
+
+static const oc_field deliver_fields[] = {
+    {"hook", &oc_type_reference, RECOVERY(to), OC_ONE_OF, "A url or exec hook of the config."},
+    {"republish", &republish, 0, OC_ONE_OF,
+     "To each record's original topic, to RocketMQ's retry topic, or to a named topic."},
+    {0}};
+static const oc_type deliver = {.read = oc_read_object, .fields = deliver_fields};
+
+static const oc_field unblock_fields[] = {
+    {"hook", &oc_type_reference, 0, OC_REQUIRED, "A redis, url or exec hook of the config."}, {0}};
+static const oc_type unblock = {.read = oc_read_object, .fields = unblock_fields};
+
+static const oc_field record_fields[] = {
+    {"partition", &oc_type_partition, offsetof(oc_offset, partition), OC_REQUIRED, NULL},
+    {"offset", &oc_type_count, offsetof(oc_offset, offset), OC_REQUIRED, NULL},
+    {0}};
+static const oc_type record = {.read = oc_read_object, .fields = record_fields};
+static const oc_type records = {
+    .read = oc_read_list, .item = &record, .item_size = sizeof(oc_offset)};
+
+static int finish_spec(void *out, const oc_node *node, oc_reader *reader) {
+    oc_manifest *manifest = out;
+    oc_recovery_spec *spec = &manifest->recovery;
+    spec->skip_at = oc_reader_position(reader, oc_node_or_parent(node, "skip"));
+    if (spec->recovery_group == NULL)
+        spec->recovery_group =
+            oc_format(reader->arena, "%s" OC_RECOVERY_GROUP_SUFFIX, manifest->group.name);
+    if (strcmp(spec->recovery_group, manifest->group.name) == 0)
+        return oc_reject(
+            reader, oc_node_or_parent(node, "recoveryGroup"),
+            "\"recoveryGroup\" holds the recovery's progress, so it cannot be the main group");
+    if (spec->unblock.name != NULL && spec->deliver != OC_DELIVER_HOOK)
+        return oc_reject_at(reader, spec->unblock.at,
+                            "\"unblock\" cannot go with \"republish\": a republished record has "
+                            "not been processed yet, so its key must stay blocked");
+    if (spec->deliver == OC_DELIVER_TOPIC && oc_text_equal(spec->to.name, spec->topic.name))
+        return oc_reject_at(reader, spec->to.at,
+                            "dead letters cannot be republished to the dead-letter topic itself");
+    return 0;
+}
+
+static const oc_field spec_fields[] = {
+    {"group", &oc_type_reference, OC_SPEC(group), OC_REQUIRED,
+     "The main consumer group, which stays drained throughout."},
+    {"topic", &oc_type_topic, OC_SPEC(recovery.topic), OC_OPTIONAL,
+     "The dead-letter topic. Needed on Kafka; on RocketMQ, %DLQ%GROUP by default."},
+    {"deliver", &deliver, OC_SPEC(recovery), OC_REQUIRED, "Where the dead letters go."},
+    {"unblock", &unblock, OC_SPEC(recovery.unblock), OC_OPTIONAL,
+     "Clears a key's blocked flag after its last record. Not with republish."},
+    {"recoveryGroup", &oc_type_label, OC_SPEC(recovery.recovery_group), OC_OPTIONAL,
+     "Holds the progress. By default, GROUP" OC_RECOVERY_GROUP_SUFFIX "."},
+    {"skip", &records, OC_SPEC(recovery.skip), OC_MAY_BE_BLANK, "Records to give up on."},
+    {"rate", &oc_type_positive, OC_SPEC(recovery.rate), OC_OPTIONAL, "The most records a second."},
+    OC_LIMITS_FIELD,
+    OC_COMMON_FIELDS,
+    {0}};
+const oc_type oc_type_recovery_spec = {
+    .read = oc_read_object, .fields = spec_fields, .finish = finish_spec};

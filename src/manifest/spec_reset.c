@@ -1,0 +1,152 @@
+/* OffsetReset */
+#include <string.h>
+
+#include "csv.h"
+#include "spec.h"
+
+#define TOPIC(member) offsetof(oc_reset_topic, member)
+static const oc_field topic_fields[] = {
+    {"name", &oc_type_topic, TOPIC(topic), OC_REQUIRED, NULL},
+    {"partitions", &oc_type_partitions, TOPIC(partitions), OC_OPTIONAL,
+     "Only these. By default, all."},
+    {"to", &oc_type_target, TOPIC(to), OC_OPTIONAL, "Instead of the request's own target."},
+    {"outOfRange", &oc_type_clamp, TOPIC(to.clamp), OC_OPTIONAL,
+     "Clamp this topic's target to the log, instead of blocking."},
+    {"expect", &oc_type_offsets, TOPIC(expect), OC_OPTIONAL,
+     "Move only while these are still the committed offsets."},
+    {0}};
+
+static int finish_topic(void *out, const oc_node *node, oc_reader *reader) {
+    oc_reset_topic *entry = out;
+    entry->partitions_at = oc_reader_position(reader, oc_node_or_parent(node, "partitions"));
+    entry->expect_at = oc_reader_position(reader, oc_node_or_parent(node, "expect"));
+    return 0;
+}
+
+static const oc_type topic = {.read = oc_read_object,
+                              .shorthand = &oc_type_topic,
+                              .fields = topic_fields,
+                              .finish = finish_topic};
+static const oc_type topics = {
+    .read = oc_read_list, .item = &topic, .item_size = sizeof(oc_reset_topic), .needs_items = true};
+
+static int complete_target(oc_target *target, const oc_manifest *manifest, oc_reader *reader) {
+    if (target->kind == OC_TARGET_FILE)
+        return oc_csv_fill_target(target, manifest->group.name, reader->context, reader);
+    return oc_target_check_owner(target, manifest, reader);
+}
+
+/* Empty when the entry covers the whole topic, or whatever a file or a backup holds. */
+static oc_partitions selected(const oc_reset_topic *entry, oc_arena *scratch) {
+    if (entry->to.kind != OC_TARGET_OFFSETS)
+        return entry->partitions;
+    oc_partitions partitions = {0};
+    OC_EACH (offset, entry->to.offsets)
+        OC_PUSH(scratch, partitions, offset->partition);
+    return partitions;
+}
+
+static int by_topic(const void *a, const void *b) {
+    return strcmp(((const oc_partition *)a)->topic, ((const oc_partition *)b)->topic);
+}
+
+static int check_selection(const oc_reset_topic *entry, oc_reader *reader) {
+    oc_partitions moved = selected(entry, reader->scratch);
+    bool agree = entry->partitions.len == 0 || entry->partitions.len == moved.len;
+    OC_EACH (partition, entry->partitions)
+        agree = agree && OC_SEARCH(moved, partition, oc_by_partition) != NULL;
+    if (!agree)
+        return oc_reject_at(reader, entry->partitions_at,
+                            "\"partitions\" and \"offsets\" name different partitions; \"offsets\" "
+                            "alone is enough");
+    OC_EACH (expected, entry->expect)
+        if (moved.len > 0 && OC_SEARCH(moved, expected, oc_by_partition) == NULL)
+            return oc_reject_at(reader, entry->expect_at,
+                                "\"expect\" names partition %s, which this entry does not move",
+                                oc_partition_label(reader->scratch, expected->partition));
+    oc_partition any = {.topic = entry->topic.name};
+    if (entry->to.kind == OC_TARGET_FILE && OC_SEARCH(entry->to.offsets, &any, by_topic) == NULL)
+        return oc_reject_at(reader, entry->topic.at, "%s has no rows for the topic \"%s\"",
+                            entry->to.name, any.topic);
+    return 0;
+}
+
+static bool claim(oc_map *claimed, const char *key, oc_arena *scratch) {
+    bool is_free = oc_map_get(claimed, key) == NULL;
+    oc_map_put(claimed, key, key, scratch);
+    return is_free;
+}
+
+/* Claims "TOPIC" for any entry, "TOPIC/" for a whole one, and "TOPIC/N" for a partition. */
+static int check_overlap(const oc_reset_topic *entry, oc_map *claimed, oc_reader *reader) {
+    oc_arena *scratch = reader->scratch;
+    const char *name = entry->topic.name, *whole = oc_format(scratch, "%s/", name);
+    oc_partitions moved = selected(entry, scratch);
+    if (!claim(claimed, name, scratch) && (moved.len == 0 || oc_map_get(claimed, whole) != NULL))
+        return oc_reject_at(
+            reader, entry->topic.at,
+            "the topic \"%s\" is listed twice: give each entry partitions of its own", name);
+    if (moved.len == 0)
+        claim(claimed, whole, scratch);
+    OC_EACH (partition, moved) {
+        const char *text =
+            oc_partition_text(scratch, (oc_partition){name, partition->broker, partition->id});
+        if (!claim(claimed, text, scratch))
+            return oc_reject_at(reader, entry->partitions_at, "%s is listed twice", text);
+    }
+    return 0;
+}
+
+static int complete_topics(oc_manifest *manifest, bool clamp_all, oc_reader *reader) {
+    oc_map claimed = {0};
+    OC_EACH (entry, manifest->reset.topics) {
+        bool clamp = entry->to.clamp || clamp_all;
+        if (entry->to.kind == OC_TARGET_NONE)
+            entry->to = manifest->reset.to;
+        else if (complete_target(&entry->to, manifest, reader) < 0)
+            return -1;
+        entry->to.clamp |= clamp;
+        if (entry->to.kind == OC_TARGET_NONE)
+            return oc_reject_at(reader, entry->topic.at,
+                                "\"%s\" has no target: add \"to\", here or for the whole request",
+                                entry->topic.name);
+        if (check_selection(entry, reader) < 0 || check_overlap(entry, &claimed, reader) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int finish_spec(void *out, const oc_node *node, oc_reader *reader) {
+    oc_manifest *manifest = out;
+    oc_reset_spec *spec = &manifest->reset;
+    if (spec->topics.len == 0 && spec->to.kind == OC_TARGET_NONE)
+        return oc_reject(reader, node, "\"to\" is missing: say where to, like \"to: earliest\"");
+    if (spec->topics.len == 0 && spec->to.kind == OC_TARGET_OFFSETS)
+        return oc_reject_at(reader, spec->to.at,
+                            "\"offsets\" does not say of which topic: add \"topics\"");
+    const oc_node *expires = oc_node_get(node, "expires");
+    if (expires != NULL && spec->expires <= spec->not_before)
+        return oc_reject(reader, expires, "\"expires\" must be later than \"notBefore\"");
+    if (complete_target(&spec->to, manifest, reader) < 0)
+        return -1;
+    return complete_topics(manifest, oc_node_get(node, "outOfRange") != NULL, reader);
+}
+
+static const oc_field spec_fields[] = {
+    {"group", &oc_type_reference, OC_SPEC(group), OC_REQUIRED, "The consumer group to move."},
+    {"to", &oc_type_target, OC_SPEC(reset.to), OC_OPTIONAL,
+     "Where to. Needed unless every topic has a target of its own."},
+    {"topics", &topics, OC_SPEC(reset.topics), OC_OPTIONAL,
+     "By default, every topic that the group has commits on."},
+    {"outOfRange", &oc_type_clamp, OC_SPEC(reset.to.clamp), OC_OPTIONAL,
+     "Clamp every target to the log, instead of blocking."},
+    {"createGroup", &oc_type_bool, OC_SPEC(reset.create_group), OC_OPTIONAL,
+     "A group that the broker does not know is taken for a typo unless this is true."},
+    {"notBefore", &oc_type_time, OC_SPEC(reset.not_before), OC_OPTIONAL, "Wait until then."},
+    {"expires", &oc_type_time, OC_SPEC(reset.expires), OC_OPTIONAL,
+     "Give up then. By default 7 days after it was first seen, or after notBefore."},
+    OC_LIMITS_FIELD,
+    OC_COMMON_FIELDS,
+    {0}};
+const oc_type oc_type_reset_spec = {
+    .read = oc_read_object, .fields = spec_fields, .finish = finish_spec};

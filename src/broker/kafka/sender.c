@@ -95,6 +95,9 @@ static void serve(kafka_sender *self, oc_duration wait) {
             event = rd_kafka_queue_poll(client->events, (int)wait);
         } else if (event != NULL) {
             client->outages = 0;
+        } else if (rd_kafka_fatal_error(client->handle, NULL, 0) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+            /* The library's own purge misses a batch that is on its way back for a retry. */
+            rd_kafka_purge(client->handle, RD_KAFKA_PURGE_F_QUEUE);
         }
         if (event == NULL)
             return;

@@ -1,0 +1,38 @@
+"""Other ways into the shared broker: as a user with few rights, and through a proxy."""
+
+import struct
+
+from confluent_kafka import KafkaException
+from confluent_kafka.admin import (
+    AclBindingFilter,
+    AclOperation,
+    AclPermissionType,
+    ResourcePatternType,
+    ResourceType,
+)
+
+from harness import eventually
+from harness.proxy import Proxy
+
+
+def signed_in(kafka, **rights):
+    """The settings of a new user, from rights such as topic={"orders": ["read"]}."""
+    user = kafka.user()
+    grants = [(kind, *grant) for kind, names in rights.items() for grant in names.items()]
+    for kind, name, operations in grants:
+        kafka.allow(user, kind, name, *operations)
+    anything = ResourceType.ANY, None, ResourcePatternType.ANY
+    own = AclBindingFilter(*anything, f"User:{user}", None, AclOperation.ANY, AclPermissionType.ANY)
+    count = sum(len(operations) for *_, operations in grants)
+    eventually(
+        lambda: len(kafka.admin.describe_acls(own).result(60)) == count, ignoring=KafkaException
+    )
+    return kafka.properties("SASL", "SCRAM-SHA-256", user)
+
+
+def proxied(kafka):
+    """A Proxy that puts its own port where the broker names itself, so clients stay on it."""
+    proxy = Proxy(kafka.description["ports"][0]["PLAINTEXT"])
+    real, own = (b"127.0.0.1" + struct.pack(">i", port) for port in (proxy.target, proxy.port))
+    proxy.on_response = lambda chunk: chunk.replace(real, own)
+    return proxy

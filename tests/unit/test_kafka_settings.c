@@ -1,0 +1,128 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "broker/kafka/settings.h"
+#include "check.h"
+#include "offsetctl/secret.h"
+
+#define SASL "security.protocol=SASL_SSL\nsasl.mechanism=PLAIN\n"
+#define TLS "security.protocol=SSL\n"
+#define JAAS "sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required "
+#define OAUTH "security.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER\n"
+
+/* "key=value|..." or the error. */
+static const char *translate(const char *file, oc_kafka_config config) {
+    config.properties_file = "c.properties";
+    OC_PUSH(test_arena, config.properties, (oc_property){"bootstrap.servers", "k:9092"});
+    oc_properties settings;
+    oc_error err;
+    if (oc_kafka_settings_from(&settings, &config, oc_bytes_of(file), test_arena, &err) < 0) {
+        assert_int_equal(err.reason, OC_REASON_INVALID_CONFIG);
+        return oc_text_copy(test_arena, err.message);
+    }
+    const char *text = "|";
+    OC_EACH (setting, settings)
+        text = oc_format(test_arena, "%s%s=%s|", text, setting->key, setting->value);
+    return text;
+}
+
+static void check_cases(const oc_property *cases, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        assert_contains(translate(cases[i].key, (oc_kafka_config){0}), cases[i].value);
+}
+
+static void a_file_is_read_as_people_save_it(void **state) {
+    (void)state;
+    static const oc_property cases[] = {
+        {"\xEF\xBB\xBF"
+         "client.id=a",
+         "|client.id=a|"},
+        {"# one\\\r\n\r\n  client.id : a b \r\n", "|client.id=a b|"},
+        {"! one\rclient.id a\r", "|client.id=a|"},
+        {"client.id=a\\\r\n    b\\  \n\tc\\", "|client.id=abc|"},
+        {"client.id=a\\\\\nssl.key.password=\\:\\=#", "|client.id=a\\|ssl.key.password=:=#|"},
+        {"client.id=\\u00e9\\uD83D\\uDE00\\u0041", "|client.id=é😀A|"},
+        {"client.id=a\nClient.ID=b", "|client.id=b|bootstrap"},
+        {"group.id=app\nkey.deserializer=x\nacks=0\nclient.id=a", "|client.id=a|bootstrap"},
+        {"\n\nclient.id=C:\\users", "c.properties:3:1: \\u must"},
+        {"client.id=\\uD83D", "\\u must"}};
+    check_cases(cases, OC_COUNT(cases));
+}
+
+static void javas_settings_become_librdkafkas(void **state) {
+    (void)state;
+    static const oc_property cases[] = {
+        {SASL JAAS "username=\"u\" password=\"p;= w\";", "|sasl.username=u|sasl.password=p;= w|"},
+        {SASL JAAS "\\\n  password = 'a\"b' \\\n  username=u", "username=u|sasl.password=a\"b|"},
+        {SASL JAAS "username=u password=\"a\\\\\"b\";", "|sasl.password=a\"b|"},
+        {"security.protocol=sasl_ssl\nsasl.mechanisms=plain", "=SASL_SSL|sasl.mechanism=PLAIN|"},
+        {TLS, "|ssl.ca.location=/system/ca.pem|"},
+        {TLS "ssl.endpoint.identification.algorithm=", "algorithm=none|"},
+        {TLS "ssl.protocol=TLSv1.3\nssl.enabled.protocols=TLSv1.3", "=SSL|bootstrap"},
+        {TLS "ssl.truststore.type=PEM\nssl.truststore.location=ca", "|ssl.ca.location=ca|"},
+        {TLS "ssl.truststore.certificates=-----BEGIN X----- AB \\\n CD -----END X-----",
+         "|ssl.ca.pem=-----BEGIN X-----\nABCD\n-----END X-----\n|"},
+        {TLS "ssl.keystore.type=PEM\nssl.keystore.location=me",
+         "|ssl.key.location=me|ssl.certificate.location=me|"},
+        {TLS "ssl.keystore.location=me.p12\nssl.keystore.password=pw",
+         "|ssl.keystore.location=me.p12|ssl.keystore.password=pw|"},
+        {"ssl.truststore.location=unused.jks", "|bootstrap.servers=k:9092|"},
+        {OAUTH "sasl.oauthbearer.token.endpoint.url=https://idp.example\nsasl.jaas.config="
+               "OAuthBearerLoginModule required clientId=i extension_a=1 extension_b=2;",
+         "client.id=i|sasl.oauthbearer.extensions=a=1,b=2|sasl.oauthbearer.method=oidc|"}};
+    setenv("SSL_CERT_FILE", "/system/ca.pem", 1);
+    check_cases(cases, OC_COUNT(cases));
+}
+
+static void what_cannot_be_honoured_says_what_to_do(void **state) {
+    (void)state;
+    static const oc_property cases[] = {
+        {TLS "ssl.truststore.location=trust.jks", "c.properties:2:1: ssl.truststore.location: "},
+        {TLS "ssl.truststore.location=ca.p12", "keytool -list -rfc"},
+        {TLS "ssl.keystore.location=me.JKS", "keytool -importkeystore"},
+        {TLS "ssl.cipher.suites=TLS_AES_128_GCM_SHA256", "OpenSSL's names"},
+        {TLS "ssl.engine.factory.class=x", "no such setting"},
+        {"security.protocl=SSL", "did you mean \"security.protocol\""},
+        {"security.protocol=TLS", "c.properties:1:1: security.protocol: "},
+        {"security.protocol=SASL_SSL\nsasl.mechanism=AWS_MSK_IAM", "oauth: {exec:"},
+        {OAUTH "sasl.jaas.config=a.IAMLoginModule required;", "oauth: {exec:"},
+        {OAUTH, "nothing gives it a token"},
+        {"security.protocol=SASL_SSL\n" JAAS "username=u password=p;", "set it to PLAIN"},
+        {SASL JAAS "\nusername=u password=p;", "must end with a backslash"},
+        {SASL JAAS "username=“u” password=“p”;", "straight quotes"},
+        {SASL JAAS "username=u password=\"p;", "a quote is not closed"},
+        {SASL JAAS "username=u password=p tokenauth=true;", "delegation tokens"},
+        {SASL JAAS "username=u password=\"${file:/run/s:pw}\";", "config providers"}};
+    check_cases(cases, OC_COUNT(cases));
+}
+
+static void the_config_wins_over_the_file(void **state) {
+    (void)state;
+    oc_kafka_config config = {0};
+    OC_PUSH(test_arena, config.properties, (oc_property){"ssl.ca.location", "ca.pem"});
+    OC_PUSH(test_arena, config.oauth_exec, "msk-token");
+    assert_string_equal(translate("bootstrap.servers=old:1\nsecurity.protocol=SASL_SSL\n"
+                                  "sasl.mechanism=AWS_MSK_IAM\nssl.truststore.location=t.jks\n"
+                                  "sasl.jaas.config=a.IAMLoginModule required;",
+                                  config),
+                        "|security.protocol=SASL_SSL|ssl.ca.location=ca.pem|"
+                        "bootstrap.servers=k:9092|sasl.mechanism=OAUTHBEARER|");
+}
+
+static void a_password_is_masked_and_never_quoted(void **state) {
+    (void)state;
+    oc_kafka_config none = {0};
+    assert_null(strstr(translate(SASL JAAS "username=u password=\"open-sesame;", none), "sesame"));
+    translate(SASL JAAS "username=u password=\"open-sesame\";", none);
+    char message[] = "refused open-sesame";
+    oc_secret_mask(message);
+    assert_string_equal(message, "refused ***");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(a_file_is_read_as_people_save_it), TEST(javas_settings_become_librdkafkas),
+        TEST(what_cannot_be_honoured_says_what_to_do), TEST(the_config_wins_over_the_file),
+        TEST(a_password_is_masked_and_never_quoted)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -71,6 +71,19 @@ static const char *resource_text(oc_arena *arena, const oc_report_row *row, oc_r
     return text;
 }
 
+/* If only some rows fit, those that lose records must be among them. */
+static oc_status skipping_first(oc_arena *arena, const oc_status *status) {
+    oc_status reordered = *status;
+    reordered.moves = (oc_moves){0};
+    OC_EACH (move, status->moves)
+        if (oc_move_skipped(move) > 0)
+            OC_PUSH(arena, reordered.moves, *move);
+    OC_EACH (move, status->moves)
+        if (oc_move_skipped(move) == 0)
+            OC_PUSH(arena, reordered.moves, *move);
+    return reordered;
+}
+
 /* A long table is folded away. Returns how many partitions it left out. */
 static size_t put_moves(FILE *out, const oc_status *status, size_t *room, oc_arena *arena) {
     static const char closing[] = "\n</details>\n";
@@ -82,7 +95,8 @@ static size_t put_moves(FILE *out, const oc_status *status, size_t *room, oc_are
             return status->moves.len;
         *room -= sizeof closing;
     }
-    oc_table table = oc_moves_table(arena, status);
+    oc_status shown = folded ? skipping_first(arena, status) : *status;
+    oc_table table = oc_moves_table(arena, &shown);
     size_t left_out = oc_table_print_markdown(out, &table, room);
     if (folded)
         fputs(closing, out);

@@ -1,0 +1,121 @@
+#include <string.h>
+
+#include "check.h"
+#include "notify/payload.h"
+#include "offsetctl/http.h"
+#include "offsetctl/json.h"
+#include "offsetctl/notify.h"
+
+static oc_event change(const char *group, oc_phase phase) {
+    return (oc_event){
+        .id = "evt_1",
+        .commit = "9f2c",
+        .status = {.kind = OC_KIND_RESET, .name = "r", .group = group, .phase = phase}};
+}
+
+static const char *signature(const char *secret) {
+    oc_bytes key;
+    assert_true(oc_webhook_key(&key, secret, test_arena));
+    oc_http_response carrier = {.headers = oc_webhook_headers(test_arena, key, "evt_1",
+                                                              1700000000 * OC_SECOND,
+                                                              oc_bytes_of("{\"a\":1}"))};
+    return oc_http_header(&carrier, "webhook-signature");
+}
+
+static void a_signature_is_that_of_standard_webhooks(void **state) {
+    assert_string_equal(signature("whsec_AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8="),
+                        "v1,hUVxIYXs8Zy9GDiZD1uQbBwXoZGMAB6RVLdZZ3ffmek=");
+    assert_string_equal(signature("plain"), signature("whsec_cGxhaW4="));
+    assert_null(signature(NULL));
+    oc_bytes key;
+    assert_false(oc_webhook_key(&key, "whsec_not base64", test_arena));
+}
+
+static const char *receivers_of(oc_event event) {
+    oc_config config = {.forge = {.kind = OC_FORGE_GITEA, .token = "t"}};
+    oc_receiver_config billing = {.name = "billing"}, pager = {.name = "pager"};
+    OC_PUSH(test_arena, billing.groups, "billing*");
+    OC_PUSH(test_arena, pager.phases, "failed");
+    OC_PUSH(test_arena, config.receivers, billing);
+    OC_PUSH(test_arena, config.receivers, pager);
+    const char *names = "";
+    oc_texts receivers = oc_notify_receivers(&config, &event, test_arena);
+    OC_EACH (name, receivers)
+        names = oc_format(test_arena, "%s%s ", names, *name);
+    return names;
+}
+
+static void filters_choose_the_receivers(void **state) {
+    assert_string_equal(receivers_of(change("billing-eu", OC_PHASE_APPLIED)), "billing forge ");
+    assert_string_equal(receivers_of(change("orders", OC_PHASE_FAILED)), "pager forge ");
+    assert_string_equal(receivers_of(change(NULL, OC_PHASE_BLOCKED)), "forge ");
+    oc_event found_by_init = change("orders", OC_PHASE_SKIPPED);
+    found_by_init.status.reason = OC_REASON_PRE_EXISTING;
+    assert_string_equal(receivers_of(found_by_init), "");
+    oc_event stalled = change("orders", OC_PHASE_IN_SYNC);
+    stalled.type = OC_EVENT_UNHEALTHY;
+    assert_string_equal(receivers_of(stalled), "pager ");
+}
+
+static oc_event wordy(char filler) {
+    const char *text = memset(oc_alloc(test_arena, 5001, 1), filler, 5000);
+    oc_event event = change(text, OC_PHASE_APPLIED);
+    event.author = event.status.why = event.status.message = text;
+    for (int i = 0; i < 50; i++)
+        OC_PUSH(test_arena, event.status.warnings, text);
+    return event;
+}
+
+static void check_slack_blocks(oc_bytes body) {
+    oc_json *json;
+    oc_error err;
+    assert_int_equal(oc_json_parse(&json, body, &err), 0);
+    const oc_json *blocks = oc_json_get(json, "blocks");
+    size_t total = 0;
+    assert_in_range(oc_json_len(blocks), 2, 50);
+    for (size_t i = 0; i < oc_json_len(blocks); i++) {
+        const char *text =
+            oc_json_text(oc_json_get(oc_json_get(oc_json_at(blocks, i), "text"), "text"));
+        assert_in_range(strlen(text), 1, i == 0 ? 150 : 3000);
+        assert_null(strpbrk(text, "<>"));
+        total += strlen(text);
+    }
+    assert_in_range(total, 1, 10000);
+    oc_json_free(json);
+}
+
+static void messages_fit_however_escaping_swells_them(void **state) {
+    for (const char *filler = "a&<\"\\\n\xff"; *filler != '\0'; filler++) {
+        oc_events events = {0};
+        oc_event event = wordy(*filler);
+        while (events.len < 200) {
+            OC_PUSH(test_arena, events, event);
+            if (events.len != 1 && events.len != 200)
+                continue;
+            oc_chat_message slack = oc_chat_compose(test_arena, &oc_slack, events);
+            oc_chat_message teams = oc_chat_compose(test_arena, &oc_teams, events);
+            assert_true(slack.events > 0 && teams.events > 0);
+            check_slack_blocks(oc_slack.body(test_arena, &slack));
+            assert_in_range(oc_teams.body(test_arena, &teams).len, 1, 20000);
+        }
+    }
+}
+
+static void a_digest_counts_only_the_events_that_it_lists(void **state) {
+    oc_events events = {0};
+    while (events.len < 1000)
+        OC_PUSH(test_arena, events,
+                change("g", events.len == 1 ? OC_PHASE_FAILED : OC_PHASE_APPLIED));
+    oc_chat_message message = oc_chat_compose(test_arena, &oc_slack, events);
+    assert_in_range(message.events, 2, 999);
+    assert_int_equal(message.events, message.lines.len);
+    assert_contains(message.title, "changes, 1 for a person to look at");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {TEST(a_signature_is_that_of_standard_webhooks),
+                                       TEST(filters_choose_the_receivers),
+                                       TEST(messages_fit_however_escaping_swells_them),
+                                       TEST(a_digest_counts_only_the_events_that_it_lists)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

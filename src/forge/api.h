@@ -58,6 +58,7 @@ typedef struct {
     oc_check_state state;
     const char *description; /* Our own words, in ASCII. */
     const char *link;        /* Or NULL. */
+    const char *ref; /* Or NULL. GitLab needs one for a commit that is on none of its branches. */
 } oc_check;
 int oc_forge_set_check(oc_forge *forge, const oc_check *check, oc_arena *arena, oc_error *err);
 

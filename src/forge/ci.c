@@ -73,11 +73,13 @@ static bool is_commit_id(const char *text) {
     return (len == 40 || len == 64) && text[len] == '\0';
 }
 
-static int settle_pull_request(oc_ci_job *job, oc_error *err) {
+static int settle_pull_request(oc_ci_job *job, oc_arena *arena, oc_error *err) {
     const char *named = variable("OFFSETCTL_PULL_REQUEST");
     if (named != NULL) {
         job->pull_request = number_in(named);
         job->commit = variable("OFFSETCTL_HEAD_SHA");
+        if (job->forge.kind == OC_FORGE_GITLAB)
+            job->ref = oc_format(arena, "refs/merge-requests/%s/head", named);
     }
     if (job->pull_request <= 0)
         return oc_fail(err, OC_REASON_USAGE,
@@ -119,5 +121,5 @@ int oc_ci_job_find(oc_ci_job *out, const oc_forge_config *config, oc_arena *aren
         read_gitlab(out);
     else if (host == out->forge.kind && read_actions(out, arena, err) < 0)
         return -1;
-    return settle_pull_request(out, err) < 0 ? -1 : settle_token(&out->forge, err);
+    return settle_pull_request(out, arena, err) < 0 ? -1 : settle_token(&out->forge, err);
 }

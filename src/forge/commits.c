@@ -23,6 +23,8 @@ static const char *check_body(oc_forge_kind kind, const oc_check *check, oc_aren
                      oc_text_clean(arena, check->description, LONGEST_DESCRIPTION));
     if (check->link != NULL && strlen(check->link) <= LONGEST_LINK)
         oc_json_put_text(&json, "target_url", check->link);
+    if (check->ref != NULL)
+        oc_json_put_text(&json, "ref", check->ref);
     oc_json_close_object(&json);
     return oc_capture_end(&capture, arena).data;
 }

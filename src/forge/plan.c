@@ -45,7 +45,8 @@ static int set_check(const publication *p, oc_arena *arena, oc_error *err) {
                       .context = p->context,
                       .state = fine ? OC_CHECK_SUCCESS : OC_CHECK_FAILURE,
                       .description = oc_report_summary(arena, p->report),
-                      .link = p->job.link};
+                      .link = p->job.link,
+                      .ref = p->job.ref};
     return oc_forge_set_check(p->forge, &check, arena, err);
 }
 

@@ -72,15 +72,15 @@ static void check_slack_blocks(oc_bytes body) {
     assert_int_equal(oc_json_parse(&json, body, &err), 0);
     const oc_json *blocks = oc_json_get(json, "blocks");
     size_t total = 0;
-    assert_in_range(oc_json_len(blocks), 2, 50);
+    assert_uint_in_range(oc_json_len(blocks), 2, 50);
     for (size_t i = 0; i < oc_json_len(blocks); i++) {
         const char *text =
             oc_json_text(oc_json_get(oc_json_get(oc_json_at(blocks, i), "text"), "text"));
-        assert_in_range(strlen(text), 1, i == 0 ? 150 : 3000);
+        assert_uint_in_range(strlen(text), 1, i == 0 ? 150 : 3000);
         assert_null(strpbrk(text, "<>"));
         total += strlen(text);
     }
-    assert_in_range(total, 1, 10000);
+    assert_uint_in_range(total, 1, 10000);
     oc_json_free(json);
 }
 
@@ -96,7 +96,7 @@ static void messages_fit_however_escaping_swells_them(void **state) {
             oc_chat_message teams = oc_chat_compose(test_arena, &oc_teams, events);
             assert_true(slack.events > 0 && teams.events > 0);
             check_slack_blocks(oc_slack.body(test_arena, &slack));
-            assert_in_range(oc_teams.body(test_arena, &teams).len, 1, 20000);
+            assert_uint_in_range(oc_teams.body(test_arena, &teams).len, 1, 20000);
         }
     }
 }
@@ -107,7 +107,7 @@ static void a_digest_counts_only_the_events_that_it_lists(void **state) {
         OC_PUSH(test_arena, events,
                 change("g", events.len == 1 ? OC_PHASE_FAILED : OC_PHASE_APPLIED));
     oc_chat_message message = oc_chat_compose(test_arena, &oc_slack, events);
-    assert_in_range(message.events, 2, 999);
+    assert_uint_in_range(message.events, 2, 999);
     assert_int_equal(message.events, message.lines.len);
     assert_contains(message.title, "changes, 1 for a person to look at");
 }

@@ -65,8 +65,8 @@ static void a_plan_gives_totals_and_then_each_partition(void **state) {
         "Plan: 1 ready; replays 50 records, skips 10\n"
         "\n"
         "OffsetReset replay: Ready  [billing.yaml]\n"
-        "  Group   billing on prod\n"
-        "  Effect  replays 50 records, skips 10\n"
+        "  Group    billing on prod\n"
+        "  Effect   replays 50 records, skips 10\n"
         "\n"
         "  PARTITION  BEFORE  AFTER     LOG  REPLAYED  SKIPPED  RECORD AT TARGET      NOTES\n"
         "  orders/0       90     40  0..100        50        0  2026-12-24T09:00:00Z\n"
@@ -116,9 +116,9 @@ static void three_thousand_partitions_fit_and_the_rest_are_counted(void **state)
     oc_report report = plan_of(status);
     const char *text = oc_report_markdown(test_arena, &report, 60000);
     int64_t shown = occurrences(text, "| `orders/");
-    assert_in_range(strlen(text), 55000, 60000);
+    assert_uint_in_range(strlen(text), 55000, 60000);
     assert_true(oc_starts_with(text, "### Plan: 1 ready; replays 150,000 records, skips 0\n"));
-    assert_in_range(strstr(text, "state stores") - text, 1, strstr(text, "| `orders/") - text);
+    assert_uint_in_range(strstr(text, "state stores") - text, 1, strstr(text, "| `orders/") - text);
     assert_contains(text, oc_format(test_arena, "length: %s partitions.",
                                     oc_thousands(test_arena, 3000 - shown)));
     assert_int_equal(occurrences(printed(&report, OC_OUTPUT_MARKDOWN, false), "| `orders/"), 3000);
@@ -139,7 +139,7 @@ static void markdown_fits_any_limit_and_closes_what_it_opens(void **state) {
                 (oc_report_row){.status = request("r", OC_PHASE_WAITING, i * 3, 40)});
     for (size_t limit = 0; limit < 30000; limit += 499) {
         const char *text = oc_report_markdown(test_arena, &report, limit);
-        assert_in_range(strlen(text), 0, limit);
+        assert_uint_in_range(strlen(text), 0, limit);
         assert_int_equal(occurrences(text, "<details>"), occurrences(text, "</details>"));
         bool whole = occurrences(text, "| `orders/") == 570;
         assert_true(limit == 0 || whole == (strstr(text, "Left out") == NULL));

@@ -1,0 +1,185 @@
+"""Webhooks, Slack and Teams hear of each change once, and never get in a reset's way."""
+
+import base64
+import hmac
+import json
+import re
+import time
+
+import pytest
+
+from harness import eventually, unique
+from harness.certificates import Authority
+from harness.manifests import reset
+from harness.process import free_port
+from harness.receiver import Receiver
+from harness.repository import LEDGER, git
+
+KEY = bytes(range(32))
+SECRET = "whsec_" + base64.b64encode(KEY).decode()
+
+
+@pytest.fixture
+def topic(kafka):
+    return kafka.topic(100)
+
+
+@pytest.fixture
+def group(kafka, topic):
+    return kafka.group({topic: [100]})
+
+
+def webhook(url, name="audit", **settings):
+    return {"name": name, "type": "webhook", "url": url, **settings}
+
+
+def phases(requests):
+    return [each.json["data"]["phase"] for each in requests]
+
+
+def is_signed(request):
+    prefix = f"{request.headers['webhook-id']}.{request.headers['webhook-timestamp']}."
+    digest = hmac.digest(KEY, prefix.encode() + request.body, "sha256")
+    return request.headers["webhook-signature"] == f"v1,{base64.b64encode(digest).decode()}"
+
+
+def test_each_change_is_one_signed_event_even_across_replicas(
+    offsetctl, repo, kafka, topic, group, receiver
+):
+    offsetctl.config["notify"] = [webhook(receiver.url, secret=SECRET)]
+    commit = repo.merge(reset("replay", group, {"offset": 40}, reason="Café ☕"))
+    with kafka.consumer(group, topic):
+        offsetctl("reconcile", code=3)
+        offsetctl.replica()("reconcile", code=3)
+    applied = offsetctl("reconcile")["replay"]
+    offsetctl.replica()("reconcile")
+
+    assert phases(receiver.requests) == ["Waiting", "Applying", "Applied"]
+    assert len({each.json["id"] for each in receiver.requests}) == 3
+    for request in receiver.requests:
+        assert is_signed(request)
+        assert request.headers.get_content_type() == "application/cloudevents+json"
+        assert request.headers["webhook-id"] == request.json["id"] and "." not in request.json["id"]
+        assert abs(int(request.headers["webhook-timestamp"]) - time.time()) < 300
+    event = receiver.requests[-1].json
+    assert (event["specversion"], event["type"]) == ("1.0", "offsetctl.resource.changed")
+    assert (event["subject"], event["data"]["commit"]) == ("OffsetReset/replay", commit)
+    for key in ("name", "cluster", "group", "replayed", "skipped", "partitions"):
+        assert event["data"][key] == applied[key]
+
+
+def test_a_receiver_that_was_down_gets_its_events_later_and_alone(offsetctl, repo, group, receiver):
+    port = free_port()
+    offsetctl.config["notify"] = [webhook(f"http://127.0.0.1:{port}"), webhook(receiver.url, "up")]
+    repo.merge(reset("replay", group, {"offset": 40}))
+    result = offsetctl("reconcile")
+    assert result.state("replay") == "Applied" and 'cannot notify "audit"' in result.stderr
+
+    with Receiver(port) as returned:
+        eventually(lambda: offsetctl.replica()("reconcile") and len(returned.requests) >= 2, 120)
+        offsetctl("reconcile")
+        assert phases(returned.requests) == ["Applying", "Applied"]
+    assert [each.json for each in receiver.requests] == [each.json for each in returned.requests]
+
+
+def test_a_retry_keeps_its_id_and_a_refusal_is_final(offsetctl, repo, group, receiver):
+    replies = iter([503, 429, (400, "no thanks")])
+    receiver.respond = lambda _: next(replies, 200)
+    offsetctl.config["notify"] = [webhook(receiver.url, secret=SECRET)]
+    repo.merge(reset("replay", group, {"offset": 40}))
+    assert "HTTP 400: no thanks" in offsetctl("reconcile").stderr
+    offsetctl("reconcile")
+    assert phases(receiver.requests) == ["Applying"] * 3 + ["Applied"]
+    assert len({each.headers["webhook-id"] for each in receiver.requests[:3]}) == 1
+    assert all(map(is_signed, receiver.requests))
+
+
+def test_a_receiver_that_hangs_holds_up_neither_the_reset_nor_another(
+    offsetctl, repo, kafka, topic, group, receiver, slack
+):
+    receiver.respond = receiver.hang
+    offsetctl.config["notify"] = [
+        webhook(receiver.url),
+        {"name": "ops", "type": "slack", "url": slack.hook},
+    ]
+    repo.merge(reset("replay", group, {"offset": 40}))
+    running = offsetctl.start("reconcile")
+    receiver.wait_for(1)
+    running.until(lambda: "Applied" in "".join(slack.messages))
+    assert kafka.committed(group, topic) == [40]
+    assert len(receiver.requests) == 1, "the first attempt should still be hanging"
+
+
+def test_chat_messages_say_what_happened_and_keep_text_as_text(
+    offsetctl, repo, group, slack, teams
+):
+    offsetctl.config["notify"] = [
+        {"name": "ops", "type": "slack", "url": slack.hook, "phases": ["Applied"]},
+        {"name": "office", "type": "teams", "url": teams.hook, "phases": ["Applied"]},
+        {"name": "others", "type": "slack", "url": slack.hook, "groups": ["payments*"]},
+    ]
+    why = "<!channel> <http://127.0.0.1|click> [a](b) &"
+    repo.merge(reset("replay", group, {"offset": 40}, reason=why))
+    slack.throttle(1)
+    offsetctl("reconcile")
+
+    ((in_slack,), (in_teams,)) = slack.messages, teams.messages
+    for message in (in_slack, in_teams):
+        assert f"Applied: replay, group {group} on test" in message
+        assert "replayed 60 records, skipped 0" in message
+        assert "offsetctl new rollback replay" in message and "Billing Team" in message
+    assert slack.too_early == 0
+    assert "&lt;!channel&gt; &lt;http://127.0.0.1|click&gt; [a](b) &amp;" in in_slack
+    assert not re.search(rb'[<>]|"type": ?"mrkdwn"', slack.requests[-1].body)
+    assert why in in_teams and b'"TextBlock"' not in teams.requests[-1].body
+
+
+def test_a_burst_of_changes_shares_messages_and_loses_none(offsetctl, repo, topic, slack, teams):
+    offsetctl.config["notify"] = [
+        {"name": "ops", "type": "slack", "url": slack.hook},
+        {"name": "office", "type": "teams", "url": teams.hook},
+    ]
+    names = [f"typo-{number:03}" for number in range(120)]
+    repo.merge(files={"all.yaml": [reset(n, f"{topic}-{n}", "earliest") for n in names]})
+    offsetctl("reconcile", code=1)
+    for service in (slack, teams):
+        assert len(service.requests) == len(service.messages) < 20
+        assert sorted(re.findall(r"\): (typo-\d+),", "\n".join(service.messages))) == names
+
+
+def test_secrets_reach_neither_the_log_nor_the_ledger(offsetctl, repo, group, receiver):
+    url = f"{receiver.url}/hooks/path-secret-77aa?sig=query-secret-99bb"
+    receiver.respond = lambda request: (500, f"cannot POST {request.path} with {SECRET}")
+    offsetctl.config["notify"] = [webhook("${HOOK}", secret=SECRET)]
+    repo.merge(reset("replay", group, {"offset": 40}))
+    result = offsetctl("reconcile", "--verbose", env={"HOOK": url})
+    assert "HTTP 500" in result.stderr and "audit" in json.dumps(repo.ledger())
+    written = result.stdout + result.stderr + git(repo.remote, "log", "--patch", LEDGER)
+    for secret in ("path-secret", "query-secret", SECRET[6:]):
+        assert secret not in written
+
+
+def test_https_is_verified_and_nothing_is_lost_meanwhile(offsetctl, repo, group, tmp_path):
+    authority = Authority(tmp_path / "ca")
+    with Receiver(tls=authority.issue("receiver")) as receiver:
+        offsetctl.config["notify"] = [webhook(receiver.url, phases=["Applied"])]
+        repo.merge(reset("replay", group, {"offset": 40}))
+        assert "caFile" in offsetctl("reconcile").stderr
+        assert receiver.requests == []
+
+        offsetctl.config["notify"][0]["caFile"] = authority.ca_file
+        offsetctl("reconcile")
+        assert phases(receiver.requests) == ["Applied"]
+
+
+def test_a_large_event_that_is_refused_goes_again_without_its_partitions(
+    offsetctl, repo, kafka, receiver
+):
+    receiver.respond = lambda request: 413 if len(request.body) > 16384 else 200
+    topic = kafka.topic(0, partitions=150, name=unique("t" * 80))
+    offsetctl.config["notify"] = [webhook(receiver.url, phases=["Applied"])]
+    repo.merge(reset("wide", unique("group"), "earliest", topics=[topic], createGroup=True))
+    offsetctl("reconcile")
+    whole, brief = (each.json["data"] for each in receiver.requests)
+    assert len(whole["partitions"]) == brief["partitionsOmitted"] == 150
+    assert brief["partitions"] == []

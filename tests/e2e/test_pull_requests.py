@@ -1,0 +1,226 @@
+"""The plan on a pull request, and the outcome after its merge."""
+
+import re
+import time
+
+import pytest
+import yaml
+
+from harness import unique
+from harness.forges import PULL, TOKEN
+from harness.manifests import reset
+
+MARKER = "<!-- offsetctl/plan -->\n"
+
+
+@pytest.fixture
+def topic(kafka):
+    return kafka.topic(100)
+
+
+@pytest.fixture
+def group(kafka, topic):
+    return kafka.group({topic: [100]})
+
+
+@pytest.fixture
+def comment(offsetctl, repo):
+    """Runs `plan --comment` on what has been committed since the start."""
+    base = repo.git("rev-parse", "HEAD")
+    return lambda env, code=0: offsetctl(
+        "plan", repo.work, "--base", base, "--comment", env=env, code=code
+    )
+
+
+@pytest.fixture
+def on_gitea(uninitialised, gitea):
+    uninitialised.config["source"] = gitea.source
+    uninitialised("init")
+    return uninitialised
+
+
+def rollback_in(comment):
+    return re.search(r"```yaml\n(.*?)```", comment, re.DOTALL)[1]
+
+
+# A real Gitea
+
+
+def test_one_comment_follows_the_pull_request(on_gitea, gitea, repo, group):
+    def plan(code):
+        on_gitea("plan", repo.work, "--base", "main", "--comment", env=gitea.ci(pull), code=code)
+
+    pull = gitea.open_pull_request(reset("replay", group, {"offset": 400}))
+    gitea.comment(pull, MARKER + "A stranger's copy")
+    plan(code=1)
+    assert "Blocked (OutOfRange)" in gitea.comments(pull)[1]
+    assert gitea.statuses(pull.head) == {"offsetctl/plan": ("failure", "1 blocked")}
+
+    pull.head = gitea.push(reset("replay", group, {"offset": 40}))
+    plan(code=0)
+    strangers, ours = gitea.comments(pull)
+    assert strangers == MARKER + "A stranger's copy"
+    assert "1 ready; replays 60 records, skips 0" in ours and "OutOfRange" not in ours
+    assert gitea.statuses(pull.head)["offsetctl/plan"][0] == "success"
+
+
+def test_a_manifests_text_is_rendered_as_text(on_gitea, gitea, repo, group):
+    hostile = "@stranger #1 ``` | <img src=x> [a](http://127.0.0.1/) </details>\n# h\n/close `"
+    pull = gitea.open_pull_request(
+        reset("replay", group, {"offset": 40}, reason=hostile),
+        reset("typo", "a|b`@stranger\\|<i>", "earliest"),
+        files={"@stranger.yaml": reset("wrong", group, "earliest", **{"<img> @stranger": 1})},
+    )
+    on_gitea("plan", repo.work, "--base", "main", "--comment", env=gitea.ci(pull), code=1)
+    html = gitea.render(gitea.comments(pull)[0])
+    assert "@stranger #1" in html and "@stranger.yaml" in html
+    assert not re.search(r"<(a|img|i|h1)\b", html)
+    assert re.search(r"<td[^>]*><code>a\|b`@stranger.*&lt;i&gt;</code></td>", html)
+
+
+@pytest.mark.parametrize("style", ["merge", "squash"])
+def test_the_outcome_comes_with_a_rollback_that_works(on_gitea, gitea, kafka, topic, group, style):
+    on_gitea.config["forge"] = gitea.forge
+    pull = gitea.open_pull_request(reset("replay", group, {"offset": 40}))
+    merged = gitea.merge(pull, style)
+    on_gitea("reconcile")
+    (outcome,) = gitea.comments(pull)
+    assert "1 applied; replayed 60 records" in outcome
+    assert gitea.statuses(merged) == {
+        "offsetctl/OffsetReset/replay": ("success", "Applied: replayed 60 records, skipped 0")
+    }
+
+    pushed = gitea.push(files={"rollback.yaml": rollback_in(outcome)})
+    on_gitea("reconcile")
+    assert kafka.committed(group, topic) == [100]
+    assert gitea.statuses(pushed)["offsetctl/OffsetReset/rollback-replay"][0] == "success"
+    assert gitea.comments(pull) == [outcome]
+
+
+def test_a_commit_that_gitea_lacks_is_not_retried_for_ever(offsetctl, repo, gitea, group):
+    repo.git("remote", "set-url", "origin", repo.url)
+    repo.merge(reset("replay", group, {"offset": 40}))
+    offsetctl.config["forge"] = gitea.forge
+    assert "has no such commit" in offsetctl("reconcile").stderr
+    assert "forge" not in offsetctl("reconcile").stderr
+
+
+# Stand-ins for GitHub and GitLab
+
+
+def test_our_comment_is_found_among_many_and_edited_only_when_it_differs(
+    comment, repo, forge, group
+):
+    for _ in range(230):
+        forge.add(MARKER + "Looks good")
+    head = repo.commit(reset("replay", group, {"offset": 40}))
+    comment(forge.ci(head))
+    comment(forge.ci(head))
+    assert set(forge.writes) == {"POST"}
+
+    head = repo.commit(reset("replay", group, {"offset": 400}, reason="x\n/merge\r/close"))
+    comment(forge.ci(head), code=1)
+    (ours,) = forge.comments
+    assert "OutOfRange" in ours and len(forge.stored) == 231
+    assert forge.state(head, "offsetctl/plan") == forge.FAILURE
+    assert forge.statuses[head, "offsetctl/plan"]["target_url"].endswith("/12")
+
+
+def test_a_plan_of_3000_partitions_is_one_comment_under_the_limit(comment, repo, github, kafka):
+    topic = kafka.topic([5] + [0] * 49)
+    requests = [
+        reset(f"wide-{number}", unique("group"), "earliest", topics=[topic], createGroup=True)
+        for number in range(60)
+    ]
+    comment(github.ci(repo.commit(files={"wide.yaml": requests})))
+    (ours,) = github.comments
+    assert ours.splitlines()[1].endswith("60 ready; replays 300 records, skips 0")
+    left_out = re.search(r"Left out for length: .*?([\d,]+) partitions", ours)[1]
+    assert int(left_out.replace(",", "")) + ours.count(f"| `{topic}/") == 3000
+
+
+def test_a_post_whose_answer_is_lost_is_not_repeated(comment, repo, gitlab):
+    gitlab.faults = [("POST", "lost"), ("POST", (409, {"message": "Conflict"}))]
+    head = repo.commit()
+    comment(gitlab.ci(head))
+    assert len(gitlab.comments) == 1 and gitlab.state(head, "offsetctl/plan") == "success"
+
+
+def test_a_comment_that_is_deleted_meanwhile_is_made_anew(comment, repo, gitlab):
+    comment(gitlab.ci(repo.commit()))
+    gitlab.faults = [("PUT", 404)]
+    head = repo.commit()
+    comment(gitlab.ci(head))
+    assert head[:10] in gitlab.comments[-1]
+
+
+def test_a_rate_limit_is_waited_out_unless_it_is_long(comment, repo, github):
+    env = github.ci(repo.commit())
+    github.faults = [("GET", (403, {"message": "secondary rate limit"}, {"Retry-After": 1}))]
+    assert "trying again in 1s" in comment(env).stderr
+    assert len(github.comments) == 1
+
+    spent = {"x-ratelimit-remaining": 0, "x-ratelimit-reset": int(time.time()) + 1800}
+    github.faults = [("GET", (403, {"message": "API rate limit exceeded"}, spent))]
+    assert "rate limited for" in comment(env, code=1).stderr
+
+
+def test_a_failed_post_is_an_error_and_sets_no_status(comment, repo, github, receiver):
+    env = github.ci(repo.commit())
+    for reply, advice in [
+        ((403, {"message": f"not for {TOKEN}"}), "pull-requests: write"),
+        ((301, "", {"Location": receiver.url}), "has moved"),
+    ]:
+        github.faults = [("POST", reply)]
+        result = comment(env, code=1)
+        assert f"cannot comment on pull request {PULL}" in result.stderr and advice in result.stderr
+        assert result.json["resources"] == [] and TOKEN not in result.stdout + result.stderr
+    assert "token is wrong" in comment(env | {"GITHUB_TOKEN": "expired-token"}, code=1).stderr
+    assert github.statuses == {} and receiver.requests == []
+
+
+def test_what_the_job_lacks_is_named(comment, offsetctl, repo, gitlab):
+    head = repo.commit()
+    env = gitlab.ci(head)
+    assert "GitHub Actions, GitLab CI" in comment({}, code=2).stderr
+    assert "GITLAB_TOKEN" in comment(env | {"GITLAB_TOKEN": ""}, code=2).stderr
+    assert "no pull request" in comment(env | {"CI_MERGE_REQUEST_IID": None}, code=2).stderr
+    offsetctl.config["forge"] = gitlab.config
+    named = {"OFFSETCTL_PULL_REQUEST": PULL}
+    assert "OFFSETCTL_HEAD_SHA" in comment(named, code=2).stderr
+    assert gitlab.requests == []
+
+    comment(named | {"OFFSETCTL_HEAD_SHA": head})
+    assert gitlab.state(head, "offsetctl/plan") == "success"
+
+
+def test_the_merged_pull_request_hears_of_the_wait_and_the_outcome(
+    offsetctl, repo, forge, kafka, topic, group
+):
+    offsetctl.config["forge"] = forge.config
+    name = "n" * 63
+    merged = repo.merge(reset(name, group, {"offset": 40}))
+    forge.merged.add(merged)
+    with kafka.consumer(group, topic):
+        offsetctl("reconcile", code=3)
+    assert forge.state(merged, f"offsetctl/OffsetReset/{name}") in ("pending", "running")
+
+    forge.faults = [("GET", 503)]
+    offsetctl("reconcile")
+    waiting, applied = forge.comments
+    assert "Waiting (GroupActive)" in waiting and "roll back" not in waiting
+    assert forge.state(merged, f"offsetctl/OffsetReset/{name}") == "success"
+    assert yaml.safe_load(rollback_in(applied))["spec"]["to"] == {"before": name}
+    repo.write(files={"rollback.yaml": rollback_in(applied)})
+    offsetctl("validate", repo.work)
+
+
+def test_a_lost_answer_or_a_refused_comment_still_leaves_the_status(offsetctl, repo, gitlab):
+    offsetctl.config["forge"] = gitlab.config
+    for name, reply in (("lost", "lost"), ("locked", 403)):
+        merged = repo.merge(reset(name, unique("no-such-group"), "earliest"))
+        gitlab.merged.add(merged)
+        gitlab.faults = [("POST", reply)]
+        offsetctl("reconcile", code=1)
+        assert gitlab.state(merged, f"offsetctl/OffsetReset/{name}") == "failed"
+        assert len(gitlab.comments) == 1

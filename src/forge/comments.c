@@ -96,8 +96,8 @@ static int edit_comment(oc_forge *forge, int64_t pull_request, int64_t id, const
 
 /* A forge may drop the last newline. */
 static bool says_the_same(const char *stored, const char *body) {
-    return oc_starts_with(body, stored) &&
-           strspn(body + strlen(stored), "\n") + strlen(stored) == strlen(body);
+    size_t len = strlen(stored);
+    return strncmp(stored, body, len) == 0 && (body[len] == '\0' || strcmp(body + len, "\n") == 0);
 }
 
 int oc_forge_keep_comment(oc_forge *forge, int64_t pull_request, const char *marker,

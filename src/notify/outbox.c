@@ -1,17 +1,14 @@
 #include "outbox.h"
 
 #include <pthread.h>
-#include <search.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/queue.h>
 #include <time.h>
 
 #include "channel.h"
 #include "offsetctl/clock.h"
 #include "offsetctl/log.h"
+#include "queue.h"
 
 enum {
     FIRST_PAUSE = 100,
@@ -19,14 +16,6 @@ enum {
     QUICK_ATTEMPTS = 5,
     GATHER = 100 /* How long the rest of a burst has to arrive, where events may be merged. */
 };
-
-typedef struct queued {
-    char *id;        /* First, for oc_by_name(). */
-    oc_arena *arena; /* Holds the event; NULL once it is settled. */
-    oc_event event;
-    bool in_flight, forgotten;
-    TAILQ_ENTRY(queued) link;
-} entry;
 
 struct oc_outbox {
     const char *name;
@@ -38,8 +27,7 @@ struct oc_outbox {
     pthread_cond_t changed;
     pthread_t thread;
     bool started;
-    void *by_id; /* A search tree of every entry. */
-    TAILQ_HEAD(, queued) pending;
+    oc_queue queue;
     oc_duration retry_at;   /* Our own pause. */
     oc_duration allowed_at; /* The receiver's. */
     oc_duration progress_at, hurried_at;
@@ -54,50 +42,6 @@ static void wait_until(oc_outbox *box, oc_duration uptime) {
     oc_duration ms = at.tv_nsec / 1000000 + 1 + OC_MAX(uptime - oc_clock_uptime(), 0);
     at = (struct timespec){at.tv_sec + ms / 1000, ms % 1000 * 1000000};
     pthread_cond_timedwait(&box->changed, &box->lock, &at);
-}
-
-static entry *find(oc_outbox *box, const char *id) {
-    entry **found = tfind(&id, &box->by_id, oc_by_name);
-    return found != NULL ? *found : NULL;
-}
-
-static void free_entry(void *item) {
-    entry *e = item;
-    oc_arena_free(e->arena);
-    free(e->id);
-    free(e);
-}
-
-static void settle(oc_outbox *box, entry *e) {
-    if (e->arena != NULL)
-        TAILQ_REMOVE(&box->pending, e, link);
-    oc_arena_free(e->arena);
-    e->arena = NULL;
-    if (e->forgotten) {
-        tdelete(e, &box->by_id, oc_by_name);
-        free_entry(e);
-    }
-}
-
-static oc_events take_batch(oc_outbox *box, oc_arena *arena) {
-    oc_events events = {0};
-    size_t most = oc_channel_appetite(&box->channel);
-    for (entry *e = TAILQ_FIRST(&box->pending); e != NULL && events.len < most;
-         e = TAILQ_NEXT(e, link)) {
-        e->in_flight = true;
-        OC_PUSH(arena, events, e->event);
-    }
-    return events;
-}
-
-static void return_batch(oc_outbox *box, size_t settled) {
-    size_t index = 0;
-    for (entry *e = TAILQ_FIRST(&box->pending), *next; e != NULL && e->in_flight; e = next) {
-        next = TAILQ_NEXT(e, link);
-        e->in_flight = false;
-        if (index++ < settled || e->forgotten)
-            settle(box, e);
-    }
 }
 
 /* Doubles, and varies by up to a quarter so that replicas do not retry in step. */
@@ -134,7 +78,7 @@ static void log_refusal(const oc_outbox *box, const oc_event *first, size_t coun
 /* Lets go of the lock while it sends. */
 static void send_batch(oc_outbox *box) {
     oc_arena *arena = oc_arena_new();
-    oc_events events = take_batch(box, arena);
+    oc_events events = oc_queue_lend(&box->queue, oc_channel_appetite(&box->channel), arena);
     oc_attempt attempt;
     oc_error err;
     pthread_mutex_unlock(&box->lock);
@@ -149,7 +93,7 @@ static void send_batch(oc_outbox *box) {
         log_refusal(box, events.items, attempt.events, &err, arena);
     else if (failed && !box->closing)
         note_failure(box, attempt, &err, arena);
-    return_batch(box, again ? 0 : attempt.events);
+    oc_queue_return(&box->queue, again ? 0 : attempt.events);
     pthread_cond_broadcast(&box->changed);
     oc_arena_free(arena);
 }
@@ -159,7 +103,7 @@ static void *work(void *context) {
     pthread_mutex_lock(&box->lock);
     while (!box->closing) {
         oc_duration due = OC_MAX(box->retry_at, box->allowed_at);
-        if (TAILQ_EMPTY(&box->pending))
+        if (oc_queue_is_empty(&box->queue))
             pthread_cond_wait(&box->changed, &box->lock);
         else if (oc_clock_uptime() < due)
             wait_until(box, due);
@@ -203,7 +147,7 @@ int oc_outbox_new(oc_outbox **out, const oc_config *config, const oc_receiver_co
     }
     box->arena = arena;
     box->name = receiver != NULL ? receiver->name : OC_FORGE_RECEIVER;
-    TAILQ_INIT(&box->pending);
+    oc_queue_init(&box->queue);
     pthread_mutex_init(&box->lock, NULL);
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
@@ -221,7 +165,7 @@ void oc_outbox_free(oc_outbox *box) {
     pthread_mutex_unlock(&box->lock);
     if (box->started)
         pthread_join(box->thread, NULL);
-    tdestroy(box->by_id, free_entry);
+    oc_queue_destroy(&box->queue);
     oc_channel_close(&box->channel);
     pthread_cond_destroy(&box->changed);
     pthread_mutex_destroy(&box->lock);
@@ -232,61 +176,30 @@ const char *oc_outbox_name(const oc_outbox *box) {
     return box->name;
 }
 
-static entry *new_entry(const oc_event *event) {
-    entry *e = calloc(1, sizeof *e);
-    OC_ASSERT(e != NULL);
-    e->id = strdup(event->id);
-    OC_ASSERT(e->id != NULL);
-    e->arena = oc_arena_new();
-    e->event = (oc_event){.id = e->id,
-                          .type = event->type,
-                          .at = event->at,
-                          .status = oc_status_copy(e->arena, &event->status),
-                          .commit = oc_text_copy(e->arena, event->commit),
-                          .author = oc_text_copy(e->arena, event->author),
-                          .verdict = oc_text_copy(e->arena, event->verdict),
-                          .advice = oc_text_copy(e->arena, event->advice)};
-    return e;
-}
-
-static void add(oc_outbox *box, entry *e) {
-    if (TAILQ_EMPTY(&box->pending) && oc_channel_appetite(&box->channel) > 1)
+void oc_outbox_queue(oc_outbox *box, const oc_event *event) {
+    pthread_mutex_lock(&box->lock);
+    bool was_empty = oc_queue_is_empty(&box->queue);
+    oc_queue_add(&box->queue, event);
+    if (was_empty && oc_channel_appetite(&box->channel) > 1)
         box->retry_at = oc_clock_uptime() + GATHER;
-    OC_ASSERT(tsearch(e, &box->by_id, oc_by_name) != NULL);
-    TAILQ_INSERT_TAIL(&box->pending, e, link);
     if (!box->started)
         start_thread(box);
     pthread_cond_broadcast(&box->changed);
-}
-
-void oc_outbox_queue(oc_outbox *box, const oc_event *event) {
-    pthread_mutex_lock(&box->lock);
-    entry *known = find(box, event->id);
-    if (known != NULL)
-        known->forgotten = false;
-    else
-        add(box, new_entry(event));
     pthread_mutex_unlock(&box->lock);
 }
 
 oc_delivery oc_outbox_check(oc_outbox *box, const char *event_id) {
     pthread_mutex_lock(&box->lock);
-    const entry *e = find(box, event_id);
-    oc_delivery delivery = e != NULL && e->arena == NULL ? OC_DELIVERY_SETTLED
-                           : box->failing                ? OC_DELIVERY_FAILING
-                                                         : OC_DELIVERY_PENDING;
+    oc_delivery delivery = oc_queue_has_settled(&box->queue, event_id) ? OC_DELIVERY_SETTLED
+                           : box->failing                              ? OC_DELIVERY_FAILING
+                                                                       : OC_DELIVERY_PENDING;
     pthread_mutex_unlock(&box->lock);
     return delivery;
 }
 
 void oc_outbox_forget(oc_outbox *box, const char *event_id) {
     pthread_mutex_lock(&box->lock);
-    entry *e = find(box, event_id);
-    if (e != NULL) {
-        e->forgotten = true;
-        if (!e->in_flight)
-            settle(box, e);
-    }
+    oc_queue_forget(&box->queue, event_id);
     pthread_mutex_unlock(&box->lock);
 }
 
@@ -314,13 +227,13 @@ static oc_duration give_up_at(const oc_outbox *box, oc_duration patience) {
 
 void oc_outbox_await(oc_outbox *box, oc_duration patience) {
     pthread_mutex_lock(&box->lock);
-    while (!TAILQ_EMPTY(&box->pending) && box->failures_in_a_row < QUICK_ATTEMPTS) {
+    while (!oc_queue_is_empty(&box->queue) && box->failures_in_a_row < QUICK_ATTEMPTS) {
         oc_duration deadline = give_up_at(box, patience);
         if (oc_clock_uptime() >= deadline || box->allowed_at >= deadline)
             break;
         wait_until(box, deadline);
     }
-    if (!TAILQ_EMPTY(&box->pending))
+    if (!oc_queue_is_empty(&box->queue))
         oc_log(OC_LOG_WARNING,
                "\"%s\" has not taken every notification; a later run sends the rest", box->name);
     pthread_mutex_unlock(&box->lock);

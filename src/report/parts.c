@@ -38,7 +38,12 @@ static const char *to_the_second(oc_arena *arena, oc_time time) {
 
 static void add_fact(oc_facts *facts, const char *label, const char *text, oc_arena *arena) {
     if (text != NULL && *text != '\0')
-        OC_PUSH(arena, *facts, (oc_fact){label, text});
+        OC_PUSH(arena, *facts, (oc_fact){.label = label, .text = text});
+}
+
+static void add_own_words(oc_facts *facts, const char *label, const char *text, oc_arena *arena) {
+    if (text != NULL)
+        OC_PUSH(arena, *facts, (oc_fact){label, text, .ours = true});
 }
 
 static const char *tallies_text(oc_arena *arena, oc_tallies tallies) {
@@ -55,7 +60,7 @@ static void add_backlog(oc_facts *facts, const oc_backlog *backlog, oc_arena *ar
     if (backlog->oldest > 0 && backlog->newest > 0)
         size = oc_format(arena, "%s, from %s to %s", size, oc_time_text(arena, backlog->oldest),
                          oc_time_text(arena, backlog->newest));
-    add_fact(facts, "Backlog", size, arena);
+    add_own_words(facts, "Backlog", size, arena);
     add_fact(facts, "Origins", tallies_text(arena, backlog->origins), arena);
     add_fact(facts, "Causes", tallies_text(arena, backlog->errors), arena);
 }
@@ -63,12 +68,12 @@ static void add_backlog(oc_facts *facts, const oc_backlog *backlog, oc_arena *ar
 static void add_provenance(oc_facts *facts, const oc_record *record, oc_arena *arena) {
     add_fact(facts, "Author", record->author, arena);
     add_fact(facts, "Commit", record->commit, arena);
-    add_fact(facts, "Seen", to_the_second(arena, record->first_seen), arena);
+    add_own_words(facts, "Seen", to_the_second(arena, record->first_seen), arena);
     if (record->intent.attempt != NULL && record->intent.at > 0)
-        add_fact(facts, "Backup",
-                 oc_format(arena, "the offsets under \"before\", taken at %s",
-                           to_the_second(arena, record->intent.at)),
-                 arena);
+        add_own_words(facts, "Backup",
+                      oc_format(arena, "the offsets under \"before\", taken at %s",
+                                to_the_second(arena, record->intent.at)),
+                      arena);
 }
 
 oc_facts oc_row_facts(oc_arena *arena, const oc_report_row *row, oc_report_style style) {
@@ -77,7 +82,7 @@ oc_facts oc_row_facts(oc_arena *arena, const oc_report_row *row, oc_report_style
     add_fact(&facts, "Group", oc_group_text(arena, status), arena);
     add_fact(&facts, "Why", status->why, arena);
     add_fact(&facts, "Status", status->message, arena);
-    add_fact(&facts, "Effect", oc_effect_text(arena, status), arena);
+    add_own_words(&facts, "Effect", oc_effect_text(arena, status), arena);
     if (status->backlog != NULL)
         add_backlog(&facts, status->backlog, arena);
     if (style == OC_REPORT_DETAIL && row->record != NULL)

@@ -21,6 +21,7 @@ oc_shown_rows oc_report_shown(oc_arena *arena, const oc_report *report);
 /* The labelled lines about one resource, all but its warnings. */
 typedef struct {
     const char *label, *text;
+    bool ours; /* It holds only our own words and figures. */
 } oc_fact;
 typedef OC_VEC(oc_fact) oc_facts;
 oc_facts oc_row_facts(oc_arena *arena, const oc_report_row *row, oc_report_style style);

@@ -64,10 +64,10 @@ static const char *resource_text(oc_arena *arena, const oc_report_row *row, oc_r
                   oc_markdown_code(arena, status->name), oc_phase_text(arena, status));
     oc_facts facts = oc_row_facts(arena, row, style);
     if (status->file != NULL)
-        OC_PUSH(arena, facts, (oc_fact){"File", status->file});
+        OC_PUSH(arena, facts, (oc_fact){.label = "File", .text = status->file});
     OC_EACH (fact, facts)
         text = oc_format(arena, "%s- %s: %s\n", text, fact->label,
-                         oc_markdown_code(arena, fact->text));
+                         fact->ours ? fact->text : oc_markdown_code(arena, fact->text));
     return text;
 }
 

@@ -66,7 +66,7 @@ static void print_resource(terminal term, const oc_report_row *row, oc_report_st
     OC_EACH (fact, facts)
         print_fact(&term, *fact, OC_DIM);
     OC_EACH (warning, row->status.warnings)
-        print_fact(&term, (oc_fact){"Warning", *warning}, OC_YELLOW);
+        print_fact(&term, (oc_fact){.label = "Warning", .text = *warning}, OC_YELLOW);
     print_table(&term, oc_moves_table(term.arena, &row->status), INDENT);
     print_table(&term, oc_history_table(term.arena, row, style), INDENT);
     oc_arena_free(term.arena);

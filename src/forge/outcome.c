@@ -41,7 +41,8 @@ static oc_events news_among(oc_events events, oc_comments earlier, oc_arena *are
 static int comment(oc_forge *forge, oc_events events, oc_arena *arena, oc_error *err) {
     oc_comments earlier = {0};
     int64_t pull_request;
-    if (news_among(events, earlier, arena).len == 0)
+    events = news_among(events, earlier, arena);
+    if (events.len == 0)
         return 0;
     if (oc_forge_merged_by(&pull_request, forge, events.items[0].commit, arena, err) < 0)
         return -1;

@@ -6,8 +6,6 @@
 #include "offsetctl/markdown.h"
 #include "offsetctl/wording.h"
 
-enum { LONGEST_NAME = 63 };
-
 static oc_check_state state_of(const oc_status *status) {
     if (oc_status_needs_person(status) || status->phase == OC_PHASE_EXPIRED)
         return OC_CHECK_FAILURE;
@@ -48,33 +46,25 @@ bool oc_outcome_is_news(const oc_event *event, oc_comments earlier, oc_arena *ar
     return is_worth_a_comment(&event->status);
 }
 
-/* A JSON string is a YAML string too, whatever it holds. */
-static void put_field(FILE *out, const char *key, const char *value) {
-    if (value == NULL)
-        return;
-    fprintf(out, "  %s: ", key);
-    oc_json_quote(out, value);
-    fputc('\n', out);
-}
-
 /* A name that has to be cut stays unique. */
 static const char *rollback_name(oc_arena *arena, const char *request) {
     const char *name = oc_format(arena, "rollback-%s", request);
-    if (strlen(name) <= LONGEST_NAME)
+    if (oc_name_is_valid(name))
         return name;
-    return oc_format(arena, "%.*s-%08" PRIx32, LONGEST_NAME - 9, name,
+    return oc_format(arena, "%.50s-%08" PRIx32, name,
                      (uint32_t)oc_hash(OC_HASH_SEED, name, strlen(name)));
 }
 
 static void put_rollback(FILE *out, const oc_status *status, oc_arena *arena) {
-    fputs("---\napiVersion: offsetctl/v1\nkind: OffsetReset\nmetadata:\n", out);
-    put_field(out, "name", rollback_name(arena, status->name));
-    fputs("spec:\n", out);
-    put_field(out, "cluster", status->cluster);
-    put_field(out, "group", status->group);
-    put_field(out, "reason", oc_format(arena, "Roll back %s", status->name));
-    fputs("  to:\n  ", out);
-    put_field(out, "before", status->name);
+    oc_manifest manifest = oc_manifest_blank(OC_KIND_RESET);
+    manifest.name = rollback_name(arena, status->name);
+    manifest.cluster.name = status->cluster;
+    manifest.group.name = status->group;
+    manifest.reason = oc_format(arena, "Roll back %s", status->name);
+    manifest.reset.to = (oc_target){.kind = OC_TARGET_BEFORE, .name = status->name};
+    if (ftell(out) > 0)
+        fputs("---\n", out);
+    oc_manifest_print(out, &manifest);
 }
 
 static const char *rollback_section(oc_arena *arena, oc_events events) {

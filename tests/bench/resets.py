@@ -1,0 +1,107 @@
+"""`plan` and `reconcile` beside kafka-consumer-groups, at ten times the size, and from afar."""
+
+import json
+
+from common import Fleet, Scorecard, broker, installation, measure, measure_offsetctl, scaled
+from latency import distant
+
+from harness.kafka_server import consumer_groups_command
+from harness.manifests import reset
+
+QUIET_SECONDS = 0.2
+SETTINGS = {"quietPeriod": f"{QUIET_SECONDS}s", "applyTimeout": "10m", "timeout": "2m"}
+
+
+def requests(fleet, groups):
+    target = {"time": fleet.middle.isoformat()}
+    return [reset(group, group, dict(target)) for group in groups]
+
+
+def check(measured, phase, fleet, groups):
+    resources = json.loads(measured.stdout)["resources"]
+    replayed = fleet.partitions * (fleet.COMMITTED - fleet.MIDDLE)
+    assert [(each["phase"], each["replayed"]) for each in resources] == [(phase, replayed)] * len(
+        groups
+    ), resources[:1]
+
+
+def ours(fleet, groups=None, *, address=None, apply=True):
+    """Times `plan`, and then `reconcile` less its quiet period, with one request a group."""
+    groups = groups or fleet.groups
+    with installation(fleet.kafka, **SETTINGS) as (offsetctl, repo):
+        if address:
+            offsetctl.config["clusters"]["bench"]["kafka"]["bootstrap.servers"] = address
+        repo.merge(*requests(fleet, groups))
+        plan = measure_offsetctl(offsetctl, "plan", "-o", "json", runs=5)
+        check(plan, "Ready", fleet, groups)
+        if not apply:
+            return plan, None
+        reconcile = measure_offsetctl(offsetctl, "reconcile", "-o", "json", runs=1)
+    reconcile.seconds -= QUIET_SECONDS
+    check(reconcile, "Applied", fleet, groups)
+    assert fleet.offsets() == {fleet.MIDDLE}
+    fleet.commit_all()
+    return plan, reconcile
+
+
+def stock(fleet, *words, runs=1):
+    time = fleet.middle.strftime("%Y-%m-%dT%H:%M:%S.000")
+    words = ["--reset-offsets", "--all-topics", "--to-datetime", time, *words]
+    return measure(consumer_groups_command(fleet.kafka, *words, jvm=[]), runs=runs)
+
+
+def beside_the_stock_tool(card, fleet):
+    # Groups are named, since --all-groups would reset those of others on a shared broker.
+    named = [word for group in fleet.groups for word in ("--group", group)]
+    dry_run = stock(fleet, *named, "--dry-run")
+    execute = stock(fleet, *named, "--execute")
+    assert fleet.offsets() == {fleet.MIDDLE}
+    fleet.commit_all()
+    one = stock(fleet, *named[:2], "--dry-run", runs=3)
+    plan, reconcile = ours(fleet)
+    plan_one, _ = ours(fleet, fleet.groups[:1], apply=False)
+    for what, mine, theirs, least in [
+        (f"plan of {len(fleet.groups):,} requests", plan, dry_run, 20),
+        ("reconcile, less the quiet period", reconcile, execute, 3),
+        ("plan of one group", plan_one, one, 10),
+    ]:
+        card.note(what, f"{mine}; kafka-consumer-groups {theirs}")
+        card.at_least("  times faster", theirs.seconds / mine.seconds, least)
+    card.at_most("memory of the plan", plan.megabytes, 60, "MB")
+    return plan, reconcile
+
+
+def from_afar(card, fleet):
+    passes = []
+    for round_trip in (0, 0.020):
+        with distant(fleet.kafka, round_trip) as address:
+            passes.append(ours(fleet, address=address))
+    for what, near, far in zip(("plan", "reconcile"), *passes, strict=True):
+        card.at_most(f"{what}: what 20 ms a round trip adds", far.seconds - near.seconds, 1, "s")
+
+
+def tenfold(card, size, small, large):
+    for what, before, after in zip(("plan", "reconcile"), small, large, strict=True):
+        card.note(f"{what} of {size}", after)
+        card.at_most("  growth of time", after.seconds / before.seconds, 12)
+        card.at_most("  growth of memory", after.megabytes / before.megabytes, 12)
+
+
+def main():
+    with Scorecard() as card:
+        with broker() as kafka:
+            fleet = Fleet(kafka)
+            usual = beside_the_stock_tool(card, fleet)
+            from_afar(card, fleet)
+            many = Fleet(kafka, groups=10_000)
+            tenfold(card, f"{len(many.groups):,} groups", usual, ours(many))
+        with broker() as kafka:
+            narrow, wide = (
+                Fleet(kafka, groups=1, partitions=scaled(count), topics=1)
+                for count in (1_000, 10_000)
+            )
+            tenfold(card, f"one group of {wide.partitions:,} partitions", ours(narrow), ours(wide))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,163 @@
+"""Resets of the groups that Kafka makes awkward, with few rights, and on several clusters."""
+
+import socket
+import struct
+import subprocess
+
+import pytest
+from confluent_kafka import Consumer, TopicPartition
+
+from harness import eventually, unique
+from harness.kafka_access import signed_in
+from harness.kafka_server import consumer_groups_command
+from harness.manifests import reset
+from harness.process import free_port
+
+BOTH_PROTOCOLS = pytest.mark.parametrize("protocol", ["classic", "consumer"])
+
+
+@BOTH_PROTOCOLS
+def test_a_static_member_that_has_closed_still_holds_its_group(kafka, repo, offsetctl, protocol):
+    topic = kafka.topic(10)
+    group = kafka.group({topic: [4]})
+    settings = {"group.instance.id": "billing-0"}
+    kafka.consumer(group, topic, protocol=protocol, paused=True, settings=settings).stop()
+    repo.merge(reset("r", group, "earliest"))
+    result = offsetctl("reconcile", code=3)
+    assert result.state("r") == "Waiting/GroupActive"
+    assert "billing-0" in result["r"]["message"]
+    assert kafka.committed(group, topic) == [4]
+
+
+@BOTH_PROTOCOLS
+def test_among_many_groups_only_the_live_one_waits(kafka, repo, offsetctl, protocol):
+    topic = kafka.topic(10)
+    live, *drained = (kafka.group({topic: [4]}) for _ in range(25))
+    consumer = kafka.consumer(live, topic, protocol=protocol, paused=True)
+    repo.merge(*(reset(each, each, "earliest") for each in [live, *drained]))
+    result = offsetctl("reconcile", code=3)
+    assert result.state(live) == "Waiting/GroupActive"
+    assert consumer.client_id in result[live]["message"]
+    assert [kafka.committed(each, topic) for each in [live, *drained]] == [[4]] + [[0]] * 24
+    consumer.stop()
+    assert offsetctl("reconcile").state(live) == "Applied"
+
+
+def test_commits_in_an_open_transaction_hold_a_reset_back(kafka, repo, offsetctl):
+    topic = kafka.topic(10)
+    group = kafka.group({topic: [4]})
+    repo.merge(reset("r", group, "earliest"))
+    consumer = Consumer({**kafka.properties(), "group.id": group})
+    with kafka.transaction() as producer:
+        metadata = consumer.consumer_group_metadata()
+        producer.send_offsets_to_transaction([TopicPartition(topic, 0, 7)], metadata, 60)
+        assert offsetctl("reconcile", code=3).state("r") == "Waiting/CommitsMoving"
+    consumer.close()
+    eventually(lambda: kafka.committed(group, topic) == [7])
+    assert offsetctl("reconcile")["r"]["partitions"][0]["before"] == 7
+
+
+def test_latest_never_skips_an_open_transaction(kafka, repo, offsetctl):
+    topic = kafka.topic(10)
+    group = kafka.group({topic: [4]})
+    repo.merge(reset("r", group, "latest"))
+    with kafka.transaction() as producer:
+        producer.list_topics(topic, timeout=60)
+        producer.produce(topic, b"pending")
+        producer.flush(60)
+        assert kafka.ends(topic) == [11]
+        assert offsetctl("reconcile").state("r") == "Applied"
+    assert kafka.committed(group, topic) == [10]
+
+
+def join_as_connect_worker(kafka, group):
+    """Sends the JoinGroup of a Connect worker, which no consumer library can."""
+
+    def text(value):
+        return struct.pack(">h", len(value)) + value.encode()
+
+    request = struct.pack(">hhi", 11, 2, 1) + text("worker") + text(group)
+    request += struct.pack(">ii", 300_000, 300_000) + text("") + text("connect")
+    request += struct.pack(">i", 1) + text("sessioned") + struct.pack(">i", 2) + b"\0\2"
+    port = kafka.description["ports"][0]["PLAINTEXT"]
+    with socket.create_connection(("127.0.0.1", port), 60) as broker:
+        broker.sendall(struct.pack(">i", len(request)) + request)
+        assert broker.recv(14, socket.MSG_WAITALL)[12:] == b"\0\0"
+
+
+def test_a_connect_worker_group_is_unsupported(kafka, repo, offsetctl):
+    topic, group = kafka.topic(10), unique("connect-cluster")
+    join_as_connect_worker(kafka, group)
+    repo.merge(reset("r", group, "earliest", topics=[topic]))
+    result = offsetctl("reconcile", code=1)
+    assert result.state("r") == "Blocked/Unsupported"
+    assert "Connect" in result["r"]["message"]
+    assert kafka.committed(group, topic) == [None]
+
+
+def test_the_stock_tools_export_is_a_target(kafka, repo, offsetctl):
+    topic = kafka.topic(10, 2, name=unique("a-name-long-enough-to-be-quoted"))
+    group = kafka.group({topic: [9, 7]})
+    words = ["--reset-offsets", "--group", group, "--all-topics", "--shift-by", "-8", "--export"]
+    tool = consumer_groups_command(kafka, *words, "--dry-run")
+    exported = subprocess.run(tool, check=True, capture_output=True).stdout
+    repo.merge(reset("r", group, {"file": "offsets.csv"}), files={"offsets.csv": exported})
+    assert offsetctl("reconcile").state("r") == "Applied"
+    assert kafka.committed(group, topic) == [1, 0]
+
+
+def sign_in(offsetctl, kafka, **rights):
+    offsetctl.config["clusters"]["test"]["kafka"] = signed_in(kafka, **rights)
+
+
+def test_read_on_the_group_and_its_topics_is_enough(kafka, repo, offsetctl):
+    topic = kafka.topic(10)
+    group = kafka.group({topic: [4]})
+    sign_in(offsetctl, kafka, group={group: ["read"]}, topic={topic: ["read"]})
+    repo.merge(reset("r", group, {"ago": "1h"}), reset("other", unique(), "earliest"))
+    result = offsetctl("reconcile", code=1)
+    assert (result.state("r"), result.state("other")) == ("Applied", "Blocked/NotAuthorized")
+    assert kafka.committed(group, topic) == [0]
+
+
+@pytest.mark.parametrize("right_on_b", [[], ["describe"]])
+def test_a_topic_that_we_may_not_read_is_named_and_nothing_stays_changed(
+    kafka, repo, offsetctl, right_on_b
+):
+    a, b = kafka.topic(10), kafka.topic(10)
+    group = kafka.group({a: [4], b: [4]})
+    topics = {a: ["read"], b: right_on_b} if right_on_b else {a: ["read"]}
+    sign_in(offsetctl, kafka, group={group: ["read"]}, topic=topics)
+    repo.merge(reset("r", group, "earliest", topics=[a, b]))
+    result = offsetctl("reconcile", code=1)["r"]
+    assert result["reason"] == "NotAuthorized" and b in result["message"]
+    assert kafka.committed(group, a) + kafka.committed(group, b) == [4, 4]
+    (seen,) = offsetctl("lag", group).json["groups"]
+    assert {each["topic"]: each["lag"] for each in seen["partitions"]}[a] == 6
+
+
+def test_describe_is_enough_to_plan_and_not_to_apply(kafka, repo, offsetctl):
+    topic = kafka.topic(10)
+    group = kafka.group({topic: [4]})
+    sign_in(offsetctl, kafka, group={group: ["describe"]}, topic={topic: ["describe"]})
+    repo.merge(reset("r", group, "earliest"))
+    assert offsetctl("plan").state("r") == "Ready"
+    result = offsetctl("reconcile", code=1)["r"]
+    assert result["reason"] == "NotAuthorized" and "grant Read" in result["message"]
+    assert kafka.committed(group, topic) == [4]
+
+
+def test_a_cluster_that_is_down_or_refuses_us_stops_no_other(kafka, repo, offsetctl):
+    topic = kafka.topic(10)
+    group = kafka.group({topic: [4]})
+    offsetctl.config["clusters"] |= {
+        "down": {"kafka": {"bootstrap.servers": f"127.0.0.1:{free_port()}"}},
+        "locked": {"kafka": kafka.properties("SASL", password="wrong-password")},
+    }
+    names = ["down", "locked", "test"]
+    repo.merge(*(reset(name, group, {"shift": -1}, cluster=name) for name in names))
+    result = offsetctl("reconcile", code=1)
+    states = ["Waiting/ClusterUnreachable", "Blocked/NotAuthorized", "Applied"]
+    assert [result.state(name) for name in names] == states
+    assert offsetctl.run("export", group, "--cluster", "test").stdout == f"{topic},0,3\n"
+    assert "down, locked, test" in offsetctl.run("export", group, code=2).stderr

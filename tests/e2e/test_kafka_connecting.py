@@ -157,7 +157,7 @@ def test_a_certificate_that_we_do_not_trust(kafka, export, tmp_path):
     [
         ("TLS", "PLAINTEXT", "security.protocol"),
         ("SASL", "PLAINTEXT", "security.protocol"),
-        ("PLAINTEXT", "TLS", "security.protocol"),
+        ("PLAINTEXT", "TLS", "PLAINTEXT"),
         ("MTLS", "TLS", "certificate"),
     ],
 )

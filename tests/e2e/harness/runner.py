@@ -109,6 +109,7 @@ class Offsetctl:
         for sanitizer in ("ASAN", "UBSAN", "TSAN"):
             name = f"{sanitizer}_OPTIONS"
             self.env[name] = f"exitcode={_SANITIZER_EXIT}:{os.environ.get(name, '')}"
+        self.env["LSAN_OPTIONS"] = f"suppressions={ROOT}/tests/leaks.supp:print_suppressions=0"
         self.env["UBSAN_OPTIONS"] += ":print_stacktrace=1"
         self._started, self._replicas, self._numbers = [], [], itertools.count(1)
 

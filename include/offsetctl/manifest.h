@@ -7,6 +7,9 @@
 
 typedef enum { OC_KIND_RESET, OC_KIND_GROUP, OC_KIND_RECOVERY, OC_KIND_COUNT } oc_kind;
 
+/* Of a manifest file or a CSV. */
+#define OC_MOST_FILE_BYTES ((size_t)32 * 1024 * 1024)
+
 /* For a limit or threshold that was not given. */
 #define OC_UNSET INT64_C(-1)
 

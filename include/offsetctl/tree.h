@@ -28,3 +28,10 @@ struct oc_tree {
  * else that folder; *inside is `path` within it. */
 int oc_tree_on_disk(const oc_tree **out, const char **root, const char **inside, const char *path,
                     oc_arena *arena, oc_error *err);
+
+typedef struct {
+    const char *path;
+    oc_bytes content;
+} oc_memory_file;
+/* A tree that borrows `files`. */
+const oc_tree *oc_tree_in_memory(const oc_memory_file *files, size_t count, oc_arena *arena);

@@ -6,7 +6,6 @@
 
 /* docs/manifests.md states these. */
 enum {
-    OC_MOST_FILE_BYTES = 32 * 1024 * 1024,
     OC_MOST_DEPTH = 64,
     OC_MOST_DOCUMENTS = 100000,     /* In a file. */
     OC_MOST_NODES = 500000,         /* In a document. */

@@ -1,0 +1,92 @@
+/* offsetctl new recovery: a request to deliver a group's dead letters. */
+#include <string.h>
+
+#include "draft.h"
+#include "offsetctl/clock.h"
+
+static int read_delivery(oc_recovery_spec *spec, const oc_cli *cli, oc_error *err) {
+    const char *ways[] = {"deliver", "republish", "republish-to"}, *way = NULL;
+    if (oc_draft_one_of(&way, cli, (oc_texts){ways, OC_COUNT(ways), 0}, err) < 0)
+        return -1;
+    const char *value = oc_cli_flag(cli, way);
+    if (strcmp(way, "republish") != 0) {
+        spec->deliver = strcmp(way, "deliver") == 0 ? OC_DELIVER_HOOK : OC_DELIVER_TOPIC;
+        spec->to.name = value;
+        return 0;
+    }
+    spec->deliver = strcmp(value, "retry") == 0 ? OC_DELIVER_RETRY : OC_DELIVER_ORIGINAL;
+    if (spec->deliver == OC_DELIVER_ORIGINAL && strcmp(value, "original") != 0)
+        return oc_fail(err, OC_REASON_USAGE,
+                       "--republish is original or retry; for a topic, give --republish-to");
+    return 0;
+}
+
+static int read_skips(oc_offsets *out, const oc_cli *cli, oc_error *err) {
+    oc_texts words = oc_cli_flags(cli, "skip");
+    OC_EACH (word, words) {
+        const char *colon = strrchr(*word, ':');
+        oc_offset record;
+        if (colon == NULL || !oc_parse_int(&record.offset, colon + 1) || record.offset < 0 ||
+            !oc_partition_parse(&record.partition,
+                                oc_text_slice(cli->arena, *word, (size_t)(colon - *word)),
+                                cli->arena))
+            return oc_fail(err, OC_REASON_USAGE, "--skip takes PARTITION:OFFSET, not \"%s\"",
+                           *word);
+        OC_PUSH(cli->arena, *out, record);
+    }
+    return 0;
+}
+
+static int draft(oc_manifest *out, const oc_cli *cli, oc_error *err) {
+    if (oc_draft_begin(out, OC_KIND_RECOVERY, cli, err) < 0)
+        return -1;
+    out->group.name = oc_cli_flag(cli, "group");
+    if (out->group.name == NULL)
+        return oc_fail(err, OC_REASON_USAGE,
+                       "give --group: the consumer group whose dead letters these are");
+    oc_map taken = {0};
+    out->name = oc_cli_flag(cli, "name");
+    if (out->name == NULL)
+        out->name = oc_draft_name(
+            oc_draft_dated_name("recover", out->group.name, oc_clock_now(), cli->arena), &taken,
+            cli->arena);
+    oc_recovery_spec *spec = &out->recovery;
+    spec->topic.name = oc_cli_flag(cli, "topic");
+    spec->unblock.name = oc_cli_flag(cli, "unblock");
+    spec->recovery_group = oc_cli_flag(cli, "recovery-group");
+    if (read_delivery(spec, cli, err) < 0 || read_skips(&spec->skip, cli, err) < 0)
+        return -1;
+    return oc_draft_number(&spec->rate, cli, "rate", 1, err);
+}
+
+static oc_exit run(oc_cli *cli) {
+    oc_manifest recovery;
+    oc_error err;
+    if (draft(&recovery, cli, &err) < 0)
+        return oc_cli_fail(cli, &err);
+    return oc_drafts_print(cli, (oc_drafts){&recovery, 1, 1});
+}
+
+static const oc_flag flags[] = {
+    {"group", 'g', "GROUP", "the main consumer group", false},
+    {"topic", 't', "TOPIC", "the dead-letter topic; optional on RocketMQ", false},
+    {"deliver", 0, "HOOK", "hand each record to this hook", false},
+    {"republish", 0, "WHERE", "or send it to its original topic, or RocketMQ's retry topic", false},
+    {"republish-to", 0, "TOPIC", "or send it to this topic", false},
+    {"unblock", 0, "HOOK", "the hook that clears a key's blocked flag", false},
+    {"skip", 0, "PARTITION:OFFSET", "a record to give up on", true},
+    {"rate", 0, "N", "at most this many records a second", false},
+    {"recovery-group", 0, "GROUP", "the group that holds the progress", false},
+    {"name", 0, "NAME", "the request's name", false},
+    {"cluster", 0, "NAME", "which cluster, where the config has several", false},
+    OC_DRAFT_FLAGS,
+    {0}};
+
+const oc_command oc_command_new_recovery = {
+    .name = "new recovery",
+    .summary = "print a request that delivers a group's dead letters",
+    .details = "  offsetctl new recovery -g orders -t orders-dlq --deliver retry --unblock flags\n"
+               "  offsetctl new recovery -g orders -t orders-dlq --republish original",
+    .flags = flags,
+    .run = run,
+};

@@ -1,0 +1,192 @@
+/* offsetctl new reset: the stock tools' command line, as requests to review. */
+#include <string.h>
+
+#include "draft.h"
+#include "live_groups.h"
+#include "offsetctl/clock.h"
+#include "offsetctl/log.h"
+#include "offsetctl/system.h"
+#include "reset_target.h"
+
+/* "orders", "orders:0,2" or "orders:broker-a:0" */
+static int add_topic(oc_reset_spec *spec, const char *word, oc_arena *arena, oc_error *err) {
+    char *rest = oc_text_slice(arena, word, strlen(word));
+    oc_reset_topic entry = {.topic.name = strsep(&rest, ":"), .to = spec->to};
+    for (const char *label; (label = strsep(&rest, ",")) != NULL;) {
+        oc_partition partition;
+        if (!oc_partition_parse(&partition, label, arena))
+            return oc_fail(err, OC_REASON_USAGE,
+                           "--topic %s: \"%s\" is not a partition; write TOPIC or TOPIC:0,1,2",
+                           word, label);
+        OC_PUSH(arena, entry.partitions, partition);
+    }
+    OC_PUSH(arena, spec->topics, entry);
+    return 0;
+}
+
+static int read_topics(oc_reset_spec *spec, const oc_cli *cli, oc_error *err) {
+    const char *scopes[] = {"topic", "all-topics", "from-file"}, *scope = NULL;
+    if (oc_draft_one_of(&scope, cli, (oc_texts){scopes, OC_COUNT(scopes), 0}, err) < 0)
+        return -1;
+    oc_texts words = oc_cli_flags(cli, "topic");
+    OC_EACH (word, words)
+        if (add_topic(spec, *word, cli->arena, err) < 0)
+            return -1;
+    return 0;
+}
+
+static int read_time_flag(oc_time *out, const oc_cli *cli, const char *flag, oc_error *err) {
+    const char *given = oc_cli_flag(cli, flag);
+    return given != NULL && oc_time_parse(out, given, err) < 0 ? oc_wrap(err, "--%s", flag) : 0;
+}
+
+/* All but the name and the group. */
+static int read_request(oc_manifest *out, const oc_cli *cli, oc_time now, oc_error *err) {
+    const char *force = oc_cli_flag(cli, "force");
+    if (force != NULL && strcasecmp(force, "true") != 0)
+        return oc_fail(err, OC_REASON_USAGE,
+                       "--force can only be true; to forbid moving forward, give --max-skipped 0");
+    if (oc_draft_begin(out, OC_KIND_RESET, cli, err) < 0 ||
+        oc_target_from_flags(&out->reset.to, cli, now, err) < 0 ||
+        read_time_flag(&out->reset.not_before, cli, "not-before", err) < 0 ||
+        read_time_flag(&out->reset.expires, cli, "expires", err) < 0)
+        return -1;
+    out->reset.create_group = oc_cli_flag(cli, "create-group") != NULL;
+    return read_topics(&out->reset, cli, err);
+}
+
+static int read_csv(oc_csv *out, const char *path, oc_arena *arena, oc_error *err) {
+    oc_bytes saved;
+    oc_problem problem;
+    if (oc_file_read(&saved, path, OC_MOST_FILE_BYTES, arena, err) < 0)
+        return -1;
+    if (oc_csv_parse(out, saved, path, arena, &problem) < 0)
+        return oc_fail(err, problem.reason, "%s: %s", oc_position_text(arena, problem.at),
+                       problem.message);
+    return 0;
+}
+
+/* The rows go into the request itself, where a reviewer sees them. */
+static int inline_rows(oc_manifest *request, const oc_csv *csv, oc_arena *arena, oc_error *err) {
+    oc_reset_spec *spec = &request->reset;
+    oc_offsets rows = oc_csv_offsets(csv, request->group.name);
+    if (rows.len == 0)
+        return oc_fail(err, OC_REASON_USAGE, "%s has no rows for the group \"%s\"", spec->to.name,
+                       request->group.name);
+    oc_target offsets = {.kind = OC_TARGET_OFFSETS, .clamp = spec->to.clamp};
+    OC_EACH (row, rows) {
+        if (spec->topics.len == 0 ||
+            strcmp(OC_LAST(spec->topics)->topic.name, row->partition.topic) != 0)
+            OC_PUSH(arena, spec->topics,
+                    (oc_reset_topic){.topic.name = row->partition.topic, .to = offsets});
+        OC_PUSH(arena, OC_LAST(spec->topics)->to.offsets, *row);
+    }
+    spec->to = (oc_target){0};
+    return 0;
+}
+
+static int choose_groups(oc_texts *out, oc_manifest *request, const oc_csv *csv, const oc_cli *cli,
+                         oc_error *err) {
+    *out = oc_cli_flags(cli, "group");
+    if (out->len == 0 && csv->len > 0 && csv->items->group != NULL) {
+        OC_EACH (rows, *csv)
+            OC_PUSH(cli->arena, *out, rows->group);
+        return 0;
+    }
+    const char *ways[] = {"group", "all-groups"}, *way = NULL;
+    oc_groups live = {0};
+    if (oc_draft_one_of(&way, cli, (oc_texts){ways, OC_COUNT(ways), 0}, err) < 0 ||
+        (out->len == 0 &&
+         oc_live_groups(&live, &request->cluster.name, cli, (oc_texts){0}, err) < 0))
+        return -1;
+    OC_EACH (group, live) {
+        bool reads_a_topic = request->reset.topics.len == 0;
+        OC_EACH (entry, request->reset.topics)
+            OC_EACH (commit, group->commits)
+                reads_a_topic |= strcmp(commit->partition.topic, entry->topic.name) == 0;
+        if (reads_a_topic)
+            OC_PUSH(cli->arena, *out, group->name);
+    }
+    oc_texts_sort_unique(out);
+    return out->len > 0
+               ? 0
+               : oc_fail(err, OC_REASON_UNKNOWN_GROUP, "no group has commits on those topics");
+}
+
+static int draft(oc_drafts *out, const oc_cli *cli, oc_error *err) {
+    oc_arena *arena = cli->arena;
+    oc_time now = oc_clock_now();
+    const char *name = oc_cli_flag(cli, "name"), *file = oc_cli_flag(cli, "from-file");
+    oc_manifest shared;
+    oc_csv csv = {0};
+    oc_texts groups = {0};
+    if (read_request(&shared, cli, now, err) < 0 ||
+        (file != NULL && read_csv(&csv, file, arena, err) < 0) ||
+        choose_groups(&groups, &shared, &csv, cli, err) < 0)
+        return -1;
+    oc_map taken = {0};
+    OC_EACH (group, groups) {
+        oc_manifest request = shared;
+        request.group.name = *group;
+        const char *wanted = name != NULL ? oc_format(arena, "%s-%s", name, *group)
+                                          : oc_draft_dated_name("reset", *group, now, arena);
+        request.name =
+            name != NULL && groups.len == 1 ? name : oc_draft_name(wanted, &taken, arena);
+        if (file != NULL && inline_rows(&request, &csv, arena, err) < 0)
+            return -1;
+        OC_PUSH(arena, *out, request);
+    }
+    return 0;
+}
+
+static oc_exit run(oc_cli *cli) {
+    oc_drafts drafts = {0};
+    oc_error err;
+    if (draft(&drafts, cli, &err) < 0)
+        return oc_cli_fail(cli, &err);
+    if (oc_cli_flag(cli, "execute") != NULL)
+        oc_log(OC_LOG_WARNING, "--execute moves nothing here: merge the manifest to apply it");
+    return oc_drafts_print(cli, drafts);
+}
+
+static const oc_flag flags[] = {
+    {"group", 'g', "GROUP", "a group to move; each gets its own request", true},
+    {"all-groups", 0, NULL, "every group with commits on the topics; asks the cluster", false},
+    {"topic", 't', "TOPIC[:0,1]", "a topic, or some of its partitions", true},
+    {"all-topics", 0, NULL, "every topic that the group has commits on", false},
+    {"to-earliest", 0, NULL, "to the start of the log", false},
+    {"to-latest", 0, NULL, "to its end", false},
+    {"to-datetime", 0, "TIME", "to a time; with no zone, it is UTC", false},
+    {"by-duration", 0, "DURATION", "to this long before now: PT1H, 90m", false},
+    {"timestamp", 's', "TIME", "mqadmin's: now, milliseconds, 2026-12-24#09:00:00:000", false},
+    {"to-offset", 0, "N", "to this offset", false},
+    {"shift-by", 0, "N", "by this many records; negative replays", false},
+    {"to-current", 0, NULL, "nowhere, which only takes a backup", false},
+    {"from-end", 0, "N", "to this many records before the end", false},
+    {"to-group", 0, "GROUP", "to another group's offsets", false},
+    {"from-file", 0, "CSV", "to the offsets of an export", false},
+    {"clamp", 0, NULL, "move a target outside the log to its nearest end", false},
+    {"name", 0, "NAME", "the request's name; with several groups, a prefix", false},
+    {"cluster", 0, "NAME", "which cluster, where the config has several", false},
+    OC_DRAFT_FLAGS,
+    {"create-group", 0, NULL, "allow a group that does not exist yet", false},
+    {"not-before", 0, "TIME", "wait until then", false},
+    {"expires", 0, "TIME", "give up then", false},
+    {"reset-offsets", 0, NULL, "ignored, so that a stock command can be pasted", false},
+    {"dry-run", 0, NULL, "ignored", false},
+    {"execute", 0, NULL, "ignored", false},
+    {"export", 0, NULL, "ignored", false},
+    {"force", 'f', "true", "ignored", false},
+    {0}};
+
+const oc_command oc_command_new_reset = {
+    .name = "new reset",
+    .summary = "print a request that moves a group's offsets",
+    .details =
+        "It takes the flags of kafka-consumer-groups --reset-offsets and of mqadmin\n"
+        "resetOffsetByTime, and changes nothing. A time is written out in full, so every\n"
+        "group goes to the same moment however long the review takes.\n\n"
+        "  offsetctl new reset --group billing --topic orders --by-duration PT2H > replay.yaml",
+    .flags = flags,
+    .run = run,
+};

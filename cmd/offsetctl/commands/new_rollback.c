@@ -1,0 +1,88 @@
+/* offsetctl new rollback: requests that put back what earlier ones backed up. */
+#include "draft.h"
+#include "offsetctl/ledger.h"
+
+static int find_backup(const oc_record **out, const oc_ledger_view *view, const char *name,
+                       oc_arena *arena, oc_error *err) {
+    *out = oc_view_record(view, OC_KIND_RESET, name);
+    if (*out == NULL) {
+        oc_texts known = {0};
+        OC_EACH (record, view->records)
+            if ((*record)->status.kind == OC_KIND_RESET)
+                OC_PUSH(arena, known, (*record)->status.name);
+        return oc_fail(err, OC_REASON_UNKNOWN_REQUEST, "the ledger has no request \"%s\"%s", name,
+                       oc_suggest(arena, name, known));
+    }
+    if ((*out)->intent.attempt == NULL)
+        return oc_fail(err, OC_REASON_UNKNOWN_REQUEST,
+                       "%s is %s and has moved nothing, so there is nothing to roll back", name,
+                       oc_phase_name((*out)->status.phase));
+    return 0;
+}
+
+static int draft(oc_drafts *out, const oc_cli *cli, const oc_config *config,
+                 const oc_ledger_view *view, oc_error *err) {
+    oc_arena *arena = cli->arena;
+    const char *given = oc_cli_flag(cli, "name");
+    oc_texts names = cli->arguments;
+    oc_texts_sort_unique(&names);
+    oc_map taken = {0}; /* A name that the ledger knows would never run. */
+    OC_EACH (record, view->records)
+        if ((*record)->status.kind == OC_KIND_RESET)
+            oc_map_put(&taken, (*record)->status.name, *record, arena);
+    if (given != NULL && oc_map_get(&taken, given) != NULL)
+        return oc_fail(err, OC_REASON_USAGE,
+                       "the ledger already has a request \"%s\": choose a new name", given);
+    OC_EACH (name, names) {
+        const oc_record *record = NULL;
+        oc_manifest request;
+        if (oc_draft_begin(&request, OC_KIND_RESET, cli, err) < 0 ||
+            find_backup(&record, view, *name, arena, err) < 0)
+            return -1;
+        const char *wanted = oc_format(arena, "%s-%s", given != NULL ? given : "rollback", *name);
+        request.name =
+            given != NULL && names.len == 1 ? given : oc_draft_name(wanted, &taken, arena);
+        if (config->clusters.len > 1 || !oc_text_equal(record->status.cluster, "default"))
+            request.cluster.name = oc_text_copy(arena, record->status.cluster);
+        request.group.name = oc_text_copy(arena, record->status.group);
+        if (request.reason == NULL)
+            request.reason = oc_format(arena, "Roll back %s", *name);
+        request.reset.to = (oc_target){
+            .kind = OC_TARGET_BEFORE, .name = *name, .clamp = oc_cli_flag(cli, "clamp") != NULL};
+        OC_PUSH(arena, *out, request);
+    }
+    return 0;
+}
+
+static oc_exit run(oc_cli *cli) {
+    oc_config config;
+    oc_ledger *ledger = NULL;
+    oc_drafts drafts = {0};
+    oc_error err;
+    bool drafted = oc_cli_config(&config, cli, cli->arena, &err) == 0 &&
+                   oc_ledger_open(&ledger, &config, &err) == 0 &&
+                   oc_ledger_refresh(ledger, &err) == 0 &&
+                   draft(&drafts, cli, &config, oc_ledger_current(ledger), &err) == 0;
+    oc_ledger_free(ledger);
+    return drafted ? oc_drafts_print(cli, drafts) : oc_cli_fail(cli, &err);
+}
+
+static const oc_flag flags[] = {
+    {"name", 0, "NAME", "the rollback's name; with several, a prefix", false},
+    {"clamp", 0, NULL, "where the backup has expired, go to the start of the log", false},
+    OC_DRAFT_FLAGS,
+    {0}};
+
+const oc_command oc_command_new_rollback = {
+    .name = "new rollback",
+    .arguments = "NAME...",
+    .least = 1,
+    .most = SIZE_MAX,
+    .summary = "print a request that undoes an earlier one",
+    .details =
+        "It reads the ledger, and changes nothing. Once merged, the group returns to the offsets\n"
+        "that NAME backed up.\n\n"
+        "  offsetctl new rollback replay-billing > undo.yaml",
+    .flags = flags,
+    .run = run,
+};

@@ -1,0 +1,95 @@
+#include "draft.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+enum { LONGEST_STEM = 190 };
+
+int oc_draft_number(int64_t *out, const oc_cli *cli, const char *flag, int64_t least,
+                    oc_error *err) {
+    const char *given = oc_cli_flag(cli, flag);
+    if (given == NULL)
+        return 0;
+    if (!oc_parse_int(out, given + (given[0] == '+' && given[1] != '-')))
+        return oc_fail(err, OC_REASON_USAGE, "--%s takes a whole number, not \"%s\"", flag, given);
+    if (*out < least)
+        return oc_fail(err, OC_REASON_USAGE, "--%s must be at least %" PRId64, flag, least);
+    return 0;
+}
+
+int oc_draft_begin(oc_manifest *out, oc_kind kind, const oc_cli *cli, oc_error *err) {
+    *out = oc_manifest_blank(kind);
+    out->cluster.name = oc_cli_flag(cli, "cluster");
+    out->reason = oc_cli_flag(cli, "reason");
+    out->drain.hook.name = oc_cli_flag(cli, "drain");
+    if (oc_draft_number(&out->limits.max_skipped, cli, "max-skipped", 0, err) < 0)
+        return -1;
+    return oc_draft_number(&out->limits.max_replayed, cli, "max-replayed", 0, err);
+}
+
+int oc_draft_one_of(const char **out, const oc_cli *cli, oc_texts flags, oc_error *err) {
+    oc_texts spelt = {0};
+    *out = NULL;
+    OC_EACH (flag, flags) {
+        OC_PUSH(cli->arena, spelt, oc_format(cli->arena, "--%s", *flag));
+        if (oc_cli_flag(cli, *flag) == NULL)
+            continue;
+        if (*out != NULL)
+            return oc_fail(err, OC_REASON_USAGE, "give --%s or --%s, not both", *out, *flag);
+        *out = *flag;
+    }
+    if (*out == NULL)
+        return oc_fail(err, OC_REASON_USAGE, "give one of %s",
+                       oc_texts_join(cli->arena, spelt, SIZE_MAX));
+    return 0;
+}
+
+const char *oc_draft_name(const char *text, oc_map *taken, oc_arena *arena) {
+    char *stem = oc_format(arena, "%s%.*s", isalnum((unsigned char)*text) ? "" : "group-",
+                           LONGEST_STEM, text);
+    for (char *at = stem; *at != '\0'; at++)
+        if (!isalnum((unsigned char)*at) && strchr("._", *at) == NULL)
+            *at = '-';
+    const char *name = stem;
+    for (int number = 2; oc_map_get(taken, name) != NULL; number++)
+        name = oc_format(arena, "%.*s-%d", LONGEST_STEM, stem, number);
+    oc_map_put(taken, name, name, arena);
+    return name;
+}
+
+const char *oc_draft_dated_name(const char *verb, const char *group, oc_time now, oc_arena *arena) {
+    time_t seconds = (time_t)(now / OC_SECOND);
+    struct tm tm;
+    char date[32];
+    strftime(date, sizeof date, "%Y%m%d-%H%M%S", gmtime_r(&seconds, &tm));
+    return oc_format(arena, "%s-%.150s-%s", verb, group, date);
+}
+
+static int check_reads_back(oc_bytes text, oc_arena *arena, oc_error *err) {
+    oc_memory_file file = {"new.yaml", text};
+    const char *root = "";
+    oc_manifests read;
+    if (oc_manifests_load(&read, oc_tree_in_memory(&file, 1, arena), (oc_texts){&root, 1, 0}, arena,
+                          err) < 0)
+        return -1;
+    if (read.errors.len > 0)
+        return oc_fail(err, OC_REASON_USAGE, "%s", read.errors.items->message);
+    return 0;
+}
+
+oc_exit oc_drafts_print(const oc_cli *cli, oc_drafts drafts) {
+    oc_capture capture;
+    FILE *out = oc_capture_begin(&capture);
+    OC_EACH (draft, drafts) {
+        fputs("---\n", out); /* Also before the first, so that >> can add to a file. */
+        oc_manifest_print(out, draft);
+    }
+    oc_bytes text = oc_capture_end(&capture, cli->arena);
+    oc_error err;
+    if (check_reads_back(text, cli->arena, &err) < 0)
+        return oc_cli_fail(cli, &err);
+    fputs(text.data, stdout);
+    return OC_EXIT_OK;
+}

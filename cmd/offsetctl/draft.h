@@ -1,0 +1,30 @@
+/* What the `new` commands share: manifests drafted from flags, and printed once they are sound. */
+#pragma once
+
+#include "cli.h"
+
+typedef OC_VEC(oc_manifest) oc_drafts;
+
+// clang-format off
+#define OC_DRAFT_FLAGS \
+    {"reason", 0, "TEXT", "why, for reviewers and the ledger", false}, \
+    {"drain", 0, "HOOK", "the hook that stops the consumers", false}, \
+    {"max-skipped", 0, "N", "block if more records would be skipped", false}, \
+    {"max-replayed", 0, "N", "block if more records would be replayed", false}
+// clang-format on
+
+/* A blank manifest with OC_DRAFT_FLAGS and --cluster filled in. */
+int oc_draft_begin(oc_manifest *out, oc_kind kind, const oc_cli *cli, oc_error *err);
+/* Leaves *out alone if the flag was not given. */
+int oc_draft_number(int64_t *out, const oc_cli *cli, const char *flag, int64_t least,
+                    oc_error *err);
+/* The one of `flags` that was given; it is an error to give none, or two. */
+int oc_draft_one_of(const char **out, const oc_cli *cli, oc_texts flags, oc_error *err);
+
+/* `text` as a valid name that is not in `taken`, to which it is added. */
+const char *oc_draft_name(const char *text, oc_map *taken, oc_arena *arena);
+/* "VERB-GROUP-20261224-090000" */
+const char *oc_draft_dated_name(const char *verb, const char *group, oc_time now, oc_arena *arena);
+
+/* Prints all of them, or none if one would not pass `validate`. */
+oc_exit oc_drafts_print(const oc_cli *cli, oc_drafts drafts);

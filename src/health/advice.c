@@ -63,8 +63,8 @@ static void advise_data_lost(FILE *out, const oc_judgement *j, culprits found) {
 
 static void advise_rebalancing(FILE *out, const oc_judgement *j) {
     const oc_churn *churn = &j->history->churn;
-    fprintf(out, "It was rebalancing, or its members had changed, in %d samples over %s.",
-            churn->count, rough(j, churn->last - churn->first));
+    fprintf(out, "It was rebalancing, or had a new member, in %d samples over %s.", churn->count,
+            rough(j, churn->last - churn->first));
     for (size_t i = 0; i < churn->visitor_count; i++) {
         const oc_visitor *visitor = &churn->visitors[i];
         fprintf(out, "%s %s (joined %d, left %d)%s", i == 0 ? " Coming and going:" : "",

@@ -3,7 +3,7 @@
 
 #include "judgement.h"
 
-enum { LEAST_REBALANCES = 3 };
+enum { LEAST_REBALANCES = 4 };
 
 oc_history *oc_history_new(void) {
     oc_arena *own = oc_arena_new();
@@ -156,7 +156,7 @@ static oc_known_members copy_members(const oc_group *group, oc_arena *arena) {
 
 static void add_members(oc_history *history, const oc_group_sample *sample, oc_duration window) {
     oc_churn *churn = &history->churn;
-    if (churn->count > 0 && churn_has_ended(churn, sample->at, window))
+    if (churn->first != 0 && churn_has_ended(churn, sample->at, window))
         *churn = (oc_churn){0};
     oc_arena *arena = oc_arena_new();
     oc_known_members members = copy_members(sample->group, arena);
@@ -164,7 +164,8 @@ static void add_members(oc_history *history, const oc_group_sample *sample, oc_d
     bool joined = !is_first && note_missing(churn, members, history->members, true);
     bool left = note_missing(churn, history->members, members, false);
     if (joined || left || sample->group->rebalancing) {
-        churn->first = churn->count++ == 0 ? sample->at : churn->first;
+        churn->count += joined || sample->group->rebalancing; /* A restart counts once. */
+        churn->first = churn->first == 0 ? sample->at : churn->first;
         churn->last = sample->at;
     }
     oc_arena_free(history->member_arena);

@@ -1,0 +1,107 @@
+# Prometheus alert rules for `offsetctl run`. Scrape it under a job name that contains "offsetctl".
+# Replicas report the same facts, so most rules leave out the instance and fire once.
+groups:
+  - name: offsetctl-lag
+    rules:
+      # offsetctl_group_alarm has already waited out noise, restarts and our own resets.
+      - alert: ConsumerGroupLosingData
+        expr: max by (cluster, group) (offsetctl_group_alarm{verdict="DataLost"}) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.group }} on {{ $labels.cluster }} has a commit outside the log"
+          description: "`offsetctl lag GROUP` says how many records are gone."
+
+      - alert: ConsumerGroupStuck
+        expr: |
+          max by (cluster, group, verdict)
+            (offsetctl_group_alarm{verdict=~"Stalled|Rebalancing"}) == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.group }} on {{ $labels.cluster }} is {{ $labels.verdict }}"
+          description: "`offsetctl lag GROUP --window 1m` names the partition or member."
+
+      - alert: ConsumerGroupBehind
+        expr: |
+          max by (cluster, group, verdict)
+            (offsetctl_group_alarm{verdict=~"Slow|Stopped|Uncommitted"}) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.group }} on {{ $labels.cluster }} is {{ $labels.verdict }}"
+          description: "`offsetctl lag GROUP --window 1m` says what to do."
+
+      - alert: ConsumerGroupUnreadable
+        expr: min by (cluster, group) (offsetctl_group_unreadable) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The lag of {{ $labels.group }} on {{ $labels.cluster }} cannot all be read"
+          description: "A right is missing or a partition has no leader: see `offsetctl lag GROUP`."
+
+      - alert: OffsetctlClusterUnreachable
+        expr: max by (cluster) (offsetctl_lag_cluster_up) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "offsetctl cannot read {{ $labels.cluster }}"
+          description: "Its resets wait, and its groups raise no alerts. The log says why."
+
+  - name: offsetctl-controller
+    rules:
+      - alert: OffsetctlDown
+        expr: absent(up{job=~".*offsetctl.*"} == 1)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "No offsetctl controller answers"
+          description: "Nothing is applied, and nobody watches the lag."
+
+      - alert: OffsetctlNotSyncing
+        expr: offsetctl_ready == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "offsetctl on {{ $labels.instance }} cannot read its manifests or its ledger"
+          description: "No reset starts until it can. /readyz gives the reason."
+
+      - alert: OffsetctlConsumersLeftStopped
+        expr: max by (name, group) (offsetctl_resource_status{reason="RestartFailed"}) == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.name }} stopped the consumers of {{ $labels.group }} and cannot start them"
+          description: "Start them by hand. `offsetctl status NAME` has the hook's error."
+
+      - alert: OffsetctlNeedsDecision
+        expr: |
+          max by (kind, name, phase)
+            (offsetctl_resource_status{phase=~"Failed|Indeterminate"}) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.name }} is {{ $labels.phase }}"
+          description: "Read `offsetctl status NAME`, then use `offsetctl resolve`."
+
+      - alert: OffsetctlRequestBlocked
+        expr: max by (kind, name, reason) (offsetctl_resource_status{phase="Blocked"}) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.name }} is blocked: {{ $labels.reason }}"
+          description: "`offsetctl status NAME` says what to change."
+
+      - alert: OffsetctlInvalidManifest
+        expr: max(offsetctl_errors{reason="InvalidManifest"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The manifest repository has errors"
+          description: "`offsetctl validate` lists them."
+
+      - alert: OffsetctlNotificationsFailing
+        expr: increase(offsetctl_notification_failures_total[15m]) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "offsetctl on {{ $labels.instance }} cannot deliver its notifications"
+          description: "It keeps trying. The log names the receiver."

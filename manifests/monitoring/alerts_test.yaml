@@ -1,0 +1,72 @@
+# promtool test rules alerts_test.yaml
+rule_files: [alerts.yaml]
+evaluation_interval: 1m
+tests:
+  - name: a healthy controller with a large lag raises nothing
+    interval: 1m
+    input_series:
+      - {series: 'up{job="offsetctl"}', values: 1x60}
+      - {series: offsetctl_ready, values: 1x10 0x5 1x45}
+      - {series: 'offsetctl_lag_cluster_up{cluster="prod"}', values: 1x10 0x2 1x50}
+      - {series: 'offsetctl_group_lag{cluster="prod",group="billing"}', values: 9000000x60}
+      - {series: 'offsetctl_group_unreadable{cluster="prod",group="billing"}', values: 0x60}
+      - {series: 'offsetctl_resource_status{name="r",phase="Waiting"}', values: 1x60}
+      - {series: 'offsetctl_errors{reason="InvalidManifest"}', values: 0x60}
+      - {series: offsetctl_notification_failures_total, values: 0x10 2x50}
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertstate="firing"}[1h])
+        eval_time: 60m
+        exp_samples: []
+
+  - name: each bad verdict fires once, however many replicas see it
+    interval: 1m
+    input_series:
+      - {series: 'up{job="offsetctl"}', values: 1x20}
+      - series: offsetctl_group_alarm{instance="a",cluster="prod",group="billing",verdict="Stalled"}
+        values: 1x20
+      - series: offsetctl_group_alarm{instance="b",cluster="prod",group="billing",verdict="Stalled"}
+        values: 1x20
+      - {series: 'offsetctl_group_alarm{cluster="prod",group="audit",verdict="DataLost"}', values: 1x20}
+      - {series: 'offsetctl_group_alarm{cluster="prod",group="search",verdict="Slow"}', values: 1x20}
+    alert_rule_test:
+      - alertname: ConsumerGroupStuck
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, cluster: prod, group: billing, verdict: Stalled}
+            exp_annotations:
+              summary: billing on prod is Stalled
+              description: "`offsetctl lag GROUP --window 1m` names the partition or member."
+      - {alertname: ConsumerGroupBehind, eval_time: 9m, exp_alerts: []}
+    promql_expr_test:
+      - expr: count by (alertname, group) (ALERTS{alertstate="firing"})
+        eval_time: 11m
+        exp_samples:
+          - {labels: '{alertname="ConsumerGroupLosingData",group="audit"}', value: 1}
+          - {labels: '{alertname="ConsumerGroupStuck",group="billing"}', value: 1}
+          - {labels: '{alertname="ConsumerGroupBehind",group="search"}', value: 1}
+
+  - name: every trouble of the controller fires
+    interval: 1m
+    input_series:
+      - {series: 'up{job="offsetctl"}', values: 0x40}
+      - {series: offsetctl_ready, values: 0x40}
+      - {series: 'offsetctl_lag_cluster_up{cluster="prod"}', values: 0x40}
+      - {series: 'offsetctl_group_unreadable{cluster="prod",group="billing"}', values: 1x40}
+      - {series: 'offsetctl_resource_status{name="a",phase="Blocked",reason="OutOfRange"}', values: 1x40}
+      - {series: 'offsetctl_resource_status{name="b",phase="Indeterminate"}', values: 1x40}
+      - {series: 'offsetctl_resource_status{name="c",phase="Applied",reason="RestartFailed"}', values: 1x40}
+      - {series: 'offsetctl_errors{reason="InvalidManifest"}', values: 2x40}
+      - {series: offsetctl_notification_failures_total, values: 0+1x40}
+    promql_expr_test:
+      - expr: count by (alertname, name) (ALERTS{alertstate="firing"})
+        eval_time: 35m
+        exp_samples:
+          - {labels: '{alertname="OffsetctlDown"}', value: 1}
+          - {labels: '{alertname="OffsetctlNotSyncing"}', value: 1}
+          - {labels: '{alertname="OffsetctlClusterUnreachable"}', value: 1}
+          - {labels: '{alertname="ConsumerGroupUnreadable"}', value: 1}
+          - {labels: '{alertname="OffsetctlRequestBlocked",name="a"}', value: 1}
+          - {labels: '{alertname="OffsetctlNeedsDecision",name="b"}', value: 1}
+          - {labels: '{alertname="OffsetctlConsumersLeftStopped",name="c"}', value: 1}
+          - {labels: '{alertname="OffsetctlInvalidManifest"}', value: 1}
+          - {labels: '{alertname="OffsetctlNotificationsFailing"}', value: 1}

@@ -8,8 +8,6 @@
 
 /* Each refusal is a line in the broker's security log. */
 #define BETWEEN_REFUSALS (10 * OC_MINUTE)
-/* What a finished transaction or two leave behind. */
-enum { FEW_MARKERS = 3 };
 
 typedef enum { DECLARED, STANDING, MOVING, LAST_READ, URGENCIES } urgency;
 
@@ -78,13 +76,21 @@ static place *place_of(survey *s, const oc_partition_sample *row, bool is_unread
     return found;
 }
 
-static void ask_unread(survey *s, oc_group_sample *group, oc_partition_sample *row, bool declared) {
-    bool may_be_markers = oc_sample_lag(row) <= FEW_MARKERS && !group->group->active;
-    if (!s->query->time_lag && !may_be_markers && s->query->once)
+/* A consumer that has read a whole transaction stands one offset, its marker, short of the end. */
+static bool may_be_only_markers(const oc_group_sample *group) {
+    OC_EACH (row, group->partitions)
+        if (oc_sample_lag(row) > 1)
+            return false;
+    return true;
+}
+
+/* Unless it is `wanted`, a record is read only to confirm a stall. */
+static void ask_unread(survey *s, oc_group_sample *group, oc_partition_sample *row, bool wanted,
+                       bool declared) {
+    if (!wanted && (s->query->once || !group->group->active))
         return;
     place *asked = place_of(s, row, true);
-    bool may_stall = asked->standing && group->group->active;
-    if (!s->query->time_lag && !may_be_markers && !may_stall)
+    if (!wanted && !asked->standing)
         return;
     urgency own = declared ? DECLARED : asked->standing ? STANDING : MOVING;
     asked->urgency = OC_MIN(asked->urgency, own);
@@ -103,11 +109,12 @@ static void ask_last_read(survey *s, oc_group_sample *group, oc_partition_sample
 
 static void ask_about(survey *s, oc_group_sample *group) {
     bool declared = OC_SEARCH(s->query->exceptions, group->group, oc_by_name) != NULL;
+    bool wanted = s->query->time_lag || may_be_only_markers(group);
     OC_EACH (row, group->partitions) {
         int64_t lag = oc_sample_lag(row);
         /* Past the stable end there is nothing that we can read. */
         if (lag > 0 && row->committed < row->log->latest)
-            ask_unread(s, group, row, declared);
+            ask_unread(s, group, row, wanted, declared);
         if (lag != OC_UNSET && s->query->time_lag)
             ask_last_read(s, group, row);
     }

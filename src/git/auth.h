@@ -5,7 +5,7 @@
 
 /* The credentials for one connection. Each is offered once, or a wrong one would be for ever. */
 typedef struct {
-    const char *section;
+    const char *section; /* Of the config, where the user wrote them. */
     const char *username, *token, *passphrase;
     oc_texts keys; /* SSH key files, in the order to try them; NULL stands for the agent. */
     size_t offered;

@@ -19,7 +19,11 @@ static void add_usual_keys(oc_login *login, oc_arena *arena) {
 
 int oc_login_prepare(oc_login *out, const oc_remote *remote, oc_arena *arena, oc_error *err) {
     const oc_remote_config *settings = remote->settings;
-    *out = (oc_login){.section = remote->section,
+    const oc_remote_config *source = &remote->config->source;
+    bool is_inherited = oc_text_equal(settings->url, source->url) &&
+                        oc_text_equal(settings->token, source->token) &&
+                        oc_text_equal(settings->ssh_key_file, source->ssh_key_file);
+    *out = (oc_login){.section = is_inherited ? "source" : remote->section,
                       .username = oc_text_copy(arena, settings->username),
                       .token = oc_text_copy(arena, settings->token),
                       .passphrase = oc_text_copy(arena, settings->ssh_key_passphrase)};

@@ -119,7 +119,12 @@ static const char *explain(exchange *x, int rc) {
                          section);
     if (rc == GIT_ECERTIFICATE)
         return oc_format(x->arena,
-                         "its certificate is not trusted (%s): set caFile for a private CA", why);
+                         "its certificate is not trusted (%s): check the host's name, or set "
+                         "%s.auth.caFile for a private CA",
+                         why, section);
+    /* Also what libgit2 says of an IP address when the certificate has only names. */
+    if (!x->login.asked && strstr(why, "SSL error: received early EOF") != NULL)
+        return "the TLS handshake failed: check the port, and that the certificate names this host";
     if (is_denial(rc) || (x->login.asked && strstr(why, "authenticate") != NULL))
         return oc_format(x->arena, "authentication failed or access was denied%s: %s",
                          has_status("403") ? " (HTTP 403)" : "",

@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 
 from harness import eventually, unique
+from harness.gitserver import new_ssh_key
 from harness.process import Child, free_port
 from harness.repository import LEDGER
 
@@ -26,7 +27,12 @@ _SETTINGS = """
 HTTP_ADDR = 127.0.0.1
 HTTP_PORT = {port}
 ROOT_URL = http://127.0.0.1:{port}/
-DISABLE_SSH = true
+START_SSH_SERVER = true
+SSH_DOMAIN = 127.0.0.1
+SSH_LISTEN_HOST = 127.0.0.1
+SSH_PORT = {ssh_port}
+BUILTIN_SSH_SERVER_USER = git
+SSH_SERVER_HOST_KEYS = {directory}/ed25519, {directory}/ecdsa
 OFFLINE_MODE = true
 [database]
 DB_TYPE = sqlite3
@@ -55,9 +61,11 @@ def _unprivileged(directory):
 
 @contextlib.contextmanager
 def _start(logs):
-    port = free_port()
+    port, ssh_port = free_port(), free_port()
     with tempfile.TemporaryDirectory(prefix="offsetctl-gitea-") as directory:
-        Path(directory, "app.ini").write_text(_SETTINGS.format(port=port))
+        settings = _SETTINGS.format(port=port, ssh_port=ssh_port, directory=directory)
+        Path(directory, "app.ini").write_text(settings)
+        host_keys = [new_ssh_key(f"{directory}/{kind}", kind) for kind in ("ed25519", "ecdsa")]
         gitea = [_program(directory), "-w", directory, "-c", f"{directory}/app.ini"]
         options = _unprivileged(directory)
 
@@ -76,8 +84,9 @@ def _start(logs):
             (tokens[user],) = run(f"admin user generate-access-token -u {user} --scopes all --raw")
         server = Child([*gitea, "web"], logs / "gitea.log", **options)
         try:
-            server.wait_for_port(port)
-            yield {"url": f"http://127.0.0.1:{port}", "tokens": tokens}
+            server.wait_for_port(port).wait_for_port(ssh_port)
+            ssh = {"port": ssh_port, "host_keys": host_keys}
+            yield {"url": f"http://127.0.0.1:{port}", "tokens": tokens, "ssh": ssh}
         finally:
             server.kill()
 
@@ -104,6 +113,7 @@ class Gitea:
     def __init__(self, description, repo):
         self.url, self.tokens, self.repo = description["url"], description["tokens"], repo
         self.token, self.api = self.tokens[OWNER], f"{self.url}/api/v1"
+        self.ssh = description["ssh"]
         name = unique("offsets")
         self.call("POST", "/user/repos", {"name": name, "default_branch": "main"})
         self.repository = f"{OWNER}/{name}"

@@ -79,7 +79,17 @@ static bool to_epoch(oc_time *out, struct tm given) {
            real.tm_sec == given.tm_sec;
 }
 
+/* As milliseconds, 202612240900 would be in 1976 and replay everything, and 20261224090000 in 2612
+ * and skip everything. */
+static bool looks_like_a_date(const char *digits) {
+    return oc_starts_with(digits, "20") && (strlen(digits) == 12 || strlen(digits) == 14);
+}
+
 static int from_epoch_millis(oc_time *out, int64_t number, const char *text, oc_error *err) {
+    if (looks_like_a_date(text))
+        return oc_fail(err, OC_REASON_USAGE, "%s looks like a date: write it like " EXAMPLE, text);
+    if (number < YEAR_1973 / OC_SECOND)
+        return oc_fail(err, OC_REASON_USAGE, "\"%s\" is not a time: write it like " EXAMPLE, text);
     if (number >= YEAR_10000)
         return oc_fail(err, OC_REASON_USAGE, "%s is too large for epoch milliseconds", text);
     if (number < YEAR_1973)

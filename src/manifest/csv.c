@@ -104,7 +104,7 @@ static bool is_header(int cell_of[ROLES], const line *cells) {
     for (int i = 0; i < cells->len && i < MOST_CELLS; i++) {
         int role = role_of(cells->cells[i].text);
         if (role >= 0 && cell_of[role] >= 0)
-            return false; /* Two columns of offsets: we will not choose. */
+            return false;
         if (role >= 0)
             cell_of[role] = i;
     }
@@ -142,26 +142,61 @@ static int add_row(parser *p, const line *cells) {
     return 0;
 }
 
+static bool is_numeric(const char *text) {
+    return strpbrk(text, "0123456789") != NULL && text[strspn(text, "0123456789-+.E")] == '\0';
+}
+
 static bool has_number(const line *cells) {
-    for (int i = 1; i < cells->len && i < MOST_CELLS; i++) {
-        const char *text = cells->cells[i].text;
-        if (*text != '\0' && text[strspn(text, "0123456789-")] == '\0')
+    for (int i = 1; i < cells->len && i < MOST_CELLS; i++)
+        if (is_numeric(cells->cells[i].text))
+            return true;
+    return false;
+}
+
+/* Whether it ends with two numbers, whatever stands between them. */
+static bool ends_like_a_row(const char *text) {
+    const char *at = text + strlen(text);
+    for (int numbers = 0; numbers < 2; numbers++) {
+        while (at > text && strchr(" \t,;|\"", at[-1]) != NULL)
+            at--;
+        const char *end = at;
+        while (at > text && isdigit((unsigned char)at[-1]))
+            at--;
+        if (at == end || at == text || strchr(" \t,;|\"", at[-1]) == NULL)
+            return false;
+    }
+    return true;
+}
+
+static bool has_two_offset_columns(const line *cells) {
+    int count = 0;
+    for (int i = 0; i < cells->len && i < MOST_CELLS; i++)
+        count += role_of(cells->cells[i].text) == OFFSET;
+    return count > 1;
+}
+
+/* A header that we only half understand must at least agree with the usual order. */
+static bool has_misplaced_title(const line *cells) {
+    if (cells->len != 3 && cells->len != 4)
+        return false;
+    for (int i = 0; i < cells->len; i++) {
+        int role = role_of(cells->cells[i].text);
+        if (role >= 0 && role != i + ROLES - cells->len)
             return true;
     }
     return false;
 }
 
-/* A line that holds a number where a row would is never passed over as a title: it may be a broken
- * row, and its partition would silently stay where it is. */
+/* A line with a number where a row has one is never passed over as a title: it may be a broken row,
+ * and its partition would silently stay where it is. */
 static int read_opening_line(parser *p, const char *text, char *buffer) {
     line cells;
-    bool may_be_row = false;
+    bool may_be_row = ends_like_a_row(text);
     for (const char *separator = ",;\t"; *separator != '\0'; separator++) {
-        if (!split(&cells, text, *separator, buffer)) {
-            may_be_row |=
-                isdigit((unsigned char)text[strlen(text) - 1]) && strchr(text, *separator);
+        if (!split(&cells, text, *separator, buffer))
             continue;
-        }
+        if (has_two_offset_columns(&cells))
+            return reject(p, 1, "two columns hold offsets: keep only the one to move to");
         bool is_titled = is_header(p->cell_of, &cells);
         if (is_titled || ((cells.len == 3 || cells.len == 4) && has_number(&cells))) {
             p->separator = *separator;
@@ -170,11 +205,11 @@ static int read_opening_line(parser *p, const char *text, char *buffer) {
                 p->cell_of[role] = role - (ROLES - cells.len);
             return is_titled ? 0 : add_row(p, &cells);
         }
-        may_be_row |= has_number(&cells);
+        may_be_row |= has_number(&cells) || has_misplaced_title(&cells);
     }
-    return may_be_row
-               ? reject(p, 1, "expected topic,partition,offset or group,topic,partition,offset")
-               : 0;
+    if (may_be_row)
+        return reject(p, 1, "expected topic,partition,offset or group,topic,partition,offset");
+    return 0;
 }
 
 static int read_line(parser *p, const char *text, char *buffer) {

@@ -1,0 +1,173 @@
+/* Files as a whole: YAML's features and limits, other tools' files, and what an error may hide. */
+#include <string.h>
+
+#include "manifests.h"
+
+#define RESET(name) MANIFEST("OffsetReset", name) "{group: g, to: latest}\n"
+
+static const char *repeated(const char *text, size_t times) {
+    char *all = oc_alloc(test_arena, strlen(text) * times + 1, 1), *end = all;
+    for (size_t i = 0; i < times; i++)
+        end = stpcpy(end, text);
+    return all;
+}
+
+static void anchors_and_merges_work(void **state) {
+    (void)state;
+    const oc_reset_topic *topics =
+        manifest_in(MANIFEST("OffsetReset",
+                             "r") "\n  group: g\n  topics:\n"
+                                  "  - &first {name: a, partitions: &some [1], to: earliest}\n"
+                                  "  - {name: b, <<: [{to: latest}, *first]}\n"
+                                  "  - {name: c, partitions: *some, to: latest}\n")
+            ->reset.topics.items;
+    assert_string_equal(topics[1].topic.name, "b");
+    assert_int_equal(topics[1].to.kind, OC_TARGET_LATEST);
+    assert_int_equal(topics[1].partitions.items->id, 1);
+    assert_int_equal(topics[2].partitions.items->id, 1);
+}
+
+static void yaml_that_could_mislead_a_reviewer_is_refused(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"\n  group: g\n  to: latest\n  to: earliest\n",
+         "a.yaml:7:3: \"to\" is given twice, first on line 6"},
+        {"{group: *other, to: latest}", "*other names no anchor"},
+        {"&self {group: g, to: *self}", "*self names no anchor"},
+        {"{group: !env G, to: latest}", "the tag !env is not supported"},
+        {"{group: \"a\\0b\", to: latest}", "NUL"},
+        {"{group: g, to: latest, <<: 5}", "<< takes a mapping"},
+        {"\n  group: {{ .Values.group }}\n  to: latest\n", "render it first"},
+        {"\n  group: g\n  to: latest # note\r  createGroup: true\n",
+         "a.yaml:6:20: an invisible line break"},
+        {"\n  group: g\n  to: latest # note\xe2\x80\xa8  createGroup: true\n",
+         "an invisible line break"},
+        {"\n  group: g\n\tto: latest\n", "a.yaml:6:1: not valid YAML: a tab cannot indent"},
+        {"\n  group: caf\xe9\n  to: latest\n", "not UTF-8 text"}};
+    for (size_t i = 0; i < OC_COUNT(cases); i++) {
+        oc_manifests manifests =
+            manifests_in(oc_format(test_arena, MANIFEST("OffsetReset", "r") "%s", cases[i][0]));
+        assert_contains(only_error(manifests), cases[i][1]);
+        assert_int_equal(manifests.valid.len, 0);
+    }
+}
+
+static void limits_are_named(void **state) {
+    (void)state;
+    const char *laughs = "\n  a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n";
+    for (int i = 1; i < 10; i++)
+        laughs = oc_format(test_arena, "%s  a%d: &a%d [%s]\n", laughs, i, i,
+                           repeated(oc_format(test_arena, "*a%d, ", i - 1), 10));
+    const char *cases[][2] = {
+        {laughs, "1,000,000 values that a file's aliases stand for"},
+        {repeated("[", 100000), "64 levels of nesting"},
+        {oc_format(test_arena, "[%s]", repeated("x,", 500000)), "500,000 values in a document"},
+        {oc_format(test_arena, "{group: g, to: latest}\n%s", repeated("---\n", 100000)),
+         "100,000 documents"},
+        {repeated("\n%TAG !a! b", 101), "100 %TAG directives"},
+        {repeated(" ", OC_MOST_FILE_BYTES), "larger than the limit of 33,554,432 bytes"}};
+    for (size_t i = 0; i < OC_COUNT(cases); i++)
+        assert_contains(only_error(manifests_in(
+                            oc_format(test_arena, MANIFEST("OffsetReset", "r") "%s", cases[i][0]))),
+                        cases[i][1]);
+}
+
+static void other_tools_files_are_passed_over(void **state) {
+    (void)state;
+    static const char *const texts[] = {
+        "",
+        "# only a comment\n",
+        "---\n---\n",
+        "just text",
+        "- a\n- b\n",
+        "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: offsetctl}\n",
+        "apiVersion: eventhub.azure.upbound.io/v1beta1\nkind: ConsumerGroup\nspec: {}\n",
+        "apiVersion: v1\nkind: Group\n",
+        "a: !Ref b\na: *c\n? [d]\n: e\n",
+        "state: {branch: offsetctl/state}\nname: offsetctl\n",
+        "{{- if .Values.on }}\nimage: acme/offsetctl:{{ .Tag }}\nautoOffsetReset: latest\n{{- end "
+        "}}\n"};
+    for (size_t i = 0; i < OC_COUNT(texts); i++) {
+        oc_manifests manifests = manifests_in(texts[i]);
+        assert_int_equal(manifests.valid.len + manifests.errors.len, 0);
+    }
+}
+
+static void a_misspelt_manifest_is_reported(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"apiVersion: ofsetctl/v1\nkind: OffsetReset",
+         "a.yaml:1:13: apiVersion: \"ofsetctl/v1\" is not offsetctl/v1"},
+        {"apiVersion: offsetctl/v2\nkind: OffsetReset", "is not offsetctl/v1"},
+        {"apiVersion: offsetctl.io/v1\nkind: OffsetReset", "is not offsetctl/v1"},
+        {"apiVersion: v1\nkind: OffsetReset", "is not offsetctl/v1"},
+        {"apiversion: offsetctl/v1\nkind: OffsetReset", "did you mean \"apiVersion\"?"},
+        {"kind: OffsetReset", "\"apiVersion\" is missing"},
+        {"apiVersion: offsetctl/v1\nkind: OffsetRest",
+         "a.yaml:2:7: unknown kind \"OffsetRest\"; did you mean \"OffsetReset\"?"},
+        {"apiVersion: offsetctl/v1\nKind: OffsetReset", "\"kind\" is missing"},
+        {"# neither", "\"kind\" is missing"},
+        {"apiVersion:offsetctl/v1\nkind: OffsetReset", "not valid YAML"}};
+    for (size_t i = 0; i < OC_COUNT(cases); i++)
+        assert_contains(only_error(manifests_in(oc_format(
+                            test_arena, "%s\nmetadata: {name: r}\nspec: {group: g, to: latest}\n",
+                            cases[i][0]))),
+                        cases[i][1]);
+    assert_contains(
+        only_error(manifests_in("[{apiVersion: offsetctl/v1, kind: OffsetReset, spec: {}}]")),
+        "put --- between manifests");
+}
+
+static void a_bad_document_stops_no_other(void **state) {
+    (void)state;
+    oc_manifests manifests =
+        manifests_in(RESET("z") "---\n" MANIFEST("OffsetReset", "bad") "{}\n---\n" RESET("a"));
+    assert_contains(only_error(manifests), "a.yaml:9:7:");
+    assert_string_equal(manifests.valid.items[0].name, "a");
+    assert_non_null(oc_manifests_find(&manifests, OC_KIND_RESET, "z"));
+    assert_null(oc_manifests_find(&manifests, OC_KIND_GROUP, "z"));
+    assert_true(oc_manifests_may_hide(&manifests, "bad", "elsewhere.yaml"));
+    assert_false(oc_manifests_may_hide(&manifests, "deleted", "a.yaml"));
+    assert_string_equal(oc_manifests_invalid(&manifests, OC_KIND_RESET, test_arena).items->name,
+                        "bad");
+}
+
+static void a_file_that_does_not_parse_cancels_nothing(void **state) {
+    (void)state;
+    oc_manifests manifests = manifests_in(RESET("first") "---\n]\n---\n" RESET("moved-here"));
+    assert_int_equal(manifests.valid.len, 0);
+    assert_true(oc_manifests_may_hide(&manifests, "unseen", "a.yaml"));
+    assert_true(oc_manifests_may_hide(&manifests, "moved-here", "b.yaml"));
+    assert_false(oc_manifests_may_hide(&manifests, "deleted", "b.yaml"));
+    manifests = manifests_in(RESET("first") RESET("second"));
+    assert_true(oc_manifests_may_hide(&manifests, "second", "a.yaml"));
+}
+
+static void a_name_used_twice_is_valid_nowhere(void **state) {
+    (void)state;
+    oc_memory_file files[] = {
+        {"a.yaml", oc_bytes_of(RESET("r") "---\n" MANIFEST("ConsumerGroup", "r") "{}")},
+        {"b/c.YML", oc_bytes_of(RESET("r"))}};
+    oc_manifests manifests = manifests_in_files(files, 2);
+    assert_int_equal(manifests.errors.len, 2);
+    assert_contains(problem_text(manifests.errors.items[0]),
+                    "a.yaml:1:1: the name \"r\" is also used at b/c.YML:1:1");
+    assert_null(oc_manifests_find(&manifests, OC_KIND_RESET, "r"));
+    assert_non_null(oc_manifests_find(&manifests, OC_KIND_GROUP, "r"));
+    assert_true(oc_manifests_may_hide(&manifests, "r", "a.yaml"));
+    files[1].content = oc_bytes_of(MANIFEST("OffsetReset", "r") "{}");
+    manifests = manifests_in_files(files, 2);
+    assert_null(oc_manifests_find(&manifests, OC_KIND_RESET, "r"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {TEST(anchors_and_merges_work),
+                                       TEST(yaml_that_could_mislead_a_reviewer_is_refused),
+                                       TEST(limits_are_named),
+                                       TEST(other_tools_files_are_passed_over),
+                                       TEST(a_misspelt_manifest_is_reported),
+                                       TEST(a_bad_document_stops_no_other),
+                                       TEST(a_file_that_does_not_parse_cancels_nothing),
+                                       TEST(a_name_used_twice_is_valid_nowhere)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

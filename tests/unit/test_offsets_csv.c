@@ -1,0 +1,106 @@
+/* The offsets CSV, alone and as a manifest's target. */
+#include <inttypes.h>
+
+#include "manifests.h"
+
+/* The rows for the group "g", or the error. */
+static const char *read_csv(oc_bytes saved) {
+    oc_csv csv;
+    oc_problem problem;
+    if (oc_csv_parse(&csv, saved, "a.csv", test_arena, &problem) < 0)
+        return problem_text(problem);
+    oc_texts rows = {0};
+    oc_offsets offsets = oc_csv_offsets(&csv, "g");
+    OC_EACH (row, offsets)
+        OC_PUSH(test_arena, rows,
+                oc_format(test_arena, "%s=%" PRId64, oc_partition_text(test_arena, row->partition),
+                          row->offset));
+    return oc_texts_join(test_arena, rows, SIZE_MAX);
+}
+
+static void every_way_of_saving_gives_the_same_rows(void **state) {
+    (void)state;
+    static const char *const texts[] = {
+        "t,1,7\nt,0,5\n\n",
+        "\xef\xbb\xbft,0,5\r\nt,1,7",
+        "t,0,5\rt,1,7\r",
+        "\nWarn: Partition 2 of t has no leader, so 1, 2\nt,0,5\n,,\n \nt,1,7\n",
+        "Offsets of billing, before the upgrade\n\nTopic;Partition;Offset\nt;0;5\nt;1;7\n",
+        "sep=;\n\"t\";\"0\";\"5\";;\n t ; 1 ; 7 \n",
+        "OFFSET\tlag\tTOPIC\tPARTITION\n5\t9\tt\t0\n7\t\tt\t1\n",
+        "g,t,0,5\n\"a, \"\"b\"\"\",t,0,6\ng,t,1,7\n",
+        "topic,partition,offset\nt,0,5\ntopic,partition,offset\nt,0,5\nt,1,7\n"};
+    for (size_t i = 0; i < OC_COUNT(texts); i++)
+        assert_string_equal(read_csv(oc_bytes_of(texts[i])), "t/0=5, t/1=7");
+    assert_string_equal(read_csv((oc_bytes){"\xff\xfet\0,\0"
+                                            "0\0,\0"
+                                            "5\0",
+                                            12}),
+                        "t/0=5");
+    assert_string_equal(read_csv(oc_bytes_of("t,broker-a:0,5")), "t/broker-a:0=5");
+}
+
+static void no_row_is_dropped_or_guessed(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"", "a.csv:1:1: there are no rows"},
+        {"t,0\nt,1,7\n", "a.csv:1:1: expected topic,partition,offset"},
+        {"t,0,5\nt,1\n", "a.csv:2:1: expected 3 columns"},
+        {"t,0,5\nt,1,7,000\n", "a.csv:2:1: expected 3 columns"},
+        {"t,0,5\nt;1;7\n", "a.csv:2:1: expected 3 columns"},
+        {"t,0,1.2E+11\nt,1,7\n", "a.csv:1:5: \"1.2E+11\" is not an offset"},
+        {"t,0.0,5.0\nt,1,7\n", "a.csv:1:3: \"0.0\" is not a partition"},
+        {"t 0 5\nt,1,7\n", "a.csv:1:1: expected topic,partition,offset"},
+        {"topic,offset,part\nt,5,0\n", "a.csv:1:1: expected topic,partition,offset"},
+        {"t,0,-1\n", "is not an offset"},
+        {"t,x,5\n", "a.csv:1:3: \"x\" is not a partition"},
+        {",0,5\n", "a name must have"},
+        {"\"t,0,5\nt,1,7\n", "a.csv:1:1:"},
+        {"t,0,5\n\"t,1,7\n", "a.csv:2:1: the quotes"},
+        {"t,0,5\nt,0,6\n", "a.csv:2:1: t/0 has another offset on line 1"},
+        {"topic,partition,current-offset,new-offset\nt,0,5,6\n", "a.csv:1:1: two columns"},
+        {"Error: Assignments can only be reset if the group is inactive\nt,0,5\n",
+         "the export failed"}};
+    for (size_t i = 0; i < OC_COUNT(cases); i++)
+        assert_contains(read_csv(oc_bytes_of(cases[i][0])), cases[i][1]);
+}
+
+static oc_manifests with_csv(const char *spec, const char *csv) {
+    oc_memory_file files[] = {
+        {"team/a.yaml",
+         oc_bytes_of(oc_format(test_arena, MANIFEST("OffsetReset", "r") "{group: g, %s}", spec))},
+        {"data/a.csv", oc_bytes_of(csv)}};
+    return manifests_in_files(files, 2);
+}
+
+#define TO_FILE "to: {file: ../data/a.csv}"
+
+static void a_file_target_holds_its_groups_rows(void **state) {
+    (void)state;
+    const oc_manifest *request = with_csv(TO_FILE, "h,t,0,1\ng,t,0,5\n").valid.items;
+    assert_int_equal(request->reset.to.offsets.len, 1);
+    assert_int_equal(request->reset.to.offsets.items->offset, 5);
+    assert_string_equal(with_csv("to: {file: ./../data/a.csv}", "t;0;5").valid.items->digest,
+                        request->digest);
+    assert_string_not_equal(with_csv(TO_FILE, "t,0,6").valid.items->digest, request->digest);
+}
+
+static void a_file_target_is_checked(void **state) {
+    (void)state;
+    assert_contains(only_error(with_csv("to: {file: ../../a.csv}", "")), "outside the repository");
+    assert_contains(only_error(with_csv("to: {file: /data/a.csv}", "")), "outside the repository");
+    assert_contains(only_error(with_csv("to: {file: a.csv}", "")),
+                    "team/a.yaml:4:22: spec: team/a.csv does not exist");
+    assert_contains(only_error(with_csv(TO_FILE, "t,0,x")), "data/a.csv:1:5:");
+    assert_contains(only_error(with_csv(TO_FILE, "h,t,0,1")),
+                    "no rows for the group \"g\", only for h");
+    assert_contains(only_error(with_csv(TO_FILE ", topics: [u]", "t,0,1")),
+                    "no rows for the topic \"u\"");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(every_way_of_saving_gives_the_same_rows), TEST(no_row_is_dropped_or_guessed),
+        TEST(a_file_target_holds_its_groups_rows), TEST(a_file_target_is_checked)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

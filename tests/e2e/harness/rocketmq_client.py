@@ -1,8 +1,11 @@
 """RocketMQ as its own Java clients see it. Lists of offsets go by broker, then by queue."""
 
+import contextlib
 import json
 import time
 import urllib.request
+
+import yaml
 
 from harness import eventually, unique
 from harness.rocketmq_server import ADMIN, BROKERS, SECRET, Cluster
@@ -35,6 +38,9 @@ class Topic(str):
         )
 
 
+yaml.SafeDumper.add_representer(Topic, lambda dumper, topic: dumper.represent_str(str(topic)))
+
+
 def _each(value, topic):
     return value if isinstance(value, list) else [value] * len(topic.queues)
 
@@ -60,6 +66,19 @@ class RocketMQ:
 
     def is_registered(self, name):
         return self.cluster.address(name) in self.call("nodes")
+
+    @contextlib.contextmanager
+    def without(self, broker):
+        """Kills a broker, once it has saved its offsets, and starts it again after the block."""
+        self.cluster.wait_for_save(broker)
+        self.cluster.kill(broker)
+        try:
+            eventually(lambda: not self.is_registered(broker))
+            yield
+        finally:
+            self.cluster.start(broker)
+            eventually(lambda: self.call("groups", broker), ignoring=(JudgeError,))
+            eventually(lambda: self.is_registered(broker))
 
     def topic(self, messages=10, queues=2, brokers=BROKERS, *, name=None, perm=6):
         """A new topic with `queues` on each broker, and `messages` in each queue."""

@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import socket
+import time
 from pathlib import Path
 
 from harness import eventually, maven
@@ -106,6 +107,11 @@ class Cluster:
         client = maven.classpath("org.apache.rocketmq:rocketmq-client-java:5.0.8")
         source = _SOURCES / "GrpcConsumer.java"
         return self.java(client, source, self.address("grpc"), group, topic, ADMIN, SECRET)
+
+    def wait_for_save(self, broker):
+        """A broker writes its offsets to disk now and then, and the first time after 10 s."""
+        saved, later = self.directory / broker / "config/consumerOffset.json", time.time() + 0.5
+        eventually(lambda: saved.stat().st_mtime > later, ignoring=(FileNotFoundError,))
 
     def kill(self, name):
         os.kill(int(self._file(name, "pid").read_text()), signal.SIGKILL)

@@ -154,6 +154,17 @@ public class Judge {
         return bounds;
     }
 
+    static Object storeTimes(JSONObject r) throws Exception {
+        var reader = new DefaultMQPullConsumer("TOOLS_CONSUMER", signer);
+        reader.setInstanceName(UUID.randomUUID().toString());
+        reader.start();
+        List<Long> times = new ArrayList<>();
+        for (PullResult pull; (pull = reader.pull(queue(r), "*", times.size(), 32, TIMEOUT)).getPullStatus() == PullStatus.FOUND;)
+            pull.getMsgFoundList().forEach(message -> times.add(message.getStoreTimestamp()));
+        reader.shutdown();
+        return times;
+    }
+
     static void commit(JSONObject r) throws Exception {
         admin.updateConsumeOffset(r.getString("at"), r.getString("group"), queue(r), r.getLong("offset"));
     }

@@ -5,10 +5,12 @@ import struct
 
 import pytest
 
+from harness import unique
 from harness.certificates import Authority
 from harness.manifests import reset
 from harness.process import free_port
 from harness.proxy import Proxy
+from harness.receiver import Receiver
 from harness.rocketmq_tap import COMMIT
 
 
@@ -33,18 +35,14 @@ def test_name_servers_that_are_down_or_silent_are_passed_over(mq_offsetctl, rock
 
 
 def test_tls(mq_offsetctl, rocketmq, billing, mq_tap, tmp_path):
-    name_server = rocketmq.cluster.address()
-    for tls, address in (
-        ({"caFile": Authority(tmp_path / "other").ca_file}, name_server),
-        (
-            {"caFile": rocketmq.cluster.authority.ca_file},
-            name_server.replace("127.0.0.1", "mq.localhost"),
-        ),
-    ):
-        mq_offsetctl.settings |= {"tls": tls, "nameServers": [address]}
-        result = mq_offsetctl("reconcile", code=1)
-        assert result.state("replay") == "Waiting/ClusterUnreachable"
-        assert "certificate" in result["replay"]["message"]
+    ours, other = rocketmq.cluster.authority, Authority(tmp_path / "other")
+    with Receiver(tls=ours.issue(unique("misnamed"), "DNS:mq.example.com")) as misnamed:
+        for authority, port in ((other, rocketmq.cluster.ports["namesrv"]), (ours, misnamed.port)):
+            tls = {"caFile": authority.ca_file}
+            mq_offsetctl.settings |= {"tls": tls, "nameServers": [f"127.0.0.1:{port}"]}
+            result = mq_offsetctl("reconcile", code=1)
+            assert result.state("replay") == "Waiting/ClusterUnreachable"
+            assert "certificate" in result["replay"]["message"]
 
     sent = []
     mq_tap.name_server.on_request = lambda chunk: sent.append(chunk) or chunk

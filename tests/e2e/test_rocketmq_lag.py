@@ -10,7 +10,7 @@ def lag_of(offsetctl, group, *options):
     return found
 
 
-def test_a_stopped_group_with_a_retry_backlog(mq_offsetctl, rocketmq):
+def test_a_stopped_group_with_a_retry_backlog(mq_uninitialised, rocketmq):
     topic, group = rocketmq.topic(4), unique("g")
     retries = rocketmq.topic(0, 1, name=f"%RETRY%{group}")
     rocketmq.group({retries: 0}, name=group)
@@ -22,7 +22,7 @@ def test_a_stopped_group_with_a_retry_backlog(mq_offsetctl, rocketmq):
     time.sleep(1.5)
 
     asked = time.time()
-    lag = lag_of(mq_offsetctl, group)
+    lag = lag_of(mq_uninitialised, group)
 
     assert (lag["lag"], lag["retryLag"], lag["members"]) == (9, 5, 0)
     assert [(row["broker"], row["partition"], row["lag"]) for row in lag["partitions"]] == [
@@ -32,10 +32,10 @@ def test_a_stopped_group_with_a_retry_backlog(mq_offsetctl, rocketmq):
         ("broker-b", 1, 2),
     ]
     assert asked - after - 1 <= lag["timeLagSeconds"] <= time.time() - before + 1
-    assert lag_of(mq_offsetctl, group, "--window", "2s")["verdict"] == "Stopped"
+    assert lag_of(mq_uninitialised, group, "--window", "2s")["verdict"] == "Stopped"
 
 
-def test_verdicts(mq_offsetctl, rocketmq):
+def test_verdicts(mq_uninitialised, rocketmq):
     topic = rocketmq.topic()
     healthy, stalled, lost = (rocketmq.group({topic: at}) for at in (10, 4, [10, 10, 10, 50]))
     broadcasting = rocketmq.group()
@@ -43,7 +43,9 @@ def test_verdicts(mq_offsetctl, rocketmq):
     rocketmq.consumer(stalled, topic, "lite")
     rocketmq.consumer(broadcasting, topic, "broadcast")
 
-    report = mq_offsetctl("lag", healthy, stalled, lost, broadcasting, "--window", "3s", code=None)
+    report = mq_uninitialised(
+        "lag", healthy, stalled, lost, broadcasting, "--window", "3s", code=None
+    )
 
     groups = {each["group"]: each for each in report.json["groups"]}
     verdicts = [groups[name]["verdict"] for name in (healthy, stalled, lost)]
@@ -52,11 +54,11 @@ def test_verdicts(mq_offsetctl, rocketmq):
     assert "broadcasting" in groups[broadcasting]["advice"]
 
 
-def test_every_group_is_listed_but_the_built_in_ones(mq_offsetctl, rocketmq):
+def test_every_group_is_listed_but_the_built_in_ones(mq_uninitialised, rocketmq):
     topic = rocketmq.topic(brokers=["broker-b"])
     group = rocketmq.group({topic: 9}, ["broker-b"])
 
-    names = [each["group"] for each in mq_offsetctl("lag", code=None).json["groups"]]
+    names = [each["group"] for each in mq_uninitialised("lag", code=None).json["groups"]]
 
     assert group in names
     assert not [name for name in names if name[0].isupper()]

@@ -57,15 +57,19 @@ def rocketmq(shared, request):
 
 
 @pytest.fixture
-def mq_offsetctl(tmp_path, repo, rocketmq):
-    """The binary after `init`, with the shared RocketMQ as the cluster "mq". Its settings, which a
-    test may change, are in `settings`."""
+def mq_uninitialised(tmp_path, repo, rocketmq):
+    """The binary with the shared RocketMQ as the cluster "mq". A test may change its `settings`."""
     settings = rocketmq.settings()
     config = make_config(repo, clusters={"mq": {"rocketmq": settings}})
     with Offsetctl(tmp_path / "offsetctl", config) as runner:
         runner.settings = settings
-        runner("init")
         yield runner
+
+
+@pytest.fixture
+def mq_offsetctl(mq_uninitialised):
+    mq_uninitialised("init")
+    return mq_uninitialised
 
 
 def main():

@@ -185,6 +185,18 @@ class RocketMQ:
         eventually(lambda: self.committed(group, topic) == self.ends(topic))
         return consumer.bodies
 
+    def dead_letters(self, group, topic):
+        """Has a consumer fail on all that the group has yet to read. Gives its dead-letter topic."""
+        consumer = self.consumer(group, topic, "failing")
+        consumer.catch_up()
+        consumer.stop()
+        brokers = sorted({message["queue"].split(":")[0] for message in consumer.messages})
+        letters = Topic.on(f"%DLQ%{group}", brokers)
+        self.wait_for_route(letters)
+        eventually(lambda: sum(self.ends(letters)) == len(consumer.messages))
+        eventually(lambda: self.committed(group, topic) == self.ends(topic))
+        return letters
+
     def stop_consumers(self):
         while self._consumers:
             self.call("stop", id=self._consumers.pop().id)

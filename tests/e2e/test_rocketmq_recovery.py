@@ -1,0 +1,115 @@
+"""Recovering the dead letters that a stock consumer has left."""
+
+import pytest
+
+from harness import eventually
+from harness.manifests import recovery
+
+CODECS = ("ZLIB", "LZ4", "ZSTD")
+KEYS = ("order-1", "order-22", "commande-é", "注文😀", "polygenelubricants")
+
+
+def recover(offsetctl, **options):
+    return offsetctl("reconcile", "--wait", "90s", **options)
+
+
+@pytest.fixture
+def failed(rocketmq):
+    """A topic of two messages a queue, and a group that has failed on the second of each."""
+    topic = rocketmq.topic(2)
+    group = rocketmq.group({topic: 1})
+    return group, topic, rocketmq.dead_letters(group, topic)
+
+
+@pytest.fixture
+def hook(mq_offsetctl, receiver):
+    mq_offsetctl.config["hooks"] = {"retry": {"url": receiver.url}}
+    return receiver
+
+
+def test_a_hook_gets_each_body_inflated(mq_offsetctl, repo, rocketmq, hook):
+    topic = rocketmq.topic(0)
+    group = rocketmq.group({topic: 0})
+    large = [{"body": f"{codec} é " * 40000, "codec": codec} for codec in CODECS]
+    small = [{"body": f"small {number}", "broker": "broker-b"} for number in range(40)]
+    rocketmq.send(topic, *large, *small)
+    eventually(lambda: sum(rocketmq.ends(topic)) == 43)
+    letters = rocketmq.dead_letters(group, topic)
+    repo.merge(recovery("again", group, deliver={"hook": "retry"}))
+
+    result = recover(mq_offsetctl)
+
+    assert (result.state("again"), result["again"]["replayed"]) == ("Applied", 43)
+    delivered = [request.body.decode() for request in hook.requests]
+    assert sorted(delivered) == sorted(each["body"] for each in large + small)
+    keys = {request.headers["Idempotency-Key"] for request in hook.requests}
+    assert len(keys) == 43, "two brokers have a queue 0 with an offset 0"
+    assert rocketmq.committed(f"{group}-dlq-recovery", letters) == [3, 40]
+
+
+def test_it_stops_at_a_failure_and_goes_on_after_a_skip(mq_offsetctl, repo, rocketmq, hook):
+    topic = rocketmq.topic(3, 1, ["broker-b"])
+    group = rocketmq.group({topic: 0})
+    rocketmq.dead_letters(group, topic)
+    hook.respond = lambda request: 422 if request.body == b"broker-b:0/1" else 200
+    repo.merge(recovery("again", group, deliver={"hook": "retry"}))
+
+    result = recover(mq_offsetctl, code=1)
+
+    assert result.state("again") == "Failed/DeliveryFailed"
+    assert "broker-b:0" in result["again"]["message"]
+
+    hook.requests.clear()
+    skip = [{"partition": "broker-b:0", "offset": 1}]
+    repo.merge(recovery("again", group, deliver={"hook": "retry"}, skip=skip))
+    assert recover(mq_offsetctl).state("again") == "Applied"
+    assert [request.body for request in hook.requests] == [b"broker-b:0/2"]
+
+
+def test_the_original_topic_gets_them_as_they_were(mq_offsetctl, repo, rocketmq):
+    topic = rocketmq.topic(0)
+    group = rocketmq.group({topic: 0})
+    properties = {key: {"KEYS": key, "TAGS": "paid", "tenant": 'a "b" é'} for key in KEYS}
+    bodies = {key: key * 2000 for key in KEYS}
+    rocketmq.send(topic, *({"body": bodies[key], "properties": properties[key]} for key in KEYS))
+    eventually(lambda: sum(rocketmq.ends(topic)) == len(KEYS))
+    rocketmq.dead_letters(group, topic)
+    repo.merge(recovery("again", group, deliver={"republish": "original"}))
+
+    assert recover(mq_offsetctl).state("again") == "Applied"
+
+    eventually(lambda: sum(rocketmq.ends(topic)) == 2 * len(KEYS))
+    consumer = rocketmq.consumer(group, topic)
+    consumer.catch_up()
+    assert consumer.bodies == sorted(bodies.values())
+    for message in consumer.messages:
+        key = message["properties"]["KEYS"]
+        assert properties[key].items() <= message["properties"].items()
+        assert not {"DELAY", "RETRY_TOPIC", "REAL_TOPIC"} & message["properties"].keys()
+        assert message["queue"] == rocketmq.call("queueForKey", topic=topic, key=key)
+
+
+def test_the_retry_topic_reaches_only_the_group_that_failed(mq_offsetctl, repo, rocketmq, failed):
+    group, topic, letters = failed
+    repo.merge(recovery("again", group, deliver={"republish": "retry"}))
+
+    assert recover(mq_offsetctl).state("again") == "Applied"
+
+    consumer = rocketmq.consumer(group, topic)
+    eventually(lambda: consumer.bodies == topic.bodies(1, 2))
+    assert {(each["topic"], each["retries"]) for each in consumer.messages} == {(topic, 0)}
+    assert rocketmq.ends(topic) == [2] * 4
+    assert rocketmq.ends(letters) == [2, 2]
+
+
+def test_a_dead_letter_topic_that_cannot_be_read(mq_offsetctl, repo, rocketmq, failed, hook):
+    """Brokers before 4.9.2 made them write-only."""
+    group, _, letters = failed
+    rocketmq.topic(0, 1, name=letters, perm=2)
+    repo.merge(recovery("again", group, deliver={"hook": "retry"}))
+
+    result = recover(mq_offsetctl, code=1)
+
+    assert result["again"]["reason"] == "NotAuthorized"
+    assert "updateTopic -p 6" in result["again"]["message"]
+    assert not hook.requests

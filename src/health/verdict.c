@@ -128,6 +128,7 @@ static oc_figures total_figures(const oc_health *health) {
     bool all_dated = true;
     OC_EACH (partition, health->partitions) {
         const oc_figures *figures = &partition->figures;
+        all_dated &= partition->sample->log->fault.reason == OC_REASON_NONE;
         if (figures->lag == OC_UNSET)
             continue;
         total.lag = OC_MAX(total.lag, 0) + figures->lag;

@@ -12,6 +12,7 @@ import pytest
 import yaml
 
 from harness import eventually, unique
+from harness.kafka_server import KafkaServer
 from harness.lag import ODD_NAME
 from harness.process import free_port
 
@@ -191,6 +192,36 @@ def test_what_we_may_not_read_has_its_own_row(cli, kafka):
     assert (rows[b]["error"]["reason"], rows[b]["lag"]) == ("NotAuthorized", None)
     assert rows[a]["timeLagSeconds"] is None and "time lag is not known" in found[mine]["advice"]
     assert "NotAuthorized" in cli.run("lag", secret, "--exit-code", code=1).stdout
+
+
+def test_a_partition_with_no_leader_has_its_own_row(cli, tmp_path):
+    disks = [tmp_path / "disk-1", tmp_path / "disk-2"]
+    settings = {
+        "log.dirs": ",".join(map(str, disks)),
+        "metadata.log.dir": tmp_path / "metadata",
+        "replica.high.watermark.checkpoint.interval.ms": 200,
+    }
+    with KafkaServer(tmp_path, settings=settings) as kafka:
+        topic = kafka.topic(10, partitions=4)
+        name = kafka.group({topic: [4] * 4})
+        (failing,) = (disk for disk in disks if not (disk / "__consumer_offsets-0").exists())
+        lost = {number for number in range(4) if (failing / f"{topic}-{number}").exists()}
+        assert 0 < len(lost) < 4
+        failing.rename(tmp_path / "failed")
+
+        def leaderless():
+            partitions = kafka.admin.list_topics(topic, timeout=60).topics[topic].partitions
+            return {number for number, each in partitions.items() if each.leader < 0}
+
+        eventually(lambda: leaderless() == lost)
+        (group,) = cli("lag", name, "-b", kafka.bootstrap).json["groups"]
+    assert (group["verdict"], group["lag"]) == ("Stopped", 6 * (4 - len(lost)))
+    assert "The lag leaves out" in group["advice"] and group["timeLagSeconds"] is None
+    assert [
+        (p["committed"], p["lag"], (p["error"] or {}).get("reason")) for p in group["partitions"]
+    ] == [
+        (4, None, "PartitionUnavailable") if number in lost else (4, 6, None) for number in range(4)
+    ]
 
 
 def test_globs_choose_groups_and_the_worst_comes_first(cli, kafka):

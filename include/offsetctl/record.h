@@ -87,16 +87,10 @@ typedef struct {
     const char *failure; /* Why the last start failed, or NULL. */
 } oc_hold;
 
-/* RocketMQ drops a stopped broker from a route without a word. */
-typedef struct {
-    const char *topic;
-    oc_texts brokers;
-} oc_route;
-
 typedef struct {
     const char *name;
     const char *id;
-    OC_VEC(oc_route) routes;
+    oc_texts brokers;      /* RocketMQ drops a stopped broker from its routes without a word. */
     oc_texts broadcasting; /* Groups whose clients were last seen in that mode. */
 } oc_cluster_record;
 

@@ -11,6 +11,3 @@ void oc_status_write_json(oc_json_writer *json, const oc_status *status);
  * keys that are empty or follow from the others. */
 void oc_status_write_summary_json(oc_json_writer *json, const oc_status *status);
 void oc_moves_write_brief_json(oc_json_writer *json, oc_moves moves);
-
-/* The OC_MOVE_ flag that an entry of "notes" stands for; 0 if there is none. */
-unsigned oc_move_note_parse(const char *name);

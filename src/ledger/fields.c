@@ -144,16 +144,10 @@ static const oc_shape_field hold_fields[] = {
 };
 static const oc_shape hold = SHAPE(oc_hold, hold_fields);
 
-static const oc_shape_field route_fields[] = {
-    FIELD(oc_route, topic, "topic", NAME, ALWAYS),
-    FIELD(oc_route, brokers, "brokers", TEXTS, ALWAYS),
-};
-static const oc_shape route = SHAPE(oc_route, route_fields);
-
 static const oc_shape_field cluster_fields[] = {
     FIELD(oc_cluster_record, name, "name", NAME, ALWAYS),
     FIELD(oc_cluster_record, id, "id", TEXT, ALWAYS),
-    NESTED(oc_cluster_record, routes, "routes", LIST, IF_SET, route),
+    FIELD(oc_cluster_record, brokers, "brokers", TEXTS, IF_SET),
     FIELD(oc_cluster_record, broadcasting, "broadcasting", TEXTS, IF_SET),
 };
 static const oc_shape cluster = SHAPE(oc_cluster_record, cluster_fields);

@@ -7,13 +7,6 @@ static const struct {
              {OC_MOVE_NO_LATER_RECORD, "NoLaterRecord"},
              {OC_MOVE_CLAMPED, "Clamped"}};
 
-unsigned oc_move_note_parse(const char *name) {
-    for (size_t i = 0; i < OC_COUNT(notes); i++)
-        if (oc_text_equal(notes[i].name, name))
-            return notes[i].flag;
-    return 0;
-}
-
 static void write_notes(oc_json_writer *json, unsigned flags) {
     oc_json_open_array(json, "notes");
     for (size_t i = 0; i < OC_COUNT(notes); i++)

@@ -1,0 +1,236 @@
+/* Pairs manifests with ledger records, and settles what needs no broker: a resource's life from
+ * first sight to its end. */
+#include <string.h>
+
+#include "planner.h"
+
+#define DEFAULT_LIFETIME (7 * OC_DAY)
+
+static void keep_recorded(oc_plan_item *item) {
+    item->status = oc_recorded_status(item->record);
+    if (item->manifest != NULL)
+        item->status.file = item->manifest->at.file;
+}
+
+static bool was_edited(const oc_plan_item *item) {
+    return item->manifest != NULL && item->record != NULL && item->record->digest != NULL &&
+           !oc_text_equal(item->manifest->digest, item->record->digest);
+}
+
+static void stay_over(oc_plan *plan, oc_plan_item *item) {
+    keep_recorded(item);
+    const char *phase = oc_phase_name(item->status.phase);
+    if (was_edited(item))
+        oc_item_set(plan, item, item->status.phase, OC_REASON_EDITED_AFTER_APPLY,
+                    "it is %s already, so the edit runs nothing; to run it, use a new name", phase);
+    else if (item->manifest != NULL && item->status.phase == OC_PHASE_CANCELLED)
+        oc_item_warn(plan, item, "a request of this name was cancelled; to run it, use a new name");
+}
+
+static void await_result(oc_plan *plan, oc_plan_item *item) {
+    const oc_intent *intent = &item->record->intent;
+    keep_recorded(item);
+    item->busy = oc_text_equal(item->memo.attempt, intent->attempt);
+    oc_time due = item->busy ? OC_MIN(item->memo.settle_at, intent->deadline) : intent->deadline;
+    oc_plan_wake(plan, due);
+    if (plan->in.now < due)
+        return;
+    item->busy = false;
+    item->cluster = oc_plan_cluster(plan, item->status.cluster);
+    if (item->cluster != NULL)
+        item->task = OC_TASK_SETTLE;
+    else if (!plan->in.dry_run)
+        oc_plan_mark_failed(
+            &item->status, OC_PHASE_INDETERMINATE,
+            (oc_fault){OC_REASON_UNKNOWN_CLUSTER,
+                       "its intent has no result, and its cluster is no longer in the config"},
+            plan->arena);
+}
+
+static void lose_manifest(oc_plan *plan, oc_plan_item *item) {
+    keep_recorded(item);
+    if (oc_manifests_may_hide(plan->in.manifests, item->status.name, item->status.file)) {
+        oc_item_warn(plan, item, "it is on hold until its manifest can be read again");
+        return;
+    }
+    if (item->record->intent.attempt == NULL || item->status.kind == OC_KIND_GROUP)
+        item->status = (oc_status){.kind = item->status.kind,
+                                   .name = item->status.name,
+                                   .file = item->status.file,
+                                   .cluster = item->status.cluster,
+                                   .group = item->status.group,
+                                   .why = item->status.why};
+    oc_item_set(plan, item, OC_PHASE_CANCELLED, OC_REASON_NONE, "its manifest was deleted");
+}
+
+static bool is_retry(const oc_plan_item *item) {
+    return item->status.kind == OC_KIND_RESET && item->record != NULL && item->record->intent.retry;
+}
+
+static oc_time expiry(const oc_plan_item *item) {
+    const oc_reset_spec *spec = &item->manifest->reset;
+    if (is_retry(item))
+        return item->record->intent.at + DEFAULT_LIFETIME;
+    return spec->expires != 0 ? spec->expires
+                              : OC_MAX(item->first_seen, spec->not_before) + DEFAULT_LIFETIME;
+}
+
+static bool check_expiry(oc_plan *plan, oc_plan_item *item) {
+    if (item->status.kind != OC_KIND_RESET)
+        return true;
+    oc_plan_wake(plan, expiry(item));
+    if (plan->in.now < expiry(item))
+        return true;
+    oc_item_set(plan, item, OC_PHASE_EXPIRED, OC_REASON_NONE,
+                "it expired at %s; to run it, use a new name",
+                oc_time_text(plan->arena, expiry(item)));
+    return false;
+}
+
+static bool check_config(oc_plan *plan, oc_plan_item *item) {
+    const oc_manifest *manifest = item->manifest;
+    const char *cluster =
+        item->cluster != NULL ? oc_plan_cluster_name(plan, item->cluster) : manifest->cluster.name;
+    oc_problem problem = oc_check_config(plan->in.config, manifest, cluster, plan->arena);
+    if (problem.reason != OC_REASON_NONE)
+        return oc_item_refuse(plan, item, problem.at, problem.reason, "%s", problem.message);
+    return item->cluster != NULL ||
+           oc_item_refuse(plan, item, manifest->cluster.at, OC_REASON_UNKNOWN_CLUSTER,
+                          "the manifests name several clusters, so one from the command line "
+                          "cannot stand in for \"%s\"; use --config",
+                          manifest->cluster.name);
+}
+
+static void take_up(oc_plan *plan, oc_plan_item *item) {
+    const oc_manifest *manifest = item->manifest;
+    item->cluster = oc_plan_cluster(plan, manifest->cluster.name);
+    if (is_retry(item)) {
+        keep_recorded(item);
+    } else {
+        item->status.cluster = item->cluster != NULL ? oc_plan_cluster_name(plan, item->cluster)
+                                                     : manifest->cluster.name;
+        item->status.group = manifest->group.name;
+        item->status.why = manifest->reason;
+        item->current = true;
+    }
+    item->status.phase = OC_PHASE_READY;
+    item->status.reason = OC_REASON_NONE;
+    item->status.file = manifest->at.file;
+    if (check_expiry(plan, item) && check_config(plan, item))
+        item->task = is_retry(item) ? OC_TASK_RETRY : OC_TASK_RESOLVE;
+}
+
+/* A failure before the intent changed nothing, so an edit may try again. Deleting the manifest
+ * settles any failure, but never a doubt. */
+static bool awaits_person(const oc_plan_item *item) {
+    oc_phase phase = item->record->status.phase;
+    if (phase != OC_PHASE_FAILED)
+        return phase == OC_PHASE_INDETERMINATE;
+    bool may_restart = item->record->intent.attempt == NULL || item->status.kind != OC_KIND_RESET;
+    return item->manifest != NULL && !(was_edited(item) && may_restart);
+}
+
+static void open_item(oc_plan *plan, oc_plan_item *item) {
+    const oc_record *record = item->record;
+    bool comes_back = item->status.kind == OC_KIND_GROUP && item->manifest != NULL;
+    if (record == NULL) {
+        take_up(plan, item);
+    } else if (oc_phase_is_over(record->status.phase) && !comes_back) {
+        stay_over(plan, item);
+    } else if (record->status.phase == OC_PHASE_APPLYING) {
+        await_result(plan, item);
+    } else if (awaits_person(item)) {
+        keep_recorded(item);
+        if (was_edited(item))
+            oc_item_warn(plan, item, "an edit after the intent has no effect");
+    } else if (item->manifest == NULL) {
+        lose_manifest(plan, item);
+    } else {
+        take_up(plan, item);
+    }
+}
+
+static bool in_scope(const char *scope, const char *file) {
+    if (scope == NULL || *scope == '\0')
+        return true;
+    size_t len = strlen(scope);
+    return file != NULL && strncmp(file, scope, len) == 0 &&
+           (file[len] == '\0' || file[len] == '/');
+}
+
+static void add_item(oc_plan *plan, const oc_manifest *manifest, const oc_record *record) {
+    if (manifest == NULL && !in_scope(plan->in.scope, record->status.file))
+        return;
+    oc_plan_item item = {.manifest = manifest, .record = record};
+    item.status.kind = manifest != NULL ? manifest->kind : record->status.kind;
+    item.status.name = manifest != NULL ? manifest->name : record->status.name;
+    const oc_memo *memo = oc_map_get(&plan->in.memos.of_kind[item.status.kind], item.status.name);
+    if (memo != NULL)
+        item.memo = *memo;
+    item.first_seen = record != NULL ? record->first_seen : item.memo.first_seen;
+    if (item.first_seen == 0)
+        item.first_seen = plan->in.now;
+    open_item(plan, &item);
+    OC_PUSH(plan->arena, plan->items, item);
+}
+
+static int compare_identity(oc_kind kind, const char *name, const oc_status *status) {
+    if (kind != status->kind)
+        return kind < status->kind ? -1 : 1;
+    return oc_text_compare(name, status->name);
+}
+
+static void add_items(oc_plan *plan) {
+    const oc_ledger_view *ledger = plan->in.ledger;
+    size_t next = 0;
+    OC_RESERVE(plan->arena, plan->items,
+               OC_MAX(plan->in.manifests->valid.len, ledger->records.len) + 16);
+    OC_EACH (manifest, plan->in.manifests->valid) {
+        const oc_record *own = NULL;
+        for (; own == NULL && next < ledger->records.len; next++) {
+            const oc_record *record = ledger->records.items[next];
+            int order = compare_identity(manifest->kind, manifest->name, &record->status);
+            if (order < 0)
+                break;
+            if (order == 0)
+                own = record;
+            else
+                add_item(plan, NULL, record);
+        }
+        add_item(plan, manifest, own);
+    }
+    for (; next < ledger->records.len; next++)
+        add_item(plan, NULL, ledger->records.items[next]);
+}
+
+static void add_snapshots(oc_plan *plan) {
+    OC_RESERVE(plan->arena, plan->snapshots, plan->in.config->clusters.len);
+    OC_EACH (item, plan->items) {
+        if (item->task == OC_TASK_NONE)
+            continue;
+        OC_EACH (snapshot, plan->snapshots)
+            if (snapshot->config == item->cluster)
+                item->snapshot = snapshot;
+        if (item->snapshot == NULL) {
+            OC_PUSH(plan->arena, plan->snapshots, (oc_snapshot){.config = item->cluster});
+            item->snapshot = OC_LAST(plan->snapshots);
+        }
+    }
+}
+
+oc_plan oc_plan_begin(const oc_plan_input *input, oc_arena *arena) {
+    oc_plan plan = {.in = *input, .stand_in = oc_stand_in_name(input), .arena = arena};
+    add_items(&plan);
+    add_snapshots(&plan);
+    return plan;
+}
+
+static int by_identity(const void *key, const void *item) {
+    const oc_status *wanted = key;
+    return compare_identity(wanted->kind, wanted->name, &((const oc_plan_item *)item)->status);
+}
+
+oc_plan_item *oc_plan_find(const oc_plan *plan, oc_kind kind, const char *name) {
+    oc_status key = {.kind = kind, .name = name};
+    return OC_SEARCH(plan->items, &key, by_identity);
+}

@@ -1,0 +1,215 @@
+/* Who holds which drain hook. A hold is a lease: its owner stops the consumers, applies its holders
+ * and starts the consumers again, and another process takes over only once it has lapsed. */
+#include "planner.h"
+
+static oc_hook_progress progress_of(const oc_plan *plan, const char *hook) {
+    OC_EACH (progress, plan->in.hooks)
+        if (oc_text_equal(progress->hook, hook))
+            return *progress;
+    return (oc_hook_progress){.hook = hook};
+}
+
+static bool is_ours(const oc_plan *plan, const oc_hold *hold) {
+    return oc_text_equal(hold->owner, plan->in.owner);
+}
+
+/* A start that has failed is anyone's to retry, or replicas would pass the lease to and fro. */
+static bool is_taken(const oc_plan *plan, const oc_hold *hold) {
+    return !is_ours(plan, hold) && hold->failure == NULL && plan->in.now < hold->deadline;
+}
+
+static bool is_being_returned(const oc_plan *plan, const oc_hold *hold) {
+    return hold->failure != NULL || progress_of(plan, hold->hook).stage >= OC_STAGE_STARTING;
+}
+
+static const oc_holder *holder_of(const oc_hold *hold, const oc_status *status) {
+    for (size_t i = 0; hold != NULL && i < hold->holders.len; i++) {
+        const oc_holder *holder = &hold->holders.items[i];
+        if (holder->kind == status->kind && oc_text_equal(holder->name, status->name))
+            return holder;
+    }
+    return NULL;
+}
+
+static void fail_drain(oc_plan *plan, oc_plan_item *item, oc_reason reason, const char *what,
+                       const char *detail) {
+    const char *message =
+        oc_format(plan->arena, "hook \"%s\" %s, and no offset was changed: %s", item->holds, what,
+                  detail != NULL ? detail : "no cause is known");
+    oc_plan_mark_failed(&item->status, OC_PHASE_FAILED, (oc_fault){reason, message}, plan->arena);
+    item->holds = NULL;
+    item->watch = item->busy = item->passing = false;
+}
+
+static void keep_holding(oc_plan *plan, oc_plan_item *item, const oc_hold *hold,
+                         const char *obstacle) {
+    const oc_holder *holder = holder_of(hold, &item->status);
+    oc_duration timeout = item->manifest->drain.timeout;
+    oc_time until = (holder != NULL ? holder->since : plan->in.now) + timeout;
+    oc_plan_wake(plan, until);
+    if (holder != NULL && plan->in.now >= until)
+        fail_drain(plan, item, OC_REASON_DRAIN_TIMEOUT,
+                   oc_format(plan->arena, "did not drain the group within %s",
+                             oc_duration_text(plan->arena, timeout)),
+                   obstacle);
+}
+
+static bool was_turned_back(const oc_plan_item *item, const oc_hold *hold) {
+    return holder_of(hold, &item->status) != NULL && item->record != NULL &&
+           item->record->status.reason != OC_REASON_DRAINING;
+}
+
+/* A write that keeps being turned back must not keep the consumers stopped for good. */
+static bool is_overdue(const oc_plan *plan, const oc_plan_item *item, const oc_hold *hold) {
+    return was_turned_back(item, hold) &&
+           plan->in.now >= holder_of(hold, &item->status)->since + item->manifest->drain.timeout;
+}
+
+static void follow_own_drain(oc_plan *plan, oc_plan_item *item, const oc_hold *hold,
+                             oc_activity activity, const char *obstacle) {
+    oc_hook_progress progress = progress_of(plan, item->holds);
+    oc_stage stage = hold != NULL && is_ours(plan, hold) ? progress.stage : OC_STAGE_NONE;
+    bool quiet = activity == OC_ACTIVITY_SETTLING || activity == OC_ACTIVITY_DRAINED;
+    if (stage == OC_STAGE_STOP_FAILED)
+        fail_drain(plan, item, OC_REASON_DRAIN_FAILED, "could not stop the consumers",
+                   progress.detail);
+    else if (stage == OC_STAGE_OVERRIDDEN)
+        fail_drain(plan, item, OC_REASON_DRAIN_OVERRIDDEN, "was overridden", progress.detail);
+    else if (is_overdue(plan, item, hold))
+        keep_holding(plan, item, hold, item->record->status.message);
+    else if (stage == OC_STAGE_STOPPED && quiet)
+        item->apply = activity == OC_ACTIVITY_DRAINED;
+    else if (!quiet)
+        keep_holding(plan, item, hold, obstacle);
+    else if (stage == OC_STAGE_STOPPING) /* One that is taken over gets its chance first. */
+        keep_holding(plan, item, hold, progress.detail);
+}
+
+void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity) {
+    const char *hook = item->manifest->drain.hook.name;
+    const oc_hold *hold = oc_view_hold(plan->in.ledger, hook);
+    const oc_group *group = oc_snapshot_group(item->snapshot, item->status.group);
+    const char *obstacle = oc_activity_fault(item->snapshot, group, activity, plan->arena).message;
+    item->passing = hold != NULL ? is_taken(plan, hold) || is_being_returned(plan, hold)
+                                 : progress_of(plan, hook).stage != OC_STAGE_NONE;
+    if (!item->passing) {
+        item->holds = hook;
+        item->watch = item->busy = true;
+        follow_own_drain(plan, item, hold, activity, obstacle);
+    }
+    if (!item->apply && oc_item_is_ready(item))
+        oc_item_set(plan, item, OC_PHASE_WAITING, OC_REASON_DRAINING,
+                    "hook \"%s\" is stopping the consumers; %s", hook, obstacle);
+    /* A hold that was turned back stays on record as that, so that it can become overdue. */
+    item->passing |= item->status.reason == OC_REASON_DRAINING && was_turned_back(item, hold);
+}
+
+/* A holder does not let go over a passing fault, nor before its write is confirmed. */
+static void hold_on(oc_plan *plan, oc_plan_item *item, const oc_hold *hold) {
+    const oc_status *status = &item->status;
+    if (status->phase == OC_PHASE_APPLYING && status->reason == OC_REASON_NONE) {
+        item->holds = hold->hook;
+    } else if (status->phase == OC_PHASE_WAITING && item->task != OC_TASK_NONE &&
+               status->reason != OC_REASON_NOT_BEFORE &&
+               oc_text_equal(item->manifest->drain.hook.name, hold->hook)) {
+        item->holds = hold->hook;
+        item->watch = item->busy = true;
+        keep_holding(plan, item, hold, status->message);
+    } else if (status->phase == OC_PHASE_BLOCKED && item->manifest != NULL) {
+        /* The stop itself may have blocked it, by letting the lag grow past a limit. Without a
+         * pause it would stop and start the consumers without end. */
+        item->memo.paused_digest = item->manifest->digest;
+        item->memo.paused_until = plan->in.now + item->manifest->drain.timeout;
+    }
+}
+
+static void visit_holders(oc_plan *plan, const oc_hold *hold) {
+    OC_EACH (holder, hold->holders) {
+        oc_plan_item *item = oc_plan_find(plan, holder->kind, holder->name);
+        if (item == NULL)
+            continue;
+        if (hold->failure != NULL && !item->apply) {
+            oc_plan_mark_restart_failed(&item->status, hold, plan->arena);
+            item->passing = false;
+        } else if (item->holds == NULL && !is_taken(plan, hold) && !is_being_returned(plan, hold)) {
+            hold_on(plan, item, hold);
+        }
+    }
+}
+
+static void plan_stop(oc_plan *plan, oc_hold_plan *next, const oc_hold *old, oc_holders holders) {
+    bool under_way =
+        old != NULL && is_ours(plan, old) && progress_of(plan, old->hook).stage != OC_STAGE_NONE;
+    next->step = under_way ? OC_HOLD_KEEP : OC_HOLD_TAKE;
+    next->changed = !under_way || holders.len != old->holders.len;
+    for (size_t i = 0; !next->changed && i < holders.len; i++)
+        next->changed = !oc_text_equal(holders.items[i].name, old->holders.items[i].name);
+    next->hold.holders = holders;
+}
+
+/* The last holders stay listed, so that a failed start has someone to be reported on. */
+static void plan_start(oc_plan *plan, oc_hold_plan *next) {
+    oc_hook_progress progress = progress_of(plan, next->hold.hook);
+    next->step = progress.stage == OC_STAGE_STARTED ? OC_HOLD_DELETE : OC_HOLD_RETURN;
+    if (next->hold.failure != NULL)
+        return;
+    next->changed = !is_ours(plan, &next->hold) || progress.stage == OC_STAGE_START_FAILED;
+    if (progress.stage != OC_STAGE_START_FAILED)
+        return;
+    next->hold.failure = progress.detail;
+    visit_holders(plan, &next->hold);
+}
+
+static void renew(oc_plan *plan, oc_hold_plan *next) {
+    oc_duration lease = plan->in.config->apply_timeout;
+    if (next->step == OC_HOLD_DELETE || next->hold.failure != NULL)
+        return;
+    next->changed |= next->hold.deadline - plan->in.now <= lease / 2;
+    if (next->changed) {
+        next->hold.owner = plan->in.owner;
+        next->hold.deadline = plan->in.now + lease;
+    }
+    oc_plan_wake(plan, next->hold.deadline - lease / 2);
+}
+
+static void plan_hold(oc_plan *plan, const char *hook) {
+    const oc_hold *old = oc_view_hold(plan->in.ledger, hook);
+    if (old != NULL && is_taken(plan, old)) {
+        oc_plan_wake(plan, old->deadline);
+        return;
+    }
+    oc_hold_plan next = {.hold = old != NULL ? *old : (oc_hold){.hook = hook}};
+    oc_holders holders = {0};
+    OC_EACH (item, plan->items) {
+        if (!oc_text_equal(item->holds, hook))
+            continue;
+        const oc_holder *was = holder_of(old, &item->status);
+        oc_holder holder = {item->status.kind, item->status.name, plan->in.now};
+        OC_PUSH(plan->arena, holders, was != NULL ? *was : holder);
+        if (next.hold.group == NULL) {
+            next.hold.cluster = item->status.cluster;
+            next.hold.group = item->status.group;
+        }
+    }
+    if (holders.len > 0)
+        plan_stop(plan, &next, old, holders);
+    else
+        plan_start(plan, &next);
+    renew(plan, &next);
+    OC_PUSH(plan->arena, plan->holds, next);
+}
+
+void oc_plan_holds(oc_plan *plan) {
+    oc_texts hooks = {0};
+    OC_EACH (hold, plan->in.ledger->holds) {
+        visit_holders(plan, *hold);
+        OC_PUSH(plan->arena, hooks, (*hold)->hook);
+    }
+    if (plan->in.dry_run)
+        return;
+    OC_EACH (item, plan->items)
+        if (item->holds != NULL)
+            oc_texts_add(&hooks, item->holds, plan->arena);
+    OC_EACH (hook, hooks)
+        plan_hold(plan, *hook);
+}

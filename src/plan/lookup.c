@@ -1,0 +1,91 @@
+/* Finding in the snapshot what a manifest names, or saying why it is not there. */
+#include "planner.h"
+
+static const oc_group *readable_group(oc_plan *plan, oc_plan_item *item, const char *name,
+                                      oc_position at) {
+    if (!oc_item_check_fault(plan, item, OC_NOWHERE, oc_cluster_fault(plan, item->snapshot)))
+        return NULL;
+    const oc_group *group = oc_snapshot_group(item->snapshot, name);
+    OC_ASSERT(group != NULL);
+    return oc_item_check_fault(plan, item, at, group->fault) ? group : NULL;
+}
+
+static const oc_group *unknown_group(oc_plan *plan, oc_plan_item *item, const char *name,
+                                     oc_position at, const char *advice) {
+    const char *suggestion = oc_suggest(plan->arena, name, item->snapshot->all_groups);
+    oc_item_refuse(plan, item, at, OC_REASON_UNKNOWN_GROUP, "cluster \"%s\" has no group \"%s\"%s",
+                   item->status.cluster, name, *suggestion != '\0' ? suggestion : advice);
+    return NULL;
+}
+
+const oc_group *oc_other_group(oc_plan *plan, oc_plan_item *item, const char *name,
+                               oc_position at) {
+    const oc_group *group = readable_group(plan, item, name, at);
+    return group == NULL || group->exists ? group : unknown_group(plan, item, name, at, "");
+}
+
+const oc_group *oc_item_group(oc_plan *plan, oc_plan_item *item, bool may_be_new) {
+    const char *name = item->status.group;
+    oc_position at =
+        item->manifest->group.at.file != NULL ? item->manifest->group.at : item->manifest->at;
+    const oc_group *group = readable_group(plan, item, name, at);
+    if (group == NULL)
+        return NULL;
+    if (!group->exists && !may_be_new)
+        return unknown_group(
+            plan, item, name, at,
+            item->status.kind == OC_KIND_RESET ? "; to create it, set createGroup: true" : "");
+    if (oc_is_broadcasting(plan, item, group))
+        oc_item_refuse(plan, item, at, OC_REASON_UNSUPPORTED,
+                       "group \"%s\" broadcasts: each client keeps its own offsets, in "
+                       "~/.rocketmq_offsets/CLIENT_ID/%s/offsets.json, and ignores the broker's",
+                       name, name);
+    else if (group->unsupported != NULL)
+        oc_item_refuse(plan, item, at, OC_REASON_UNSUPPORTED, "%s", group->unsupported);
+    else
+        return group;
+    return NULL;
+}
+
+const oc_topic *oc_item_topic(oc_plan *plan, oc_plan_item *item, const char *name, oc_position at) {
+    const oc_topic *topic = oc_snapshot_topic(item->snapshot, name);
+    const oc_group *group = oc_snapshot_group(item->snapshot, item->status.group);
+    OC_ASSERT(topic != NULL && group != NULL);
+
+    if (oc_texts_have(group->denied, name) || topic->fault.reason == OC_REASON_NOT_AUTHORIZED)
+        oc_item_refuse(plan, item, at, OC_REASON_NOT_AUTHORIZED,
+                       "not authorized for topic \"%s\" on cluster \"%s\"", name,
+                       item->status.cluster);
+    else if (topic->fault.reason == OC_REASON_UNKNOWN_TOPIC)
+        oc_item_refuse(plan, item, at, OC_REASON_UNKNOWN_TOPIC,
+                       "cluster \"%s\" has no topic \"%s\"%s", item->status.cluster, name,
+                       oc_suggest(plan->arena, name, item->snapshot->all_topics));
+    else if (oc_item_check_fault(plan, item, at, topic->fault))
+        return topic;
+    return NULL;
+}
+
+const oc_log_range *oc_item_log(oc_plan *plan, oc_plan_item *item, const oc_topic *topic,
+                                oc_partition named, oc_position at) {
+    oc_arena *arena = plan->arena;
+    if (topic->partitions.len == 0) {
+        oc_item_refuse(plan, item, at, OC_REASON_PARTITION_UNAVAILABLE,
+                       "topic \"%s\" has no partitions yet", topic->name);
+        return NULL;
+    }
+    oc_partition first = topic->partitions.items[0].partition;
+    oc_partition last = OC_LAST(topic->partitions)->partition;
+    oc_partition wanted = {topic->name, named.broker, named.id};
+    if (named.broker == NULL && oc_text_equal(first.broker, last.broker))
+        wanted.broker = first.broker;
+    const oc_log_range *log = OC_SEARCH(topic->partitions, &wanted, oc_by_partition);
+    if (log == NULL)
+        oc_item_refuse(plan, item, at, OC_REASON_UNKNOWN_PARTITION,
+                       "topic \"%s\" has no partition %s; it has %s to %s%s", topic->name,
+                       oc_partition_label(arena, named), oc_partition_label(arena, first),
+                       oc_partition_label(arena, last),
+                       wanted.broker == NULL && first.broker != NULL
+                           ? ", on several brokers, so a bare number will not do"
+                           : "");
+    return log;
+}

@@ -1,0 +1,50 @@
+#include "planner.h"
+
+#define LOOK_AGAIN_AFTER (5 * OC_SECOND)
+
+static void resolve(oc_plan *plan, oc_plan_item *item) {
+    switch (item->status.kind) {
+    case OC_KIND_RESET:
+        oc_plan_reset(plan, item);
+        break;
+    case OC_KIND_GROUP:
+        oc_plan_rules(plan, item);
+        break;
+    case OC_KIND_RECOVERY:
+    case OC_KIND_COUNT:
+        oc_item_refuse(plan, item, item->manifest->at, OC_REASON_UNSUPPORTED,
+                       "this version does not run a %s", oc_kind_name(item->status.kind));
+        break;
+    }
+}
+
+static void do_task(oc_plan *plan, oc_plan_item *item) {
+    switch (item->task) {
+    case OC_TASK_NONE:
+        return;
+    case OC_TASK_RESOLVE:
+        resolve(plan, item);
+        break;
+    case OC_TASK_RETRY:
+        oc_plan_retry(plan, item);
+        break;
+    case OC_TASK_SETTLE:
+        oc_plan_settle(plan, item);
+        break;
+    }
+    /* Nothing signals that a partition or a coordinator is back. */
+    bool waits = item->status.phase == OC_PHASE_WAITING || item->status.phase == OC_PHASE_APPLYING;
+    if (waits && item->snapshot->fault.reason == OC_REASON_NONE)
+        oc_plan_wake(plan, plan->in.now + LOOK_AGAIN_AFTER);
+}
+
+void oc_plan_decide(oc_plan *plan) {
+    OC_EACH (item, plan->items)
+        do_task(plan, item);
+    oc_plan_conflicts(plan);
+    OC_EACH (item, plan->items)
+        if (item->task != OC_TASK_NONE && oc_item_is_ready(item))
+            oc_plan_gate(plan, item);
+    oc_plan_holds(plan);
+    oc_remember_clusters(plan);
+}

@@ -1,0 +1,167 @@
+/* What the operator's config allows a manifest: clusters, hooks, policy and limits. */
+#include "planner.h"
+
+typedef struct {
+    const oc_config *config;
+    const oc_manifest *manifest;
+    const char *cluster;
+    oc_arena *arena;
+    oc_problem problem; /* The first. */
+} inspection;
+
+static void object(inspection *in, oc_position at, oc_reason reason, const char *message) {
+    if (in->problem.reason == OC_REASON_NONE)
+        in->problem = (oc_problem){at.file != NULL ? at : in->manifest->at, reason, message};
+}
+
+static void check_cluster(inspection *in) {
+    const oc_config *config = in->config;
+    oc_reference named = in->manifest->cluster;
+    if (config->cluster_from_flags || oc_config_cluster(config, named.name) != NULL)
+        return;
+    oc_texts names = {0};
+    OC_EACH (cluster, config->clusters)
+        OC_PUSH(in->arena, names, cluster->name);
+    const char *known = names.len > 0 ? oc_texts_join(in->arena, names, 10) : "none";
+    object(in, named.at, OC_REASON_UNKNOWN_CLUSTER,
+           named.name == NULL
+               ? oc_format(in->arena, "spec.cluster is needed: the config has %s", known)
+               : oc_format(in->arena, "no cluster \"%s\": the config has %s%s", named.name, known,
+                           oc_suggest(in->arena, named.name, names)));
+}
+
+/* `kinds` has a bit for each oc_hook_kind that can do the job. */
+static void check_hook(inspection *in, oc_reference named, unsigned kinds, const char *job) {
+    if (named.name == NULL)
+        return;
+    const oc_hook_config *hook = oc_config_hook(in->config, named.name);
+    if (hook != NULL && (kinds & 1U << hook->kind) != 0)
+        return;
+    oc_texts names = {0};
+    OC_EACH (other, in->config->hooks)
+        OC_PUSH(in->arena, names, other->name);
+    object(in, named.at, OC_REASON_UNKNOWN_HOOK,
+           hook != NULL ? oc_format(in->arena, "hook \"%s\" cannot %s", named.name, job)
+                        : oc_format(in->arena, "no hook \"%s\" in the config%s", named.name,
+                                    oc_suggest(in->arena, named.name, names)));
+}
+
+static void check_hooks(inspection *in) {
+    const oc_manifest *manifest = in->manifest;
+    check_hook(in, manifest->drain.hook, 1U << OC_HOOK_KUBERNETES | 1U << OC_HOOK_STOP_START,
+               "stop and start consumers");
+    if (manifest->kind != OC_KIND_RECOVERY)
+        return;
+    if (manifest->recovery.deliver == OC_DELIVER_HOOK)
+        check_hook(in, manifest->recovery.to, 1U << OC_HOOK_ACTION, "take records");
+    check_hook(in, manifest->recovery.unblock, 1U << OC_HOOK_ACTION | 1U << OC_HOOK_REDIS,
+               "unblock keys");
+}
+
+static bool under_paths(const oc_policy_rule *rule, const char *file) {
+    OC_EACH (pattern, rule->paths)
+        if (oc_glob_path(*pattern, file))
+            return true;
+    return false;
+}
+
+bool oc_rule_matches(const oc_policy_rule *rule, const char *file, const char *cluster,
+                     const char *group) {
+    return (rule->paths.len == 0 || under_paths(rule, file)) &&
+           (rule->groups.len == 0 || oc_glob_any(rule->groups, group)) &&
+           (rule->clusters.len == 0 || oc_glob_any(rule->clusters, cluster));
+}
+
+static void check_allowed(inspection *in, oc_allow_list list, const char *noun,
+                          oc_reference named) {
+    if (!list.given || named.name == NULL || oc_glob_any(list.globs, named.name))
+        return;
+    object(in, named.at, OC_REASON_POLICY_DENIED,
+           oc_format(in->arena, "the policy does not let this file use %s \"%s\"; it allows %s",
+                     noun, named.name,
+                     list.globs.len > 0 ? oc_texts_join(in->arena, list.globs, 10) : "none"));
+}
+
+static void check_recovery_rule(inspection *in, const oc_policy_rule *rule) {
+    const oc_recovery_spec *spec = &in->manifest->recovery;
+    check_allowed(in, rule->allow_hooks, "hook", spec->unblock);
+    check_allowed(in, rule->allow_topics, "topic", spec->topic);
+    if (spec->deliver == OC_DELIVER_HOOK)
+        check_allowed(in, rule->allow_hooks, "hook", spec->to);
+    if (spec->deliver == OC_DELIVER_TOPIC)
+        check_allowed(in, rule->allow_topics, "topic", spec->to);
+    const char *usual = oc_format(in->arena, "%s-dlq-recovery", in->manifest->group.name);
+    if (!oc_text_equal(spec->recovery_group, usual))
+        check_allowed(in, rule->allow_groups, "group",
+                      (oc_reference){.name = spec->recovery_group});
+}
+
+static void check_rule(inspection *in, const oc_policy_rule *rule) {
+    const oc_manifest *manifest = in->manifest;
+    check_allowed(in, rule->allow_clusters, "cluster",
+                  (oc_reference){in->cluster, manifest->cluster.at});
+    check_allowed(in, rule->allow_groups, "group", manifest->group);
+    check_allowed(in, rule->allow_hooks, "hook", manifest->drain.hook);
+    if (manifest->kind == OC_KIND_RECOVERY)
+        check_recovery_rule(in, rule);
+    const char *reason = manifest->reason != NULL ? manifest->reason : "";
+    while (*reason == ' ' || *reason == '\t' || *reason == '\n')
+        reason++;
+    if (rule->require_reason && *reason == '\0')
+        object(in, manifest->at, OC_REASON_POLICY_DENIED,
+               oc_format(in->arena, "the policy requires spec.reason for group \"%s\"",
+                         manifest->group.name));
+}
+
+static void check_policy(inspection *in) {
+    const oc_manifest *manifest = in->manifest;
+    bool any_paths = false, under_some = false;
+    OC_EACH (rule, in->config->policy) {
+        any_paths |= rule->paths.len > 0;
+        under_some |= under_paths(rule, manifest->at.file);
+        if (oc_rule_matches(rule, manifest->at.file, in->cluster, manifest->group.name))
+            check_rule(in, rule);
+    }
+    if (any_paths && !under_some)
+        object(in, manifest->at, OC_REASON_POLICY_DENIED,
+               "this file is under none of the policy's paths");
+}
+
+oc_problem oc_check_config(const oc_config *config, const oc_manifest *manifest,
+                           const char *cluster, oc_arena *arena) {
+    inspection in = {config, manifest, cluster != NULL ? cluster : "", arena, {.reason = 0}};
+    check_cluster(&in);
+    check_policy(&in);
+    check_hooks(&in);
+    return in.problem;
+}
+
+oc_problem oc_plan_check(const oc_config *config, const oc_manifest *manifest, oc_arena *arena) {
+    const oc_cluster_config *only = oc_config_cluster(config, NULL);
+    const char *cluster = manifest->cluster.name;
+    return oc_check_config(config, manifest, cluster == NULL && only != NULL ? only->name : cluster,
+                           arena);
+}
+
+static bool within(oc_plan *plan, oc_plan_item *item, const oc_status *figures, oc_limits limits,
+                   const char *whose) {
+    bool skips_more = limits.max_skipped != OC_UNSET && figures->skipped > limits.max_skipped;
+    bool replays_more = limits.max_replayed != OC_UNSET && figures->replayed > limits.max_replayed;
+    if (!skips_more && !replays_more)
+        return true;
+    return oc_item_refuse(
+        plan, item, item->manifest->at, OC_REASON_LIMIT_EXCEEDED, "it would %s %s, and %s %s is %s",
+        skips_more ? "skip" : "replay",
+        oc_plural(plan->arena, skips_more ? figures->skipped : figures->replayed, "record"), whose,
+        skips_more ? "maxSkipped" : "maxReplayed",
+        oc_thousands(plan->arena, skips_more ? limits.max_skipped : limits.max_replayed));
+}
+
+bool oc_check_limits(oc_plan *plan, oc_plan_item *item, const oc_status *figures) {
+    const oc_status *status = &item->status;
+    OC_EACH (rule, plan->in.config->policy)
+        if (oc_rule_matches(rule, item->manifest->at.file, status->cluster, status->group) &&
+            !within(plan, item, figures, rule->limits, "the policy's"))
+            return false;
+    return within(plan, item, figures, item->manifest->limits, "its");
+}

@@ -1,0 +1,192 @@
+/* A ConsumerGroup's standing rules: which partitions break them, and the moves that mend that. */
+#include "planner.h"
+
+typedef struct {
+    oc_plan *plan;
+    oc_plan_item *item;
+    const oc_group *group;
+    const oc_rule *rule;
+    oc_partitions seen; /* Of the rule's topic, as recorded. */
+    oc_texts broken;    /* The rules, by name. */
+    oc_texts lost;      /* Partitions. */
+} audit;
+
+static bool given(const oc_target *target) {
+    return target->kind != OC_TARGET_NONE;
+}
+
+static bool covers(const audit *a, const oc_target *target, const oc_move *move) {
+    return given(target) && !oc_target_leaves_out(a->plan, target, move->partition);
+}
+
+static bool place(audit *a, oc_move *move, const oc_target *target, const char *name) {
+    oc_texts_add(&a->broken, name, a->plan->arena);
+    return oc_target_resolve(move, a->plan, a->item, target) &&
+           oc_target_fit(move, a->plan, a->item, target);
+}
+
+static void add_bound(audit *a, const oc_move *bound) {
+    OC_PUSH(a->plan->arena, a->item->bounds, (oc_bound){bound->partition, bound->target, a->rule});
+}
+
+static bool pin(audit *a, oc_move *move) {
+    const oc_target *exactly = &a->rule->exactly;
+    oc_move pinned = *move;
+    if (!oc_target_resolve(&pinned, a->plan, a->item, exactly) ||
+        !oc_target_fit(&pinned, a->plan, a->item, exactly))
+        return false;
+    add_bound(a, &pinned);
+    if (pinned.target != move->before && !a->group->active) {
+        *move = pinned;
+        oc_texts_add(&a->broken, "exactly", a->plan->arena);
+    }
+    return true;
+}
+
+static bool raise_to_floor(audit *a, oc_move *move) {
+    const oc_target *at_least = &a->rule->at_least;
+    oc_move floor = *move;
+    if (!oc_target_resolve(&floor, a->plan, a->item, at_least))
+        return false;
+    add_bound(a, &floor);
+    /* A consumer that has read everything rests before a transaction's closing marker. */
+    bool at_marker = a->group->active && (floor.notes & OC_MOVE_NO_LATER_RECORD) != 0 &&
+                     move->target == floor.target - 1;
+    if (move->target == OC_NO_OFFSET || move->target >= floor.target || at_marker ||
+        floor.target <= move->earliest)
+        return true;
+    if (!oc_target_fit(&floor, a->plan, a->item, at_least))
+        return false;
+    *move = floor;
+    if (move->target != move->before) {
+        oc_texts_add(&a->broken, "atLeast", a->plan->arena);
+        a->item->may_drain = true;
+    }
+    return true;
+}
+
+static bool mend_commit(audit *a, oc_move *move, const oc_log_range *log) {
+    const oc_rule *rule = a->rule;
+    if (move->before == OC_NO_OFFSET) {
+        if (OC_SEARCH(a->seen, &move->partition, oc_by_partition) == NULL)
+            return !covers(a, &rule->initial, move) || place(a, move, &rule->initial, "initial");
+        OC_PUSH(a->plan->arena, a->lost, oc_partition_text(a->plan->arena, move->partition));
+        return true;
+    }
+    /* A consumer that reads uncommitted records may rightly be past the stable end. */
+    if (move->before >= log->earliest && move->before <= OC_MAX(log->latest, log->high_watermark))
+        return true;
+    if (covers(a, &rule->out_of_range, move))
+        return place(a, move, &rule->out_of_range, "outOfRange");
+    oc_item_warn(a->plan, a->item,
+                 "a commit on \"%s\" is outside the log, and no outOfRange rule repairs it",
+                 rule->topic.name);
+    return true;
+}
+
+static void audit_partition(audit *a, const oc_log_range *log) {
+    const oc_rule *rule = a->rule;
+    oc_move move = oc_move_from(log, a->group);
+    if (!oc_item_check_fault(a->plan, a->item, rule->topic.at, log->fault))
+        return;
+    bool resolved = covers(a, &rule->exactly, &move)
+                        ? pin(a, &move)
+                        : mend_commit(a, &move, log) &&
+                              (!covers(a, &rule->at_least, &move) || raise_to_floor(a, &move));
+    if (resolved && move.target != move.before)
+        OC_PUSH(a->plan->arena, a->item->status.moves, move);
+}
+
+/* What was seen of another group, or of an earlier topic of this name, does not count. */
+static oc_partitions seen_before(const oc_plan_item *item, const oc_topic *topic) {
+    const oc_record *record = item->record;
+    if (record == NULL || !oc_text_equal(record->status.group, item->status.group))
+        return (oc_partitions){0};
+    OC_EACH (seen, record->seen)
+        if (oc_text_equal(seen->topic.topic, topic->name) &&
+            oc_text_equal(seen->topic.id, topic->id))
+            return seen->partitions;
+    return (oc_partitions){0};
+}
+
+/* Only `initial` acts on what was seen, so only then is a new partition worth a commit. */
+static void note_seen(audit *a, const oc_topic *topic) {
+    oc_seen_topic seen = {.topic = {topic->name, topic->id}};
+    OC_EACH (log, topic->partitions) {
+        bool known = OC_SEARCH(a->seen, &log->partition, oc_by_partition) != NULL;
+        if (!known && oc_offsets_find(a->group->commits, log->partition) == OC_NO_OFFSET)
+            continue;
+        OC_PUSH(a->plan->arena, seen.partitions, log->partition);
+        a->item->seen_matters |= !known && given(&a->rule->initial);
+    }
+    OC_PUSH(a->plan->arena, a->item->seen, seen);
+}
+
+static void audit_topic(audit *a) {
+    const oc_rule *rule = a->rule;
+    const oc_topic *topic = oc_item_topic(a->plan, a->item, rule->topic.name, rule->topic.at);
+    if (topic == NULL)
+        return;
+    const oc_target *targets[] = {&rule->initial, &rule->out_of_range, &rule->at_least,
+                                  &rule->exactly};
+    for (size_t i = 0; i < OC_COUNT(targets); i++)
+        OC_EACH (row, targets[i]->offsets)
+            oc_item_log(a->plan, a->item, topic, row->partition, targets[i]->at);
+    a->seen = seen_before(a->item, topic);
+    OC_EACH (log, topic->partitions)
+        audit_partition(a, log);
+    note_seen(a, topic);
+}
+
+static bool may_be_new(const oc_plan_item *item) {
+    const oc_record *record = item->record;
+    if (record != NULL && record->seen.len > 0 &&
+        oc_text_equal(record->status.group, item->status.group))
+        return true; /* Its commits have expired, which is not a typo. */
+    OC_EACH (rule, item->manifest->rules.topics)
+        if (given(&rule->initial) || given(&rule->exactly))
+            return true;
+    return false;
+}
+
+static void conclude(const audit *a) {
+    oc_plan *plan = a->plan;
+    oc_plan_item *item = a->item;
+    size_t moves = item->status.moves.len;
+    const char *drift =
+        oc_format(plan->arena, "%s would move %s", oc_texts_join(plan->arena, a->broken, SIZE_MAX),
+                  oc_plural(plan->arena, (int64_t)moves, "partition"));
+    if (a->lost.len > 0)
+        oc_item_set(plan, item, OC_PHASE_DRIFTED, OC_REASON_COMMITS_LOST,
+                    "the commits of %s have vanished; they may have expired. Place the group with "
+                    "an OffsetReset, since `initial` could replay the whole topic",
+                    oc_texts_join(plan->arena, a->lost, 5));
+    else if (moves == 0)
+        oc_item_set(plan, item, OC_PHASE_IN_SYNC, OC_REASON_NONE, "every rule holds");
+    else if (!item->manifest->rules.enforce)
+        oc_item_set(plan, item, OC_PHASE_DRIFTED, OC_REASON_NOT_ENFORCED,
+                    "%s, but enforce is false", drift);
+    else if (oc_check_limits(plan, item, &item->status))
+        item->status.message = drift;
+}
+
+void oc_plan_rules(oc_plan *plan, oc_plan_item *item) {
+    audit a = {.plan = plan, .item = item, .group = oc_item_group(plan, item, may_be_new(item))};
+    if (a.group == NULL)
+        return;
+    OC_EACH (rule, item->manifest->rules.topics) {
+        a.rule = rule;
+        audit_topic(&a);
+    }
+    OC_SORT(item->bounds, oc_by_partition);
+    if (!oc_item_is_ready(item)) {
+        item->status.moves = (oc_moves){0};
+        item->seen = (oc_seen_topics){0};
+        item->seen_matters = false;
+        /* A leader election is not news about the group. */
+        item->passing = item->status.reason == OC_REASON_PARTITION_UNAVAILABLE;
+        return;
+    }
+    oc_finish_moves(plan, item);
+    conclude(&a);
+}

@@ -1,0 +1,69 @@
+/* The topics that a request is about. */
+#include "planner.h"
+
+bool oc_is_retry_topic(const char *topic) {
+    return oc_starts_with(topic, "%RETRY%");
+}
+
+/* Streams starts these names with the application's id, which is the group's. */
+bool oc_is_streams_topic(const char *group, const char *topic) {
+    if (oc_ends_with(topic, "-repartition"))
+        return true;
+    return oc_starts_with(topic, group) &&
+           (oc_ends_with(topic, "-changelog") ||
+            oc_ends_with(topic, "-subscription-registration-topic") ||
+            oc_ends_with(topic, "-subscription-response-topic"));
+}
+
+const oc_record *oc_backup_of(const oc_plan *plan, const oc_target *target) {
+    const oc_record *record = oc_view_record(plan->in.ledger, OC_KIND_RESET, target->name);
+    return record != NULL && record->intent.attempt != NULL ? record : NULL;
+}
+
+/* The partitions come sorted, so a repeat is always the last topic. */
+static void add_default(oc_scope *scope, const char *topic, const oc_target *to, oc_arena *arena) {
+    if (scope->len == 0 || !oc_text_equal(OC_LAST(*scope)->topic.name, topic))
+        OC_PUSH(arena, *scope, (oc_scope_topic){.topic = {topic, to->at}, .to = to});
+}
+
+static void add_committed(oc_scope *scope, const oc_plan_item *item, const char *name,
+                          oc_arena *arena) {
+    const oc_group *group = oc_snapshot_group(item->snapshot, name);
+    if (group == NULL)
+        return;
+    const char *previous = NULL;
+    OC_EACH (commit, group->commits) {
+        const char *topic = commit->partition.topic;
+        if (topic != previous && !oc_is_retry_topic(topic) && !oc_is_streams_topic(name, topic))
+            add_default(scope, topic, &item->manifest->reset.to, arena);
+        previous = topic;
+    }
+}
+
+static oc_scope default_scope(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena) {
+    const oc_target *to = &item->manifest->reset.to;
+    oc_scope scope = {0};
+    if (to->kind == OC_TARGET_FILE) {
+        OC_EACH (row, to->offsets)
+            add_default(&scope, row->partition.topic, to, arena);
+    } else if (to->kind == OC_TARGET_BEFORE) {
+        const oc_record *backup = oc_backup_of(plan, to);
+        for (size_t i = 0; backup != NULL && i < backup->status.moves.len; i++)
+            add_default(&scope, backup->status.moves.items[i].partition.topic, to, arena);
+    } else {
+        add_committed(&scope, item, item->status.group, arena);
+        if (scope.len == 0 && to->kind == OC_TARGET_GROUP)
+            add_committed(&scope, item, to->name, arena);
+    }
+    return scope;
+}
+
+oc_scope oc_request_scope(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena) {
+    const oc_reset_spec *spec = &item->manifest->reset;
+    if (spec->topics.len == 0)
+        return default_scope(plan, item, arena);
+    oc_scope scope = {0};
+    OC_EACH (entry, spec->topics)
+        OC_PUSH(arena, scope, (oc_scope_topic){entry->topic, &entry->to, entry});
+    return scope;
+}

@@ -1,0 +1,34 @@
+#include "offsetctl/snapshot.h"
+
+int oc_by_lookup(const void *a, const void *b) {
+    const oc_time_lookup *left = a, *right = b;
+    if (left->time != right->time)
+        return left->time < right->time ? -1 : 1;
+    return oc_by_partition(a, b);
+}
+
+const oc_group *oc_snapshot_group(const oc_snapshot *snapshot, const char *name) {
+    return OC_SEARCH(snapshot->groups, &name, oc_by_name);
+}
+
+const oc_topic *oc_snapshot_topic(const oc_snapshot *snapshot, const char *name) {
+    return OC_SEARCH(snapshot->topics, &name, oc_by_name);
+}
+
+const oc_log_range *oc_snapshot_log(const oc_snapshot *snapshot, oc_partition partition) {
+    const oc_topic *topic = oc_snapshot_topic(snapshot, partition.topic);
+    return topic != NULL ? OC_SEARCH(topic->partitions, &partition, oc_by_partition) : NULL;
+}
+
+const oc_time_lookup *oc_snapshot_time(const oc_snapshot *snapshot, oc_partition partition,
+                                       oc_time time) {
+    oc_time_lookup key = {.partition = partition, .time = time};
+    return OC_SEARCH(snapshot->times, &key, oc_by_lookup);
+}
+
+oc_activity oc_snapshot_activity(const oc_snapshot *snapshot, const char *group) {
+    const oc_group *found = oc_snapshot_group(snapshot, group);
+    if (found == NULL || snapshot->activity == NULL)
+        return OC_ACTIVITY_UNREAD;
+    return snapshot->activity[found - snapshot->groups.items];
+}

@@ -1,0 +1,135 @@
+/* What to ask a cluster: only what unfinished manifests name, and each thing once. */
+#include "planner.h"
+
+typedef struct {
+    const char *topic;
+    const oc_target *target; /* May be NULL. */
+} use;
+typedef OC_VEC(use) uses;
+
+static void add_rule_uses(uses *found, const oc_group_spec *spec, oc_arena *arena) {
+    OC_EACH (rule, spec->topics) {
+        const oc_target *targets[] = {&rule->initial, &rule->out_of_range, &rule->at_least,
+                                      &rule->exactly};
+        for (size_t i = 0; i < OC_COUNT(targets); i++)
+            if (i == 0 || targets[i]->kind != OC_TARGET_NONE)
+                OC_PUSH(arena, *found, (use){rule->topic.name, targets[i]});
+    }
+}
+
+/* The topics of an item, with the targets that it has on them. */
+static uses uses_of(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena) {
+    uses found = {0};
+    if (item->task != OC_TASK_RESOLVE) {
+        OC_EACH (topic, item->record->intent.topics)
+            OC_PUSH(arena, found, (use){topic->topic, NULL});
+        OC_EACH (move, item->record->status.moves)
+            if (found.len == 0 || !oc_text_equal(OC_LAST(found)->topic, move->partition.topic))
+                OC_PUSH(arena, found, (use){move->partition.topic, NULL});
+    } else if (item->status.kind == OC_KIND_GROUP) {
+        add_rule_uses(&found, &item->manifest->rules, arena);
+    } else if (item->status.kind == OC_KIND_RESET) {
+        oc_scope scope = oc_request_scope(plan, item, arena);
+        OC_EACH (topic, scope)
+            OC_PUSH(arena, found, (use){topic->topic.name, topic->to});
+    }
+    return found;
+}
+
+static void want_group(oc_map *wanted, oc_texts *names, const char *group, const char *topic,
+                       oc_arena *arena) {
+    oc_texts *topics = oc_map_get(wanted, group);
+    if (topics == NULL) {
+        topics = OC_NEW(arena, oc_texts);
+        oc_map_put(wanted, group, topics, arena);
+        OC_PUSH(arena, *names, group);
+    }
+    if (topic != NULL)
+        OC_PUSH(arena, *topics, topic);
+}
+
+void oc_plan_want_groups(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *arena) {
+    oc_map wanted = {0};
+    oc_texts names = {0};
+    OC_EACH (item, plan->items) {
+        if (item->snapshot != snapshot)
+            continue;
+        want_group(&wanted, &names, item->status.group, NULL, arena);
+        if (item->task == OC_TASK_RESOLVE && item->status.kind == OC_KIND_RESET &&
+            item->manifest->reset.to.kind == OC_TARGET_GROUP)
+            want_group(&wanted, &names, item->manifest->reset.to.name, NULL, arena);
+        uses found = uses_of(plan, item, arena);
+        OC_EACH (each, found) {
+            want_group(&wanted, &names, item->status.group, each->topic, arena);
+            if (each->target != NULL && each->target->kind == OC_TARGET_GROUP)
+                want_group(&wanted, &names, each->target->name, NULL, arena);
+        }
+    }
+    oc_texts_sort_unique(&names);
+    OC_RESERVE(arena, snapshot->groups, names.len);
+    OC_EACH (name, names) {
+        oc_texts *topics = oc_map_get(&wanted, *name);
+        oc_texts_sort_unique(topics);
+        OC_PUSH(arena, snapshot->groups, (oc_group){.name = *name, .topics = *topics});
+    }
+}
+
+/* A POP consumer's retry topic may hold a backlog before the group has any commit on it. */
+static void want_retry_topics(oc_texts *names, const oc_plan_item *item, uses found,
+                              oc_arena *arena) {
+    const char *group = item->status.group;
+    OC_PUSH(arena, *names, oc_format(arena, "%%RETRY%%%s", group));
+    OC_EACH (each, found)
+        OC_PUSH(arena, *names, oc_format(arena, "%%RETRY%%%s_%s", group, each->topic));
+    const oc_group *read = oc_snapshot_group(item->snapshot, group);
+    OC_EACH (commit, read->commits)
+        if (oc_is_retry_topic(commit->partition.topic))
+            OC_PUSH(arena, *names, commit->partition.topic);
+}
+
+void oc_plan_want_topics(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *arena) {
+    oc_texts names = {0};
+    OC_EACH (item, plan->items) {
+        if (item->snapshot != snapshot)
+            continue;
+        uses found = uses_of(plan, item, arena);
+        OC_EACH (each, found)
+            OC_PUSH(arena, names, each->topic);
+        bool is_rule = item->status.kind == OC_KIND_GROUP;
+        snapshot->topic_flags |= is_rule ? OC_READ_HIGH_WATERMARK : OC_READ_SETTINGS;
+        if (item->status.kind == OC_KIND_RESET && item->task == OC_TASK_RESOLVE &&
+            snapshot->config->kind == OC_BROKER_ROCKETMQ)
+            want_retry_topics(&names, item, found, arena);
+    }
+    oc_texts_sort_unique(&names);
+    OC_EACH (name, names)
+        OC_PUSH(arena, snapshot->topics, (oc_topic){.name = *name});
+}
+
+static void want_time(oc_snapshot *snapshot, const char *name, oc_time time, oc_arena *arena) {
+    const oc_topic *topic = oc_snapshot_topic(snapshot, name);
+    OC_EACH (log, topic->partitions)
+        if (log->fault.reason == OC_REASON_NONE)
+            OC_PUSH(arena, snapshot->times,
+                    (oc_time_lookup){.partition = log->partition, .time = time});
+}
+
+void oc_plan_want_times(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *arena) {
+    oc_map asked = {0};
+    OC_EACH (item, plan->items) {
+        if (item->snapshot != snapshot || item->task != OC_TASK_RESOLVE)
+            continue;
+        uses found = uses_of(plan, item, arena);
+        OC_EACH (each, found) {
+            oc_time time =
+                each->target != NULL ? oc_target_time(plan, item, each->target) : OC_UNSET;
+            if (time == OC_UNSET || time > plan->in.now)
+                continue;
+            const char *key = oc_format(arena, "%lld %s", (long long)time, each->topic);
+            if (oc_map_get(&asked, key) == NULL)
+                want_time(snapshot, each->topic, time, arena);
+            oc_map_put(&asked, key, key, arena);
+        }
+    }
+    OC_SORT(snapshot->times, oc_by_lookup);
+}

@@ -17,6 +17,17 @@ int oc_cli_config(oc_config *out, const oc_cli *cli, oc_arena *arena, oc_error *
     return oc_config_load(out, &flags, arena, err);
 }
 
+static int fail_without_cluster(oc_error *err) {
+    return oc_fail(err, OC_REASON_USAGE,
+                   "no cluster: give --bootstrap-server HOST:PORT, or --config FILE");
+}
+
+int oc_cli_config_with_cluster(oc_config *out, const oc_cli *cli, oc_error *err) {
+    if (oc_cli_config(out, cli, cli->arena, err) < 0)
+        return -1;
+    return out->clusters.len > 0 ? 0 : fail_without_cluster(err);
+}
+
 int oc_cli_cluster(const oc_cluster_config **out, const oc_cli *cli, const oc_config *config,
                    oc_error *err) {
     const char *name = oc_cli_flag(cli, "cluster");
@@ -27,8 +38,7 @@ int oc_cli_cluster(const oc_cluster_config **out, const oc_cli *cli, const oc_co
     OC_EACH (cluster, config->clusters)
         OC_PUSH(cli->arena, names, cluster->name);
     if (names.len == 0)
-        return oc_fail(err, OC_REASON_USAGE,
-                       "no cluster: give --bootstrap-server HOST:PORT, or --config FILE");
+        return fail_without_cluster(err);
     return oc_fail(err, OC_REASON_USAGE, "--cluster must name one of: %s",
                    oc_texts_join(cli->arena, names, SIZE_MAX));
 }
@@ -48,4 +58,17 @@ oc_exit oc_cli_report(const oc_cli *cli, const oc_report *report, bool count_wor
     oc_progress_end();
     oc_report_print(stdout, report, cli->output, oc_wants_colour(stdout));
     return oc_report_exit(report, count_work);
+}
+
+oc_exit oc_cli_on_ledger(const oc_cli *cli, oc_ledger_work *work) {
+    oc_config config;
+    oc_ledger *ledger = NULL;
+    oc_report report;
+    oc_error err;
+    bool done = oc_cli_config(&config, cli, cli->arena, &err) == 0 &&
+                oc_ledger_open(&ledger, &config, &err) == 0 &&
+                work(&report, cli, ledger, &config, &err) == 0;
+    oc_exit status = done ? oc_cli_report(cli, &report, false) : oc_cli_fail(cli, &err);
+    oc_ledger_free(ledger);
+    return status;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "offsetctl/config.h"
+#include "offsetctl/ledger.h"
 #include "offsetctl/report.h"
 
 typedef struct {
@@ -47,6 +48,8 @@ int oc_cli_duration(oc_duration *out, const oc_cli *cli, const char *name, oc_er
 
 /* From --config or $OFFSETCTL_CONFIG, and the connection flags. */
 int oc_cli_config(oc_config *out, const oc_cli *cli, oc_arena *arena, oc_error *err);
+/* The same, for a command that cannot do without a cluster. */
+int oc_cli_config_with_cluster(oc_config *out, const oc_cli *cli, oc_error *err);
 /* The cluster that --cluster names, or the only one. */
 int oc_cli_cluster(const oc_cluster_config **out, const oc_cli *cli, const oc_config *config,
                    oc_error *err);
@@ -55,3 +58,8 @@ int oc_cli_cluster(const oc_cluster_config **out, const oc_cli *cli, const oc_co
 oc_exit oc_cli_fail(const oc_cli *cli, const oc_error *err);
 /* Prints the report and gives its exit status; see oc_report_exit(). */
 oc_exit oc_cli_report(const oc_cli *cli, const oc_report *report, bool count_work);
+
+/* Opens the ledger for `work`, and prints the report that it makes. */
+typedef int oc_ledger_work(oc_report *out, const oc_cli *cli, oc_ledger *ledger,
+                           const oc_config *config, oc_error *err);
+oc_exit oc_cli_on_ledger(const oc_cli *cli, oc_ledger_work *work);

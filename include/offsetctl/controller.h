@@ -10,8 +10,8 @@ typedef struct oc_controller oc_controller;
 
 /* Touches no network. Borrows `config` until it is freed or reconfigured. */
 int oc_controller_new(oc_controller **out, const oc_config *config, oc_error *err);
-/* Goes on under `config`, keeping its quiet periods and the consumers that it holds. After a
- * failure it still uses the old one. */
+/* Goes on under `config`, keeping the consumers that it holds. After a failure it still uses the
+ * old one. */
 int oc_controller_reconfigure(oc_controller *controller, const oc_config *config, oc_error *err);
 void oc_controller_free(oc_controller *controller);
 

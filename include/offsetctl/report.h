@@ -35,6 +35,10 @@ const char *oc_report_markdown(oc_arena *arena, const oc_report *report, size_t 
 /* One sentence of totals: "2 ready, 1 blocked; replays 60 records, skips 0". */
 const char *oc_report_summary(oc_arena *arena, const oc_report *report);
 
+/* Whether it is Ready, Waiting or Applying, or Drifted in a plan, or Drifted for a reason that
+ * passes by itself. */
+bool oc_status_is_work(const oc_status *status, oc_report_style style);
+
 typedef enum {
     OC_EXIT_OK,
     OC_EXIT_NEEDS_PERSON,
@@ -43,6 +47,5 @@ typedef enum {
 } oc_exit;
 /* OC_EXIT_USAGE for an InvalidConfig error. OC_EXIT_NEEDS_PERSON for any other error, or a row that
  * is Blocked, Failed or Indeterminate, or has the reason ClusterUnreachable or RestartFailed. Else,
- * with `count_work`, OC_EXIT_WORK_REMAINS for one that is Ready, Waiting or Applying, or Drifted in
- * a plan, or Drifted for a reason that passes by itself. */
+ * with `count_work`, OC_EXIT_WORK_REMAINS for one that is work. */
 oc_exit oc_report_exit(const oc_report *report, bool count_work);

@@ -33,3 +33,10 @@ typedef void oc_work(void *item, oc_arena *arena);
 void oc_parallel(oc_work *work, void *items, size_t count, size_t size, oc_arena *arena);
 #define OC_PARALLEL(work, vec, arena)                                                              \
     oc_parallel(work, (vec).items, (vec).len, sizeof *(vec).items, arena)
+
+/* Work that goes on in the background. `item` and `arena` are the job's alone until it is done. */
+typedef struct oc_job oc_job;
+oc_job *oc_job_start(oc_work *work, void *item, oc_arena *arena);
+/* Waits for at most `patience`, or for good if that is negative. True once it is done: the job is
+ * then freed, and *job NULL. A NULL job is done. */
+bool oc_job_finish(oc_job **job, oc_duration patience);

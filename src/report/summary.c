@@ -82,7 +82,7 @@ static bool passes_by_itself(oc_reason reason) {
     return passing[reason];
 }
 
-static bool is_work(const oc_status *status, oc_report_style style) {
+bool oc_status_is_work(const oc_status *status, oc_report_style style) {
     if (status->phase == OC_PHASE_DRIFTED)
         return style == OC_REPORT_PLAN || passes_by_itself(status->reason);
     return status->phase == OC_PHASE_READY || status->phase == OC_PHASE_WAITING ||
@@ -96,7 +96,7 @@ oc_exit oc_report_exit(const oc_report *report, bool count_work) {
     bool needs_person = report->errors.len > 0, work_remains = false;
     OC_EACH (row, report->rows) {
         needs_person |= oc_status_needs_person(&row->status);
-        work_remains |= is_work(&row->status, report->style);
+        work_remains |= oc_status_is_work(&row->status, report->style);
     }
     if (needs_person)
         return OC_EXIT_NEEDS_PERSON;

@@ -1,0 +1,31 @@
+#include "cli.h"
+#include "offsetctl/admin.h"
+
+static const oc_flag flags[] = {
+    {"run-existing", 0, NULL, "let the requests that are in the repository already run", false},
+    {"repin", 0, "CLUSTER", "accept that this name now stands for another cluster", false},
+    {0}};
+
+static int initialise(oc_report *out, const oc_cli *cli, oc_ledger *ledger, const oc_config *config,
+                      oc_error *err) {
+    const char *cluster = oc_cli_flag(cli, "repin");
+    bool run_existing = oc_cli_flag(cli, "run-existing") != NULL;
+    if (cluster == NULL)
+        return oc_admin_init(out, ledger, config, run_existing, cli->arena, err);
+    if (run_existing)
+        return oc_fail(err, OC_REASON_USAGE, "--repin and --run-existing do not go together");
+    return oc_admin_repin(out, ledger, config, cluster, cli->arena, err);
+}
+
+static oc_exit run(oc_cli *cli) {
+    return oc_cli_on_ledger(cli, initialise);
+}
+
+const oc_command oc_command_init = {
+    .name = "init",
+    .summary = "create the ledger",
+    .details =
+        "Requests that are in the repository already are marked Skipped, since nothing shows\n"
+        "whether they have run. A ledger that exists is left as it is.",
+    .flags = flags,
+    .run = run};

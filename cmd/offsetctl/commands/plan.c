@@ -1,0 +1,62 @@
+#include "cli.h"
+#include "offsetctl/forge.h"
+#include "offsetctl/log.h"
+#include "offsetctl/preview.h"
+
+static const oc_flag flags[] = {
+    {"base", 0, "REV", "keep only what the work tree has changed since REV", false},
+    {"comment", 0, NULL, "post the plan on the pull request, and set a commit status", false},
+    {"exit-code", 0, NULL, "exit with 3 if there is anything to change", false},
+    {0}};
+
+typedef struct {
+    const oc_cli *cli;
+    oc_config config;
+    bool shown;
+    oc_exit status;
+} showing;
+
+static int show(const oc_report *report, void *context, oc_error *err) {
+    showing *s = context;
+    s->shown = true;
+    s->status = oc_cli_report(s->cli, report, oc_cli_flag(s->cli, "exit-code") != NULL);
+    if (oc_cli_flag(s->cli, "comment") == NULL)
+        return 0;
+    fflush(stdout);
+    return oc_forge_publish_plan(&s->config, report, s->cli->arena, err);
+}
+
+/* A plan that could not be made must not leave an earlier one standing on the pull request. */
+static void post_failure(const showing *s, const oc_error *failure) {
+    oc_report report = {.style = OC_REPORT_PLAN};
+    oc_error err;
+    oc_problems_add(&report.errors, failure, s->cli->arena);
+    if (oc_forge_publish_plan(&s->config, &report, s->cli->arena, &err) < 0)
+        oc_log(OC_LOG_ERROR, "%s", err.message);
+}
+
+static oc_exit run(oc_cli *cli) {
+    showing s = {.cli = cli};
+    oc_error err;
+    oc_preview_options options = {cli->arguments.len > 0 ? cli->arguments.items[0] : NULL,
+                                  oc_cli_flag(cli, "base")};
+    if (oc_cli_config_with_cluster(&s.config, cli, &err) < 0)
+        return oc_cli_fail(cli, &err);
+    if (oc_preview(&s.config, options, show, &s, &err) == 0)
+        return s.status;
+    if (s.shown)
+        cli->output = OC_OUTPUT_TABLE; /* One JSON document is on stdout already. */
+    else if (oc_cli_flag(cli, "comment") != NULL)
+        post_failure(&s, &err);
+    return oc_cli_fail(cli, &err);
+}
+
+const oc_command oc_command_plan = {
+    .name = "plan",
+    .arguments = "[PATH]",
+    .most = 1,
+    .summary = "show what would change on the brokers",
+    .details = "It plans the manifests at PATH, or else the source branch. It writes nothing, and\n"
+               "does not wait out the quiet period.",
+    .flags = flags,
+    .run = run};

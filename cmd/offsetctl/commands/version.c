@@ -1,0 +1,21 @@
+#include "cli.h"
+#include "offsetctl/broker.h"
+#include "offsetctl/crypto.h"
+#include "offsetctl/http.h"
+#include "offsetctl/json.h"
+#include "offsetctl/source.h"
+
+static oc_exit run(oc_cli *cli) {
+    const char *const libraries[][2] = {
+        {"librdkafka", oc_kafka_library_version()}, {"libgit2", oc_git_library_version()},
+        {"libyaml", oc_yaml_library_version()},     {"libcurl", oc_http_library_version()},
+        {"jansson", oc_json_library_version()},     {"OpenSSL", oc_crypto_library_version()}};
+    (void)cli;
+    printf("offsetctl %s\n", OC_VERSION);
+    for (size_t i = 0; i < OC_COUNT(libraries); i++)
+        printf("  %s %s\n", libraries[i][0], libraries[i][1]);
+    return OC_EXIT_OK;
+}
+
+const oc_command oc_command_version = {
+    .name = "version", .summary = "show the version, and those of the libraries", .run = run};

@@ -1,0 +1,190 @@
+/* The controller's life: its start, a new config, and leaving with nothing half done. */
+#include "offsetctl/clock.h"
+#include "offsetctl/log.h"
+#include "state.h"
+
+#define PATIENCE_WITH_RECEIVERS (5 * OC_SECOND)
+enum { MOST_TRIES = 10 };
+
+oc_journal oc_controller_journal(oc_controller *c, oc_arena *arena) {
+    return (oc_journal){.ledger = c->ledger,
+                        .config = c->config,
+                        .owner = c->owner,
+                        .now = oc_clock_now(),
+                        .arena = arena};
+}
+
+static void disconnect(oc_controller *c) {
+    oc_outbox_close(&c->outbox);
+    oc_fleet_free(c->fleet);
+    oc_ledger_free(c->ledger);
+    oc_source_free(c->source);
+}
+
+/* Replaces all that borrows the config, or nothing. */
+static int connect_to(oc_controller *c, const oc_config *config, oc_error *err) {
+    oc_controller next = {0};
+    if (oc_source_open(&next.source, config, err) < 0 ||
+        oc_ledger_open(&next.ledger, config, err) < 0 ||
+        oc_notifier_new(&next.outbox.notifier, config, err) < 0) {
+        disconnect(&next);
+        return -1;
+    }
+    oc_drains_wait(&c->drains, false);
+    disconnect(c);
+    c->config = c->drains.config = config;
+    c->source = next.source;
+    c->ledger = next.ledger;
+    c->outbox = next.outbox;
+    c->fleet = oc_fleet_new(config, config->quiet_period);
+    c->revision = NULL;
+    c->plan = (oc_plan){0};
+    c->result = (oc_pass_result){.report.style = OC_REPORT_RESULT};
+    c->wake_at = oc_clock_now();
+    return 0;
+}
+
+int oc_controller_new(oc_controller **out, const oc_config *config, oc_error *err) {
+    oc_arena *own = oc_arena_new();
+    oc_controller *c = OC_NEW(own, oc_controller);
+    *c = (oc_controller){.own = own, .owner = oc_random_id(own), .started = oc_clock_now()};
+    c->drains.owner = c->owner;
+    c->pass_arena = oc_arena_new();
+    int rc = connect_to(c, config, err);
+    *out = rc == 0 ? c : NULL;
+    if (rc < 0)
+        oc_controller_free(c);
+    return rc;
+}
+
+void oc_controller_free(oc_controller *c) {
+    if (c == NULL)
+        return;
+    oc_drains_clear(&c->drains);
+    disconnect(c);
+    oc_results_clear(&c->results);
+    oc_arena_free(c->manifests_arena);
+    oc_arena_free(c->memos_arena);
+    oc_arena_free(c->news_arena);
+    oc_arena_free(c->pass_arena);
+    oc_arena_free(c->own);
+}
+
+void oc_controller_announce(oc_controller *c, const oc_announcement *announcement) {
+    OC_EACH (news, c->news)
+        if (news->kind == announcement->kind && oc_text_equal(news->name, announcement->name))
+            return;
+    if (c->news_arena == NULL)
+        c->news_arena = oc_arena_new();
+    oc_announcement copy = *announcement;
+    copy.name = oc_text_copy(c->news_arena, copy.name);
+    copy.verdict = oc_text_copy(c->news_arena, copy.verdict);
+    copy.advice = oc_text_copy(c->news_arena, copy.advice);
+    OC_PUSH(c->news_arena, c->news, copy);
+}
+
+static void full_pass(oc_controller *c) {
+    oc_pass_run(c);
+    c->passed_at = oc_clock_uptime();
+    oc_arena_free(c->news_arena); /* What did not reach the ledger is announced again. */
+    c->news_arena = NULL;
+    c->news.items = NULL;
+    c->news.len = c->news.cap = 0;
+}
+
+static bool is_busy(const oc_controller *c) {
+    if (!c->result.fresh)
+        return oc_results_pending(&c->results, oc_clock_now());
+    bool busy = oc_drains_busy(&c->drains) || (c->wake_at != 0 && c->wake_at <= c->plan.in.now);
+    OC_EACH (item, c->plan.items)
+        busy |= item->busy;
+    return busy;
+}
+
+const oc_pass_result *oc_controller_pass(oc_controller *c, oc_pass_kind kind) {
+    c->result.fetched = false;
+    if (kind == OC_PASS_FETCH || oc_watch_finds_work(c))
+        full_pass(c);
+    c->result.watch_in = oc_watch_due_in(c);
+    c->result.busy = is_busy(c);
+    c->result.notify_failures = oc_notifier_failures(c->outbox.notifier);
+    return &c->result;
+}
+
+static void mark_rows(oc_controller *c, const oc_hold *hold) {
+    OC_EACH (row, c->result.report.rows)
+        OC_EACH (holder, hold->holders)
+            if (holder->kind == row->status.kind && oc_text_equal(holder->name, row->status.name)) {
+                oc_plan_mark_restart_failed(&row->status, hold, c->pass_arena);
+                row->old = false;
+            }
+}
+
+static void record_starts(oc_controller *c, oc_journal *journal) {
+    const oc_ledger_view *view = oc_ledger_current(c->ledger);
+    oc_hooks_progress all = oc_drains_progress(&c->drains, view, journal->arena);
+    OC_EACH (progress, all) {
+        const oc_hold *hold = oc_view_hold(view, progress->hook);
+        if (hold != NULL && progress->stage == OC_STAGE_STARTED)
+            OC_PUSH(journal->arena, journal->change.released, hold->hook);
+        if (hold == NULL || progress->stage != OC_STAGE_START_FAILED)
+            continue;
+        oc_hold failed = *hold;
+        failed.failure = progress->detail;
+        mark_rows(c, &failed);
+        if (hold->failure == NULL)
+            OC_PUSH(journal->arena, journal->change.holds, failed);
+    }
+}
+
+/* Records starts and deliveries. If that fails, the leases run out and another process sees to it.
+ */
+static void close_books(oc_controller *c, bool leaving) {
+    oc_error err;
+    oc_push push = OC_PUSH_LOST;
+    for (int tries = 0; push == OC_PUSH_LOST && tries < MOST_TRIES; tries++) {
+        if ((tries > 0 || !c->result.fresh) && oc_ledger_refresh(c->ledger, &err) < 0)
+            break;
+        oc_journal journal = oc_controller_journal(c, c->pass_arena);
+        oc_outbox_record(&c->outbox, &journal, leaving);
+        if (leaving)
+            record_starts(c, &journal);
+        push = oc_journal_commit(&journal, &err);
+    }
+    if (push != OC_PUSH_WON && c->result.fresh)
+        oc_log(OC_LOG_WARNING, "deliveries and restarts could not be recorded in the ledger");
+}
+
+int oc_controller_reconfigure(oc_controller *c, const oc_config *config, oc_error *err) {
+    oc_notifier_flush(c->outbox.notifier, OC_SECOND);
+    close_books(c, false); /* Or the new notifier would send them again. */
+    return connect_to(c, config, err);
+}
+
+/* A write that only awaits its confirmation is seen through, or it would end in doubt. */
+static void confirm_writes(oc_controller *c) {
+    oc_time last = 0, limit = oc_clock_now() + c->config->quiet_period;
+    OC_EACH (item, c->plan.items)
+        if (item->memo.attempt != NULL && item->memo.settle_at <= limit)
+            last = OC_MAX(last, item->memo.settle_at);
+    if (last == 0 && c->results.unsaved.len == 0)
+        return;
+    oc_clock_sleep(OC_MAX(last - oc_clock_now(), 0) + 1);
+    c->leaving = true;
+    full_pass(c);
+}
+
+const oc_pass_result *oc_controller_finish(oc_controller *c) {
+    confirm_writes(c);
+    oc_drains_release_own(&c->drains, oc_ledger_current(c->ledger));
+    oc_notifier_flush(c->outbox.notifier, OC_MIN(c->config->timeout, PATIENCE_WITH_RECEIVERS));
+    oc_outbox_counts counts = oc_outbox_count(&c->outbox);
+    if (counts.pending + counts.failing > 0)
+        OC_PUSH(c->pass_arena, c->result.report.warnings,
+                oc_format(c->pass_arena, "%s undelivered; the next run tries again",
+                          oc_plural(c->pass_arena, (int64_t)(counts.pending + counts.failing),
+                                    "notification")));
+    close_books(c, true);
+    oc_drains_wait(&c->drains, true);
+    return &c->result;
+}

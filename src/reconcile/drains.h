@@ -1,0 +1,36 @@
+/* This process's work on drain hooks. Calls run in the background, so that a slow hook holds up
+ * neither other resources nor the renewal of its own lease. */
+#pragma once
+
+#include "offsetctl/plan.h"
+
+/* Start with a config and an owner. */
+typedef struct {
+    const oc_config *config;
+    const char *owner;
+    struct oc_drain_run *runs;
+} oc_drains;
+
+/* Waits for the calls that are under way; with `until_started`, also for starts that are due. */
+void oc_drains_wait(oc_drains *drains, bool until_started);
+void oc_drains_clear(oc_drains *drains);
+
+/* Collects finished calls and begins those that are due. True if the plan needs making again. */
+bool oc_drains_poll(oc_drains *drains);
+/* Whether some consumers are, or may be, stopped with no failed start to show for it. */
+bool oc_drains_busy(const oc_drains *drains);
+/* Squares what this process believes with a fresh view, and tells the planner. */
+oc_hooks_progress oc_drains_progress(oc_drains *drains, const oc_ledger_view *view,
+                                     oc_arena *arena);
+
+/* Before the commit: notes what to restore for each new hold, or blocks its holders. */
+void oc_drains_inspect(const oc_drains *drains, oc_plan *plan);
+/* After it, unless it lost. Consumers are started even if it failed, and stopped only if
+ * `may_stop`. */
+void oc_drains_follow(oc_drains *drains, const oc_plan *plan, bool won, bool may_stop);
+/* After the writes: starts the consumers that no item needs stopped any longer. */
+void oc_drains_release(oc_drains *drains, const oc_plan *plan);
+/* Without the remote: starts the consumers of every hold that has lapsed by `now`. */
+void oc_drains_release_lapsed(oc_drains *drains, const oc_ledger_view *view, oc_time now);
+/* Before exiting: starts the consumers of all our own holds, and waits for that. */
+void oc_drains_release_own(oc_drains *drains, const oc_ledger_view *view);

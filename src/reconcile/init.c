@@ -1,0 +1,163 @@
+/* Creating the ledger, and pinning clusters in it. */
+#include "journal.h"
+#include "offsetctl/admin.h"
+#include "offsetctl/clock.h"
+#include "offsetctl/log.h"
+#include "offsetctl/source.h"
+#include "offsetctl/system.h"
+#include "rows.h"
+
+enum { MOST_TRIES = 10 };
+
+typedef struct {
+    const oc_cluster_config *cluster;
+    oc_duration timeout;
+    oc_cluster_info info;
+    int rc;
+    oc_error err;
+} introduction;
+
+static void identify(void *item, oc_arena *arena) {
+    introduction *in = item;
+    oc_broker *broker = NULL;
+    in->rc = -1;
+    if (oc_config_require(in->cluster->unresolved, &in->err) == 0 &&
+        oc_broker_open(&broker, in->cluster, in->timeout, &in->err) == 0)
+        in->rc = broker->ops->identify(&in->info, broker, arena, &in->err);
+    oc_broker_close(broker);
+}
+
+static void pin_clusters(oc_journal *journal, oc_report *report) {
+    OC_VEC(introduction) all = {0};
+    OC_EACH (cluster, journal->config->clusters)
+        OC_PUSH(journal->arena, all,
+                (introduction){.cluster = cluster, .timeout = journal->config->timeout});
+    OC_PARALLEL(identify, all, journal->arena);
+    OC_EACH (each, all) {
+        if (each->rc == 0)
+            OC_PUSH(journal->arena, journal->change.clusters,
+                    (oc_cluster_record){.name = each->cluster->name,
+                                        .id = each->info.id,
+                                        .brokers = each->info.brokers});
+        else
+            OC_PUSH(journal->arena, report->warnings,
+                    oc_format(journal->arena, "cluster \"%s\" is pinned when it first answers: %s",
+                              each->cluster->name, each->err.message));
+    }
+}
+
+static oc_record *skip(oc_journal *journal, oc_status status) {
+    status.phase = OC_PHASE_SKIPPED;
+    status.reason = OC_REASON_PRE_EXISTING;
+    status.message = "it was in the repository before the ledger, so it may have run already";
+    oc_record *record = oc_journal_edit(journal, status.kind, status.name);
+    oc_journal_set_status(journal, record, &status, NULL);
+    return record;
+}
+
+/* Broken ones too: mending an old request's typo must not run it. */
+static void skip_existing(oc_journal *journal, const oc_manifests *manifests) {
+    const oc_cluster_config *only = oc_config_cluster(journal->config, NULL);
+    OC_EACH (manifest, manifests->valid) {
+        const char *cluster = manifest->cluster.name;
+        if (manifest->kind != OC_KIND_GROUP)
+            skip(journal, (oc_status){.kind = manifest->kind,
+                                      .name = manifest->name,
+                                      .file = manifest->at.file,
+                                      .cluster = cluster == NULL && only ? only->name : cluster,
+                                      .group = manifest->group.name,
+                                      .why = manifest->reason})
+                ->digest = manifest->digest;
+    }
+    static const oc_kind requests[] = {OC_KIND_RESET, OC_KIND_RECOVERY};
+    for (size_t i = 0; i < OC_COUNT(requests); i++) {
+        oc_broken_requests broken = oc_manifests_invalid(manifests, requests[i], journal->arena);
+        OC_EACH (each, broken)
+            skip(journal, (oc_status){.kind = requests[i], .name = each->name, .file = each->file});
+    }
+}
+
+static int read_existing(oc_journal *journal, oc_report *report, oc_error *err) {
+    oc_arena *arena = journal->arena;
+    oc_source *source = NULL;
+    const oc_tree *tree;
+    oc_manifests manifests;
+    const char *path = journal->config->source_path;
+    int rc = -1;
+    if (oc_source_open(&source, journal->config, err) == 0 &&
+        oc_source_fetch(&report->revision, source, arena, err) == 0 &&
+        oc_source_tree(&tree, source, report->revision, arena, err) == 0)
+        rc = oc_manifests_load(&manifests, tree, (oc_texts){&path, 1, 1}, arena, err);
+    oc_source_free(source);
+    if (rc < 0)
+        return -1;
+    skip_existing(journal, &manifests);
+    OC_EACH (problem, manifests.errors)
+        OC_PUSH(arena, report->warnings,
+                oc_format(arena, "%s: %s", oc_position_text(arena, problem->at), problem->message));
+    return 0;
+}
+
+static int leave_alone(oc_report *out, oc_arena *arena) {
+    *out = (oc_report){.style = OC_REPORT_RESULT};
+    OC_PUSH(arena, out->warnings, "the ledger exists already, and was left as it is");
+    return 0;
+}
+
+int oc_admin_init(oc_report *out, oc_ledger *ledger, const oc_config *config, bool run_existing,
+                  oc_arena *arena, oc_error *err) {
+    *out = (oc_report){.style = OC_REPORT_RESULT};
+    if (oc_ledger_refresh(ledger, err) == 0)
+        return leave_alone(out, arena);
+    if (err->reason != OC_REASON_LEDGER_MISSING)
+        return -1;
+    oc_journal journal = {
+        .ledger = ledger, .config = config, .now = oc_clock_now(), .arena = arena};
+    journal.change.subject = "Create the ledger";
+    if (!run_existing && read_existing(&journal, out, err) < 0)
+        return -1;
+    pin_clusters(&journal, out);
+    oc_push push = oc_ledger_create(ledger, oc_journal_change(&journal), err);
+    if (push != OC_PUSH_WON)
+        return push == OC_PUSH_LOST ? leave_alone(out, arena) : -1;
+    oc_log(OC_LOG_INFO, "created the ledger on branch %s; protect it from force-push and deletion",
+           config->state.branch);
+    oc_rows_from_ledger(out, oc_ledger_current(ledger), 0, arena);
+    return 0;
+}
+
+static oc_cluster_record repinned(const oc_ledger_view *view, const char *name,
+                                  const oc_cluster_info *info) {
+    const oc_cluster_record *old = oc_view_cluster(view, name);
+    oc_cluster_record record = {.name = name, .id = info->id, .brokers = info->brokers};
+    if (old != NULL && oc_text_equal(old->id, info->id))
+        record.broadcasting = old->broadcasting;
+    return record;
+}
+
+int oc_admin_repin(oc_report *out, oc_ledger *ledger, const oc_config *config, const char *cluster,
+                   oc_arena *arena, oc_error *err) {
+    *out = (oc_report){.style = OC_REPORT_RESULT};
+    introduction in = {.timeout = config->timeout};
+    in.cluster = oc_config_cluster(config, config->cluster_from_flags ? NULL : cluster);
+    if (in.cluster == NULL)
+        return oc_fail(err, OC_REASON_USAGE, "--repin: the config has no cluster \"%s\"", cluster);
+    identify(&in, arena);
+    if (in.rc < 0)
+        return oc_fail(err, in.err.reason, "%s", in.err.message);
+    oc_push push = OC_PUSH_LOST;
+    for (int tries = 0; push == OC_PUSH_LOST && tries < MOST_TRIES; tries++) {
+        if (oc_ledger_refresh(ledger, err) < 0)
+            return -1;
+        oc_ledger_change change = {.subject = oc_format(arena, "Repin cluster %s", cluster)};
+        OC_PUSH(arena, change.clusters, repinned(oc_ledger_current(ledger), cluster, &in.info));
+        push = oc_ledger_commit(ledger, &change, err);
+    }
+    if (push == OC_PUSH_LOST)
+        return oc_fail(err, OC_REASON_LEDGER_FAILED, "other writers keep coming first; try again");
+    if (push != OC_PUSH_WON)
+        return -1;
+    oc_log(OC_LOG_INFO, "pinned cluster \"%s\" to %s", cluster,
+           in.info.id != NULL ? in.info.id : oc_texts_join(arena, in.info.brokers, SIZE_MAX));
+    return 0;
+}

@@ -1,0 +1,119 @@
+#include "journal.h"
+
+#include "offsetctl/clock.h"
+#include "offsetctl/log.h"
+#include "offsetctl/notify.h"
+#include "offsetctl/wording.h"
+
+/* A ConsumerGroup lives for years, and a receiver may stay down. Git keeps what is dropped. */
+enum { MOST_HISTORY = 100, MOST_EVENTS = 100 };
+
+oc_record *oc_journal_edit(oc_journal *journal, oc_kind kind, const char *name) {
+    oc_record *record = oc_map_get(&journal->by_name[kind], name);
+    if (record != NULL)
+        return record;
+    const oc_record *old = oc_view_record(oc_ledger_current(journal->ledger), kind, name);
+    record = OC_NEW(journal->arena, oc_record);
+    *record = old != NULL
+                  ? *old
+                  : (oc_record){.status = {.kind = kind, .name = name}, .first_seen = journal->now};
+    OC_UNSHARE(journal->arena, record->history);
+    OC_UNSHARE(journal->arena, record->outbox);
+    oc_map_put(&journal->by_name[kind], name, record, journal->arena);
+    OC_PUSH(journal->arena, journal->records, record);
+    return record;
+}
+
+void oc_journal_notify(oc_journal *journal, oc_record *record, oc_event event) {
+    event.at = journal->now;
+    event.status = record->status;
+    event.commit = record->commit;
+    event.author = record->author;
+    event.receivers = oc_notify_receivers(journal->config, &event, journal->arena);
+    if (event.receivers.len == 0)
+        return;
+    event.id = oc_random_id(journal->arena);
+    event.owner = journal->owner;
+    event.owned_until = event.owner != NULL ? journal->now + journal->config->apply_timeout : 0;
+    OC_PUSH(journal->arena, record->outbox, event);
+    if (record->outbox.len > MOST_EVENTS) {
+        oc_log(OC_LOG_WARNING, "%s: dropping the oldest of %d undelivered notifications",
+               record->status.name, MOST_EVENTS);
+        record->outbox = (oc_events){record->outbox.items + 1, MOST_EVENTS, MOST_EVENTS};
+    }
+}
+
+static void add_history(oc_journal *journal, oc_record *record, const char *by) {
+    const oc_status *status = &record->status;
+    OC_PUSH(journal->arena, record->history,
+            (oc_history_entry){journal->now, status->phase, status->reason, status->message, by});
+    if (record->history.len > MOST_HISTORY) {
+        record->history.items += record->history.len - MOST_HISTORY;
+        record->history.len = record->history.cap = MOST_HISTORY;
+    }
+}
+
+static bool ends_correction(const oc_status *before, const oc_status *after) {
+    return (before->phase == OC_PHASE_APPLYING && after->phase == OC_PHASE_IN_SYNC) ||
+           oc_plan_correction_failed(after);
+}
+
+void oc_journal_set_status(oc_journal *journal, oc_record *record, const oc_status *status,
+                           const char *by) {
+    oc_status before = record->status;
+    record->status = *status;
+    if (before.phase == status->phase && before.reason == status->reason && by == NULL)
+        return;
+    if (ends_correction(&before, status))
+        record->corrected_at = journal->now;
+    add_history(journal, record, by);
+    OC_PUSH(journal->arena, journal->changed, record);
+    if (status->reason != OC_REASON_PRE_EXISTING)
+        oc_journal_notify(journal, record, (oc_event){.type = OC_EVENT_PHASE});
+}
+
+static const char *subject_of(const oc_journal *journal) {
+    oc_arena *arena = journal->arena;
+    const oc_ledger_change *change = &journal->change;
+    oc_texts names = {0}, phases = {0};
+    OC_EACH (record, journal->changed) {
+        OC_PUSH(arena, names, (*record)->status.name);
+        oc_texts_add(&phases, oc_phase_text(arena, &(*record)->status), arena);
+    }
+    if (names.len > 0)
+        return oc_format(arena, "%s: %s", oc_texts_join(arena, phases, 2),
+                         oc_texts_join(arena, names, 2));
+    if (change->released.len > 0)
+        return oc_format(arena, "Started again: %s", oc_texts_join(arena, change->released, 3));
+    if (change->holds.len > 0)
+        return oc_format(arena, "Holding %s", change->holds.items[0].hook);
+    if (change->clusters.len > 0)
+        return oc_format(arena, "Remember cluster %s", change->clusters.items[0].name);
+    return oc_format(arena, "Bring %s up to date",
+                     oc_plural(arena, (int64_t)journal->records.len, "record"));
+}
+
+const oc_ledger_change *oc_journal_change(oc_journal *journal) {
+    oc_ledger_change *change = &journal->change;
+    change->records.len = 0;
+    OC_RESERVE(journal->arena, change->records, journal->records.len);
+    OC_EACH (record, journal->records)
+        OC_PUSH(journal->arena, change->records, **record);
+    if (change->subject == NULL)
+        change->subject = subject_of(journal);
+    return change;
+}
+
+oc_push oc_journal_commit(oc_journal *journal, oc_error *err) {
+    const oc_ledger_change *change = oc_journal_change(journal);
+    if (change->records.len + change->holds.len + change->released.len + change->clusters.len == 0)
+        return OC_PUSH_WON;
+    oc_push push = oc_ledger_commit(journal->ledger, change, err);
+    for (size_t i = 0; push == OC_PUSH_WON && i < journal->changed.len; i++) {
+        const oc_status *status = &journal->changed.items[i]->status;
+        oc_log(oc_status_needs_person(status) ? OC_LOG_WARNING : OC_LOG_INFO, "%s %s: %s: %s",
+               oc_kind_name(status->kind), status->name, oc_phase_text(journal->arena, status),
+               status->message != NULL ? status->message : "");
+    }
+    return push;
+}

@@ -1,0 +1,32 @@
+/* One ledger commit in the making: changed records, with their history and their notifications. */
+#pragma once
+
+#include "offsetctl/ledger.h"
+#include "offsetctl/plan.h"
+
+/* Start with the first five. */
+typedef struct {
+    oc_ledger *ledger;
+    const oc_config *config;
+    const char *owner; /* The process that sends the notifications; NULL leaves them to any. */
+    oc_time now;
+    oc_arena *arena;
+
+    OC_VEC(oc_record *) records;
+    oc_map by_name[OC_KIND_COUNT];
+    OC_VEC(const oc_record *) changed; /* Those with a new phase or reason. */
+    oc_ledger_change change;           /* Add holds and clusters here. */
+} oc_journal;
+
+/* The record as this commit will have it: a copy of the ledger's, or a new one. */
+oc_record *oc_journal_edit(oc_journal *journal, oc_kind kind, const char *name);
+/* A new phase or reason goes into the history, and is notified. `by` is a person, or NULL. */
+void oc_journal_set_status(oc_journal *journal, oc_record *record, const oc_status *status,
+                           const char *by);
+/* Fills in the rest of an event from the record, and adds it for the receivers that want it. */
+void oc_journal_notify(oc_journal *journal, oc_record *record, oc_event event);
+
+/* What the journal comes to. Without a subject, one is made from the changes. */
+const oc_ledger_change *oc_journal_change(oc_journal *journal);
+/* Pushes nothing, and wins, if nothing has changed. */
+oc_push oc_journal_commit(oc_journal *journal, oc_error *err);

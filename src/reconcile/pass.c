@@ -1,0 +1,267 @@
+/* A full pass, from the fetch to the report. */
+#include "apply.h"
+#include "decisions.h"
+#include "offsetctl/clock.h"
+#include "rows.h"
+#include "state.h"
+
+enum { MOST_RACES = 5 };
+#define PAUSE_WHEN_BLOCKED OC_MINUTE
+#define PAUSE_WHEN_WAITING OC_SECOND
+
+static void report_error(oc_controller *c, const oc_error *err) {
+    oc_problems_add(&c->result.report.errors, err, c->pass_arena);
+    c->result.fresh = false;
+}
+
+static void begin(oc_controller *c) {
+    oc_arena_free(c->pass_arena);
+    oc_ledger_sweep(c->ledger);
+    c->pass_arena = oc_arena_new();
+    c->plan = (oc_plan){0};
+    c->wake_at = 0;
+    c->result = (oc_pass_result){.report.style = OC_REPORT_RESULT, .fetched = true, .fresh = true};
+}
+
+static int read_manifests(oc_controller *c, oc_error *err) {
+    const char *revision;
+    if (oc_source_fetch(&revision, c->source, c->pass_arena, err) < 0)
+        return -1;
+    if (oc_text_equal(revision, c->revision))
+        return 0;
+    oc_arena_free(c->manifests_arena);
+    c->manifests_arena = oc_arena_new();
+    c->revision = NULL;
+    const oc_tree *tree;
+    const char *path = c->config->source_path;
+    if (oc_source_tree(&tree, c->source, revision, c->manifests_arena, err) < 0 ||
+        oc_manifests_load(&c->manifests, tree, (oc_texts){&path, 1, 1}, c->manifests_arena, err) <
+            0)
+        return -1;
+    c->revision = oc_text_copy(c->manifests_arena, revision);
+    return 0;
+}
+
+static int save_results(oc_controller *c, oc_error *err) {
+    oc_journal blank = oc_controller_journal(c, c->pass_arena);
+    return oc_results_save(&c->results, &blank, err);
+}
+
+/* The ledger comes first. Were the manifests the older of the two, a request that another replica
+ * has just recorded would look deleted, and be cancelled for good. */
+static int fetch(oc_controller *c, oc_error *err) {
+    if (oc_ledger_refresh(c->ledger, err) < 0 || save_results(c, err) < 0)
+        return -1;
+    return read_manifests(c, err);
+}
+
+static void make_plan(oc_controller *c) {
+    const oc_ledger_view *view = oc_ledger_current(c->ledger);
+    oc_plan_input input = {.config = c->config,
+                           .manifests = &c->manifests,
+                           .ledger = view,
+                           .now = oc_clock_now(),
+                           .leaving = c->leaving,
+                           .owner = c->owner,
+                           .memos = c->memos,
+                           .hooks = oc_drains_progress(&c->drains, view, c->pass_arena)};
+    c->plan = oc_plan_begin(&input, c->pass_arena);
+    oc_fleet_observe(c->fleet, &c->plan);
+    oc_plan_decide(&c->plan);
+    oc_drains_inspect(&c->drains, &c->plan);
+    c->wake_at = c->plan.wake_at;
+}
+
+static void put_news(oc_controller *c, oc_journal *journal) {
+    OC_EACH (news, c->news) {
+        const oc_record *was = oc_view_record(c->plan.in.ledger, news->kind, news->name);
+        if (was == NULL || oc_text_equal(was->verdict, news->verdict))
+            continue;
+        oc_record *record = oc_journal_edit(journal, news->kind, news->name);
+        record->verdict = news->verdict;
+        oc_journal_notify(
+            journal, record,
+            (oc_event){.type = news->type, .verdict = news->verdict, .advice = news->advice});
+    }
+}
+
+static void add_result(oc_controller *c, const oc_journal *intents, const oc_plan_item *item,
+                       const char *attempt, bool withdrawn) {
+    oc_result result = {item->status, attempt, withdrawn, oc_intent_deadline(intents, item)};
+    oc_results_add(&c->results, &result);
+}
+
+/* Without a won commit nothing is written. One that may still land is taken back if it does. */
+static void abandon_intents(oc_controller *c, const oc_journal *journal, const char *attempt,
+                            oc_push push) {
+    oc_fault fault = {OC_REASON_LEDGER_FAILED, "its intent did not reach the ledger"};
+    OC_EACH (item, c->plan.items) {
+        if (!item->apply)
+            continue;
+        oc_plan_mark_withdrawn(&item->status, fault, c->pass_arena);
+        if (push == OC_PUSH_UNKNOWN)
+            add_result(c, journal, item, attempt, true);
+    }
+}
+
+static void wake_at(oc_controller *c, oc_time at) {
+    if (c->wake_at == 0 || at < c->wake_at)
+        c->wake_at = at;
+}
+
+static void follow_up(oc_controller *c, const oc_applied *applied, const char *attempt,
+                      oc_time deadline) {
+    oc_plan_item *item = applied->item;
+    oc_phase phase = item->status.phase;
+    bool goes_on = phase == OC_PHASE_WAITING || phase == OC_PHASE_DRIFTED;
+    item->busy = phase == OC_PHASE_APPLYING || (goes_on && item->holds != NULL);
+    item->watch = false;
+    if (!item->busy)
+        item->holds = NULL;
+    if (phase == OC_PHASE_APPLYING) {
+        item->memo.attempt = attempt;
+        wake_at(c, OC_MIN(item->memo.settle_at, deadline));
+    } else if (applied->withdrawn) {
+        item->memo.paused_digest = item->manifest->digest;
+        item->memo.paused_until =
+            oc_clock_now() + (goes_on ? PAUSE_WHEN_WAITING : PAUSE_WHEN_BLOCKED);
+        wake_at(c, item->memo.paused_until);
+    }
+}
+
+static void write_offsets(oc_controller *c, const oc_journal *intents, const char *attempt,
+                          oc_duration send_by) {
+    oc_applieds written = oc_apply(c->fleet, &c->plan, send_by);
+    if (written.len == 0)
+        return;
+    OC_EACH (applied, written) {
+        follow_up(c, applied, attempt, oc_intent_deadline(intents, applied->item));
+        add_result(c, intents, applied->item, attempt, applied->withdrawn);
+    }
+    oc_drains_release(&c->drains, &c->plan);
+    oc_error err;
+    if (save_results(c, &err) < 0)
+        report_error(c, &err);
+}
+
+/* False if another writer came first: then the plan is void. */
+static bool act(oc_controller *c) {
+    oc_error err;
+    const char *attempt = oc_random_id(c->pass_arena);
+    oc_duration send_by = oc_clock_uptime() + c->config->apply_timeout / 2;
+    oc_journal journal = oc_controller_journal(c, c->pass_arena);
+    oc_outbox_record(&c->outbox, &journal, false);
+    oc_push push = OC_PUSH_FAILED;
+    if (oc_journal_plan(&journal, &c->plan, attempt, c->source, c->revision, &err) == 0) {
+        put_news(c, &journal);
+        push = oc_journal_commit(&journal, &err);
+    }
+    if (push != OC_PUSH_WON)
+        abandon_intents(c, &journal, attempt, push);
+    if (push == OC_PUSH_LOST)
+        return false;
+    oc_drains_follow(&c->drains, &c->plan, push == OC_PUSH_WON, oc_clock_uptime() < send_by);
+    if (push == OC_PUSH_WON)
+        write_offsets(c, &journal, attempt, send_by);
+    else
+        report_error(c, &err);
+    return true;
+}
+
+static void keep_memos(oc_controller *c) {
+    oc_arena *arena = oc_arena_new();
+    oc_memos memos = {0};
+    OC_EACH (item, c->plan.items) {
+        oc_memo memo = item->memo;
+        bool open = item->status.phase == OC_PHASE_APPLYING && memo.attempt != NULL;
+        if (item->record != NULL && !open && memo.paused_until <= c->plan.in.now)
+            continue;
+        memo.first_seen = item->first_seen;
+        memo.paused_digest = oc_text_copy(arena, memo.paused_digest);
+        memo.attempt = open ? oc_text_copy(arena, memo.attempt) : NULL;
+        item->memo = memo;
+        oc_map_put(&memos.of_kind[item->status.kind], oc_text_copy(arena, item->status.name),
+                   oc_copy(arena, &memo, 1, sizeof memo), arena);
+    }
+    oc_arena_free(c->memos_arena);
+    c->memos_arena = arena;
+    c->memos = memos;
+}
+
+static bool waits_for_another(const oc_plan_item *item) {
+    oc_reason reason = item->status.reason;
+    return reason == OC_REASON_REQUEST_PENDING || reason == OC_REASON_CONFLICT ||
+           reason == OC_REASON_UNKNOWN_REQUEST;
+}
+
+/* Whether what has just ended lets something else go ahead. */
+static bool has_cleared_the_way(const oc_plan *plan) {
+    bool ended = false, awaited = false;
+    OC_EACH (item, plan->items) {
+        bool settled = item->task == OC_TASK_SETTLE && item->status.phase != OC_PHASE_APPLYING;
+        ended |= settled || item->apply;
+        awaited |= waits_for_another(item) || (settled && item->status.kind == OC_KIND_GROUP);
+    }
+    OC_EACH (next, plan->holds)
+        OC_EACH (item, plan->items)
+            if (next->step == OC_HOLD_DELETE && item->status.reason == OC_REASON_DRAINING)
+                return true;
+    OC_EACH (next, plan->holds)
+        if (next->step == OC_HOLD_DELETE && next->hold.failure != NULL)
+            return true; /* RestartFailed no longer holds. */
+    return ended && awaited;
+}
+
+/* Nothing is stopped or written, but no consumer stays stopped past its lease. */
+static void get_by_offline(oc_controller *c) {
+    oc_error ignored; /* With no cache there is nothing to restart from. */
+    if (oc_ledger_current(c->ledger)->tip == NULL)
+        (void)oc_ledger_load_cached(c->ledger, &ignored);
+    const oc_ledger_view *view = oc_ledger_current(c->ledger);
+    oc_time now = oc_clock_now();
+    oc_drains_poll(&c->drains);
+    oc_drains_release_lapsed(&c->drains, view, now);
+    c->wake_at = 0;
+    OC_EACH (hold, view->holds)
+        if ((*hold)->deadline > now)
+            wake_at(c, (*hold)->deadline);
+    if (oc_results_pending(&c->results, now))
+        wake_at(c, now + OC_SECOND);
+}
+
+static void publish(oc_controller *c, bool planned) {
+    oc_report *report = &c->result.report;
+    const oc_ledger_view *view = oc_ledger_current(c->ledger);
+    report->revision = c->revision;
+    c->result.manifests = c->revision != NULL ? &c->manifests : NULL;
+    if (planned)
+        oc_rows_from_plan(report, &c->plan, view, c->started);
+    else
+        oc_rows_from_ledger(report, view, c->started, c->pass_arena);
+    oc_journal blank = oc_controller_journal(c, c->pass_arena);
+    if (c->result.fresh)
+        oc_outbox_send(&c->outbox, &blank);
+}
+
+void oc_pass_run(oc_controller *c) {
+    bool planned = false, acted = false;
+    for (int race = 0; race < MOST_RACES && !acted; race++) {
+        oc_error err;
+        begin(c);
+        planned = fetch(c, &err) == 0;
+        if (!planned) {
+            report_error(c, &err);
+            break;
+        }
+        make_plan(c);
+        acted = act(c);
+        keep_memos(c);
+    }
+    if (!c->result.fresh)
+        get_by_offline(c);
+    else if (!acted || has_cleared_the_way(&c->plan))
+        wake_at(c, c->plan.in.now);
+    publish(c, planned);
+    if (!c->result.fresh)
+        c->plan = (oc_plan){0};
+}

@@ -1,0 +1,131 @@
+/* Showing records to a person, and recording what that person decides. */
+#include <string.h>
+
+#include "journal.h"
+#include "offsetctl/admin.h"
+#include "offsetctl/clock.h"
+#include "rows.h"
+
+enum { MOST_TRIES = 10 };
+typedef OC_VEC(const oc_record *) records;
+
+static int find_records(records *out, const oc_ledger_view *view, const char *name, oc_arena *arena,
+                        oc_error *err) {
+    const char *slash = strchr(name, '/'), *bare = slash != NULL ? slash + 1 : name;
+    oc_kind only = OC_KIND_COUNT;
+    if (slash != NULL && !oc_kind_parse(&only, oc_text_slice(arena, name, (size_t)(slash - name))))
+        return oc_fail(err, OC_REASON_USAGE, "\"%s\" is not NAME or KIND/NAME", name);
+    oc_texts names = {0};
+    OC_EACH (record, view->records) {
+        const oc_status *status = &(*record)->status;
+        OC_PUSH(arena, names, status->name);
+        if (oc_text_equal(status->name, bare) && (slash == NULL || status->kind == only))
+            OC_PUSH(arena, *out, *record);
+    }
+    return out->len > 0 ? 0
+                        : oc_fail(err, OC_REASON_UNKNOWN_REQUEST, "the ledger has no \"%s\"%s",
+                                  name, oc_suggest(arena, bare, names));
+}
+
+int oc_admin_status(oc_report *out, oc_ledger *ledger, const char *name, oc_arena *arena,
+                    oc_error *err) {
+    if (oc_ledger_refresh(ledger, err) < 0)
+        return -1;
+    const oc_ledger_view *view = oc_ledger_current(ledger);
+    *out = (oc_report){.style = name != NULL ? OC_REPORT_DETAIL : OC_REPORT_STATUS,
+                       .revision = view->tip};
+    OC_EACH (hold, view->holds)
+        OC_PUSH(arena, out->warnings,
+                oc_format(arena, "hook \"%s\" has its consumers stopped", (*hold)->hook));
+    if (name == NULL) {
+        oc_rows_from_ledger(out, view, 0, arena);
+        return 0;
+    }
+    records found = {0};
+    if (find_records(&found, view, name, arena, err) < 0)
+        return -1;
+    OC_EACH (record, found)
+        OC_PUSH(arena, out->rows, (oc_report_row){(*record)->status, *record, false});
+    return 0;
+}
+
+static int find_request(const oc_record **out, const oc_ledger_view *view, const char *name,
+                        oc_arena *arena, oc_error *err) {
+    records found = {0};
+    *out = NULL;
+    if (find_records(&found, view, name, arena, err) < 0)
+        return -1;
+    OC_EACH (record, found) {
+        if ((*record)->status.kind == OC_KIND_GROUP)
+            continue;
+        if (*out != NULL)
+            return oc_fail(err, OC_REASON_USAGE,
+                           "two kinds have that name: say OffsetReset/%s or DeadLetterRecovery/%s",
+                           name, name);
+        *out = *record;
+    }
+    return *out != NULL ? 0
+                        : oc_fail(err, OC_REASON_UNKNOWN_REQUEST,
+                                  "\"%s\" is a ConsumerGroup, which goes on by itself; only a "
+                                  "request can be resolved",
+                                  name);
+}
+
+/* One that still waits can be called off, but only a failure or a doubt can be ruled on. */
+static int check_ruling(const oc_record *record, oc_resolution as, oc_error *err) {
+    oc_phase phase = record->status.phase;
+    bool waits = phase == OC_PHASE_WAITING || phase == OC_PHASE_BLOCKED;
+    if (phase == OC_PHASE_FAILED || phase == OC_PHASE_INDETERMINATE ||
+        (waits && (as == OC_RESOLVE_SKIPPED || (as == OC_RESOLVE_APPLIED && record->intent.retry))))
+        return 0;
+    return oc_fail(err, OC_REASON_CONFLICT, "\"%s\" is %s, so there is nothing to resolve: %s",
+                   record->status.name, oc_phase_name(phase),
+                   oc_phase_is_over(phase) ? "to run it again, use a new name"
+                   : waits                 ? "it goes on by itself, unless you give --as skipped"
+                                           : "a controller settles it by its deadline");
+}
+
+static void put_ruling(oc_journal *journal, oc_record *record, const oc_ruling *ruling) {
+    static const struct {
+        oc_phase phase;
+        const char *words;
+    } effects[] = {[OC_RESOLVE_APPLIED] = {OC_PHASE_APPLIED, "counts it as applied"},
+                   [OC_RESOLVE_SKIPPED] = {OC_PHASE_SKIPPED, "has called it off"},
+                   [OC_RESOLVE_RETRY] = {OC_PHASE_WAITING, "has asked for a retry"}};
+    oc_status status = record->status;
+    status.phase = effects[ruling->as].phase;
+    status.reason = OC_REASON_RESOLVED;
+    status.message =
+        oc_format(journal->arena, "%s %s%s%s", ruling->by, effects[ruling->as].words,
+                  ruling->note != NULL ? ": " : "", ruling->note != NULL ? ruling->note : "");
+    record->intent.retry = ruling->as == OC_RESOLVE_RETRY && record->intent.attempt != NULL;
+    if (record->intent.retry)
+        record->intent.at = journal->now; /* A retry expires too. */
+    oc_journal_set_status(journal, record, &status, ruling->by);
+}
+
+int oc_admin_resolve(oc_report *out, oc_ledger *ledger, const oc_config *config,
+                     const oc_ruling *ruling, oc_arena *arena, oc_error *err) {
+    const oc_record *first = NULL, *record = NULL;
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        if (oc_ledger_refresh(ledger, err) < 0 ||
+            find_request(&record, oc_ledger_current(ledger), ruling->name, arena, err) < 0 ||
+            check_ruling(record, ruling->as, err) < 0)
+            return -1;
+        first = first != NULL ? first : record;
+        if (!oc_text_equal(first->intent.attempt, record->intent.attempt))
+            break; /* The ruling was about an earlier attempt. */
+        oc_journal journal = {
+            .ledger = ledger, .config = config, .now = oc_clock_now(), .arena = arena};
+        oc_record *ruled = oc_journal_edit(&journal, record->status.kind, record->status.name);
+        put_ruling(&journal, ruled, ruling);
+        oc_push push = oc_journal_commit(&journal, err);
+        if (push == OC_PUSH_LOST)
+            continue;
+        *out = (oc_report){.style = OC_REPORT_RESULT};
+        OC_PUSH(arena, out->rows, (oc_report_row){ruled->status, ruled, false});
+        return push == OC_PUSH_WON ? 0 : -1;
+    }
+    return oc_fail(err, OC_REASON_LEDGER_FAILED,
+                   "the ledger has changed meanwhile; look at `status` and try again");
+}

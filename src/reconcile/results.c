@@ -1,0 +1,85 @@
+#include "results.h"
+
+enum { MOST_TRIES = 20 };
+
+void oc_results_add(oc_results *results, const oc_result *result) {
+    if (results->arena == NULL)
+        results->arena = oc_arena_new();
+    const oc_status *status = &result->status;
+    oc_result copy = *result;
+    copy.attempt = oc_text_copy(results->arena, result->attempt);
+    copy.status = (oc_status){.kind = status->kind,
+                              .name = oc_text_copy(results->arena, status->name),
+                              .phase = status->phase,
+                              .reason = status->reason,
+                              .message = oc_text_copy(results->arena, status->message)};
+    OC_PUSH(results->arena, results->unsaved, copy);
+}
+
+void oc_results_clear(oc_results *results) {
+    oc_arena_free(results->arena);
+    *results = (oc_results){0};
+}
+
+static const oc_record *record_of(const oc_result *result, const oc_ledger_view *view) {
+    const oc_record *record = oc_view_record(view, result->status.kind, result->status.name);
+    return record != NULL && oc_text_equal(record->intent.attempt, result->attempt) ? record : NULL;
+}
+
+/* Another replica may have given up on our intent meanwhile, and a person may even have asked for
+ * a retry. What the writer saw is better than either. */
+static bool is_wanted(const oc_result *result, const oc_record *record) {
+    oc_phase phase = record->status.phase;
+    if (phase == OC_PHASE_APPLYING || phase == OC_PHASE_INDETERMINATE)
+        return phase != result->status.phase;
+    return result->status.phase == OC_PHASE_APPLIED && !oc_phase_is_over(phase);
+}
+
+static void put_result(oc_journal *journal, const oc_result *result) {
+    oc_record *record = oc_journal_edit(journal, result->status.kind, result->status.name);
+    oc_status status = record->status;
+    status.phase = result->status.phase;
+    status.reason = result->status.reason;
+    status.message = result->status.message;
+    if (result->withdrawn && !record->intent.retry)
+        record->intent = (oc_intent){0};
+    oc_journal_set_status(journal, record, &status, NULL);
+}
+
+static void keep_only(oc_results *results, const oc_result *kept, size_t count) {
+    oc_results rest = {0};
+    for (size_t i = 0; i < count; i++)
+        oc_results_add(&rest, &kept[i]);
+    oc_results_clear(results);
+    *results = rest;
+}
+
+int oc_results_save(oc_results *results, const oc_journal *blank, oc_error *err) {
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        oc_journal journal = *blank;
+        OC_VEC(oc_result) awaited = {0};
+        OC_EACH (result, results->unsaved) {
+            const oc_record *record = record_of(result, oc_ledger_current(journal.ledger));
+            if (record != NULL && is_wanted(result, record))
+                put_result(&journal, result);
+            else if (record == NULL && result->withdrawn && journal.now < result->keep_until)
+                OC_PUSH(journal.arena, awaited, *result);
+        }
+        oc_push push = oc_journal_commit(&journal, err);
+        if (push == OC_PUSH_WON) {
+            keep_only(results, awaited.items, awaited.len);
+            return 0;
+        }
+        if (push != OC_PUSH_LOST || oc_ledger_refresh(journal.ledger, err) < 0)
+            return oc_wrap(err, "results are not recorded yet");
+    }
+    return oc_fail(err, OC_REASON_LEDGER_FAILED,
+                   "results are not recorded yet: other writers keep coming first");
+}
+
+bool oc_results_pending(const oc_results *results, oc_time now) {
+    OC_EACH (result, results->unsaved)
+        if (!result->withdrawn && now < result->keep_until)
+            return true;
+    return false;
+}

@@ -1,0 +1,11 @@
+/* From a plan, or from the ledger alone, to a report. What ended before `since` counts as old. */
+#pragma once
+
+#include "offsetctl/plan.h"
+#include "offsetctl/report.h"
+
+/* `view` may be newer than the plan's. */
+void oc_rows_from_plan(oc_report *report, const oc_plan *plan, const oc_ledger_view *view,
+                       oc_time since);
+void oc_rows_from_ledger(oc_report *report, const oc_ledger_view *view, oc_time since,
+                         oc_arena *arena);

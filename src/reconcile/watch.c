@@ -1,0 +1,84 @@
+/* Between full passes: a cheap look, with no fetch, at whatever is being waited for. */
+#include "offsetctl/clock.h"
+#include "state.h"
+
+#define BETWEEN_LOOKS (INT64_C(400))
+#define BETWEEN_STRIKE_OFFS (5 * OC_SECOND)
+
+static bool is_watched(const oc_plan_item *item) {
+    return item->watch && item->snapshot->fault.reason == OC_REASON_NONE;
+}
+
+static oc_snapshot watched_groups(const oc_plan *plan, const oc_snapshot *of, oc_arena *arena) {
+    oc_texts names = {0};
+    OC_EACH (item, plan->items)
+        if (item->snapshot == of && is_watched(item))
+            OC_PUSH(arena, names, item->status.group);
+    oc_texts_sort_unique(&names);
+    oc_snapshot snapshot = {.config = of->config};
+    OC_EACH (name, names)
+        OC_PUSH(arena, snapshot.groups,
+                (oc_group){.name = *name, .topics = oc_snapshot_group(of, *name)->topics});
+    return snapshot;
+}
+
+static bool activity_changed(const oc_plan *plan, const oc_snapshot *now) {
+    OC_EACH (then, plan->snapshots)
+        for (size_t i = 0; then->config == now->config && i < now->groups.len; i++)
+            if (now->activity[i] != oc_snapshot_activity(then, now->groups.items[i].name))
+                return true;
+    return false;
+}
+
+static bool clusters_changed(oc_controller *c) {
+    oc_arena *arena = oc_arena_new();
+    oc_snapshots glances = {0};
+    bool changed = false;
+    OC_EACH (snapshot, c->plan.snapshots) {
+        oc_snapshot glance = watched_groups(&c->plan, snapshot, arena);
+        if (snapshot->fault.reason != OC_REASON_NONE)
+            changed |= oc_fleet_is_back(c->fleet, snapshot->config);
+        else if (glance.groups.len > 0)
+            OC_PUSH(arena, glances, glance);
+    }
+    oc_fleet_glance(c->fleet, glances, arena);
+    OC_EACH (glance, glances)
+        changed |= activity_changed(&c->plan, glance);
+    oc_arena_free(arena);
+    return changed;
+}
+
+/* Deliveries are struck off in batches, so that a long queue does not cost a commit each. */
+static bool has_deliveries_to_record(const oc_controller *c) {
+    oc_outbox_counts counts = oc_outbox_count(&c->outbox);
+    bool overdue = oc_clock_uptime() - c->passed_at >= BETWEEN_STRIKE_OFFS;
+    return counts.pending > 0 ? overdue : counts.settled > 0;
+}
+
+bool oc_watch_finds_work(oc_controller *c) {
+    if (oc_drains_poll(&c->drains) || (c->wake_at != 0 && oc_clock_now() >= c->wake_at))
+        return true;
+    return c->result.fresh &&
+           (c->news.len > 0 || has_deliveries_to_record(c) || clusters_changed(c));
+}
+
+static bool has_anything_to_watch(const oc_controller *c) {
+    bool any = c->drains.runs != NULL || (c->result.fresh && c->outbox.parcels.len > 0);
+    OC_EACH (snapshot, c->plan.snapshots)
+        any |= snapshot->fault.reason != OC_REASON_NONE;
+    OC_EACH (item, c->plan.items)
+        any |= item->watch;
+    return any;
+}
+
+oc_duration oc_watch_due_in(const oc_controller *c) {
+    oc_duration due = INT64_MAX, quiet_ends = oc_fleet_next_quiet(c->fleet);
+    if (has_anything_to_watch(c)) {
+        due = BETWEEN_LOOKS;
+        if (quiet_ends != 0 && c->result.fresh)
+            due = OC_MIN(due, quiet_ends - oc_clock_uptime());
+    }
+    if (c->wake_at != 0)
+        due = OC_MIN(due, c->wake_at - oc_clock_now());
+    return due == INT64_MAX ? OC_UNSET : OC_MAX(due, 0);
+}

@@ -2,20 +2,10 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "node.h"
-#include "offsetctl/manifest.h"
+#include "cells.h"
+#include "spec.h"
 
-enum { GROUP, TOPIC, PARTITION, OFFSET, ROLES, MOST_CELLS = 16, LONGEST_CELL = 255 };
-
-typedef struct {
-    const char *text;
-    int column;
-} cell;
-
-typedef struct {
-    cell cells[MOST_CELLS];
-    int len; /* Up to the last that is not empty. */
-} line;
+enum { GROUP, TOPIC, PARTITION, OFFSET, ROLES, LONGEST_CELL = 255 };
 
 typedef struct {
     oc_offset offset;
@@ -42,45 +32,6 @@ static OC_PRINTF(3, 4) int reject(parser *p, int column, const char *format, ...
     return -1;
 }
 
-/* Copies one cell to *to without its quotes and padding. Gives where it ends, or NULL. */
-static const char *take_cell(char **to, const char *at, char separator) {
-    char *start = *to, *end = start;
-    at += strspn(at, " ");
-    if (*at == '"') {
-        for (at++; *at != '"' || at[1] == '"'; at += 1 + (*at == '"')) {
-            if (*at == '\0')
-                return NULL;
-            *end++ = *at;
-        }
-        at += 1 + strspn(at + 1, " ");
-    } else {
-        while (*at != '\0' && *at != separator)
-            *end++ = *at++;
-        while (end > start && isspace((unsigned char)end[-1]))
-            end--;
-    }
-    *end = '\0';
-    *to = end + 1;
-    return *at == '\0' || *at == separator ? at : NULL;
-}
-
-/* `buffer` is as long as `text`, and holds the cells. False if the quotes do not pair up. */
-static bool split(line *out, const char *text, char separator, char *buffer) {
-    *out = (line){0};
-    const char *at = text;
-    for (int i = 0;; i++, at++) {
-        cell taken = {buffer, (int)(at - text) + 1};
-        if ((at = take_cell(&buffer, at, separator)) == NULL)
-            return false;
-        if (i < MOST_CELLS)
-            out->cells[i] = taken;
-        if (*taken.text != '\0')
-            out->len = i + 1;
-        if (*at == '\0')
-            return true;
-    }
-}
-
 static int role_of(const char *title) {
     static const char *const titles[ROLES][5] = {
         [GROUP] = {"group", "groupid", "consumergroup"},
@@ -98,11 +49,11 @@ static int role_of(const char *title) {
     return -1;
 }
 
-static bool is_header(int cell_of[ROLES], const line *cells) {
+static bool is_header(int cell_of[ROLES], const oc_cells *cells) {
     for (int role = 0; role < ROLES; role++)
         cell_of[role] = -1;
-    for (int i = 0; i < cells->len && i < MOST_CELLS; i++) {
-        int role = role_of(cells->cells[i].text);
+    for (int i = 0; i < cells->len && i < OC_MOST_CELLS; i++) {
+        int role = role_of(cells->items[i].text);
         if (role >= 0 && cell_of[role] >= 0)
             return false;
         if (role >= 0)
@@ -111,33 +62,50 @@ static bool is_header(int cell_of[ROLES], const line *cells) {
     return cell_of[TOPIC] >= 0 && cell_of[PARTITION] >= 0 && cell_of[OFFSET] >= 0;
 }
 
-static int add_row(parser *p, const line *cells) {
-    int needed = OC_MAX(OC_MAX(p->cell_of[GROUP], p->cell_of[TOPIC]),
-                        OC_MAX(p->cell_of[PARTITION], p->cell_of[OFFSET])) +
-                 1;
-    if (cells->len < needed || cells->len > p->width)
-        return reject(p, 1, "expected %d columns like the lines above, found %d", p->width,
-                      cells->len);
-    row added = {.line = p->at.line};
-    const cell *partition = &cells->cells[p->cell_of[PARTITION]],
-               *offset = &cells->cells[p->cell_of[OFFSET]];
-    if (!oc_partition_parse(&added.offset.partition, partition->text, p->arena))
+/* A data frame writes whole numbers as 5.0. Only that form, since 5.000 may be five thousand. */
+static const char *whole_number(const parser *p, const char *text) {
+    return oc_ends_with(text, ".0") ? oc_text_slice(p->scratch, text, strlen(text) - 2) : text;
+}
+
+static int read_numbers(oc_offset *out, parser *p, const oc_cell *partition,
+                        const oc_cell *offset) {
+    if (!oc_partition_parse(&out->partition, whole_number(p, partition->text), p->arena))
         return reject(p, partition->column, "\"%.80s\" is not a partition", partition->text);
-    if (!oc_parse_int(&added.offset.offset, offset->text) || added.offset.offset < 0)
+    if (!oc_parse_int(&out->offset, whole_number(p, offset->text)) || out->offset < 0)
         return reject(p, offset->column,
                       "\"%.80s\" is not an offset: write a whole number from 0, in digits alone",
                       offset->text);
-    const char **names[] = {[GROUP] = &added.group, [TOPIC] = &added.offset.partition.topic};
-    for (int role = p->cell_of[GROUP] < 0 ? TOPIC : GROUP; role <= TOPIC; role++) {
-        const cell *name = &cells->cells[p->cell_of[role]];
-        if (*name->text == '\0' || strlen(name->text) > LONGEST_CELL)
-            return reject(p, name->column, "a name must have 1 to %d bytes", LONGEST_CELL);
-        const char *above = p->rows.len == 0 ? NULL
-                            : role == GROUP  ? OC_LAST(p->rows)->group
-                                             : OC_LAST(p->rows)->offset.partition.topic;
-        *names[role] =
-            oc_text_equal(above, name->text) ? above : oc_text_copy(p->arena, name->text);
+    return 0;
+}
+
+/* *name comes in as that of the row above, which is shared if it is the same. */
+static int read_name(const char **name, parser *p, const oc_cell *given, const char *what) {
+    if (*given->text == '\0' || strlen(given->text) > LONGEST_CELL)
+        return reject(p, given->column, "the %s's name must have 1 to %d bytes", what,
+                      LONGEST_CELL);
+    if (!oc_text_equal(*name, given->text))
+        *name = oc_text_copy(p->arena, given->text);
+    return 0;
+}
+
+static int add_row(parser *p, const oc_cells *cells) {
+    const oc_cell *of[ROLES] = {0};
+    for (int role = 0; role < ROLES; role++) {
+        if (p->cell_of[role] >= cells->len || cells->len > p->width)
+            return reject(p, 1, "expected %d columns like the lines above, found %d", p->width,
+                          cells->len);
+        of[role] = &cells->items[OC_MAX(p->cell_of[role], 0)];
     }
+    row added = p->rows.len > 0 ? *OC_LAST(p->rows) : (row){0};
+    const char *topic = added.offset.partition.topic;
+    if (read_numbers(&added.offset, p, of[PARTITION], of[OFFSET]) < 0 ||
+        read_name(&topic, p, of[TOPIC], "topic") < 0 ||
+        (p->cell_of[GROUP] >= 0 && read_name(&added.group, p, of[GROUP], "group") < 0))
+        return -1;
+    if (topic[strspn(topic, OC_TOPIC_CHARACTERS)] != '\0')
+        return reject(p, of[TOPIC]->column, "\"%.80s\" is not a topic's name", topic);
+    added.offset.partition.topic = topic;
+    added.line = p->at.line;
     OC_PUSH(p->scratch, p->rows, added);
     return 0;
 }
@@ -146,9 +114,9 @@ static bool is_numeric(const char *text) {
     return strpbrk(text, "0123456789") != NULL && text[strspn(text, "0123456789-+.E")] == '\0';
 }
 
-static bool has_number(const line *cells) {
-    for (int i = 1; i < cells->len && i < MOST_CELLS; i++)
-        if (is_numeric(cells->cells[i].text))
+static bool has_number(const oc_cells *cells) {
+    for (int i = 1; i < cells->len && i < OC_MOST_CELLS; i++)
+        if (is_numeric(cells->items[i].text))
             return true;
     return false;
 }
@@ -168,19 +136,19 @@ static bool ends_like_a_row(const char *text) {
     return true;
 }
 
-static bool has_two_offset_columns(const line *cells) {
+static bool has_two_offset_columns(const oc_cells *cells) {
     int count = 0;
-    for (int i = 0; i < cells->len && i < MOST_CELLS; i++)
-        count += role_of(cells->cells[i].text) == OFFSET;
+    for (int i = 0; i < cells->len && i < OC_MOST_CELLS; i++)
+        count += role_of(cells->items[i].text) == OFFSET;
     return count > 1;
 }
 
 /* A header that we only half understand must at least agree with the usual order. */
-static bool has_misplaced_title(const line *cells) {
+static bool has_misplaced_title(const oc_cells *cells) {
     if (cells->len != 3 && cells->len != 4)
         return false;
     for (int i = 0; i < cells->len; i++) {
-        int role = role_of(cells->cells[i].text);
+        int role = role_of(cells->items[i].text);
         if (role >= 0 && role != i + ROLES - cells->len)
             return true;
     }
@@ -190,10 +158,10 @@ static bool has_misplaced_title(const line *cells) {
 /* A line with a number where a row has one is never passed over as a title: it may be a broken row,
  * and its partition would silently stay where it is. */
 static int read_opening_line(parser *p, const char *text, char *buffer) {
-    line cells;
+    oc_cells cells;
     bool may_be_row = ends_like_a_row(text);
     for (const char *separator = ",;\t"; *separator != '\0'; separator++) {
-        if (!split(&cells, text, *separator, buffer))
+        if (!oc_cells_split(&cells, text, *separator, buffer))
             continue;
         if (has_two_offset_columns(&cells))
             return reject(p, 1, "two columns hold offsets: keep only the one to move to");
@@ -221,9 +189,9 @@ static int read_line(parser *p, const char *text, char *buffer) {
             p, 1, "the export failed, so rows may be missing; export again. It says: %.200s", text);
     if (p->separator == 0)
         return read_opening_line(p, text, buffer);
-    line cells;
+    oc_cells cells;
     int cell_of[ROLES];
-    if (!split(&cells, text, p->separator, buffer))
+    if (!oc_cells_split(&cells, text, p->separator, buffer))
         return reject(p, 1, "the quotes on this line do not pair up");
     if (!has_number(&cells) && is_header(cell_of, &cells) &&
         memcmp(cell_of, p->cell_of, sizeof cell_of) == 0)

@@ -4,7 +4,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#define ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 enum { LONGEST_NAME = 200, LONGEST_LABEL = 255, LONGEST_REASON = 4096 };
 
 static int check_length(const char *text, size_t most, const oc_node *node, oc_reader *reader) {
@@ -14,7 +13,7 @@ static int check_length(const char *text, size_t most, const oc_node *node, oc_r
 }
 
 bool oc_name_is_valid(const char *name) {
-    size_t len = strspn(name, ALPHANUMERIC "._-");
+    size_t len = strspn(name, OC_ALPHANUMERIC "._-");
     return isalnum((unsigned char)*name) && name[len] == '\0' && len <= LONGEST_NAME;
 }
 
@@ -59,10 +58,9 @@ static int read_reference(void *out, const oc_node *node, const oc_type *type, o
     return oc_read_value((void *)&reference->name, node, &oc_type_label, reader);
 }
 
-/* Kafka's characters, and RocketMQ's % and |. */
 static int check_topic(void *out, const oc_node *node, oc_reader *reader) {
     const char *name = ((oc_reference *)out)->name;
-    char wrong = name[strspn(name, ALPHANUMERIC "._-%|")];
+    char wrong = name[strspn(name, OC_TOPIC_CHARACTERS)];
     if (wrong == '\0')
         return 0;
     return oc_reject(reader, node, "\"%s\" is not a topic's name: %s", oc_reader_show(reader, name),

@@ -5,6 +5,8 @@
 #include "offsetctl/manifest.h"
 
 #define OC_API_VERSION "offsetctl/v1"
+#define OC_ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+#define OC_TOPIC_CHARACTERS OC_ALPHANUMERIC "._-%|" /* Kafka's, and RocketMQ's % and |. */
 #define OC_DEFAULT_DRAIN_TIMEOUT (10 * OC_MINUTE)
 #define OC_RECOVERY_GROUP_SUFFIX "-dlq-recovery"
 

@@ -66,6 +66,10 @@ static int stop_at_syntax_error(builder *b) {
     else if (parser->context != NULL)
         message = oc_format(b->arena, "%s, %s from line %zu", message, parser->context,
                             parser->context_mark.line + 1);
+    const char *odd_space = strstr(b->text.data, "\xc2\xa0");
+    if (odd_space != NULL) /* A chat or a wiki puts them in, and they look like any other. */
+        message = oc_format(b->arena, "%s; line %d has a no-break space", message,
+                            position_of_byte(b, (size_t)(odd_space - b->text.data)).line);
     return stop(b, position_of_mark(b, parser->problem_mark), message);
 }
 

@@ -43,6 +43,7 @@ static void yaml_that_could_mislead_a_reviewer_is_refused(void **state) {
         {"\n  group: g\n  to: latest # note\xe2\x80\xa8  createGroup: true\n",
          "an invisible line break"},
         {"\n  group: g\n\tto: latest\n", "a.yaml:6:1: not valid YAML: a tab cannot indent"},
+        {"\n  group:\xc2\xa0g\n  to: latest\n", "line 5 has a no-break space"},
         {"\n  group: caf\xe9\n  to: latest\n", "not UTF-8 text"}};
     for (size_t i = 0; i < OC_COUNT(cases); i++) {
         oc_manifests manifests =

@@ -53,7 +53,8 @@ static int find(node *out, git_repository *repo, const git_oid *commit, const ch
         size_t len = strcspn(rest, "/");
         snprintf(name, sizeof name, "%.*s", (int)len, rest);
         rest += len;
-        if ((rc = step_down(out, repo, name)) == 0 && out->mode == GIT_FILEMODE_UNREADABLE)
+        rc = step_down(out, repo, name);
+        if (rc == 0 && out->mode == GIT_FILEMODE_UNREADABLE)
             return refuse(err, path, strlen(path), "does not exist in the repository");
     }
     return rc;
@@ -83,7 +84,9 @@ int oc_commit_list(oc_tree_entries *out, git_repository *repo, const git_oid *co
     int rc = find(&found, repo, commit, path, err);
     if (rc == 0 && found.mode != GIT_FILEMODE_TREE)
         OC_PUSH(arena, *out, (oc_tree_entry){oc_text_copy(arena, path), type_of(found.mode)});
-    else if (rc == 0 && (rc = git_tree_lookup(&folder, repo, &found.id)) == 0)
+    else if (rc == 0)
+        rc = git_tree_lookup(&folder, repo, &found.id);
+    if (folder != NULL)
         rc = oc_git_changes(repo, NULL, folder, add_entry, &(listing){out, path, arena});
     git_tree_free(folder);
     OC_SORT(*out, oc_by_name);
@@ -99,12 +102,15 @@ int oc_commit_read(oc_bytes *out, git_repository *repo, const git_oid *commit, c
         return rc;
     if (found.mode != GIT_FILEMODE_BLOB && found.mode != GIT_FILEMODE_BLOB_EXECUTABLE)
         return refuse(err, path, strlen(path), what_it_is(found.mode));
-    if ((rc = oc_git_size_of(&size, repo, &found.id)) == 0 && size > max_bytes)
+    rc = oc_git_size_of(&size, repo, &found.id);
+    if (rc == 0 && size > max_bytes)
         return refuse(err, path, strlen(path),
                       oc_format(arena, "is larger than the limit of %s bytes",
                                 oc_thousands(arena, (int64_t)max_bytes)));
     git_blob *blob = NULL;
-    if (rc == 0 && (rc = git_blob_lookup(&blob, repo, &found.id)) == 0)
+    if (rc == 0)
+        rc = git_blob_lookup(&blob, repo, &found.id);
+    if (rc == 0)
         *out = (oc_bytes){oc_text_slice(arena, git_blob_rawcontent(blob), size), size};
     git_blob_free(blob);
     return rc;

@@ -25,7 +25,9 @@ typedef struct {
 int oc_draft_open(git_repository **out, const char *cache, const char *folder) {
     git_odb *odb = NULL;
     int rc = git_repository_open_bare(out, cache);
-    if (rc == 0 && folder != NULL && (rc = git_repository_odb(&odb, *out)) == 0)
+    if (rc == 0 && folder != NULL)
+        rc = git_repository_odb(&odb, *out);
+    if (odb != NULL)
         rc = git_odb_add_disk_alternate(odb, folder);
     git_odb_free(odb);
     return rc;
@@ -38,7 +40,9 @@ static int pack_waiting_objects(builder *b) {
     int rc = git_packbuilder_new(&pack, draft->repo);
     while (rc == 0 && b->packed < draft->objects.len)
         rc = git_packbuilder_insert(pack, &draft->objects.items[b->packed++], NULL);
-    if (rc == 0 && (rc = git_packbuilder_write(pack, folder, 0, NULL, NULL)) == 0)
+    if (rc == 0)
+        rc = git_packbuilder_write(pack, folder, 0, NULL, NULL);
+    if (rc == 0)
         OC_PUSH(b->arena, draft->packs,
                 oc_format(b->arena, "%s/pack-%s", folder, git_packbuilder_name(pack)));
     git_packbuilder_free(pack);
@@ -83,7 +87,9 @@ static int add_trees(git_tree **root, builder *b) {
     git_repository *repo = b->draft->repo;
     git_oid id;
     int rc = git_tree_create_updated(&id, repo, b->base, b->updates.len, b->updates.items);
-    if (rc != 0 || (rc = git_tree_lookup(root, repo, &id)) != 0)
+    if (rc == 0)
+        rc = git_tree_lookup(root, repo, &id);
+    if (rc != 0)
         return rc;
     OC_PUSH(b->arena, b->draft->objects, id);
     return oc_git_changes(repo, b->base, *root, add_folder, b);
@@ -114,8 +120,11 @@ static int start_building(builder *b) {
     }
     git_odb *odb = NULL;
     int rc = oc_draft_open(&draft->repo, draft->cache, draft->folder);
-    if (rc == 0 && (rc = git_repository_odb(&odb, draft->repo)) == 0 &&
-        (rc = git_mempack_new(&b->memory)) == 0)
+    if (rc == 0)
+        rc = git_repository_odb(&odb, draft->repo);
+    if (rc == 0)
+        rc = git_mempack_new(&b->memory);
+    if (rc == 0)
         rc = git_odb_add_backend(odb, b->memory, 1000);
     git_odb_free(odb);
     if (rc == 0 && !git_oid_is_zero(&draft->parent))
@@ -130,7 +139,11 @@ int oc_draft_write(oc_draft *draft, const char *message, oc_store_next *next, vo
     int rc = start_building(&b);
     for (oc_store_file file; rc == 0 && next(&file, context);)
         rc = file.content.data != NULL ? add_file(&b, &file) : remove_file(&b, file.path);
-    if (rc == 0 && (rc = add_trees(&root, &b)) == 0 && (rc = add_commit(&b, root, message)) == 0)
+    if (rc == 0)
+        rc = add_trees(&root, &b);
+    if (rc == 0)
+        rc = add_commit(&b, root, message);
+    if (rc == 0)
         rc = pack_waiting_objects(&b);
     git_tree_free(root);
     git_tree_free(b.base);
@@ -142,7 +155,9 @@ static int copy_object(const oc_draft *draft, const git_oid *id, git_odb *to) {
     git_odb_object *object = NULL;
     git_oid written;
     int rc = git_repository_odb(&from, draft->repo);
-    if (rc == 0 && (rc = git_odb_read(&object, from, id)) == 0)
+    if (rc == 0)
+        rc = git_odb_read(&object, from, id);
+    if (rc == 0)
         rc = git_odb_write(&written, to, git_odb_object_data(object), git_odb_object_size(object),
                            git_odb_object_type(object));
     git_odb_object_free(object);

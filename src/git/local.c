@@ -15,9 +15,11 @@ static int read_head(oc_head *out, git_repository *repo, const char *name) {
     int rc = git_reference_lookup(&ref, repo, name);
     if (rc == 0)
         rc = git_reference_resolve(&resolved, ref);
-    if (rc == GIT_ENOTFOUND) {
+    if (rc == GIT_ENOTFOUND)
         rc = 0;
-    } else if (rc == 0 && (rc = git_reference_peel(&commit, resolved, GIT_OBJECT_COMMIT)) == 0) {
+    else if (rc == 0)
+        rc = git_reference_peel(&commit, resolved, GIT_OBJECT_COMMIT);
+    if (commit != NULL) {
         out->id = *git_object_id(commit);
         snprintf(out->name, sizeof out->name, "%s", git_reference_name(resolved));
     }
@@ -32,7 +34,9 @@ static int copy_history(git_repository *from, const git_oid *tip, const oc_downl
     git_revwalk *walk = NULL;
     git_packbuilder *pack = NULL;
     int rc = git_revwalk_new(&walk, from);
-    if (rc == 0 && (rc = git_revwalk_push(walk, tip)) == 0) {
+    if (rc == 0)
+        rc = git_revwalk_push(walk, tip);
+    if (rc == 0) {
         git_revwalk_hide(walk, &download->have); /* If the remote lacks it, everything is copied. */
         rc = git_packbuilder_new(&pack, from);
     }
@@ -118,7 +122,9 @@ static oc_reply upload(git_repository *repo, const oc_remote *remote, const char
         return OC_REPLY_MOVED;
     if (rc == 0 && check_writable(repo, remote, ref, err) < 0)
         return OC_REPLY_NOT_SENT;
-    if (rc == 0 && (rc = oc_draft_copy(draft, repo, arena)) == 0)
+    if (rc == 0)
+        rc = oc_draft_copy(draft, repo, arena);
+    if (rc == 0)
         rc = swap_ref(repo, ref, draft, remote->config->timeout);
     if (rc == 0 || rc == GIT_EMODIFIED)
         return rc == 0 ? OC_REPLY_ACCEPTED : OC_REPLY_MOVED;

@@ -93,7 +93,10 @@ int oc_mirror_blame(oc_mirror *mirror, oc_error *err) {
     oc_error ignored;
     oc_error_set(err, mirror->remote.failure, "cannot use the cache in %s: %s", mirror->home,
                  oc_git_message());
-    oc_file_replace(mirror->damage_file, "", mirror->scratch, &ignored);
+    /* A full disk is no damage, and would have no room for a new copy. */
+    if (strstr(oc_git_message(), strerror(ENOSPC)) == NULL &&
+        strstr(oc_git_message(), strerror(EDQUOT)) == NULL)
+        oc_file_replace(mirror->damage_file, "", mirror->scratch, &ignored);
     return -1;
 }
 

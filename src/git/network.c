@@ -200,7 +200,9 @@ static void run_exchange(oc_task *task, void *context) {
     x->task = task;
     int rc = oc_draft_open(&repo, x->cache, x->draft_folder);
     x->cache_at_fault = rc < 0;
-    if (rc == 0 && (rc = git_remote_create_anonymous(&remote, repo, x->url)) == 0)
+    if (rc == 0)
+        rc = git_remote_create_anonymous(&remote, repo, x->url);
+    if (rc == 0)
         rc = x->draft_folder != NULL ? upload(x, remote) : download(x, remote);
     if (rc != 0)
         x->failure = explain(x, rc);

@@ -66,9 +66,11 @@ static int walk(search s, const git_oid *from, origin_list origins) {
     int rc = 0;
     while (rc == 0 && s.left > 0 && !git_oid_is_zero(&at)) {
         git_commit *commit = NULL;
-        if ((rc = git_commit_lookup(&commit, s.repo, &at)) < 0)
+        rc = git_commit_lookup(&commit, s.repo, &at);
+        if (rc < 0)
             break;
-        if ((rc = find_changes(&s, commit)) == 0 && s.changed.len > 0)
+        rc = find_changes(&s, commit);
+        if (rc == 0 && s.changed.len > 0)
             rc = credit(&s, commit);
         at = git_commit_parentcount(commit) > 0 ? *git_commit_parent_id(commit, 0) : (git_oid){0};
         git_commit_free(commit);

@@ -15,7 +15,9 @@ static pthread_mutex_t settings_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static int load_ca_file(oc_remote *remote, oc_error *err) {
     const char *path = remote->settings->ca_file;
-    if (path == NULL && (path = oc_system_ca_file()) == NULL)
+    if (path == NULL)
+        path = oc_system_ca_file();
+    if (path == NULL)
         return 0;
     struct stat info;
     int64_t stamp = stat(path, &info) == 0 ? info.st_ctime + info.st_size + 1 : -1;

@@ -23,7 +23,8 @@ static int read_name(const char **out, const oc_json *json, oc_shape_reader *r) 
     const char *text = oc_json_text(json);
     if (text == NULL)
         return expected("text", r);
-    if ((*out = oc_map_get(&r->texts, text)) == NULL) {
+    *out = oc_map_get(&r->texts, text);
+    if (*out == NULL) {
         *out = oc_text_copy(r->arena, text);
         oc_map_put(&r->texts, *out, *out, r->scratch);
     }

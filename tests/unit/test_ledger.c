@@ -292,8 +292,7 @@ static void what_could_not_be_read_again_is_not_written(void **state) {
 static void a_lost_or_damaged_cache_is_replaced(void **state) {
     static const char *const mishaps[] = {
         "rm -rf cache", "rm cache/*/repo.git/objects/pack/*", "rm cache/*/repo.git/HEAD",
-        "chmod u+w cache/*/repo.git/objects/pack/*; truncate -s 40 "
-        "cache/*/repo.git/objects/pack/*.pack",
+        "cd cache/*/repo.git/objects/pack; chmod u+w *; truncate -s 40 *.pack",
         "echo junk | tee cache/*/last-tip cache/*/repo.git/refs/heads/*"};
     oc_ledger *running = new_ledger();
     for (size_t i = 0; i < OC_COUNT(mishaps); i++) {

@@ -42,6 +42,7 @@ static void a_file_is_read_as_people_save_it(void **state) {
         {"client.id=a\\\r\n    b\\  \n\tc\\", "|client.id=abc|"},
         {"client.id=a\\\\\nssl.key.password=\\:\\=#", "|client.id=a\\|ssl.key.password=:=#|"},
         {"client.id=\\u00e9\\uD83D\\uDE00\\u0041", "|client.id=é😀A|"},
+        {"client.id=\"a\"\nssl.key.password='b'", "|client.id=a|ssl.key.password='b'|"},
         {"client.id=a\nClient.ID=b", "|client.id=b|bootstrap"},
         {"group.id=app\nkey.deserializer=x\nacks=0\nclient.id=a", "|client.id=a|bootstrap"},
         {"\n\nclient.id=C:\\users", "c.properties:3:1: \\u must"},

@@ -93,6 +93,14 @@ static void put(oc_kafka_draft *draft, oc_kafka_line line) {
         OC_PUSH(draft->arena, draft->lines, line);
 }
 
+/* Quotes around a value are a habit from the shell, but a secret may really have them. */
+static const char *unquoted(const oc_kafka_line *line, oc_arena *arena) {
+    bool quoted = oc_glob_name("\"*\"", line->value) || oc_glob_name("'*'", line->value);
+    if (!quoted || oc_glob_any(GLOBS(secret_keys), line->key))
+        return line->value;
+    return oc_text_slice(arena, line->value + 1, strlen(line->value) - 2);
+}
+
 static int put_file(oc_kafka_draft *draft, const char *path, oc_bytes text, oc_error *err) {
     oc_kafka_lines lines = {0};
     if (oc_kafka_parse_properties(&lines, text, path, draft->arena, err) < 0)
@@ -101,6 +109,7 @@ static int put_file(oc_kafka_draft *draft, const char *path, oc_bytes text, oc_e
         return oc_fail(err, OC_REASON_INVALID_CONFIG, "%s has more than 1,000 settings", path);
     OC_EACH (line, lines) {
         line->key = recased(draft->arena, line->key, tolower);
+        line->value = unquoted(line, draft->arena);
         bool connects = oc_glob_any(GLOBS(connection_keys), line->key);
         if (connects && oc_glob_name("*${*:*}*", line->value))
             return oc_kafka_draft_refuse(draft, *line,

@@ -198,7 +198,7 @@ def test_the_merged_pull_request_hears_of_the_wait_and_the_outcome(
     offsetctl, repo, forge, kafka, topic, group
 ):
     offsetctl.config["forge"] = forge.config
-    name = "n" * 63
+    name = "n" * 200
     merged = repo.merge(reset(name, group, {"offset": 40}))
     forge.merged.add(merged)
     with kafka.consumer(group, topic):

@@ -1,0 +1,22 @@
+/* Whether a forge's webhook is genuine, and worth a pass. Pure. */
+#pragma once
+
+#include "offsetctl/config.h"
+
+typedef struct {
+    const char *secret;        /* NULL or "": every delivery is refused. */
+    const char *source_branch; /* NULL if it is the remote's HEAD. */
+    const char *ledger_branch; /* NULL if the ledger is in another repository. */
+} oc_webhook_rules;
+
+typedef enum {
+    OC_WEBHOOK_WAKE,
+    OC_WEBHOOK_IGNORE, /* Genuine, but not a push, or one to another branch. */
+    OC_WEBHOOK_REFUSE,
+    OC_WEBHOOK_VERDICTS
+} oc_webhook_verdict;
+
+/* Takes the signatures of GitHub, Gitea and Forgejo, and GitLab's token or signature. The body is
+ * parsed only once it is known to be genuine, and decides nothing but whether to fetch early. */
+oc_webhook_verdict oc_webhook_judge(const oc_webhook_rules *rules, oc_properties headers,
+                                    oc_bytes body, oc_time now, oc_arena *arena);

@@ -1,0 +1,8 @@
+/* The server's socket. */
+#pragma once
+
+#include "offsetctl/error.h"
+
+/* Gives a listening socket, and logs where. A bad address is Usage, and one that cannot be had is
+ * IoFailed. */
+int oc_listen(int *out, const char *address, oc_arena *arena, oc_error *err);

@@ -1,0 +1,24 @@
+/* An HTTP server on a thread of its own, which takes one whole request at a time. */
+#pragma once
+
+#include "offsetctl/monitor.h"
+
+#define OC_PLAIN_TEXT "text/plain; charset=utf-8"
+enum { OC_LARGEST_BODY = 4 << 20 };
+
+typedef struct {
+    const char *method, *path;
+    oc_properties headers, query;
+    oc_bytes body;
+} oc_request;
+
+/* `arena` lasts until the reply has been sent. */
+typedef oc_page_reply oc_handler(void *context, const oc_request *request, oc_arena *arena);
+
+typedef struct oc_server oc_server;
+
+/* `address` is HOST:PORT, [IPV6]:PORT, or :PORT for every interface. Port 0 takes a free one. */
+int oc_server_start(oc_server **out, const char *address, oc_handler *handler, void *context,
+                    oc_error *err);
+/* Returns once the handler has. */
+void oc_server_stop(oc_server *server);

@@ -1,0 +1,129 @@
+#include "tally.h"
+
+#include <string.h>
+
+static const char *const pass_names[OC_PASS_KINDS] = {"fetch", "watch"};
+static const char *const webhook_names[OC_WEBHOOK_VERDICTS] = {"accepted", "ignored", "refused"};
+
+static bool is_urgent(const oc_status *status) {
+    return oc_phase_needs_person(status->phase) || status->reason == OC_REASON_RESTART_FAILED;
+}
+
+static void list(oc_run_tally *tally, const oc_report *report, bool urgent) {
+    oc_arena *arena = tally->arena;
+    OC_EACH (row, report->rows) {
+        const oc_status *status = &row->status;
+        if (tally->listed.len == OC_MOST_LISTED)
+            return;
+        if (is_urgent(status) != urgent || (!urgent && oc_phase_is_over(status->phase)))
+            continue;
+        oc_status brief = {.kind = status->kind,
+                           .name = oc_text_copy(arena, status->name),
+                           .cluster = oc_text_copy(arena, status->cluster),
+                           .group = oc_text_copy(arena, status->group),
+                           .phase = status->phase,
+                           .reason = status->reason};
+        OC_PUSH(arena, tally->listed, brief);
+    }
+}
+
+static void count_resources(oc_run_tally *tally, const oc_report *report) {
+    memset(tally->resources, 0, sizeof tally->resources);
+    OC_EACH (row, report->rows)
+        tally->resources[row->status.kind][row->status.phase]++;
+    oc_tally_clear(tally);
+    tally->arena = oc_arena_new();
+    list(tally, report, true);
+    list(tally, report, false);
+}
+
+/* A pass that did not go to the remote cannot show that an error is over. */
+static void count_errors(oc_run_tally *tally, const oc_pass_result *result) {
+    int64_t errors[OC_REASON_COUNT] = {0};
+    OC_EACH (problem, result->report.errors)
+        errors[problem->reason]++;
+    for (size_t reason = 0; reason < OC_REASON_COUNT; reason++) {
+        tally->failures[reason] += errors[reason] > 0;
+        if (result->fetched || errors[reason] > 0)
+            tally->errors[reason] = errors[reason];
+    }
+}
+
+void oc_tally_pass(oc_run_tally *tally, oc_pass_kind kind, const oc_pass_result *result,
+                   oc_duration took, oc_time now) {
+    oc_histogram_observe(&tally->passes[kind], (double)took / OC_SECOND);
+    count_errors(tally, result);
+    count_resources(tally, &result->report);
+    tally->notify_failures = result->notify_failures;
+    tally->ready = result->fresh;
+    if (result->fetched && result->fresh)
+        tally->synced_at = now;
+}
+
+void oc_tally_clear(oc_run_tally *tally) {
+    oc_arena_free(tally->arena);
+    tally->arena = NULL;
+    memset(&tally->listed, 0, sizeof tally->listed);
+}
+
+static void print_process(oc_metrics *m, const oc_run_tally *tally) {
+    oc_metrics_gauge(m, "offsetctl_build_info", "The version, as a label.");
+    oc_metrics_sample(m, 1, OC_LABELS("version", OC_VERSION));
+    oc_metrics_gauge(m, "offsetctl_ready",
+                     "Whether the last fetch got the manifests and the ledger.");
+    oc_metrics_sample(m, tally->ready, NULL);
+    oc_metrics_gauge(m, "offsetctl_last_sync_timestamp_seconds", "When a fetch last got both.");
+    oc_metrics_sample(m, (double)tally->synced_at / OC_SECOND, NULL);
+    oc_metrics_gauge(m, "offsetctl_config_last_reload_successful",
+                     "0 after SIGHUP found a bad config.");
+    oc_metrics_sample(m, !tally->reload_failed, NULL);
+    oc_metrics_counter(m, "offsetctl_notification_failures_total", "Failed attempts to notify.");
+    oc_metrics_sample(m, (double)tally->notify_failures, NULL);
+    oc_metrics_counter(m, "offsetctl_webhooks_total", "Deliveries to /webhook.");
+    for (size_t i = 0; i < OC_WEBHOOK_VERDICTS; i++)
+        oc_metrics_sample(m, (double)tally->webhooks[i], OC_LABELS("result", webhook_names[i]));
+}
+
+/* A reason has a series from the first time that it is seen. */
+static void print_by_reason(oc_metrics *m, const int64_t *counts, const oc_run_tally *tally) {
+    for (oc_reason reason = OC_REASON_NONE; reason < OC_REASON_COUNT; reason++)
+        if (tally->failures[reason] > 0)
+            oc_metrics_sample(m, (double)counts[reason],
+                              OC_LABELS("reason", oc_reason_name(reason)));
+}
+
+static void print_passes(oc_metrics *m, const oc_run_tally *tally) {
+    oc_metrics_counter(m, "offsetctl_passes_total", "Passes that have ended.");
+    for (size_t kind = 0; kind < OC_PASS_KINDS; kind++)
+        oc_metrics_sample(m, tally->passes[kind].count, OC_LABELS("kind", pass_names[kind]));
+    oc_metrics_histogram(m, "offsetctl_pass_duration_seconds", "How long passes took.");
+    for (size_t kind = 0; kind < OC_PASS_KINDS; kind++)
+        oc_metrics_buckets(m, &tally->passes[kind], OC_LABELS("kind", pass_names[kind]));
+    oc_metrics_counter(m, "offsetctl_pass_failures_total", "Passes that reported an error.");
+    print_by_reason(m, tally->failures, tally);
+    oc_metrics_gauge(m, "offsetctl_errors", "Errors that have not cleared.");
+    print_by_reason(m, tally->errors, tally);
+}
+
+static void print_resources(oc_metrics *m, const oc_run_tally *tally) {
+    oc_metrics_gauge(m, "offsetctl_resources", "Resources in each phase.");
+    for (size_t kind = 0; kind < OC_RESOURCE_KINDS; kind++)
+        for (oc_phase phase = OC_PHASE_WAITING; phase < OC_PHASE_COUNT; phase++)
+            oc_metrics_sample(
+                m, (double)tally->resources[kind][phase],
+                OC_LABELS("kind", oc_kind_name((oc_kind)kind), "phase", oc_phase_name(phase)));
+    oc_metrics_gauge(m, "offsetctl_resource_status", "1 for each resource that is not over.");
+    OC_EACH (status, tally->listed)
+        oc_metrics_sample(m, 1,
+                          OC_LABELS("kind", oc_kind_name(status->kind), "name", status->name,
+                                    "cluster", status->cluster, "group", status->group, "phase",
+                                    oc_phase_name(status->phase), "reason",
+                                    oc_reason_name(status->reason)));
+}
+
+void oc_tally_print(FILE *out, const oc_run_tally *tally) {
+    oc_metrics metrics = {.out = out};
+    print_process(&metrics, tally);
+    print_passes(&metrics, tally);
+    print_resources(&metrics, tally);
+}

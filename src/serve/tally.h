@@ -1,0 +1,26 @@
+/* What the passes have added up to, for /metrics and /readyz. Its size has a bound. */
+#pragma once
+
+#include "offsetctl/controller.h"
+#include "offsetctl/metrics.h"
+#include "offsetctl/webhook.h"
+
+enum { OC_PASS_KINDS = OC_PASS_WATCH + 1, OC_RESOURCE_KINDS = 3, OC_MOST_LISTED = 1000 };
+
+/* All zeros is empty. */
+typedef struct {
+    oc_histogram passes[OC_PASS_KINDS];
+    int64_t failures[OC_REASON_COUNT], errors[OC_REASON_COUNT];
+    int64_t resources[OC_RESOURCE_KINDS][OC_PHASE_COUNT];
+    int64_t webhooks[OC_WEBHOOK_VERDICTS];
+    int64_t notify_failures;
+    bool ready, reload_failed;
+    oc_time synced_at;
+    oc_arena *arena;
+    OC_VEC(oc_status) listed; /* Unfinished resources; only their names, phases and reasons. */
+} oc_run_tally;
+
+void oc_tally_pass(oc_run_tally *tally, oc_pass_kind kind, const oc_pass_result *result,
+                   oc_duration took, oc_time now);
+void oc_tally_print(FILE *out, const oc_run_tally *tally);
+void oc_tally_clear(oc_run_tally *tally);

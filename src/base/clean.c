@@ -31,6 +31,11 @@ static bool steers_display(uint32_t c) {
 }
 
 const char *oc_text_clean(oc_arena *arena, const char *text, size_t max_bytes) {
+    size_t plain = 0;
+    while (text != NULL && text[plain] >= ' ' && text[plain] <= '~')
+        plain++;
+    if (text != NULL && text[plain] == '\0' && plain <= max_bytes)
+        return oc_text_slice(arena, text, plain);
     size_t left = text != NULL ? strlen(text) : 0, room = OC_MIN(left * 3, max_bytes);
     char *clean = oc_alloc(arena, room + sizeof "...", 1);
     size_t len = 0, cut = 0;

@@ -4,31 +4,38 @@
 
 #include "offsetctl/json.h"
 
+/* For a few bytes, this is several times faster than fputs(). */
+static void put_bytes(FILE *out, const char *text) {
+    for (; *text != '\0'; text++)
+        putc_unlocked(*text, out);
+}
+
+/* Returns how many bytes it took. */
+static size_t put_unusual(FILE *out, const char *text) {
+    uint32_t c = 0;
+    size_t size = oc_utf8_next(&c, text, strnlen(text, 4));
+    if (size == 0 || c < 0x20 || (c >= 0x7f && c <= 0x9f))
+        fprintf(out, "\\u%04" PRIx32, size == 0 ? 0xfffd : c);
+    else
+        fprintf(out, "%s%.*s", size == 1 ? "\\" : "", (int)size, text);
+    return OC_MAX(size, 1);
+}
+
 void oc_json_quote(FILE *out, const char *text) {
-    const char *end = text + strlen(text), *plain = text;
     putc_unlocked('"', out);
-    while (text < end) {
-        uint32_t c = (unsigned char)*text;
-        size_t size = c < 0x80 ? 1 : oc_utf8_next(&c, text, (size_t)(end - text));
-        bool is_control = c < 0x20 || (c >= 0x7f && c <= 0x9f);
-        if (size > 0 && !is_control && c != '"' && c != '\\') {
-            text += size;
-            continue;
-        }
-        fwrite_unlocked(plain, 1, (size_t)(text - plain), out);
-        if (size == 0 || is_control)
-            fprintf(out, "\\u%04" PRIx32, size == 0 ? 0xfffd : c);
-        else
-            fprintf(out, "\\%c", (char)c);
-        text += OC_MAX(size, 1);
-        plain = text;
+    for (char c; (c = *text) != '\0';) {
+        bool is_plain = c >= ' ' && c <= '~' && c != '"' && c != '\\';
+        if (is_plain)
+            putc_unlocked(c, out);
+        text += is_plain ? 1 : put_unusual(out, text);
     }
-    fwrite_unlocked(plain, 1, (size_t)(text - plain), out);
     putc_unlocked('"', out);
 }
 
 static void break_line(const oc_json_writer *json, int depth) {
-    fprintf(json->out, "\n%*s", depth * 2, "");
+    putc_unlocked('\n', json->out);
+    for (int i = 0; i < depth; i++)
+        put_bytes(json->out, "  ");
 }
 
 static void begin_member(oc_json_writer *json, const char *key) {
@@ -40,7 +47,7 @@ static void begin_member(oc_json_writer *json, const char *key) {
         putc_unlocked(' ', json->out);
     if (key != NULL) {
         oc_json_quote(json->out, key);
-        fputs_unlocked(": ", json->out);
+        put_bytes(json->out, ": ");
     }
     json->has_member = true;
 }
@@ -78,7 +85,7 @@ void oc_json_close_array(oc_json_writer *json) {
 
 static void put_literal(oc_json_writer *json, const char *key, const char *literal) {
     begin_member(json, key);
-    fputs_unlocked(literal, json->out);
+    put_bytes(json->out, literal);
 }
 
 void oc_json_put_null(oc_json_writer *json, const char *key) {
@@ -90,8 +97,8 @@ void oc_json_put_bool(oc_json_writer *json, const char *key, bool value) {
 }
 
 void oc_json_put_int(oc_json_writer *json, const char *key, int64_t value) {
-    begin_member(json, key);
-    fprintf(json->out, "%" PRId64, value);
+    char digits[OC_DIGITS];
+    put_literal(json, key, oc_digits(digits, value));
 }
 
 void oc_json_put_count(oc_json_writer *json, const char *key, int64_t value) {

@@ -19,7 +19,8 @@ oc_partition oc_partition_copy(oc_arena *arena, oc_partition partition) {
 const char *oc_partition_label(oc_arena *arena, oc_partition partition) {
     if (partition.broker != NULL)
         return oc_format(arena, "%s:%" PRId32, partition.broker, partition.id);
-    return oc_format(arena, "%" PRId32, partition.id);
+    char digits[OC_DIGITS];
+    return oc_text_copy(arena, oc_digits(digits, partition.id));
 }
 
 const char *oc_partition_text(oc_arena *arena, oc_partition partition) {

@@ -109,9 +109,23 @@ bool oc_parse_int(int64_t *out, const char *text) {
     return errno == 0;
 }
 
+const char *oc_digits(char room[OC_DIGITS], int64_t number) {
+    char *at = room + OC_DIGITS - 1;
+    *at = '\0';
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do {
+        *--at = (char)('0' + rest % 10);
+        rest /= 10;
+    } while (rest > 0);
+    if (number < 0)
+        *--at = '-';
+    return at;
+}
+
 const char *oc_thousands(oc_arena *arena, int64_t number) {
-    char plain[24];
-    int len = snprintf(plain, sizeof plain, "%" PRId64, number);
+    char room[OC_DIGITS];
+    const char *plain = oc_digits(room, number);
+    int len = (int)strlen(plain);
     char *text = oc_alloc(arena, (size_t)len * 2, 1), *at = text;
     for (int i = 0; i < len; i++) {
         if (i > (number < 0) && (len - i) % 3 == 0)

@@ -50,7 +50,7 @@ size_t oc_text_width(const char *text) {
 }
 
 void oc_table_add_coloured(oc_table *table, const char *text, oc_colour colour) {
-    oc_cell cell = {oc_text_clean(table->arena, text, LONGEST_CELL), colour};
+    oc_cell cell = {text != NULL ? oc_text_clean(table->arena, text, LONGEST_CELL) : "", colour};
     OC_PUSH(table->arena, table->cells, cell);
 }
 
@@ -84,9 +84,12 @@ static void print_row(FILE *out, const oc_table *table, const oc_cell *row, cons
         owed += before;
         if (*row[i].text != '\0') {
             bool painted = colour && row[i].colour != OC_PLAIN;
-            fprintf(out, "%*s%s%s%s", (int)owed, "", painted ? colour_codes[row[i].colour] : "",
-                    row[i].text, painted ? reset_code : "");
-            owed = 0;
+            for (; owed > 0; owed--)
+                putc_unlocked(' ', out);
+            if (painted)
+                fprintf(out, "%s%s%s", colour_codes[row[i].colour], row[i].text, reset_code);
+            else
+                fputs_unlocked(row[i].text, out);
         }
         owed += padding - before + GAP;
     }

@@ -6,7 +6,7 @@
  *   oc_plan_decide       settles the rest */
 #pragma once
 
-#include "offsetctl/record.h"
+#include "offsetctl/recovery.h"
 #include "offsetctl/snapshot.h"
 
 /* What this process remembers of a resource. Losing it costs time, never safety. */
@@ -51,6 +51,7 @@ typedef struct {
     const char *owner; /* This process, as holds name it. */
     oc_memos memos;
     oc_hooks_progress hooks;
+    oc_recovery_states recoveries;
 } oc_plan_input;
 
 typedef enum {
@@ -92,6 +93,10 @@ typedef struct {
     oc_seen_topics seen;
     bool seen_matters; /* `seen` has grown in a way that must be recorded. */
     bool may_drain;    /* `atLeast` is among the rules that it breaks. */
+
+    /* DeadLetterRecovery */
+    oc_recovery_plan *recovery; /* NULL if it was settled before any work was thought of. */
+    bool keeps_hold;            /* It waits for its own work, so its consumers stay stopped. */
 } oc_plan_item;
 
 typedef enum {
@@ -143,5 +148,7 @@ void oc_plan_mark_failed(oc_status *status, oc_phase phase, oc_fault fault, oc_a
 void oc_plan_mark_withdrawn(oc_status *status, oc_fault fault, oc_arena *arena);
 /* Says on a status that its consumers could not be started again. */
 void oc_plan_mark_restart_failed(oc_status *status, const oc_hold *hold, oc_arena *arena);
+/* Sets the figures and the message of a recovery that this process is running. */
+void oc_plan_show_progress(oc_status *status, const oc_recovery_state *state, oc_arena *arena);
 /* Whether a ConsumerGroup's status is that of a correction that went wrong. */
 bool oc_plan_correction_failed(const oc_status *status);

@@ -12,6 +12,8 @@
     X(CLUSTER_UNREACHABLE, "ClusterUnreachable")                                                   \
     X(PARTITION_UNAVAILABLE, "PartitionUnavailable")                                               \
     X(BROKER_STARTING, "BrokerStarting")                                                           \
+    X(SURVEYING, "Surveying")                                                                      \
+    X(INTERRUPTED, "Interrupted")                                                                  \
     /* Blocked */                                                                                  \
     X(UNKNOWN_CLUSTER, "UnknownCluster")                                                           \
     X(UNKNOWN_GROUP, "UnknownGroup")                                                               \

@@ -56,6 +56,13 @@ typedef struct {
 } oc_seen_topic;
 typedef OC_VEC(oc_seen_topic) oc_seen_topics;
 
+/* What a recovery has done, over all of its attempts. */
+typedef struct {
+    int64_t delivered, skipped;
+    oc_moves moves; /* From where it began to its progress; `latest` is the noted end. */
+    bool may_lag;   /* The recovery group may be further on: its last holder has not reported. */
+} oc_recovered;
+
 typedef struct {
     oc_status status;
     const char *digest;          /* Of the spec; from the intent on, of the spec that ran. */
@@ -67,6 +74,7 @@ typedef struct {
     const char *verdict;              /* The last one announced for its group, or NULL. */
     oc_seen_topics seen;              /* ConsumerGroup */
     oc_time corrected_at;             /* ConsumerGroup: the cooldown counts from here. */
+    oc_recovered recovered;           /* DeadLetterRecovery */
 } oc_record;
 
 typedef struct {

@@ -6,6 +6,9 @@
 #include "offsetctl/recovery.h"
 #include "offsetctl/worker.h"
 
+/* Calls nothing. Fails with HookFailed for a hook that cannot work as it is set up. */
+int oc_recovery_check_hooks(const oc_recovery_order *order, oc_arena *arena, oc_error *err);
+
 /* Reads the dead letters to learn each key's last record. Its memory grows with the keys. */
 typedef struct oc_survey oc_survey;
 
@@ -24,13 +27,6 @@ int64_t oc_survey_records_read(const oc_survey *survey);
 
 /* Delivers what a survey found, unblocks the keys, and commits the progress. */
 typedef struct oc_catch_up oc_catch_up;
-
-/* The world as it was when the main group was found drained. */
-typedef struct {
-    oc_offsets main_commits;
-    const char *topic_id;
-    oc_texts targets; /* The only topics that it may republish to. */
-} oc_clearance;
 
 /* Copies `clearance`, and uses the survey up. It sends nothing until it has a permit. */
 oc_catch_up *oc_catch_up_new(oc_survey *survey, const oc_clearance *clearance);

@@ -1,8 +1,8 @@
 /* What a dead-letter recovery is to do and what it has found, as plain data for the planner. */
 #pragma once
 
+#include "offsetctl/record.h"
 #include "offsetctl/records.h"
-#include "offsetctl/status.h"
 
 /* A manifest with its names looked up. */
 typedef struct {
@@ -42,6 +42,13 @@ int oc_by_place(const void *a, const void *b);
 /* "orders-dlq partition 0 offset 17" */
 const char *oc_place_text(oc_arena *arena, oc_offset place);
 
+/* The world as it was when the main group was found drained. */
+typedef struct {
+    oc_offsets main_commits;
+    const char *topic_id;
+    oc_texts targets; /* The only topics that it may republish to. */
+} oc_clearance;
+
 /* How far a catch-up has come. It tells only of what is committed. */
 typedef struct {
     oc_offsets positions; /* One for each span. */
@@ -53,3 +60,43 @@ typedef struct {
 
 /* Whether a catch-up that ended for `reason` needs a person. Otherwise it has only paused. */
 bool oc_recovery_has_failed(oc_reason reason);
+
+/* What this process has under way for one recovery. */
+typedef struct {
+    const char *name;
+    const char *digest; /* Of the spec that all below is about. */
+
+    /* The last survey that has ended. */
+    const oc_findings *findings; /* NULL if there is none. After a fault, only its spans. */
+    oc_fault survey_fault;
+    const char *topic_id;
+    bool noted_drained; /* Its ends were noted with the main group drained, as it still is. */
+    bool surveying;     /* Another is running. */
+
+    /* The last catch-up. */
+    const char *attempt; /* Its lease; NULL if there is none. */
+    oc_recovered base;   /* What had been done before it. */
+    oc_advance advance;
+    bool ended;
+    int setbacks; /* How many in a row have paused without delivering anything. */
+} oc_recovery_state;
+typedef OC_VEC(oc_recovery_state) oc_recovery_states;
+
+typedef enum {
+    OC_RECOVERY_REST,   /* Keep what has been surveyed, but halt any catch-up. */
+    OC_RECOVERY_SURVEY, /* Survey `spans`. */
+    OC_RECOVERY_START,  /* Push a lease, and then start a catch-up. */
+    OC_RECOVERY_GO_ON,
+    OC_RECOVERY_RENEW
+} oc_recovery_step;
+
+/* What the planner wants done about a recovery. */
+typedef struct {
+    oc_recovery_step step;
+    oc_recovery_order order;
+    oc_spans spans;
+    oc_offsets counted;
+    oc_clearance clearance;
+    bool drained;
+    oc_recovered recovered; /* For the ledger. */
+} oc_recovery_plan;

@@ -109,6 +109,14 @@ static const oc_shape_field seen_fields[] = {
 static const oc_shape seen = {sizeof(oc_seen_topic), seen_fields, OC_COUNT(seen_fields), &topic};
 _Static_assert(offsetof(oc_seen_topic, topic) == 0, "its shape begins with the topic's");
 
+static const oc_shape_field recovered_fields[] = {
+    FIELD(oc_recovered, delivered, "delivered", COUNT, ALWAYS),
+    FIELD(oc_recovered, skipped, "skipped", COUNT, ALWAYS),
+    FIELD(oc_recovered, may_lag, "mayLag", BOOL, IF_SET),
+    NESTED(oc_recovered, moves, "partitions", LIST, ALWAYS, move),
+};
+static const oc_shape recovered = SHAPE(oc_recovered, recovered_fields);
+
 static const oc_shape_field record_fields[] = {
     FIELD(oc_record, digest, "digest", TEXT, ALWAYS),
     FIELD(oc_record, commit, "commit", TEXT, ALWAYS),
@@ -120,6 +128,7 @@ static const oc_shape_field record_fields[] = {
     NESTED(oc_record, history, "history", LIST, ALWAYS, history),
     NESTED(oc_record, status.moves, "partitions", LIST, ALWAYS, move),
     NESTED(oc_record, seen, "seen", LIST, IF_SET, seen),
+    NESTED(oc_record, recovered, "recovered", OBJECT, IF_SET, recovered),
     NESTED(oc_record, outbox, "outbox", LIST, IF_SET, event),
 };
 static const oc_shape record = {sizeof(oc_record), record_fields, OC_COUNT(record_fields), &status};

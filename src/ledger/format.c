@@ -71,7 +71,7 @@ static int finish_record(oc_record *record, oc_shape_reader *r) {
         else if (sort_moves(event->status.moves, r) < 0)
             return -1;
     }
-    return sort_moves(status->moves, r);
+    return sort_moves(record->recovered.moves, r) < 0 ? -1 : sort_moves(status->moves, r);
 }
 
 static int read_file(oc_ledger_file *out, const char *path, const oc_json *root,

@@ -2,7 +2,7 @@
  * first sight to its end. */
 #include <string.h>
 
-#include "planner.h"
+#include "recovery.h"
 
 #define DEFAULT_LIFETIME (7 * OC_DAY)
 
@@ -30,6 +30,10 @@ static void stay_over(oc_plan *plan, oc_plan_item *item) {
 static void await_result(oc_plan *plan, oc_plan_item *item) {
     const oc_intent *intent = &item->record->intent;
     keep_recorded(item);
+    if (item->status.kind == OC_KIND_RECOVERY) {
+        oc_plan_lease(plan, item);
+        return;
+    }
     item->busy = oc_text_equal(item->memo.attempt, intent->attempt);
     oc_time due = item->busy ? OC_MIN(item->memo.settle_at, intent->deadline) : intent->deadline;
     oc_plan_wake(plan, due);

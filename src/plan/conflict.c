@@ -20,7 +20,7 @@ static bool has_say(const oc_plan_item *item) {
            (item->task != OC_TASK_NONE || is_recorded_open(item));
 }
 
-static bool same_cluster(const oc_plan *plan, const oc_plan_item *a, const oc_plan_item *b) {
+bool oc_share_cluster(const oc_plan *plan, const oc_plan_item *a, const oc_plan_item *b) {
     if (a->snapshot == NULL || b->snapshot == NULL)
         return oc_plan_cluster(plan, a->status.cluster) == oc_plan_cluster(plan, b->status.cluster);
     const char *id = a->snapshot->info.id; /* Two names may lead to one Kafka cluster. */
@@ -137,7 +137,7 @@ void oc_plan_conflicts(oc_plan *plan) {
             oc_plan_item *other = items.items[j];
             if (!oc_text_equal(item->status.group, other->status.group))
                 break;
-            if (same_cluster(plan, item, other)) {
+            if (oc_share_cluster(plan, item, other)) {
                 check_pair(plan, item, other);
                 check_pair(plan, other, item);
             }

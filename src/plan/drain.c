@@ -107,7 +107,8 @@ void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity) {
 /* A holder does not let go over a passing fault, nor before its write is confirmed. */
 static void hold_on(oc_plan *plan, oc_plan_item *item, const oc_hold *hold) {
     const oc_status *status = &item->status;
-    if (status->phase == OC_PHASE_APPLYING && status->reason == OC_REASON_NONE) {
+    if (item->keeps_hold ||
+        (status->phase == OC_PHASE_APPLYING && status->reason == OC_REASON_NONE)) {
         item->holds = hold->hook;
     } else if (status->phase == OC_PHASE_WAITING && item->task != OC_TASK_NONE &&
                status->reason != OC_REASON_NOT_BEFORE &&
@@ -185,7 +186,9 @@ static void plan_hold(oc_plan *plan, const char *hook) {
             continue;
         const oc_holder *was = holder_of(old, &item->status);
         oc_holder holder = {item->status.kind, item->status.name, plan->in.now};
-        OC_PUSH(plan->arena, holders, was != NULL ? *was : holder);
+        /* A recovery may run for hours, and the drain's timeout counts from when it pauses. */
+        bool runs = item->recovery != NULL && item->status.phase == OC_PHASE_APPLYING;
+        OC_PUSH(plan->arena, holders, was != NULL && !runs ? *was : holder);
         if (next.hold.group == NULL) {
             next.hold.cluster = item->status.cluster;
             next.hold.group = item->status.group;

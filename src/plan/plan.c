@@ -1,4 +1,4 @@
-#include "planner.h"
+#include "recovery.h"
 
 #define LOOK_AGAIN_AFTER (5 * OC_SECOND)
 
@@ -11,9 +11,9 @@ static void resolve(oc_plan *plan, oc_plan_item *item) {
         oc_plan_rules(plan, item);
         break;
     case OC_KIND_RECOVERY:
+        oc_plan_recovery(plan, item);
+        break;
     case OC_KIND_COUNT:
-        oc_item_refuse(plan, item, item->manifest->at, OC_REASON_UNSUPPORTED,
-                       "this version does not run a %s", oc_kind_name(item->status.kind));
         break;
     }
 }
@@ -42,9 +42,11 @@ void oc_plan_decide(oc_plan *plan) {
     OC_EACH (item, plan->items)
         do_task(plan, item);
     oc_plan_conflicts(plan);
+    oc_plan_recovery_conflicts(plan);
     OC_EACH (item, plan->items)
         if (item->task != OC_TASK_NONE && oc_item_is_ready(item))
             oc_plan_gate(plan, item);
+    oc_plan_recovery_starts(plan);
     oc_plan_holds(plan);
     oc_remember_clusters(plan);
 }

@@ -86,6 +86,7 @@ void oc_warn_of_reset(oc_plan *plan, oc_plan_item *item, oc_scope scope);
 
 /* conflict.c */
 void oc_plan_conflicts(oc_plan *plan);
+bool oc_share_cluster(const oc_plan *plan, const oc_plan_item *a, const oc_plan_item *b);
 
 /* gate.c */
 void oc_plan_gate(oc_plan *plan, oc_plan_item *item);

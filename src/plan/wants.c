@@ -1,5 +1,5 @@
 /* What to ask a cluster: only what unfinished manifests name, and each thing once. */
-#include "planner.h"
+#include "recovery.h"
 
 typedef struct {
     const char *topic;
@@ -32,6 +32,10 @@ static uses uses_of(const oc_plan *plan, const oc_plan_item *item, oc_arena *are
         oc_scope scope = oc_request_scope(plan, item, arena);
         OC_EACH (topic, scope)
             OC_PUSH(arena, found, (use){topic->topic.name, topic->to});
+    } else {
+        oc_texts topics = oc_recovery_topics(plan, item, arena);
+        OC_EACH (topic, topics)
+            OC_PUSH(arena, found, (use){*topic, NULL});
     }
     return found;
 }
@@ -55,6 +59,11 @@ void oc_plan_want_groups(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *a
         if (item->snapshot != snapshot)
             continue;
         want_group(&wanted, &names, item->status.group, NULL, arena);
+        if (item->status.kind == OC_KIND_RECOVERY) {
+            want_group(&wanted, &names, item->manifest->recovery.recovery_group,
+                       oc_dead_letter_topic(item->manifest, arena), arena);
+            continue;
+        }
         if (item->task == OC_TASK_RESOLVE && item->status.kind == OC_KIND_RESET &&
             item->manifest->reset.to.kind == OC_TARGET_GROUP)
             want_group(&wanted, &names, item->manifest->reset.to.name, NULL, arena);
@@ -95,8 +104,8 @@ void oc_plan_want_topics(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *a
         uses found = uses_of(plan, item, arena);
         OC_EACH (each, found)
             OC_PUSH(arena, names, each->topic);
-        bool is_rule = item->status.kind == OC_KIND_GROUP;
-        snapshot->topic_flags |= is_rule ? OC_READ_HIGH_WATERMARK : OC_READ_SETTINGS;
+        snapshot->topic_flags |= item->status.kind != OC_KIND_RESET ? OC_READ_HIGH_WATERMARK : 0;
+        snapshot->topic_flags |= item->status.kind != OC_KIND_GROUP ? OC_READ_SETTINGS : 0;
         if (item->status.kind == OC_KIND_RESET && item->task == OC_TASK_RESOLVE &&
             snapshot->config->kind == OC_BROKER_ROCKETMQ)
             want_retry_topics(&names, item, found, arena);

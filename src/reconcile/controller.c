@@ -30,6 +30,7 @@ static int connect_to(oc_controller *c, const oc_config *config, oc_error *err) 
         disconnect(&next);
         return -1;
     }
+    oc_recoveries_stop(&c->recoveries);
     oc_drains_wait(&c->drains, false);
     disconnect(c);
     c->config = c->drains.config = config;
@@ -60,6 +61,7 @@ int oc_controller_new(oc_controller **out, const oc_config *config, oc_error *er
 void oc_controller_free(oc_controller *c) {
     if (c == NULL)
         return;
+    oc_recoveries_clear(&c->recoveries);
     oc_drains_clear(&c->drains);
     disconnect(c);
     oc_results_clear(&c->results);
@@ -94,7 +96,8 @@ static void full_pass(oc_controller *c) {
 
 static bool is_busy(const oc_controller *c) {
     if (!c->result.fresh)
-        return oc_results_pending(&c->results, oc_clock_now());
+        return oc_results_pending(&c->results, oc_clock_now()) ||
+               oc_recoveries_leased(&c->recoveries, c->config);
     bool busy = oc_drains_busy(&c->drains) || (c->wake_at != 0 && c->wake_at <= c->plan.in.now);
     OC_EACH (item, c->plan.items)
         busy |= item->busy;
@@ -105,6 +108,7 @@ const oc_pass_result *oc_controller_pass(oc_controller *c, oc_pass_kind kind) {
     c->result.fetched = false;
     if (kind == OC_PASS_FETCH || oc_watch_finds_work(c))
         full_pass(c);
+    oc_recoveries_show(&c->recoveries, &c->result.report);
     c->result.watch_in = oc_watch_due_in(c);
     c->result.busy = is_busy(c);
     c->result.notify_failures = oc_notifier_failures(c->outbox.notifier);
@@ -161,13 +165,15 @@ int oc_controller_reconfigure(oc_controller *c, const oc_config *config, oc_erro
     return connect_to(c, config, err);
 }
 
-/* A write that only awaits its confirmation is seen through, or it would end in doubt. */
+/* A write that only awaits its confirmation is seen through, or it would end in doubt. A
+ * recovery gives up its lease, so that the next process need not wait for it. */
 static void confirm_writes(oc_controller *c) {
     oc_time last = 0, limit = oc_clock_now() + c->config->quiet_period;
     OC_EACH (item, c->plan.items)
         if (item->memo.attempt != NULL && item->memo.settle_at <= limit)
             last = OC_MAX(last, item->memo.settle_at);
-    if (last == 0 && c->results.unsaved.len == 0)
+    if (last == 0 && c->results.unsaved.len == 0 &&
+        !oc_recoveries_leased(&c->recoveries, c->config))
         return;
     oc_clock_sleep(OC_MAX(last - oc_clock_now(), 0) + 1);
     c->leaving = true;
@@ -175,6 +181,7 @@ static void confirm_writes(oc_controller *c) {
 }
 
 const oc_pass_result *oc_controller_finish(oc_controller *c) {
+    oc_recoveries_stop(&c->recoveries);
     confirm_writes(c);
     oc_drains_release_own(&c->drains, oc_ledger_current(c->ledger));
     oc_notifier_flush(c->outbox.notifier, OC_MIN(c->config->timeout, PATIENCE_WITH_RECEIVERS));

@@ -1,11 +1,15 @@
 #include "decisions.h"
 
+#include "recoveries.h"
+
 static bool has_new_spec(const oc_plan_item *item) {
     return item->current &&
            (item->record == NULL || !oc_text_equal(item->record->digest, item->manifest->digest));
 }
 
 static bool is_news(const oc_plan_item *item) {
+    if (oc_recovery_needs_lease(item))
+        return true;
     if (item->apply || item->passing || item->record == NULL)
         return item->apply || !item->passing;
     const oc_status *was = &item->record->status, *is = &item->status;
@@ -53,6 +57,7 @@ static void put_item(oc_journal *journal, oc_plan_item *item, const char *attemp
     if (item->apply)
         record->intent = (oc_intent){attempt, journal->now, oc_intent_deadline(journal, item),
                                      item->topics, item->task == OC_TASK_RETRY};
+    oc_recovery_record(record, journal, item, attempt);
     oc_journal_set_status(journal, record, &status, NULL);
 }
 

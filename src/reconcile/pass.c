@@ -64,7 +64,8 @@ static void make_plan(oc_controller *c) {
                            .leaving = c->leaving,
                            .owner = c->owner,
                            .memos = c->memos,
-                           .hooks = oc_drains_progress(&c->drains, view, c->pass_arena)};
+                           .hooks = oc_drains_progress(&c->drains, view, c->pass_arena),
+                           .recoveries = oc_recoveries_states(&c->recoveries, c->pass_arena)};
     c->plan = oc_plan_begin(&input, c->pass_arena);
     oc_fleet_observe(c->fleet, &c->plan);
     oc_plan_decide(&c->plan);
@@ -96,10 +97,9 @@ static void abandon_intents(oc_controller *c, const oc_journal *journal, const c
                             oc_push push) {
     oc_fault fault = {OC_REASON_LEDGER_FAILED, "its intent did not reach the ledger"};
     OC_EACH (item, c->plan.items) {
-        if (!item->apply)
-            continue;
-        oc_plan_mark_withdrawn(&item->status, fault, c->pass_arena);
-        if (push == OC_PUSH_UNKNOWN)
+        if (item->apply || (item->recovery != NULL && item->recovery->step == OC_RECOVERY_START))
+            oc_plan_mark_withdrawn(&item->status, fault, c->pass_arena);
+        if (item->apply && push == OC_PUSH_UNKNOWN)
             add_result(c, journal, item, attempt, true);
     }
 }
@@ -161,10 +161,12 @@ static bool act(oc_controller *c) {
     if (push == OC_PUSH_LOST)
         return false;
     oc_drains_follow(&c->drains, &c->plan, push == OC_PUSH_WON, oc_clock_uptime() < send_by);
-    if (push == OC_PUSH_WON)
-        write_offsets(c, &journal, attempt, send_by);
-    else
+    if (push != OC_PUSH_WON) {
         report_error(c, &err);
+        return true;
+    }
+    oc_recoveries_follow(&c->recoveries, &c->plan, attempt, send_by);
+    write_offsets(c, &journal, attempt, send_by);
     return true;
 }
 
@@ -225,7 +227,7 @@ static void get_by_offline(oc_controller *c) {
     OC_EACH (hold, view->holds)
         if ((*hold)->deadline > now)
             wake_at(c, (*hold)->deadline);
-    if (oc_results_pending(&c->results, now))
+    if (oc_results_pending(&c->results, now) || oc_recoveries_leased(&c->recoveries, c->config))
         wake_at(c, now + OC_SECOND);
 }
 

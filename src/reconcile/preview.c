@@ -4,7 +4,10 @@
 #include "offsetctl/clock.h"
 #include "offsetctl/ledger.h"
 #include "offsetctl/source.h"
+#include "recoveries.h"
 #include "rows.h"
+
+enum { MOST_SURVEYS = 3 };
 
 typedef struct {
     const oc_config *config;
@@ -13,6 +16,7 @@ typedef struct {
     oc_ledger *ledger;
     const char *root, *inside; /* Of a tree on disk. */
     oc_manifests manifests, base;
+    oc_recoveries recoveries;
     oc_report report;
 } preview;
 
@@ -129,19 +133,37 @@ static void keep_changes(preview *p, const oc_plan *plan) {
     add_reverted(p, plan);
 }
 
+static oc_plan plan_once(preview *p, oc_plan_input input, oc_fleet *fleet) {
+    input.now = oc_clock_now();
+    input.recoveries = oc_recoveries_states(&p->recoveries, p->arena);
+    oc_plan plan = oc_plan_begin(&input, p->arena);
+    oc_fleet_observe(fleet, &plan);
+    oc_plan_decide(&plan);
+    return plan;
+}
+
+/* A recovery is planned again once its dead letters have been read. */
+static oc_plan plan_with_surveys(preview *p, oc_plan_input input) {
+    oc_fleet *fleet = oc_fleet_new(p->config, 0);
+    oc_plan plan = plan_once(p, input, fleet);
+    for (int round = 0; round < MOST_SURVEYS; round++) {
+        oc_recoveries_follow(&p->recoveries, &plan, NULL, 0);
+        if (!oc_recoveries_await(&p->recoveries))
+            break;
+        plan = plan_once(p, input, fleet);
+    }
+    oc_fleet_free(fleet);
+    return plan;
+}
+
 static void decide(preview *p, bool since_base) {
     static const oc_ledger_view no_ledger;
     oc_plan_input input = {.config = p->config,
                            .manifests = &p->manifests,
                            .ledger = p->ledger != NULL ? oc_ledger_current(p->ledger) : &no_ledger,
-                           .now = oc_clock_now(),
                            .dry_run = true,
                            .scope = p->root != NULL ? p->inside : NULL};
-    oc_plan plan = oc_plan_begin(&input, p->arena);
-    oc_fleet *fleet = oc_fleet_new(p->config, 0);
-    oc_fleet_observe(fleet, &plan);
-    oc_fleet_free(fleet);
-    oc_plan_decide(&plan);
+    oc_plan plan = plan_with_surveys(p, input);
     oc_rows_from_plan(&p->report, &plan, input.ledger, INT64_MAX);
     if (since_base)
         keep_changes(p, &plan);
@@ -167,6 +189,7 @@ int oc_preview(const oc_config *config, oc_preview_options options, oc_preview_s
         decide(&p, options.base != NULL);
         rc = show(&p.report, context, err);
     }
+    oc_recoveries_clear(&p.recoveries);
     oc_ledger_free(p.ledger);
     oc_source_free(p.source);
     oc_arena_free(p.arena);

@@ -6,6 +6,7 @@
 #include "offsetctl/controller.h"
 #include "offsetctl/source.h"
 #include "outbox.h"
+#include "recoveries.h"
 #include "results.h"
 
 struct oc_controller {
@@ -21,6 +22,7 @@ struct oc_controller {
     oc_outbox outbox;
     oc_drains drains;
     oc_results results;
+    oc_recoveries recoveries;
 
     oc_arena *manifests_arena; /* They are read once for each commit. */
     const char *revision;

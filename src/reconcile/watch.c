@@ -56,14 +56,16 @@ static bool has_deliveries_to_record(const oc_controller *c) {
 }
 
 bool oc_watch_finds_work(oc_controller *c) {
-    if (oc_drains_poll(&c->drains) || (c->wake_at != 0 && oc_clock_now() >= c->wake_at))
+    if (oc_drains_poll(&c->drains) || oc_recoveries_poll(&c->recoveries) ||
+        (c->wake_at != 0 && oc_clock_now() >= c->wake_at))
         return true;
     return c->result.fresh &&
            (c->news.len > 0 || has_deliveries_to_record(c) || clusters_changed(c));
 }
 
 static bool has_anything_to_watch(const oc_controller *c) {
-    bool any = c->drains.runs != NULL || (c->result.fresh && c->outbox.parcels.len > 0);
+    bool any = c->drains.runs != NULL || oc_recoveries_working(&c->recoveries) ||
+               (c->result.fresh && c->outbox.parcels.len > 0);
     OC_EACH (snapshot, c->plan.snapshots)
         any |= snapshot->fault.reason != OC_REASON_NONE;
     OC_EACH (item, c->plan.items)

@@ -1,0 +1,271 @@
+/* A recovery that is not running: from its manifest to the spans to survey, and from the survey to
+ * what it would deliver. */
+#include "recovery.h"
+
+#include <inttypes.h>
+
+#define AFTER_FAILED_SURVEY (5 * OC_SECOND)
+
+const oc_recovery_state *oc_recovery_state_of(const oc_plan *plan, const oc_plan_item *item) {
+    OC_EACH (state, plan->in.recoveries)
+        if (oc_text_equal(state->name, item->status.name))
+            return state;
+    return NULL;
+}
+
+static const oc_recovery_state *state_of_spec(const oc_plan *plan, const oc_plan_item *item) {
+    const oc_recovery_state *state = oc_recovery_state_of(plan, item);
+    return state != NULL && oc_text_equal(state->digest, item->manifest->digest) ? state : NULL;
+}
+
+oc_recovery_plan *oc_recovery_begin(oc_plan *plan, oc_plan_item *item) {
+    item->recovery = OC_NEW(plan->arena, oc_recovery_plan);
+    if (item->record != NULL)
+        item->recovery->recovered = item->record->recovered;
+    return item->recovery;
+}
+
+const char *oc_dead_letter_topic(const oc_manifest *manifest, oc_arena *arena) {
+    const char *named = manifest->recovery.topic.name;
+    return named != NULL ? named : oc_format(arena, "%%DLQ%%%s", manifest->group.name);
+}
+
+static const char *named_target(const oc_manifest *manifest, oc_arena *arena) {
+    if (manifest->recovery.deliver == OC_DELIVER_RETRY)
+        return oc_format(arena, "%%RETRY%%%s", manifest->group.name);
+    return manifest->recovery.deliver == OC_DELIVER_TOPIC ? manifest->recovery.to.name : NULL;
+}
+
+oc_texts oc_recovery_topics(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena) {
+    const oc_recovery_state *state = state_of_spec(plan, item);
+    const char *target = named_target(item->manifest, arena);
+    oc_texts topics = {0};
+    OC_PUSH(arena, topics, oc_dead_letter_topic(item->manifest, arena));
+    if (target != NULL)
+        OC_PUSH(arena, topics, target);
+    if (item->manifest->recovery.deliver == OC_DELIVER_ORIGINAL && state != NULL &&
+        state->findings != NULL)
+        OC_EACH (origin, state->findings->origins)
+            OC_PUSH(arena, topics, origin->name);
+    return topics;
+}
+
+static const oc_hook_config *hook_named(const oc_plan *plan, const char *name) {
+    return name != NULL ? oc_config_hook(plan->in.config, name) : NULL;
+}
+
+static oc_recovery_order order_of(const oc_plan *plan, const oc_plan_item *item) {
+    const oc_recovery_spec *spec = &item->manifest->recovery;
+    return (oc_recovery_order){
+        .name = item->status.name,
+        .cluster = item->status.cluster,
+        .group = item->status.group,
+        .recovery_group = spec->recovery_group,
+        .topic = oc_dead_letter_topic(item->manifest, plan->arena),
+        .broker_kind = item->cluster->kind,
+        .timeout = plan->in.config->timeout,
+        .deliver = spec->deliver,
+        .to_topic = named_target(item->manifest, plan->arena),
+        .deliver_hook = spec->deliver == OC_DELIVER_HOOK ? hook_named(plan, spec->to.name) : NULL,
+        .unblock_hook = hook_named(plan, spec->unblock.name),
+        .rate = spec->rate};
+}
+
+static bool check_broker_kind(oc_plan *plan, oc_plan_item *item) {
+    const oc_recovery_spec *spec = &item->manifest->recovery;
+    if (item->cluster->kind == OC_BROKER_ROCKETMQ)
+        return true;
+    if (spec->topic.name == NULL)
+        return oc_item_refuse(plan, item, item->manifest->at, OC_REASON_UNKNOWN_TOPIC,
+                              "on Kafka, spec.topic must name the dead-letter topic");
+    return spec->deliver != OC_DELIVER_RETRY ||
+           oc_item_refuse(plan, item, spec->to.at, OC_REASON_UNSUPPORTED,
+                          "only RocketMQ has retry topics; republish to original, or to a topic");
+}
+
+static const oc_group *recovery_group(oc_plan *plan, oc_plan_item *item) {
+    const oc_group *group = oc_snapshot_group(item->snapshot, item->recovery->order.recovery_group);
+    if (!oc_item_check_fault(plan, item, item->manifest->at, group->fault))
+        return NULL;
+    if (!group->active)
+        return group;
+    oc_item_refuse(plan, item, item->manifest->at, OC_REASON_CONFLICT,
+                   "group \"%s\" has members, so it cannot hold the progress; set recoveryGroup",
+                   group->name);
+    return NULL;
+}
+
+static bool refuse_progress(oc_plan *plan, oc_plan_item *item, const oc_log_range *log,
+                            int64_t commit) {
+    const char *what =
+        commit < log->earliest
+            ? oc_format(plan->arena, "retention has removed up to %s that nobody recovered",
+                        oc_plural(plan->arena, log->earliest - commit, "dead letter"))
+            : "the progress lies beyond the log's end";
+    return oc_item_refuse(plan, item, item->manifest->at, OC_REASON_OUT_OF_RANGE,
+                          "%s: %s runs from %" PRId64 " to %" PRId64
+                          ", and the progress is %" PRId64
+                          ". To go on all the same, reset group \"%s\" to earliest",
+                          what, oc_partition_text(plan->arena, log->partition), log->earliest,
+                          log->latest, commit, item->recovery->order.recovery_group);
+}
+
+static bool add_span(oc_plan *plan, oc_plan_item *item, const oc_log_range *log,
+                     const oc_group *progress) {
+    oc_recovery_plan *next = item->recovery;
+    if (!oc_item_check_fault(plan, item, item->manifest->recovery.topic.at, log->fault))
+        return false;
+    int64_t commit = oc_offsets_find(progress->commits, log->partition);
+    if (commit != OC_NO_OFFSET && (commit < log->earliest || commit > log->latest))
+        return refuse_progress(plan, item, log, commit);
+    if (next->order.unblock_hook != NULL && log->high_watermark > log->latest) {
+        oc_plan_wake(plan, plan->in.now + OC_SECOND);
+        return oc_item_refuse(plan, item, OC_NOWHERE, OC_REASON_COMMITS_MOVING,
+                              "an open transaction is writing dead letters to %s",
+                              oc_partition_text(plan->arena, log->partition));
+    }
+    int64_t from = commit != OC_NO_OFFSET ? commit : log->earliest;
+    OC_PUSH(plan->arena, next->spans, (oc_span){log->partition, from, log->latest});
+    const oc_move *known = OC_SEARCH(next->recovered.moves, &log->partition, oc_by_partition);
+    if (known != NULL && next->recovered.may_lag)
+        OC_PUSH(plan->arena, next->counted,
+                (oc_offset){log->partition, OC_MAX(known->target, log->earliest)});
+    return true;
+}
+
+static bool resolve_skips(oc_plan *plan, oc_plan_item *item, const oc_topic *topic) {
+    const oc_recovery_spec *spec = &item->manifest->recovery;
+    OC_EACH (skip, spec->skip) {
+        const oc_log_range *log = oc_item_log(plan, item, topic, skip->partition, spec->skip_at);
+        if (log == NULL)
+            return false;
+        oc_offset place = {log->partition, skip->offset};
+        if (skip->offset >= log->latest)
+            return oc_item_refuse(plan, item, spec->skip_at, OC_REASON_OUT_OF_RANGE,
+                                  "there is no %s to skip: the log ends before %" PRId64,
+                                  oc_place_text(plan->arena, place), log->latest);
+        OC_PUSH(plan->arena, item->recovery->order.skip, place);
+    }
+    OC_SORT(item->recovery->order.skip, oc_by_place);
+    return true;
+}
+
+/* RocketMQ creates a group's dead-letter topic with its first message. */
+static bool has_no_dead_letters_yet(const oc_plan_item *item) {
+    const oc_topic *topic = oc_snapshot_topic(item->snapshot, item->recovery->order.topic);
+    return item->manifest->recovery.topic.name == NULL &&
+           topic->fault.reason == OC_REASON_UNKNOWN_TOPIC;
+}
+
+static bool find_spans(oc_plan *plan, oc_plan_item *item) {
+    const oc_group *progress = recovery_group(plan, item);
+    if (progress == NULL || has_no_dead_letters_yet(item))
+        return progress != NULL;
+    oc_position at = item->manifest->recovery.topic.at;
+    const oc_topic *topic = oc_item_topic(plan, item, item->recovery->order.topic, at);
+    if (topic == NULL ||
+        (item->record != NULL && !oc_check_topic_id(plan, item, topic, item->record, at)))
+        return false;
+    if (topic->internal)
+        return oc_item_refuse(plan, item, at, OC_REASON_INVALID_TARGET,
+                              "\"%s\" is one of the broker's own topics", topic->name);
+    item->recovery->clearance.topic_id = topic->id;
+    OC_PUSH(plan->arena, item->topics, (oc_topic_id){topic->name, topic->id});
+    OC_EACH (log, topic->partitions)
+        if (!add_span(plan, item, log, progress))
+            return false;
+    return resolve_skips(plan, item, topic);
+}
+
+/* Whether the survey is of these dead letters, though more may have come since. */
+static bool is_of_use(const oc_recovery_state *state, const oc_recovery_plan *next) {
+    if (state == NULL || state->findings == NULL || state->findings->spans.len != next->spans.len ||
+        !oc_text_equal(state->topic_id, next->clearance.topic_id))
+        return false;
+    for (size_t i = 0; i < next->spans.len; i++) {
+        const oc_span *was = &state->findings->spans.items[i], *is = &next->spans.items[i];
+        if (oc_by_partition(was, is) != 0 || was->from != is->from || was->end > is->end)
+            return false;
+    }
+    return true;
+}
+
+void oc_recovery_await_survey(oc_plan *plan, oc_plan_item *item) {
+    oc_item_set(plan, item, OC_PHASE_WAITING, OC_REASON_SURVEYING, "reading the dead letters of %s",
+                item->recovery->order.topic);
+    item->recovery->step = OC_RECOVERY_SURVEY;
+    item->passing = item->busy = item->keeps_hold = true;
+}
+
+/* Whatever turned the last catch-up back is given ever more time to pass. */
+static bool check_setbacks(oc_plan *plan, oc_plan_item *item, const oc_recovery_state *state) {
+    if (state == NULL || state->setbacks == 0 || item->record == NULL)
+        return true;
+    oc_time until = item->record->intent.at + (OC_SECOND << OC_MIN(state->setbacks, 6));
+    if (plan->in.now >= until || item->record->status.phase != OC_PHASE_WAITING)
+        return true;
+    oc_status recorded = oc_recorded_status(item->record);
+    oc_item_set(plan, item, OC_PHASE_WAITING, recorded.reason, "%s", recorded.message);
+    oc_plan_wake(plan, until);
+    item->passing = item->busy = item->keeps_hold = true;
+    return false;
+}
+
+static bool check_survey(oc_plan *plan, oc_plan_item *item, const oc_recovery_state *state) {
+    if (!is_of_use(state, item->recovery)) {
+        oc_recovery_await_survey(plan, item);
+        return false;
+    }
+    if (state->survey_fault.reason == OC_REASON_NONE)
+        return true;
+    item->recovery->step = OC_RECOVERY_SURVEY;
+    oc_item_check_fault(plan, item, item->manifest->at, state->survey_fault);
+    if (item->status.phase == OC_PHASE_WAITING)
+        oc_plan_wake(plan, plan->in.now + AFTER_FAILED_SURVEY);
+    return false;
+}
+
+static const char *destination_text(const oc_recovery_order *order, oc_arena *arena) {
+    if (order->deliver_hook != NULL)
+        return oc_format(arena, "hook \"%s\"", order->deliver_hook->name);
+    return order->to_topic != NULL ? oc_format(arena, "topic \"%s\"", order->to_topic)
+                                   : "where they came from";
+}
+
+static void describe(oc_plan *plan, oc_plan_item *item, const oc_findings *findings) {
+    const oc_recovery_order *order = &item->recovery->order;
+    oc_status *status = &item->status;
+    OC_EACH (span, findings->spans) {
+        const oc_log_range *log = oc_snapshot_log(item->snapshot, span->partition);
+        OC_PUSH(plan->arena, status->moves,
+                (oc_move){log->partition, span->from, span->end, log->earliest, span->end, 0, 0});
+    }
+    status->backlog = &findings->backlog;
+    status->replayed = findings->backlog.records;
+    status->skipped = findings->skipped;
+    status->message = oc_format(plan->arena, "delivers %s of %s to %s",
+                                oc_plural(plan->arena, status->replayed, "dead letter"),
+                                order->topic, destination_text(order, plan->arena));
+    if (order->unblock_hook != NULL)
+        status->message = oc_format(
+            plan->arena, "%s, and unblocks %s with hook \"%s\"", status->message,
+            oc_plural(plan->arena, findings->backlog.keys, "key"), order->unblock_hook->name);
+}
+
+void oc_plan_recovery(oc_plan *plan, oc_plan_item *item) {
+    oc_recovery_plan *next = oc_recovery_begin(plan, item);
+    const oc_recovery_state *state = state_of_spec(plan, item);
+    next->order = order_of(plan, item);
+    const oc_group *group = check_broker_kind(plan, item) ? oc_item_group(plan, item, false) : NULL;
+    if (group == NULL || !find_spans(plan, item) || !check_setbacks(plan, item, state) ||
+        !check_survey(plan, item, state))
+        return;
+    const oc_findings *findings = state->findings;
+    next->clearance.main_commits = group->commits;
+    describe(plan, item, findings);
+    oc_status whole = {
+        .replayed = next->recovered.delivered + findings->uncounted + findings->backlog.records,
+        .skipped = next->recovered.skipped + findings->uncounted_skips + findings->skipped};
+    if (oc_check_targets(plan, item, findings) && oc_check_limits(plan, item, &whole))
+        oc_warn_of_recovery(plan, item, findings);
+}

@@ -1,0 +1,30 @@
+/* What the planner does about a DeadLetterRecovery, in the order that it is called. */
+#pragma once
+
+#include "planner.h"
+
+/* recovery_lease.c: for a record that is Applying. It needs no broker. */
+void oc_plan_lease(oc_plan *plan, oc_plan_item *item);
+
+/* recovery.c */
+/* The dead-letter topic, and then those that it is known to republish to. */
+oc_texts oc_recovery_topics(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena);
+/* Leaves the item Ready if only its main group stands in the way. */
+void oc_plan_recovery(oc_plan *plan, oc_plan_item *item);
+
+/* recovery_conflict.c */
+void oc_plan_recovery_conflicts(oc_plan *plan);
+
+/* recovery_lease.c: last of all, turns "apply" into a lease, and settles the figures. */
+void oc_plan_recovery_starts(oc_plan *plan);
+
+/* Among these files. */
+/* What this process has under way for the item, whatever its spec was then; or NULL. */
+const oc_recovery_state *oc_recovery_state_of(const oc_plan *plan, const oc_plan_item *item);
+/* Gives the item a plan that rests. */
+oc_recovery_plan *oc_recovery_begin(oc_plan *plan, oc_plan_item *item);
+const char *oc_dead_letter_topic(const oc_manifest *manifest, oc_arena *arena);
+void oc_recovery_await_survey(oc_plan *plan, oc_plan_item *item);
+/* recovery_targets.c: fills in the clearance's targets. */
+bool oc_check_targets(oc_plan *plan, oc_plan_item *item, const oc_findings *findings);
+void oc_warn_of_recovery(oc_plan *plan, oc_plan_item *item, const oc_findings *findings);

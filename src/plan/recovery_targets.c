@@ -1,0 +1,100 @@
+/* Where a recovery may republish to, and what its reviewer should know. */
+#include "recovery.h"
+
+static bool policy_allows(const oc_plan *plan, const oc_plan_item *item, const char *topic) {
+    OC_EACH (rule, plan->in.config->policy)
+        if (rule->allow_topics.given && !oc_glob_any(rule->allow_topics.globs, topic) &&
+            oc_rule_matches(rule, item->manifest->at.file, item->status.cluster,
+                            item->status.group))
+            return false;
+    return true;
+}
+
+/* A group's own retry topic is covered by the right to the group. */
+static oc_fault objection(const oc_plan *plan, const oc_plan_item *item, const oc_topic *topic) {
+    const oc_recovery_order *order = &item->recovery->order;
+    bool own_retries = order->deliver == OC_DELIVER_RETRY;
+    if (oc_text_equal(topic->name, order->topic))
+        return (oc_fault){OC_REASON_INVALID_TARGET, "is the dead-letter topic itself"};
+    if (!own_retries && !policy_allows(plan, item, topic->name))
+        return (oc_fault){OC_REASON_POLICY_DENIED, "the policy's allowTopics leaves out"};
+    if (topic->internal || (!own_retries && topic->name[0] == '%'))
+        return (oc_fault){OC_REASON_INVALID_TARGET, "is one of the broker's own"};
+    if (topic->fault.reason == OC_REASON_UNKNOWN_TOPIC)
+        return (oc_fault){OC_REASON_UNKNOWN_TOPIC, "does not exist"};
+    return (oc_fault){0};
+}
+
+static bool check_target(oc_plan *plan, oc_plan_item *item, const char *name, const char *who) {
+    const oc_topic *topic = oc_snapshot_topic(item->snapshot, name);
+    oc_position at = item->manifest->recovery.to.at;
+    oc_fault fault = objection(plan, item, topic);
+    if (fault.reason != OC_REASON_NONE)
+        return oc_item_refuse(plan, item, at, fault.reason, "%s would go to topic \"%s\", which %s",
+                              who, name, fault.message);
+    OC_PUSH(plan->arena, item->recovery->clearance.targets, name);
+    return oc_item_topic(plan, item, name, at) != NULL;
+}
+
+static bool check_origin(oc_plan *plan, oc_plan_item *item, const oc_share *origin) {
+    const char *who = oc_format(plan->arena, "%s, first %s,",
+                                oc_plural(plan->arena, origin->count, "dead letter"),
+                                oc_place_text(plan->arena, origin->first));
+    if (!check_target(plan, item, origin->name, who))
+        return false;
+    size_t partitions = oc_snapshot_topic(item->snapshot, origin->name)->partitions.len;
+    if (origin->highest_partition >= (int64_t)partitions)
+        oc_item_warn(
+            plan, item,
+            "%s no longer has a partition %d, so the recovery stops at a record from there",
+            origin->name, origin->highest_partition);
+    return true;
+}
+
+bool oc_check_targets(oc_plan *plan, oc_plan_item *item, const oc_findings *findings) {
+    const oc_recovery_order *order = &item->recovery->order;
+    if (order->to_topic != NULL && findings->spans.len > 0)
+        return check_target(plan, item, order->to_topic, "the dead letters");
+    if (order->deliver == OC_DELIVER_ORIGINAL)
+        OC_EACH (origin, findings->origins)
+            if (!check_origin(plan, item, origin))
+                return false;
+    return true;
+}
+
+static void warn_of_republishing(oc_plan *plan, oc_plan_item *item, const oc_findings *findings) {
+    const oc_recovery_order *order = &item->recovery->order;
+    oc_texts targets = item->recovery->clearance.targets;
+    if (targets.len > 0)
+        oc_item_warn(plan, item, "republishing puts old records behind newer ones of the same key");
+    if (targets.len > 0 && order->deliver != OC_DELIVER_RETRY)
+        oc_item_warn(plan, item, "every group that reads %s will see these records, not only %s",
+                     oc_texts_join(plan->arena, targets, 5), order->group);
+    OC_EACH (name, targets)
+        if (oc_snapshot_topic(item->snapshot, *name)->compacted)
+            oc_item_warn(plan, item,
+                         "%s is compacted, so an old value or tombstone replaces the current one",
+                         *name);
+    if (order->deliver == OC_DELIVER_ORIGINAL && findings->orphans.count > 0)
+        oc_item_warn(plan, item, "no original topic is named in %s, so the recovery stops at %s",
+                     oc_plural(plan->arena, findings->orphans.count, "dead letter"),
+                     oc_place_text(plan->arena, findings->orphans.first));
+}
+
+void oc_warn_of_recovery(oc_plan *plan, oc_plan_item *item, const oc_findings *findings) {
+    const oc_recovery_plan *next = item->recovery;
+    if (next->order.deliver != OC_DELIVER_HOOK)
+        warn_of_republishing(plan, item, findings);
+    if (findings->spread_keys > 0)
+        oc_item_warn(plan, item,
+                     "the records of %s lie in several partitions, and go in the order of their "
+                     "timestamps",
+                     oc_plural(plan->arena, findings->spread_keys, "key"));
+    OC_EACH (commit, next->clearance.main_commits)
+        if (oc_text_equal(commit->partition.topic, next->order.topic))
+            oc_item_warn(plan, item, "%s itself reads %s: is that really its dead-letter topic?",
+                         next->order.group, next->order.topic);
+    if (next->recovered.delivered > 0)
+        oc_item_warn(plan, item, "it goes on after the %s that it has delivered",
+                     oc_plural(plan->arena, next->recovered.delivered, "record"));
+}

@@ -1,0 +1,145 @@
+"""Recovers a million dead letters by republishing, and a share of them through an HTTP hook."""
+
+import multiprocessing
+import selectors
+import socket
+import struct
+import tempfile
+import time
+
+from common import Scorecard, broker, installation, measure_offsetctl, scaled
+from confluent_kafka import Consumer, Producer, TopicPartition
+
+from harness import unique
+from harness.manifests import recovery
+from harness.redis import Redis
+
+RECORDS, KEYS, PARTITIONS, VALUE = scaled(1_000_000), scaled(100_000), 8, b"x" * 200
+
+
+def produce(producer, topic, **record):
+    while True:
+        try:
+            return producer.produce(topic, **record)
+        except BufferError:
+            producer.poll(0.05)
+
+
+def dead_letters(kafka, origin, records, keys):
+    topic = kafka.topic(0, PARTITIONS)
+    producer = Producer(kafka.properties())
+    for number in range(records):
+        key = number % keys
+        partition = key % PARTITIONS
+        headers = [
+            ("kafka_dlt-original-topic", origin),
+            ("kafka_dlt-original-partition", struct.pack(">i", partition)),
+        ]
+        produce(
+            producer, topic, partition=partition, key=f"order-{key}", value=VALUE, headers=headers
+        )
+    assert producer.flush(300) == 0
+    return topic
+
+
+def plain_loop(kafka, source, target):
+    """Seconds to copy the records with the same guarantee of order, and to commit once."""
+    started = time.perf_counter()
+    # Left at its default of a second, the pause after a full queue would dominate.
+    settings = {"group.id": unique(), "enable.auto.commit": False, "fetch.queue.backoff.ms": 10}
+    consumer = Consumer({**kafka.properties(), **settings})
+    producer = Producer({**kafka.properties(), "enable.idempotence": True})
+    consumer.assign([TopicPartition(source, number, 0) for number in range(PARTITIONS)])
+    left = RECORDS
+    while left:
+        for each in consumer.consume(min(left, 1000), 1):
+            record = {"key": each.key(), "value": each.value(), "headers": each.headers()}
+            produce(producer, target, partition=each.partition(), **record)
+            left -= 1
+        producer.poll(0)
+    assert producer.flush(300) == 0
+    consumer.commit(asynchronous=False)
+    seconds = time.perf_counter() - started
+    consumer.close()
+    return seconds
+
+
+def recover(kafka, topic, hooks=None, **spec):
+    """The whole of `reconcile`: git, the quiet period, the survey and the delivery."""
+    with installation(kafka, hooks=hooks or {}) as (offsetctl, repo):
+        group = kafka.group({topic: [0]})
+        repo.merge(recovery("r", group, topic=topic, **spec))
+        measured = measure_offsetctl(offsetctl, "reconcile", runs=1)
+    assert kafka.committed(f"{group}-dlq-recovery", topic) == kafka.ends(topic)
+    return measured
+
+
+def republishing(kafka, card):
+    target = kafka.topic(0, PARTITIONS)
+    topic = dead_letters(kafka, target, RECORDS, KEYS)
+    plain = plain_loop(kafka, topic, kafka.topic(0, PARTITIONS))
+    ours = recover(kafka, topic, deliver={"republish": "original"})
+    assert sum(kafka.ends(target)) == RECORDS
+    card.note(f"republishing {RECORDS:,} records with {KEYS:,} keys", ours)
+    card.note("a consume-and-produce loop on confluent-kafka", f"{plain:.3f} s")
+    card.at_least("speed, against that loop", plain / ours.seconds, 1, "x")
+    card.at_most("memory", ours.megabytes, 100, "MB")
+    fewer = dead_letters(kafka, target, RECORDS // 4, KEYS)
+    card.note(
+        "a quarter of the records, with the same keys",
+        recover(kafka, fewer, deliver={"republish": "original"}),
+    )
+
+
+def answer_everything(listener, connections, requests):
+    """An HTTP server that costs next to nothing: each request ends with the value."""
+    ready = selectors.DefaultSelector()
+    ready.register(listener, selectors.EVENT_READ)
+    while True:
+        for key, _ in ready.select():
+            if key.fileobj is listener:
+                ready.register(listener.accept()[0], selectors.EVENT_READ, bytearray())
+                connections.value += 1
+            elif received := key.fileobj.recv(65536):
+                key.data.extend(received)
+                if key.data.endswith(VALUE):
+                    key.data.clear()
+                    requests.value += 1
+                    key.fileobj.sendall(b"HTTP/1.1 204 No Content\r\n\r\n")
+            else:
+                ready.unregister(key.fileobj)
+                key.fileobj.close()
+
+
+def through_a_hook(kafka, card):
+    records, keys = RECORDS // 5, KEYS // 5
+    topic = dead_letters(kafka, "orders", records, keys)
+    spawn = multiprocessing.get_context("spawn")
+    connections, requests = spawn.RawValue("q"), spawn.RawValue("q")
+    listener = socket.create_server(("127.0.0.1", 0))
+    spawn.Process(
+        target=answer_everything, args=(listener, connections, requests), daemon=True
+    ).start()
+    with tempfile.TemporaryDirectory() as directory, Redis(directory) as redis:
+        redis(
+            "EVAL",
+            "for n = 0, ARGV[1] - 1 do redis.call('SET', 'blocked:order-' .. n, 1) end",
+            "0",
+            str(keys),
+        )
+        hooks = {
+            "retry": {"url": f"http://127.0.0.1:{listener.getsockname()[1]}"},
+            "flags": {"redis": {"url": redis.url, "del": "blocked:{key}"}},
+        }
+        ours = recover(kafka, topic, hooks, deliver={"hook": "retry"}, unblock={"hook": "flags"})
+        assert (requests.value, redis.blocked()) == (records, [])
+    card.note(f"{records:,} records to an HTTP hook, {keys:,} keys in Redis", ours)
+    card.at_most(
+        f"connections to the hook, for {PARTITIONS} partitions", connections.value, PARTITIONS
+    )
+
+
+if __name__ == "__main__":
+    with broker() as kafka, Scorecard() as card:
+        republishing(kafka, card)
+        through_a_hook(kafka, card)

@@ -1,0 +1,176 @@
+"""Dead letters written back to a topic."""
+
+import contextlib
+import struct
+
+from confluent_kafka import Producer
+
+from harness import eventually
+from harness.manifests import recovery
+
+ORIGINAL = {"republish": "original"}
+TAG = "offsetctl-dead-letter"
+
+
+def spring(topic, partition=0):
+    number = struct.pack(">i", partition)
+    return [("kafka_dlt-original-topic", topic), ("kafka_dlt-original-partition", number)]
+
+
+def values(kafka, topic):
+    return [(each.partition(), each.value()) for each in kafka.read(topic)]
+
+
+def test_each_frameworks_records_go_home(offsetctl, letters, kafka):
+    t, two = letters.main, b"\0\0\0\2"
+    origins = [
+        spring(t, 2),
+        {"kafka_original-topic": t, "kafka_original-partition": two, "retry_topic-attempts": two},
+        {"x-original-topic": t, "x-original-partition": two, "x-exception-stacktrace": "at ..."},
+        {"__connect.errors.topic": t, "__connect.errors.partition": "2"},
+        {"__streams.errors.topic": t, "__streams.errors.partition": "2"},
+        {"dead-letter-topic": t, "dead-letter-partition": "2", "dead-letter-reason": None},
+    ]
+    letters.park([{"value": str(n), "headers": each} for n, each in enumerate(origins)])
+    letters.merge(deliver=ORIGINAL)
+
+    warnings = " ".join(offsetctl("plan")["r"]["warnings"])
+    assert f"every group that reads {t}" in warnings and "behind newer" in warnings
+    assert offsetctl("reconcile")["r"]["replayed"] == 6
+
+    found = [(each.partition(), each.value(), each.headers()) for each in kafka.read(t)]
+    assert found == [(2, b"%d" % n, [(TAG, f"{letters.topic}/0/{n}".encode())]) for n in range(6)]
+
+
+def test_bytes_stay_the_same_and_keys_go_where_java_puts_them(offsetctl, letters, kafka):
+    own = [("h", b"\0\xff"), ("h", b""), ("null", None)]
+    pairs = [
+        (None, b""),
+        (b"", None),
+        (b"\xff\0", b"\0\xfe"),
+        *((b"%d" % n, b"v") for n in range(9)),
+    ]
+    letters.park([{"key": key, "value": value, "headers": own} for key, value in pairs])
+    letters.merge(deliver={"republish": {"topic": letters.main}})
+    model = kafka.topic(0, partitions=3)
+    java = Producer({**kafka.properties(), "partitioner": "murmur2_random"})
+    java.list_topics(model, timeout=60)
+    for key, _ in pairs[1:]:
+        java.produce(model, key=key)
+    java.flush(60)
+
+    offsetctl("reconcile")
+
+    found = kafka.read(letters.main)
+    assert sorted(repr((each.key(), each.value())) for each in found) == sorted(map(repr, pairs))
+    assert all(each.headers()[:-1] == own for each in found)
+    placed = {(each.key(), each.partition()) for each in found if each.key() is not None}
+    assert placed == {(each.key(), each.partition()) for each in kafka.read(model)}
+
+
+def test_a_record_that_fails_five_times_does_not_grow(offsetctl, letters, kafka):
+    failure = [*spring(letters.main), ("kafka_dlt-exception-stacktrace", "x" * 10000)]
+    headers = [("trace", b"1")]
+    for attempt in range(5):
+        letters.park([{"value": "v", "headers": headers + failure}])
+        letters.merge(f"r{attempt}", deliver=ORIGINAL)
+        offsetctl("reconcile")
+        headers = kafka.read(letters.main)[-1].headers()
+        assert headers == [("trace", b"1"), (TAG, f"{letters.topic}/0/{attempt}".encode())]
+
+
+def test_a_record_too_large_to_send_stops_it(offsetctl, letters, kafka):
+    small = kafka.topic(0, partitions=2, config={"max.message.bytes": "2000"})
+    parked = [("a", 0), ("b", 1), ("x" * 5000, 0), ("c", 1), ("d", 0)]
+    letters.park([{"value": value, "headers": spring(small, to)} for value, to in parked])
+    letters.merge(deliver=ORIGINAL)
+
+    failed = offsetctl("reconcile", code=1)
+
+    assert failed.state("r") == "Failed/DeliveryFailed"
+    assert "partition 0 offset 2" in failed["r"]["message"]
+    assert (values(kafka, small), letters.progress()) == ([(0, b"a"), (1, b"b")], [2])
+
+
+def test_a_record_with_no_origin_stops_it_and_is_named(offsetctl, letters, kafka):
+    home = spring(letters.main)
+    letters.park([{"value": "a", "headers": home}, {"value": "b"}, {"value": "c", "headers": home}])
+    letters.merge(deliver=ORIGINAL)
+
+    assert "partition 0 offset 1" in " ".join(offsetctl("plan")["r"]["warnings"])
+    failed = offsetctl("reconcile", code=1)
+
+    assert failed.state("r") == "Failed/DeliveryFailed"
+    assert "partition 0 offset 1" in failed["r"]["message"]
+    assert (values(kafka, letters.main), letters.progress()) == ([(0, b"a")], [1])
+
+    letters.merge(deliver=ORIGINAL, skip=[{"partition": 0, "offset": 1}])
+    offsetctl("reconcile")
+    assert values(kafka, letters.main) == [(0, b"a"), (0, b"c")]
+
+
+def test_targets_that_must_not_be_written_are_refused(offsetctl, letters, kafka, repo):
+    forbidden, missing = kafka.topic(name=f"pay-{letters.main}"), f"{letters.main}-missing"
+    offsetctl.config["policy"] = [{"allowTopics": ["topic-*", "__*"]}]
+    expected = {}
+    for name, target, reason in [
+        ("itself", None, "InvalidTarget"),
+        ("internal", "__consumer_offsets", "InvalidTarget"),
+        ("missing", missing, "UnknownTopic"),
+        ("forbidden", forbidden, "PolicyDenied"),
+    ]:
+        topic = kafka.topic()
+        kafka.produce(topic, headers=spring(letters.main))
+        kafka.produce(topic, headers=spring(target or topic))
+        ways = {name: "original"} | ({f"{name}-named": {"topic": target}} if target else {})
+        for each, way in ways.items():
+            group = kafka.group({letters.main: [0]})
+            repo.write(recovery(each, group, topic=topic, deliver={"republish": way}))
+            expected[each] = f"Blocked/{reason}"
+    repo.merge()
+
+    result = offsetctl("reconcile", code=1)
+
+    assert {name: result.state(name) for name in result.names} == expected
+    assert "offset 1" in result["forbidden"]["message"]
+    assert kafka.ends(letters.main) + kafka.ends(forbidden) == [0] * 4
+    assert kafka.partitions(missing) == 0
+
+
+def test_records_that_come_straight_back_are_replayed_once(offsetctl, letters, kafka):
+    letter = {"value": "v", "headers": spring(letters.main)}
+    letters.park([letter] * 3)
+    letters.merge(deliver=ORIGINAL, rate=2)
+    running = offsetctl.start("reconcile", "-o", "json")
+
+    for count in (1, 2, 3):
+        running.until(lambda count=count: kafka.ends(letters.main)[0] >= count)
+        letters.park([letter])
+
+    assert running.wait(code=0)["r"]["replayed"] == 3
+    assert (kafka.ends(letters.main), letters.progress()) == ([3, 0, 0], [3])
+
+
+def test_aborted_records_and_markers_are_passed_over(offsetctl, letters, kafka):
+    letters.park([])
+    with contextlib.suppress(InterruptedError), kafka.transaction() as producer:
+        producer.produce(letters.topic, "aborted", headers=spring(letters.main))
+        producer.flush(60)
+        producer.abort_transaction(60)
+        raise InterruptedError
+    with kafka.transaction() as producer:
+        producer.produce(letters.topic, "kept", headers=spring(letters.main))
+    eventually(lambda: kafka.ends(letters.topic) == [4])
+    letters.merge(deliver=ORIGINAL)
+
+    assert offsetctl("reconcile")["r"]["replayed"] == 1
+    assert (values(kafka, letters.main), letters.progress()) == ([(0, b"kept")], [4])
+
+
+def test_an_empty_topic_is_recovered_at_once(offsetctl, letters):
+    letters.park([], [])
+    letters.merge(deliver=ORIGINAL)
+
+    result = offsetctl("reconcile")
+
+    assert (result.state("r"), result["r"]["replayed"]) == ("Applied", 0)

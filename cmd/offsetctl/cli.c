@@ -34,9 +34,7 @@ int oc_cli_cluster(const oc_cluster_config **out, const oc_cli *cli, const oc_co
     *out = oc_config_cluster(config, config->cluster_from_flags ? NULL : name);
     if (*out != NULL)
         return 0;
-    oc_texts names = {0};
-    OC_EACH (cluster, config->clusters)
-        OC_PUSH(cli->arena, names, cluster->name);
+    oc_texts names = oc_config_cluster_names(config, cli->arena);
     if (names.len == 0)
         return fail_without_cluster(err);
     return oc_fail(err, OC_REASON_USAGE, "--cluster must name one of: %s",

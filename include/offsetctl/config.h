@@ -145,6 +145,7 @@ typedef struct {
 int oc_config_load(oc_config *out, const oc_config_flags *flags, oc_arena *arena, oc_error *err);
 /* NULL if there is none of that name. A NULL name asks for the only cluster. */
 const oc_cluster_config *oc_config_cluster(const oc_config *config, const char *name);
+oc_texts oc_config_cluster_names(const oc_config *config, oc_arena *arena);
 const oc_hook_config *oc_config_hook(const oc_config *config, const char *name);
 /* Turns a part's `unresolved` into an error; 0 if it is fine. */
 int oc_config_require(oc_fault unresolved, oc_error *err);

@@ -182,6 +182,13 @@ const oc_cluster_config *oc_config_cluster(const oc_config *config, const char *
     return NULL;
 }
 
+oc_texts oc_config_cluster_names(const oc_config *config, oc_arena *arena) {
+    oc_texts names = {0};
+    OC_EACH (cluster, config->clusters)
+        OC_PUSH(arena, names, cluster->name);
+    return names;
+}
+
 const oc_hook_config *oc_config_hook(const oc_config *config, const char *name) {
     OC_EACH (hook, config->hooks)
         if (oc_text_equal(hook->name, name))

@@ -19,9 +19,7 @@ static void check_cluster(inspection *in) {
     oc_reference named = in->manifest->cluster;
     if (config->cluster_from_flags || oc_config_cluster(config, named.name) != NULL)
         return;
-    oc_texts names = {0};
-    OC_EACH (cluster, config->clusters)
-        OC_PUSH(in->arena, names, cluster->name);
+    oc_texts names = oc_config_cluster_names(config, in->arena);
     const char *known = names.len > 0 ? oc_texts_join(in->arena, names, 10) : "none";
     object(in, named.at, OC_REASON_UNKNOWN_CLUSTER,
            named.name == NULL

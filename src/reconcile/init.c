@@ -141,7 +141,8 @@ int oc_admin_repin(oc_report *out, oc_ledger *ledger, const oc_config *config, c
     introduction in = {.timeout = config->timeout};
     in.cluster = oc_config_cluster(config, config->cluster_from_flags ? NULL : cluster);
     if (in.cluster == NULL)
-        return oc_fail(err, OC_REASON_USAGE, "--repin: the config has no cluster \"%s\"", cluster);
+        return oc_fail(err, OC_REASON_USAGE, "--repin: no cluster \"%s\"; the config has %s",
+                       cluster, oc_texts_join(arena, oc_config_cluster_names(config, arena), 10));
     identify(&in, arena);
     if (in.rc < 0)
         return oc_fail(err, in.err.reason, "%s", in.err.message);

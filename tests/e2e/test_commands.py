@@ -156,8 +156,8 @@ def test_each_command_in_the_forms_for_people(offsetctl, repo, billing, output):
 
     for command in (["plan"], ["reconcile"], ["status", "replay"]):
         printed = rows(*command)
-        assert has(printed, billing.topic, "0", "90", "41"), (command, printed)
-        assert has(printed, billing.topic, "1", "80", "41"), (command, printed)
+        assert has(printed, f"{billing.topic}/0", "90", "41"), (command, printed)
+        assert has(printed, f"{billing.topic}/1", "80", "41"), (command, printed)
     assert has(rows("status"), "replay", "Applied", billing.group)
 
     repo.merge(billing.reset({"offset": 101}, "too-far"))

@@ -26,7 +26,9 @@ def test_an_applied_request_never_runs_again(offsetctl, repo, billing):
     nothing_runs(offsetctl.replica())  # It has no cache.
     assert repo.ledger_head() == head
     repo.revert(merged)
-    nothing_runs()
+    assert offsetctl("reconcile").json["resources"] == []
+    assert offsetctl("status").state("replay") == "Applied"
+    assert billing.offsets == [95, 96]
     repo.merge(files={"moved/elsewhere.yml": request})
     nothing_runs()
 

@@ -101,7 +101,7 @@ static int take_step(findings *out, step which, const oc_hook_call *call, oc_are
     if (dispatch(out, which, call, arena, err) == 0)
         return 0;
     err->reason = OC_REASON_HOOK_FAILED;
-    return oc_wrap(err, "hook \"%s\"", call->hook->name);
+    return -1;
 }
 
 int oc_hook_inspect(const char **restore, const oc_hook_call *call, oc_arena *arena,

@@ -73,6 +73,16 @@ static int read_time(oc_time *out, const oc_cli *cli, const char *flag, oc_time 
     return rc;
 }
 
+/* mqadmin insists on a timestamp even when it is given an offset, which it then uses instead. */
+static int read_queue_offset(oc_target *out, const oc_cli *cli, const char *way, oc_error *err) {
+    if (oc_cli_flag(cli, "queue") == NULL || strcmp(way, "timestamp") != 0)
+        return oc_fail(err, OC_REASON_USAGE,
+                       "here -o is mqadmin's --offset, which goes with --queue and --timestamp; "
+                       "otherwise give --to-offset");
+    out->kind = OC_TARGET_OFFSET;
+    return oc_draft_number(&out->value, cli, "offset", 0, err);
+}
+
 int oc_target_from_flags(oc_target *out, const oc_cli *cli, oc_time now, oc_error *err) {
     static const struct {
         const char *flag;
@@ -90,6 +100,8 @@ int oc_target_from_flags(oc_target *out, const oc_cli *cli, oc_time now, oc_erro
     if (oc_draft_one_of(&flag, cli, flags, err) < 0)
         return -1;
     *out = (oc_target){.clamp = oc_cli_flag(cli, "clamp") != NULL};
+    if (oc_cli_flag(cli, "offset") != NULL)
+        return read_queue_offset(out, cli, flag, err);
     for (size_t i = 0; i < OC_COUNT(ways); i++)
         if (strcmp(flag, ways[i].flag) == 0)
             out->kind = ways[i].kind;

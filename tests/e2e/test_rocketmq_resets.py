@@ -125,7 +125,7 @@ def test_a_bare_queue_number_needs_a_topic_on_one_broker(mq_offsetctl, repo, roc
     result = mq_offsetctl("reconcile", code=1)
 
     assert result.state("wide") == "Blocked/UnknownPartition"
-    assert "broker-a:1" in result["wide"]["message"]
+    assert "broker-a:0 to broker-b:1" in result["wide"]["message"]
     assert rocketmq.committed(groups[1], wide) == [10] * 4
     assert rocketmq.consume(groups[0], narrow) == ["broker-b:1/8", "broker-b:1/9"]
 
@@ -228,3 +228,21 @@ def test_new_reset_takes_the_flags_of_mqadmin(mq_offsetctl, repo, rocketmq):
     mq_offsetctl("reconcile")
 
     assert rocketmq.consume(group, topic) == topic.bodies(4, 6)
+
+
+def test_new_reset_takes_mqadmins_flags_for_one_queue(mq_offsetctl, repo, rocketmq):
+    topic = rocketmq.topic(brokers=["broker-b"])
+    group = rocketmq.group({topic: 10})
+    where = (
+        "--namesrvAddr",
+        rocketmq.cluster.address(),
+        "-b",
+        rocketmq.cluster.address("broker-b"),
+    )
+    words = ("new", "reset", *where, "-g", group, "-t", topic, "-s", "now", "-f", "true", "-o", 8)
+
+    assert "--queue" in mq_offsetctl.run(*words, code=2).stderr
+    repo.merge(yaml.safe_load(mq_offsetctl.run(*words, "-q", 1).stdout))
+    mq_offsetctl("reconcile")
+
+    assert rocketmq.consume(group, topic) == topic.bodies([10, 8], 10)

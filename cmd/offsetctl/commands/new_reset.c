@@ -24,13 +24,26 @@ static int add_topic(oc_reset_spec *spec, const char *word, oc_arena *arena, oc_
     return 0;
 }
 
+/* mqadmin finds a queue's broker by an address, and a manifest by its name. */
+static const char *with_queue(const char *topic, const oc_cli *cli) {
+    const char *queue = oc_cli_flag(cli, "queue");
+    if (queue == NULL)
+        return topic;
+    if (strchr(queue, ':') == NULL)
+        oc_log(OC_LOG_WARNING, "if %s is on several brokers, name one: --queue broker-a:%s", topic,
+               queue);
+    return oc_format(cli->arena, "%s:%s", topic, queue);
+}
+
 static int read_topics(oc_reset_spec *spec, const oc_cli *cli, oc_error *err) {
     const char *scopes[] = {"topic", "all-topics", "from-file"}, *scope = NULL;
     if (oc_draft_one_of(&scope, cli, (oc_texts){scopes, OC_COUNT(scopes), 0}, err) < 0)
         return -1;
     oc_texts words = oc_cli_flags(cli, "topic");
+    if (words.len == 0 && oc_cli_flag(cli, "queue") != NULL)
+        return oc_fail(err, OC_REASON_USAGE, "--queue goes with --topic");
     OC_EACH (word, words)
-        if (add_topic(spec, *word, cli->arena, err) < 0)
+        if (add_topic(spec, with_queue(*word, cli), cli->arena, err) < 0)
             return -1;
     return 0;
 }
@@ -159,6 +172,8 @@ static const oc_flag flags[] = {
     {"to-datetime", 0, "TIME", "to a time; with no zone, it is UTC", false},
     {"by-duration", 0, "DURATION", "to this long before now: PT1H, 90m", false},
     {"timestamp", 's', "TIME", "mqadmin's: now, milliseconds, 2026-12-24#09:00:00:000", false},
+    {"queue", 'q', "[BROKER:]N", "mqadmin's: one queue of the topic", false},
+    {"offset", 'o', "N", "mqadmin's: that queue's offset, whatever --timestamp says", false},
     {"to-offset", 0, "N", "to this offset", false},
     {"shift-by", 0, "N", "by this many records; negative replays", false},
     {"to-current", 0, NULL, "nowhere, which only takes a backup", false},
@@ -176,6 +191,8 @@ static const oc_flag flags[] = {
     {"dry-run", 0, NULL, "ignored", false},
     {"execute", 0, NULL, "ignored", false},
     {"export", 0, NULL, "ignored", false},
+    {"namesrvAddr", 0, "ADDRESS", "ignored", false},
+    {"broker", 0, "ADDRESS", "ignored", false},
     {"force", 'f', "true", "ignored", false},
     {0}};
 

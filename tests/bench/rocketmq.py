@@ -85,8 +85,7 @@ def main():
     ):
         rocketmq, repo = RocketMQ(description), Repository(Path(directory, "repo"))
         eventually(lambda: all(map(rocketmq.is_registered, BROKERS)))
-        settings = rocketmq.settings(bootGrace="1ms")
-        config = make_config(repo, clusters={"bench": {"rocketmq": settings}})
+        config = make_config(repo, clusters={"bench": {"rocketmq": rocketmq.settings()}})
         with Offsetctl(Path(directory, "offsetctl"), config, binary=RELEASE) as offsetctl:
             offsetctl("init")
             run(Bench(rocketmq, offsetctl, repo), card)

@@ -65,7 +65,6 @@ def test_a_wrong_secret(mq_offsetctl, billing):
 def test_the_documented_rights_are_enough(mq_offsetctl, rocketmq, billing):
     group, topic = billing
     resources = (f"Topic:{topic}", f"Group:{group}")
-    mq_offsetctl.settings["bootGrace"] = "1ms"
 
     mq_offsetctl.settings |= rocketmq.user({f"Group:{group}": ["Get"]})
     assert mq_offsetctl("plan", code=1).state("replay") == "Blocked/NotAuthorized"
@@ -118,7 +117,7 @@ def test_a_busy_broker_is_asked_again(mq_offsetctl, rocketmq, billing, mq_tap):
         return chunk.replace(b'"code":3,', b'"code":2,')
 
     mq_offsetctl.settings |= mq_tap.settings
-    mq_tap.before_first_commit("broker-a", lambda chunk: chunk.replace(COMMIT, b'"code":99,'))
+    mq_tap.before_first_commit("broker-a", lambda chunk: chunk.replace(COMMIT, b'"code": 99,'))
     mq_tap.brokers["broker-a"].on_response = say_busy
 
     assert mq_offsetctl("reconcile").state("replay") == "Applied"
@@ -150,7 +149,7 @@ def test_a_bad_reply_fails_its_own_cluster_alone(mq_offsetctl, repo, rocketmq, b
     repo.merge(reset("unlucky", other, "earliest", cluster="bad"))
 
     for complaint, reply in BAD_REPLIES.items():
-        mq_tap.brokers["broker-b"].on_response = lambda _, r=reply: r
+        mq_tap.answer_with("broker-b", reply)
         result = mq_offsetctl("plan", code=1)
 
         assert result.state("unlucky") == "Waiting/ClusterUnreachable"

@@ -1,5 +1,9 @@
 """RocketMQ takes a write for a live group, so all the care is offsetctl's own."""
 
+import re
+import time
+from datetime import datetime
+
 import pytest
 
 from harness import eventually
@@ -117,7 +121,7 @@ def test_a_young_broker_is_not_trusted(mq_offsetctl, repo, rocketmq):
     assert mq_offsetctl("reconcile", code=3).state("replay") == "Waiting/BrokerStarting"
     assert rocketmq.committed(group, topic) == [10] * 4
 
-    mq_offsetctl.settings["bootGrace"] = "1ms"
+    mq_offsetctl.settings["bootGrace"] = "0s"
     assert mq_offsetctl("reconcile").state("replay") == "Applied"
 
 
@@ -144,12 +148,20 @@ def test_a_stopped_broker_holds_everything_up(mq_offsetctl, repo, rocketmq):
 
     with rocketmq.without("broker-b"):
         result = mq_offsetctl("reconcile", code=None)
+        while_down = time.time()
 
     for name in ("wide", "lonely"):
         assert result.state(name) == "Waiting/PartitionUnavailable"
         assert "broker-b" in result[name]["message"]
     assert rocketmq.committed(groups[0], topic) == [10] * 4
 
+    mq_offsetctl.settings["bootGrace"] = "30d"
+    young = mq_offsetctl("plan")["wide"]["message"]
+    broker, started = re.search(r'"(.+)" was started .*?at (\S+),', young).groups()
+    assert broker == "broker-b"
+    assert while_down < datetime.fromisoformat(started).timestamp() < time.time()
+
+    mq_offsetctl.settings["bootGrace"] = "1ms"
     mq_offsetctl("reconcile")
     assert rocketmq.consume(groups[0], topic) == topic.bodies(9, 10)
     assert rocketmq.consume(groups[1], lonely) == lonely.bodies(9, 10)

@@ -139,9 +139,14 @@ int oc_rmq_frame_decode(oc_rmq_reply *out, oc_bytes frame, oc_arena *arena, oc_e
                    "malformed reply: its header cannot be read");
 }
 
-bool oc_rmq_reply_count(int64_t *out, const oc_rmq_reply *reply, const char *name) {
+const char *oc_rmq_reply_field(const oc_rmq_reply *reply, const char *name) {
     OC_EACH (field, reply->fields)
         if (strcmp(field->key, name) == 0)
-            return oc_parse_int(out, field->value) && *out >= 0;
-    return false;
+            return field->value;
+    return NULL;
+}
+
+bool oc_rmq_reply_count(int64_t *out, const oc_rmq_reply *reply, const char *name) {
+    const char *text = oc_rmq_reply_field(reply, name);
+    return text != NULL && oc_parse_int(out, text) && *out >= 0;
 }

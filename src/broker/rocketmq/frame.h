@@ -10,7 +10,6 @@ typedef enum {
     OC_RMQ_PULL = 11,
     OC_RMQ_COMMIT = 15,
     OC_RMQ_GET_CONFIG = 26,
-    OC_RMQ_GET_RUNTIME = 28,
     OC_RMQ_SEARCH_TIME = 29,
     OC_RMQ_GET_END = 30,
     OC_RMQ_GET_START = 31,
@@ -63,5 +62,7 @@ int oc_rmq_frame_length(size_t *out, const char *start, oc_error *err);
 /* Decodes those bytes, and borrows them. */
 int oc_rmq_frame_decode(oc_rmq_reply *out, oc_bytes frame, oc_arena *arena, oc_error *err);
 
+/* NULL if the reply has no such field. */
+const char *oc_rmq_reply_field(const oc_rmq_reply *reply, const char *name);
 /* A field of the reply that is a number, and not negative. */
 bool oc_rmq_reply_count(int64_t *out, const oc_rmq_reply *reply, const char *name);

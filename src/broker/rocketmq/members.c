@@ -7,42 +7,51 @@ static const char broadcasting_note[] =
     "~/.rocketmq_offsets/CLIENT_ID/GROUP/offsets.json, and a reset on the broker does nothing for "
     "them";
 
-/* A broker learns of its clients from their heartbeats, so a young one may not know them all. */
-static oc_fault doubt_about(const oc_rmq_call *call, oc_duration grace, oc_arena *arena) {
-    const oc_rmq_roster *roster = call->subject;
-    oc_rmq_value table;
-    oc_error err;
-    oc_time booted = 0;
-    int rc = oc_rmq_table(&table, call, "table", &err);
-    if (rc == 0 && (!oc_rmq_int(&booted, oc_rmq_get(table, "bootTimestamp")) || booted <= 0))
-        rc = oc_rmq_malformed(call, "bootTimestamp", &err);
-    if (rc < 0) {
-        oc_error_prefix(&err, "cannot tell when broker \"%s\" started (bootGrace: 0 does not ask)",
-                        roster->broker.name);
-        return oc_fault_of(arena, &err);
-    }
-    if (oc_clock_now() - booted >= grace)
-        return (oc_fault){0};
-    return (oc_fault){
-        OC_REASON_BROKER_STARTING,
-        oc_format(arena, "broker \"%s\" started at %s, and may not know its consumers for %s",
-                  roster->broker.name, oc_time_text(arena, booted),
-                  oc_duration_text(arena, grace))};
+/* A broker dates its config when it starts, and again at each change. Its runtime statistics have
+ * the start itself, but to give them a 5.x broker walks the million slots of its timer wheel. */
+static int read_start(oc_time *out, const oc_rmq_call *call, oc_error *err) {
+    if (oc_rmq_check(call, err) < 0)
+        return -1;
+    const char *text = oc_rmq_reply_field(&call->reply, "version");
+    oc_rmq_value version;
+    if (text == NULL || oc_rmq_body_parse(&version, oc_bytes_of(text), err) < 0 ||
+        !oc_rmq_int(out, oc_rmq_get(version, "timestamp")) || *out <= 0)
+        return oc_rmq_malformed(call, "the version of its config", err);
+    return 0;
 }
 
+/* A broker learns of its clients from their heartbeats, so a young one may not know them all. */
 static oc_fault doubt_about_brokers(oc_rmq_client *client, oc_rmq_rosters rosters,
                                     oc_arena *arena) {
-    oc_fault doubt = {0};
+    oc_duration grace = client->config->boot_grace;
+    if (grace == 0)
+        return (oc_fault){0};
     oc_rmq_calls calls = {0};
-    if (client->config->boot_grace > 0)
-        OC_EACH (roster, rosters)
-            oc_rmq_add(&calls, roster->broker.master, OC_RMQ_GET_RUNTIME, NULL, arena)->subject =
-                roster;
+    OC_EACH (roster, rosters)
+        oc_rmq_add(&calls, roster->broker.master, OC_RMQ_GET_CONFIG, NULL, arena);
     oc_rmq_exchange(client, calls, arena);
-    OC_EACH (call, calls)
-        if (doubt.reason == OC_REASON_NONE)
-            doubt = doubt_about(call, client->config->boot_grace, arena);
-    return doubt;
+    oc_time newest = 0;
+    const char *youngest = NULL;
+    for (size_t i = 0; i < calls.len; i++) {
+        oc_time started = 0;
+        oc_error err;
+        if (read_start(&started, &calls.items[i], &err) < 0) {
+            oc_error_prefix(&err,
+                            "cannot tell when broker \"%s\" started (bootGrace: 0s does not ask)",
+                            rosters.items[i].broker.name);
+            return oc_fault_of(arena, &err);
+        }
+        youngest = started > newest ? rosters.items[i].broker.name : youngest;
+        newest = OC_MAX(newest, started);
+    }
+    if (oc_clock_now() - newest >= grace)
+        return (oc_fault){0};
+    return (oc_fault){OC_REASON_BROKER_STARTING,
+                      oc_format(arena,
+                                "broker \"%s\" was started or reconfigured at %s, and may not know "
+                                "its consumers for %s",
+                                youngest, oc_time_text(arena, newest),
+                                oc_duration_text(arena, grace))};
 }
 
 static int add_members(oc_group *group, const oc_rmq_call *call, oc_arena *arena, oc_error *err) {

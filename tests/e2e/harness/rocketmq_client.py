@@ -62,7 +62,7 @@ class RocketMQ:
     def settings(self, **more):
         """The cluster's entry in a config."""
         account = {"accessKey": ADMIN, "secretKey": SECRET}
-        return {"nameServers": [self.cluster.address()], **account, "bootGrace": "0s", **more}
+        return {"nameServers": [self.cluster.address()], **account, "bootGrace": "1ms", **more}
 
     def is_registered(self, name):
         return self.cluster.address(name) in self.call("nodes")

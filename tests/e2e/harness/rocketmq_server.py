@@ -93,6 +93,7 @@ class Cluster:
             *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _PACKAGES),
             "-Djava.net.preferIPv4Stack=true",
             f"-Djdk.net.hosts.file={self.directory}/hosts",
+            f"-Drmq.logback.configurationFile={self.directory}/conf/logback_tools.xml",
             f"-Duser.home={self.directory}",
             *map(str, arguments),
         ]

@@ -8,7 +8,7 @@ from harness.process import free_port
 from harness.proxy import Proxy
 from harness.rocketmq_server import BROKERS
 
-COMMIT = b'"code":15,'
+COMMIT = b'"code": 15,'
 
 
 class Tap:
@@ -28,6 +28,12 @@ class Tap:
         for proxy in self.brokers.values():
             chunk = chunk.replace(f"127.0.0.1:{proxy.target}".encode(), proxy.address.encode())
         return chunk
+
+    def answer_with(self, broker, reply):
+        """Puts `reply` in place of each answer, however many chunks that comes in."""
+        proxy, due = self.brokers[broker], []
+        proxy.on_request = lambda chunk: due.append(reply) or chunk
+        proxy.on_response = lambda _: due.pop() if due else b""
 
     def before_first_commit(self, broker, action):
         """action(chunk) gives what is sent in its place."""

@@ -160,4 +160,4 @@ def test_a_cluster_that_is_down_or_refuses_us_stops_no_other(kafka, repo, offset
     states = ["Waiting/ClusterUnreachable", "Blocked/NotAuthorized", "Applied"]
     assert [result.state(name) for name in names] == states
     assert offsetctl.run("export", group, "--cluster", "test").stdout == f"{topic},0,3\n"
-    assert "down, locked, test" in offsetctl.run("export", group, code=2).stderr
+    assert "test, down, locked" in offsetctl.run("export", group, code=2).stderr

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "offsetctl/plan.h"
 #include "offsetctl/system.h"
 
 /* Paths of one repository are read together, so that a name used in two of them is noticed. */
@@ -46,7 +47,13 @@ static oc_status status_of(const oc_manifest *manifest, const oc_config *config,
                         .group = manifest->group.name,
                         .why = manifest->reason,
                         .phase = OC_PHASE_VALID};
-    (void)config, (void)arena;
+    oc_problem problem = oc_plan_check(config, manifest, arena);
+    if (problem.reason != OC_REASON_NONE) {
+        status.phase = OC_PHASE_BLOCKED;
+        status.reason = problem.reason;
+        status.message =
+            oc_format(arena, "%s: %s", oc_position_text(arena, problem.at), problem.message);
+    }
     return status;
 }
 

@@ -49,9 +49,13 @@ int oc_draft_one_of(const char **out, const oc_cli *cli, oc_texts flags, oc_erro
 const char *oc_draft_name(const char *text, oc_map *taken, oc_arena *arena) {
     char *stem = oc_format(arena, "%s%.*s", isalnum((unsigned char)*text) ? "" : "group-",
                            LONGEST_STEM, text);
-    for (char *at = stem; *at != '\0'; at++)
-        if (!isalnum((unsigned char)*at) && strchr("._", *at) == NULL)
-            *at = '-';
+    char *end = stem;
+    for (const char *at = stem; *at != '\0'; at++)
+        if (isalnum((unsigned char)*at) || strchr("._-", *at) != NULL)
+            *end++ = *at;
+        else if (end[-1] != '-')
+            *end++ = '-';
+    *end = '\0';
     const char *name = stem;
     for (int number = 2; oc_map_get(taken, name) != NULL; number++)
         name = oc_format(arena, "%.*s-%d", LONGEST_STEM, stem, number);

@@ -165,6 +165,14 @@ int oc_controller_reconfigure(oc_controller *c, const oc_config *config, oc_erro
     return connect_to(c, config, err);
 }
 
+/* Those that were given up may have landed after all. A pass would replace the report's error. */
+static void take_back_intents(oc_controller *c) {
+    oc_error ignored;
+    oc_journal blank = oc_controller_journal(c, c->pass_arena);
+    if (c->results.unsaved.len > 0 && oc_ledger_refresh(c->ledger, &ignored) == 0)
+        (void)oc_results_save(&c->results, &blank, &ignored);
+}
+
 /* A write that only awaits its confirmation is seen through, or it would end in doubt. A
  * recovery gives up its lease, so that the next process need not wait for it. */
 static void confirm_writes(oc_controller *c) {
@@ -172,9 +180,11 @@ static void confirm_writes(oc_controller *c) {
     OC_EACH (item, c->plan.items)
         if (item->memo.attempt != NULL && item->memo.settle_at <= limit)
             last = OC_MAX(last, item->memo.settle_at);
-    if (last == 0 && c->results.unsaved.len == 0 &&
-        !oc_recoveries_leased(&c->recoveries, c->config))
+    if (last == 0 && !oc_results_pending(&c->results, 0) &&
+        !oc_recoveries_leased(&c->recoveries, c->config)) {
+        take_back_intents(c);
         return;
+    }
     oc_clock_sleep(OC_MAX(last - oc_clock_now(), 0) + 1);
     c->leaving = true;
     full_pass(c);

@@ -47,7 +47,8 @@ def test_each_group_gets_a_name_of_its_own_and_the_same_time(cli):
     started = datetime.now(UTC).replace(microsecond=0)
     requests = new(cli, "reset", *words, "--all-topics", "--by-duration=PT2H", "--reason", reason)
     assert [each["spec"]["group"] for each in requests] == groups
-    assert len({each["metadata"]["name"] for each in requests}) == len(groups)
+    names = {each["metadata"]["name"] for each in requests}
+    assert len(names) == len(groups) and not any("---" in name for name in names)
     assert {each["spec"]["reason"] for each in requests} == {reason}
     [time] = {each["spec"]["to"]["time"] for each in requests}
     assert started <= time + timedelta(hours=2) <= datetime.now(UTC)

@@ -137,13 +137,12 @@ static bool awaits_person(const oc_plan_item *item) {
 static void open_item(oc_plan *plan, oc_plan_item *item) {
     const oc_record *record = item->record;
     bool comes_back = item->status.kind == OC_KIND_GROUP && item->manifest != NULL;
-    if (record == NULL) {
-        take_up(plan, item);
-    } else if (oc_phase_is_over(record->status.phase) && !comes_back) {
+    oc_phase phase = record != NULL ? record->status.phase : OC_PHASE_READY;
+    if (oc_phase_is_over(phase) && !comes_back) {
         stay_over(plan, item);
-    } else if (record->status.phase == OC_PHASE_APPLYING) {
+    } else if (phase == OC_PHASE_APPLYING) {
         await_result(plan, item);
-    } else if (awaits_person(item)) {
+    } else if (record != NULL && awaits_person(item)) {
         keep_recorded(item);
         if (was_edited(item))
             oc_item_warn(plan, item, "an edit after the intent has no effect");
@@ -163,6 +162,7 @@ static bool in_scope(const char *scope, const char *file) {
 }
 
 static void add_item(oc_plan *plan, const oc_manifest *manifest, const oc_record *record) {
+    OC_ASSERT(manifest != NULL || record != NULL);
     if (manifest == NULL && !in_scope(plan->in.scope, record->status.file))
         return;
     oc_plan_item item = {.manifest = manifest, .record = record};

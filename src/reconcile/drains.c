@@ -328,7 +328,7 @@ void oc_drains_release_lapsed(oc_drains *drains, const oc_ledger_view *view, oc_
 
 void oc_drains_release_own(oc_drains *drains, const oc_ledger_view *view) {
     OC_EACH (hold, view->holds)
-        if (!is_foreign(drains, *hold))
+        if (oc_text_equal((*hold)->owner, drains->owner))
             start(drains, *hold);
     oc_drains_wait(drains, true);
 }

@@ -143,7 +143,7 @@ static void it_applies_exactly_what_is_safe_and_asked_for(void **state) {
         test_arena_close(state);
         test_arena_open(state);
     }
-    assert_in_range(applied, SEEDS / 5, SEEDS * 4 / 5); /* Both outcomes were well tried. */
+    assert_uint_in_range(applied, SEEDS / 5, SEEDS * 4 / 5); /* Both outcomes were well tried. */
 }
 
 int main(void) {

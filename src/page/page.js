@@ -158,6 +158,9 @@ function groupCard(group, state, details) {
 
 function effect(resource) {
   if (resource.kind === "DeadLetterRecovery") {
+    if (resource.phase === "Waiting" || resource.phase === "Blocked") {
+      return resource.backlog ? [line("meta", `${plural(resource.replayed, "record")} to deliver`)] : [];
+    }
     const done = resource.replayed;
     const total = Math.max(resource.backlog?.records ?? 0, done);
     return total === 0 ? [] : [

@@ -20,26 +20,22 @@ static void show_figures(oc_status *status, const oc_recovered *recovered) {
     status->moves = recovered->moves;
 }
 
-static void show_running(oc_status *status, const oc_recovered *total, int64_t of,
-                         oc_arena *arena) {
-    show_figures(status, total);
-    status->message = oc_format(arena, "delivered %s of %s", oc_thousands(arena, total->delivered),
-                                oc_plural(arena, of, "dead letter"));
-}
-
 void oc_plan_show_progress(oc_status *status, const oc_recovery_state *state, oc_arena *arena) {
     oc_recovered total = total_of(state, arena);
-    int64_t surveyed = status->backlog != NULL ? status->backlog->records : 0;
-    show_running(status, &total, state->base.delivered + surveyed, arena);
+    int64_t whole = status->backlog != NULL ? status->backlog->records : 0;
+    show_figures(status, &total);
+    status->message = oc_format(arena, "delivered %s of %s", oc_thousands(arena, total.delivered),
+                                oc_plural(arena, whole, "dead letter"));
 }
 
-/* It goes on in the next pass, so its consumers stay stopped. Its figures are of what is left. */
+/* It goes on in the next pass, so its consumers stay stopped. A new survey gives its figures. */
 static void suspend(oc_plan *plan, oc_plan_item *item, oc_reason reason, const char *why) {
     const oc_recovered *done = &item->recovery->recovered;
     oc_item_set(plan, item, OC_PHASE_WAITING, reason, "paused after %s: %s",
                 oc_plural(plan->arena, done->delivered, "record"), why);
     item->status.replayed = item->status.skipped = 0;
     item->status.moves = (oc_moves){0};
+    item->status.backlog = NULL;
     item->keeps_hold = item->manifest != NULL && !plan->in.leaving;
     item->busy = true;
     oc_plan_wake(plan, plan->in.now + 1);
@@ -133,7 +129,6 @@ static void start(oc_plan *plan, oc_plan_item *item, const oc_findings *findings
     item->recovery->step = OC_RECOVERY_START;
     item->status.phase = OC_PHASE_APPLYING;
     item->status.reason = OC_REASON_NONE;
-    show_figures(&item->status, recovered);
     item->busy = true;
     item->watch = false;
     oc_plan_wake(plan, plan->in.now + plan->in.config->apply_timeout / RENEWALS_A_LEASE);
@@ -152,6 +147,20 @@ static void start_when_surveyed(oc_plan *plan, oc_plan_item *item, const oc_reco
         start(plan, item, state->findings);
 }
 
+/* Until it starts, its figures are of what is left. From then on they are of what is done, and its
+ * backlog includes what earlier attempts delivered. */
+static void show_done(oc_plan *plan, oc_plan_item *item) {
+    oc_status *status = &item->status;
+    const oc_recovered *done =
+        item->recovery != NULL ? &item->recovery->recovered : &item->record->recovered;
+    show_figures(status, done);
+    if (item->task != OC_TASK_RESOLVE || status->backlog == NULL)
+        return;
+    oc_backlog *whole = oc_copy(plan->arena, status->backlog, 1, sizeof *whole);
+    whole->records += done->delivered;
+    status->backlog = whole;
+}
+
 void oc_plan_recovery_starts(oc_plan *plan) {
     OC_EACH (item, plan->items) {
         if (item->status.kind != OC_KIND_RECOVERY)
@@ -159,11 +168,7 @@ void oc_plan_recovery_starts(oc_plan *plan) {
         if (item->apply)
             start_when_surveyed(plan, item, oc_recovery_state_of(plan, item));
         oc_phase phase = item->status.phase;
-        if (phase != OC_PHASE_FAILED && phase != OC_PHASE_CANCELLED && phase != OC_PHASE_APPLIED)
-            continue;
-        if (item->recovery != NULL)
-            show_figures(&item->status, &item->recovery->recovered);
-        else if (item->record != NULL)
-            show_figures(&item->status, &item->record->recovered);
+        if (phase == OC_PHASE_APPLYING || phase == OC_PHASE_FAILED || oc_phase_is_over(phase))
+            show_done(plan, item);
     }
 }

@@ -44,8 +44,10 @@ const char *oc_effect_text(oc_arena *arena, const oc_status *status) {
     if (status->moves.len == 0 && status->replayed <= 0 && status->skipped <= 0)
         return NULL;
     bool recovers = status->kind == OC_KIND_RECOVERY;
-    bool stopped_midway = recovers && status->phase == OC_PHASE_FAILED;
-    if (status->phase == OC_PHASE_APPLIED || status->phase == OC_PHASE_IN_SYNC || stopped_midway)
+    bool midway =
+        recovers && (status->phase == OC_PHASE_APPLYING || status->phase == OC_PHASE_FAILED ||
+                     status->phase == OC_PHASE_CANCELLED);
+    if (status->phase == OC_PHASE_APPLIED || status->phase == OC_PHASE_IN_SYNC || midway)
         return oc_figures_text(arena, status, recovers ? "delivered" : "replayed", "skipped");
     if (oc_phase_needs_person(status->phase) || oc_phase_is_over(status->phase))
         return oc_figures_text(arena, status, recovers ? "would deliver" : "would replay", "skip");

@@ -9,6 +9,15 @@ static bool is_urgent(const oc_status *status) {
     return oc_phase_needs_person(status->phase) || status->reason == OC_REASON_RESTART_FAILED;
 }
 
+static oc_recovery_tally count_recovery(const oc_report_row *row, const char *name) {
+    const oc_status *status = &row->status;
+    if (status->phase != OC_PHASE_APPLYING && status->phase != OC_PHASE_FAILED)
+        return (oc_recovery_tally){name, row->record != NULL ? row->record->recovered.delivered : 0,
+                                   status->replayed};
+    int64_t whole = status->backlog != NULL ? status->backlog->records : 0;
+    return (oc_recovery_tally){name, status->replayed, OC_MAX(whole - status->replayed, 0)};
+}
+
 static void list(oc_run_tally *tally, const oc_report *report, bool urgent) {
     oc_arena *arena = tally->arena;
     OC_EACH (row, report->rows) {
@@ -24,6 +33,8 @@ static void list(oc_run_tally *tally, const oc_report *report, bool urgent) {
                            .phase = status->phase,
                            .reason = status->reason};
         OC_PUSH(arena, tally->listed, brief);
+        if (status->kind == OC_KIND_RECOVERY && !oc_phase_is_over(status->phase))
+            OC_PUSH(arena, tally->recoveries, count_recovery(row, brief.name));
     }
 }
 
@@ -64,6 +75,7 @@ void oc_tally_clear(oc_run_tally *tally) {
     oc_arena_free(tally->arena);
     tally->arena = NULL;
     memset(&tally->listed, 0, sizeof tally->listed);
+    memset(&tally->recoveries, 0, sizeof tally->recoveries);
 }
 
 static void print_process(oc_metrics *m, const oc_run_tally *tally) {
@@ -121,9 +133,21 @@ static void print_resources(oc_metrics *m, const oc_run_tally *tally) {
                                     oc_reason_name(status->reason)));
 }
 
+static void print_recoveries(oc_metrics *m, const oc_run_tally *tally) {
+    oc_metrics_gauge(m, "offsetctl_recovery_delivered_records",
+                     "Dead letters that an unfinished recovery has delivered.");
+    OC_EACH (each, tally->recoveries)
+        oc_metrics_sample(m, (double)each->delivered, OC_LABELS("name", each->name));
+    oc_metrics_gauge(m, "offsetctl_recovery_remaining_records",
+                     "Dead letters that it has yet to deliver.");
+    OC_EACH (each, tally->recoveries)
+        oc_metrics_sample(m, (double)each->remaining, OC_LABELS("name", each->name));
+}
+
 void oc_tally_print(FILE *out, const oc_run_tally *tally) {
     oc_metrics metrics = {.out = out};
     print_process(&metrics, tally);
     print_passes(&metrics, tally);
     print_resources(&metrics, tally);
+    print_recoveries(&metrics, tally);
 }

@@ -7,6 +7,11 @@
 
 enum { OC_PASS_KINDS = OC_PASS_WATCH + 1, OC_RESOURCE_KINDS = 3, OC_MOST_LISTED = 1000 };
 
+typedef struct {
+    const char *name;
+    int64_t delivered, remaining;
+} oc_recovery_tally;
+
 /* All zeros is empty. */
 typedef struct {
     oc_histogram passes[OC_PASS_KINDS];
@@ -18,6 +23,7 @@ typedef struct {
     oc_time synced_at;
     oc_arena *arena;
     OC_VEC(oc_status) listed; /* Unfinished resources; only their names, phases and reasons. */
+    OC_VEC(oc_recovery_tally) recoveries; /* Those among them. */
 } oc_run_tally;
 
 void oc_tally_pass(oc_run_tally *tally, oc_pass_kind kind, const oc_pass_result *result,

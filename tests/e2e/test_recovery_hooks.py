@@ -173,10 +173,11 @@ def test_a_key_is_data_to_commands(offsetctl, letters, tmp_path):
     assert log.read_text().splitlines() == list(map(repr, calls))
 
 
-def test_a_url_unblocks(offsetctl, letters, receiver):
+def test_a_url_unblocks_in_a_manifest_from_new(offsetctl, letters, receiver, repo):
     offsetctl.config["hooks"]["flags"] = {"url": f"{receiver.url}/unblock"}
     letters.park("aba")
-    letters.merge(**HOOKS)
+    flags = ("-g", letters.group, "-t", letters.topic, "--deliver", "retry", "--unblock", "flags")
+    repo.merge(files={"r.yaml": offsetctl.run("new", "recovery", *flags).stdout})
 
     offsetctl("reconcile")
 
@@ -338,7 +339,8 @@ def test_mistakes_are_refused_before_anything_is_stopped(offsetctl, letters, kaf
         repo.write(manifest)
     repo.merge()
 
-    result = offsetctl("reconcile", code=1)
+    with kafka.consumer(busy, letters.main):
+        result = offsetctl("reconcile", code=1)
 
     assert {name: result.state(name) for name in cases} == {n: f"Blocked/{n}" for n in cases}
     assert all(result[name]["message"].startswith(f"{name}.yaml:") for name in cases)

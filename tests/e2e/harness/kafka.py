@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import json
+import os
 import signal
 import sys
 import tempfile
@@ -11,10 +12,11 @@ import pytest
 
 from harness import CACHE
 from harness.kafka_client import Kafka
-from harness.kafka_server import KafkaServer
+from harness.kafka_server import VERSION, KafkaServer
 
+_VERSION = os.environ.get("KAFKA_VERSION", VERSION)
 # `./dev kafka` describes its broker here, and holds a lock on the file while the broker lives.
-_KEPT = CACHE / "kafka.json"
+_KEPT = CACHE / ("kafka.json" if _VERSION == VERSION else f"kafka-{_VERSION}.json")
 
 
 def _kept_description():
@@ -29,7 +31,7 @@ def _kept_description():
 
 @contextlib.contextmanager
 def _start(directory):
-    with KafkaServer(directory) as client:
+    with KafkaServer(directory, version=_VERSION) as client:
         yield client.description
 
 
@@ -71,7 +73,7 @@ def main():
     with (
         contextlib.suppress(KeyboardInterrupt),
         tempfile.TemporaryDirectory(prefix="offsetctl-kafka-") as directory,
-        KafkaServer(directory) as client,
+        KafkaServer(directory, version=_VERSION) as client,
         open(_KEPT, "w") as description,
     ):
         print(json.dumps(client.description), file=description, flush=True)

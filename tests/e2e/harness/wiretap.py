@@ -15,13 +15,13 @@ def api_key(request):
 
 
 class Wiretap(Proxy):
-    """Stands in front of a one-node broker, and names itself wherever the broker names its own
-    address. The hooks see whole messages, without their length. `writes` counts the offset commits
-    that were sent on."""
+    """Stands in front of a broker, and names itself wherever the broker names its own address. In
+    a cluster, `peers` is the taps of all nodes. The hooks see whole messages, without their length.
+    `writes` counts the offset commits that were sent on."""
 
-    def __init__(self, kafka):
-        super().__init__(kafka.description["ports"][0]["PLAINTEXT"])
-        self.writes = 0
+    def __init__(self, kafka, node=1):
+        super().__init__(kafka.description["ports"][node - 1]["PLAINTEXT"])
+        self.peers, self.writes = [self], 0
         self._before_write = self._after_write = None
         self._failures = []
         self._acting = threading.Lock()
@@ -46,7 +46,6 @@ class Wiretap(Proxy):
 
     def _relay(self, client, server):
         """A broker answers a connection's requests in order, so one thread takes turns."""
-        own, real = (b"127.0.0.1" + port.to_bytes(4) for port in (self.port, self.target))
         with (
             contextlib.suppress(OSError),
             client.makefile("rb") as up,
@@ -61,7 +60,13 @@ class Wiretap(Proxy):
                 response = _read(down)
                 if not response or (is_write and not self._act("_after_write")):
                     return
-                _write(client, self.on_response(response.replace(real, own)))
+                _write(client, self.on_response(self._readdress(response)))
+
+    def _readdress(self, response):
+        for tap in self.peers:
+            real, own = (b"127.0.0.1" + port.to_bytes(4) for port in (tap.target, tap.port))
+            response = response.replace(real, own)
+        return response
 
     def __exit__(self, *_):
         self.close()

@@ -89,8 +89,10 @@ static const char *subject_of(const oc_journal *journal) {
         return oc_format(arena, "Holding %s", change->holds.items[0].hook);
     if (change->clusters.len > 0)
         return oc_format(arena, "Remember cluster %s", change->clusters.items[0].name);
-    return oc_format(arena, "Bring %s up to date",
-                     oc_plural(arena, (int64_t)journal->records.len, "record"));
+    OC_EACH (record, journal->records)
+        OC_PUSH(arena, names, (*record)->status.name);
+    return oc_format(arena, "%s: %s", journal->delivered ? "Notified" : "Updated",
+                     oc_texts_join(arena, names, 2));
 }
 
 const oc_ledger_change *oc_journal_change(oc_journal *journal) {

@@ -15,6 +15,7 @@ typedef struct {
     OC_VEC(oc_record *) records;
     oc_map by_name[OC_KIND_COUNT];
     OC_VEC(const oc_record *) changed; /* Those with a new phase or reason. */
+    bool delivered;                    /* A notification has left an outbox. */
     oc_ledger_change change;           /* Add holds and clusters here. */
 } oc_journal;
 

@@ -74,6 +74,7 @@ void oc_outbox_record(const oc_outbox *outbox, oc_journal *journal, bool leaving
             if (event.receivers.len > 0)
                 OC_PUSH(journal->arena, left, event);
         }
+        journal->delivered |= left.len < (*record)->outbox.len;
         if (changed)
             oc_journal_edit(journal, (*record)->status.kind, (*record)->status.name)->outbox = left;
     }

@@ -104,7 +104,7 @@ class Story:
         manifest = self.offsetctl.run("new", "rollback", "replay").stdout
         show("$ offsetctl new rollback replay > undo.yaml")
         self.repo.merge(files={"undo.yaml": manifest}, message="Undo the replay")
-        self.run("reconcile")
+        self.run("reconcile", lines=2)
         assert self.offsets == [RECORDS] * 2
 
     def audit(self):

@@ -126,4 +126,5 @@ def test_the_demo(kafka, tmp_path, capsys):
 
     story = capsys.readouterr().out
     assert re.search("Waiting.*Applied.*Applied", story, re.DOTALL)
-    assert len(story.splitlines()) <= 70, "about a page"
+    assert "Notified: replay" in story
+    assert len(story.splitlines()) <= 55, "about a page"

@@ -23,7 +23,7 @@ DAMAGE = {
     "a lost record": (RECORD, lambda file: file.unlink(), ["damaged", "would run again"]),
     "a newer ledger": ("ledger.json", changed(format=2), ["format 2", "Upgrade offsetctl"]),
     "a newer record": (RECORD, changed(format=2), ["replay.json", "Upgrade offsetctl"]),
-    "a newer key": (RECORD, changed(approvedBy="ops"), ["approvedBy", "pgrade offsetctl"]),
+    "a newer key": (RECORD, changed(approvedBy="ops"), ["approvedBy", "upgrade"]),
 }
 
 

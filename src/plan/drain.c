@@ -65,11 +65,24 @@ static bool is_overdue(const oc_plan *plan, const oc_plan_item *item, const oc_h
            plan->in.now >= holder_of(hold, &item->status)->since + item->manifest->drain.timeout;
 }
 
+static bool is_quiet(oc_activity activity) {
+    return activity == OC_ACTIVITY_SETTLING || activity == OC_ACTIVITY_DRAINED;
+}
+
+/* Once the group is quiet, only the hook knows what still runs. */
+static const char *find_obstacle(oc_plan *plan, const oc_plan_item *item, oc_activity activity) {
+    oc_hook_progress progress = progress_of(plan, item->manifest->drain.hook.name);
+    if (is_quiet(activity) && progress.stage == OC_STAGE_STOPPING)
+        return progress.detail;
+    const oc_group *group = oc_snapshot_group(item->snapshot, item->status.group);
+    return oc_activity_fault(item->snapshot, group, activity, plan->arena).message;
+}
+
 static void follow_own_drain(oc_plan *plan, oc_plan_item *item, const oc_hold *hold,
                              oc_activity activity, const char *obstacle) {
     oc_hook_progress progress = progress_of(plan, item->holds);
     oc_stage stage = hold != NULL && is_ours(plan, hold) ? progress.stage : OC_STAGE_NONE;
-    bool quiet = activity == OC_ACTIVITY_SETTLING || activity == OC_ACTIVITY_DRAINED;
+    bool quiet = is_quiet(activity);
     if (stage == OC_STAGE_STOP_FAILED)
         fail_drain(plan, item, OC_REASON_DRAIN_FAILED, "could not stop the consumers",
                    progress.detail);
@@ -79,17 +92,14 @@ static void follow_own_drain(oc_plan *plan, oc_plan_item *item, const oc_hold *h
         keep_holding(plan, item, hold, item->record->status.message);
     else if (stage == OC_STAGE_STOPPED && quiet)
         item->apply = activity == OC_ACTIVITY_DRAINED;
-    else if (!quiet)
+    else if (!quiet || stage == OC_STAGE_STOPPING) /* One taken over gets its chance first. */
         keep_holding(plan, item, hold, obstacle);
-    else if (stage == OC_STAGE_STOPPING) /* One that is taken over gets its chance first. */
-        keep_holding(plan, item, hold, progress.detail);
 }
 
 void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity) {
     const char *hook = item->manifest->drain.hook.name;
     const oc_hold *hold = oc_view_hold(plan->in.ledger, hook);
-    const oc_group *group = oc_snapshot_group(item->snapshot, item->status.group);
-    const char *obstacle = oc_activity_fault(item->snapshot, group, activity, plan->arena).message;
+    const char *obstacle = find_obstacle(plan, item, activity);
     item->passing = hold != NULL ? is_taken(plan, hold) || is_being_returned(plan, hold)
                                  : progress_of(plan, hook).stage != OC_STAGE_NONE;
     if (!item->passing) {

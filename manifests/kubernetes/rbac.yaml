@@ -1,0 +1,29 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: offsetctl
+---
+# Bound nowhere, so the controller starts with no rights. To let it drain consumers in a namespace:
+#   kubectl -n NAMESPACE create rolebinding offsetctl-drain \
+#     --clusterrole offsetctl-drain --serviceaccount offsetctl:offsetctl
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: offsetctl-drain
+rules:
+  # The count of replicas, and nothing else of the workload.
+  - apiGroups: [apps]
+    resources: [deployments/scale, statefulsets/scale]
+    verbs: [get, patch]
+  # A pod that is terminating may still be consuming.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  # Optional: refuses a drain that an autoscaler would undo, before anything is stopped.
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [list]
+  # Only for hooks with `scaledObject`.
+  - apiGroups: [keda.sh]
+    resources: [scaledobjects]
+    verbs: [get, patch]

@@ -1,0 +1,9 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: offsetctl
+spec:
+  # While git is away the pod is not ready, but its dashboard and metrics still work.
+  publishNotReadyAddresses: true
+  ports:
+    - {name: http, port: 9464, targetPort: http}

@@ -1,0 +1,154 @@
+/* Those who add, edit, move, break, delete and revert manifests. */
+#include <string.h>
+
+#include "world.h"
+
+const char *const sim_names[SIM_NAMES] = {"reset-a", "reset-b", "reset-c", "rule", "recovery"};
+
+typedef struct {
+    const char *text; /* NULL if there is no such file. */
+    bool moved, broken;
+} file;
+
+typedef struct {
+    file files[SIM_NAMES];
+} work_tree;
+
+static work_tree tree, earlier;
+
+sim_name sim_name_of(const char *name) {
+    sim_name found = 0;
+    while (strcmp(sim_names[found], name) != 0)
+        found++;
+    return found;
+}
+
+static const char *maybe_drain(const sim_group *group) {
+    if (sim_one_in(2))
+        return "";
+    return oc_format(history.arena, ", drain: {hook: %s, timeout: 10s}", group->app->hook);
+}
+
+static const char *reset_target(sim_name name) {
+    if (name != SIM_RESET_A && sim_one_in(6))
+        return "{before: reset-a}";
+    if (sim_one_in(4))
+        return oc_format(history.arena, "{offset: %d}", (int)sim_between(0, 1000000));
+    return oc_format(history.arena, "{shift: %d}", (int)sim_between(-9999, -1));
+}
+
+static const char *reset_spec(sim_name name) {
+    static const char *const scopes[] = {SIM_TOPIC, SIM_TOPIC,
+                                         "{name: " SIM_TOPIC ", partitions: [0]}",
+                                         "{name: " SIM_TOPIC ", partitions: [1]}"};
+    const char *scope = SIM_PICK(scopes);
+    return oc_format(history.arena, "topics: [%s], to: %s", scope, reset_target(name));
+}
+
+static const char *rule_spec(void) {
+    static const char *const rules[] = {"initial: earliest", "exactly: {offset: 500000}",
+                                        "atLeast: {fromEnd: 1000000}"};
+    return oc_format(history.arena, "cooldown: 2s, topics: [{name: " SIM_TOPIC ", %s}]",
+                     SIM_PICK(rules));
+}
+
+static const char *maybe_skip(void) {
+    sim_dead_log *log = &world.dead[sim_one_in(2)];
+    if (log->end == 0 || !sim_one_in(3))
+        return "";
+    sim_letter *letter = &log->letters[sim_between(0, log->end - 1)];
+    letter->excused = true;
+    return oc_format(history.arena, ", skip: [{partition: %d, offset: %d}]", letter->partition,
+                     (int)letter->offset);
+}
+
+static const char *recovery_spec(void) {
+    const char *way = world.unblocks ? "{hook: " SIM_DELIVER_HOOK
+                                       "}, unblock: {hook: " SIM_UNBLOCK_HOOK "}"
+                                     : "{republish: {topic: " SIM_TOPIC "}}";
+    const char *rate = sim_one_in(3) ? ", rate: 2" : "";
+    return oc_format(history.arena, "topic: " SIM_DEAD_LETTERS ", deliver: %s%s%s", way, rate,
+                     maybe_skip());
+}
+
+static const char *new_text(sim_name name) {
+    const sim_group *group = &world.groups[name != SIM_RECOVERY && sim_one_in(3)];
+    oc_kind kind = name == SIM_RULE       ? OC_KIND_GROUP
+                   : name == SIM_RECOVERY ? OC_KIND_RECOVERY
+                                          : OC_KIND_RESET;
+    const char *spec = name == SIM_RULE       ? rule_spec()
+                       : name == SIM_RECOVERY ? recovery_spec()
+                                              : reset_spec(name);
+    return oc_format(history.arena,
+                     "{apiVersion: offsetctl/v1, kind: %s, metadata: {name: %s}, "
+                     "spec: {group: %s, %s%s}}",
+                     oc_kind_name(kind), sim_names[name], group->name, spec, maybe_drain(group));
+}
+
+static void commit(void) {
+    oc_memory_file files[SIM_NAMES];
+    size_t count = 0;
+    SIM_TRACE("the manifests are now:");
+    for (sim_name name = 0; name < SIM_NAMES; name++) {
+        const file *f = &tree.files[name];
+        world.deleted[name] |= world.added[name] && f->text == NULL;
+        world.added[name] |= f->text != NULL;
+        if (f->text == NULL)
+            continue;
+        const char *path =
+            oc_format(history.arena, "%s%s.yaml", f->moved ? "moved/" : "", sim_names[name]);
+        files[count++] = (oc_memory_file){path, {f->text, strlen(f->text) - f->broken}};
+        SIM_TRACE("  %s%s: %s", path, f->broken ? " (broken)" : "", strstr(f->text, "spec"));
+    }
+    sim_source_commit(files, count);
+}
+
+static void edit(void) {
+    work_tree before = tree;
+    sim_name name =
+        world.recovers && sim_one_in(2) ? SIM_RECOVERY : (sim_name)sim_between(0, SIM_RULE);
+    file *f = &tree.files[name];
+    int64_t choice = sim_between(0, 5);
+    if (choice == 0)
+        tree = earlier;
+    else if (f->text == NULL || choice <= 2)
+        *f = (file){.text = new_text(name)};
+    else if (choice == 3)
+        *f = (file){0};
+    else if (choice == 4)
+        f->moved = !f->moved;
+    else
+        f->broken = !f->broken;
+    earlier = before;
+}
+
+static void keep_editing(void *unused) {
+    (void)unused;
+    for (int64_t edits = sim_between(0, 4); edits > 0; edits--) {
+        sim_sleep(sim_between(1, sim_one_in(3) ? 200 : SIM_APPLY_TIMEOUT));
+        if (history.calm)
+            break;
+        edit();
+        commit();
+    }
+}
+
+void sim_authors_mend(void) {
+    bool any = false;
+    for (sim_name name = 0; name < SIM_NAMES; name++) {
+        any |= tree.files[name].broken;
+        tree.files[name].broken = false;
+    }
+    if (any)
+        commit();
+}
+
+void sim_authors_begin(void) {
+    tree = earlier = (work_tree){0};
+    sim_name lead = world.recovers ? SIM_RECOVERY : SIM_RESET_A;
+    for (sim_name name = 0; name < SIM_NAMES; name++)
+        if (name == lead || (name != SIM_RECOVERY && sim_one_in(5)))
+            tree.files[name].text = new_text(name);
+    commit();
+    sim_spawn(keep_editing, NULL, NULL);
+}

@@ -1,0 +1,183 @@
+/* Replaces both clients behind broker.h. Kafka refuses a write for a group with members; RocketMQ
+ * takes it, and the consumer then writes over it. */
+#include <string.h>
+
+#include "checks.h"
+#include "offsetctl/clock.h"
+
+#define BROKER_NAME "broker-a"
+
+oc_partition sim_partition(const char *topic, int id) {
+    return (oc_partition){topic, world.rocketmq ? BROKER_NAME : NULL, id};
+}
+
+sim_group *sim_group_named(const char *name) {
+    sim_group *group = world.groups;
+    while (strcmp(group->name, name) != 0)
+        group++;
+    return group;
+}
+
+static int answer(sim_fate fate, oc_error *err) {
+    return sim_reply(fate, OC_REASON_CLUSTER_UNREACHABLE, err);
+}
+
+static int identify(oc_cluster_info *out, oc_broker *broker, oc_arena *arena, oc_error *err) {
+    (void)broker;
+    *out = (oc_cluster_info){.id = "cluster", .accepts_live_writes = world.rocketmq};
+    if (world.rocketmq)
+        OC_PUSH(arena, out->brokers, BROKER_NAME);
+    return answer(sim_ask(SIM_BROKER, "identify"), err);
+}
+
+static void describe_group(oc_group *out, oc_arena *arena) {
+    const sim_group *group = sim_group_named(out->name);
+    *out = (oc_group){.name = out->name, .topics = out->topics, .exists = true};
+    if (sim_refuses() && sim_one_in(4)) {
+        SIM_TRACE("broker: %s cannot be read just now", group->name);
+        out->fault = (oc_fault){OC_REASON_PARTITION_UNAVAILABLE, "its coordinator is away"};
+        return;
+    }
+    if (sim_now() < world.blind_until)
+        out->unsure = (oc_fault){OC_REASON_BROKER_STARTING, "the broker has just started"};
+    else
+        out->active = sim_has_members(group);
+    OC_RESERVE(arena, out->commits, SIM_PARTITIONS);
+    for (int id = 0; id < SIM_PARTITIONS; id++)
+        if (group->commits[id] != OC_NO_OFFSET)
+            OC_PUSH(arena, out->commits,
+                    (oc_offset){sim_partition(group->topic, id), group->commits[id]});
+}
+
+static int read_groups(oc_broker *broker, oc_groups groups, unsigned flags, oc_arena *arena,
+                       oc_error *err) {
+    (void)broker, (void)flags;
+    sim_fate fate = sim_ask(SIM_BROKER, "read groups");
+    OC_EACH (group, groups)
+        describe_group(group, arena);
+    return answer(fate, err);
+}
+
+static void describe_topic(oc_topic *out, oc_arena *arena) {
+    bool dead = strcmp(out->name, SIM_DEAD_LETTERS) == 0;
+    *out = (oc_topic){.name = out->name, .id = world.rocketmq ? NULL : "id"};
+    if (!dead && strcmp(out->name, SIM_TOPIC) != 0) {
+        out->fault = (oc_fault){OC_REASON_UNKNOWN_TOPIC, "there is no such topic"};
+        return;
+    }
+    OC_RESERVE(arena, out->partitions, SIM_PARTITIONS);
+    for (int id = 0; id < SIM_PARTITIONS; id++) {
+        int64_t end = dead ? world.dead[id].end : SIM_LOG_END;
+        OC_PUSH(arena, out->partitions,
+                (oc_log_range){sim_partition(dead ? SIM_DEAD_LETTERS : SIM_TOPIC, id),
+                               .latest = end, .high_watermark = end});
+    }
+}
+
+static int read_topics(oc_broker *broker, oc_topics topics, unsigned flags, oc_arena *arena,
+                       oc_error *err) {
+    (void)broker, (void)flags;
+    sim_fate fate = sim_ask(SIM_BROKER, "read topics");
+    OC_EACH (topic, topics)
+        describe_topic(topic, arena);
+    return answer(fate, err);
+}
+
+/* False if the broker refuses it. */
+static bool land(const sim_write *write) {
+    sim_group *group = write->group;
+    if (sim_has_members(group))
+        SIM_COUNT(SIM_LIVE_WRITES);
+    if (sim_has_members(group) && !world.rocketmq) {
+        SIM_TRACE("broker: refuses the write, as %s has members", group->name);
+        return false;
+    }
+    sim_check_landing(write);
+    for (int id = 0; id < SIM_PARTITIONS; id++) {
+        if (!write->has[id])
+            continue;
+        SIM_TRACE("broker: %s/%d goes from %d to %d", group->name, id, (int)group->commits[id],
+                  (int)write->offsets[id]);
+        group->stale |= group->online && group->positions[id] != write->offsets[id];
+        group->commits[id] = write->offsets[id];
+    }
+    sim_check_group(group);
+    sim_provoke(group);
+    return true;
+}
+
+static void land_late(void *item) {
+    sim_linger(sim_between(1, SIM_LONGEST_FLIGHT - SIM_CALL_TIMEOUT / 2));
+    SIM_COUNT(SIM_LATE);
+    land(item);
+}
+
+static void conclude(oc_write *write, oc_write_outcome outcome, oc_reason reason) {
+    write->outcome = outcome;
+    write->fault = (oc_fault){reason, oc_reason_name(reason)};
+}
+
+/* The broker may turn down one partition, which can be all that there is. */
+static void arrive(oc_write *write, sim_write *sent) {
+    conclude(write, OC_WRITE_ACCEPTED, OC_REASON_NONE);
+    if (sim_refuses()) {
+        int32_t id = write->offsets.items[sim_random() % write->offsets.len].partition.id;
+        SIM_TRACE("broker: REFUSES %s/%d", write->group, id);
+        sent->has[id] = false;
+        conclude(write, write->offsets.len > 1 ? OC_WRITE_PARTIAL : OC_WRITE_REFUSED,
+                 sim_one_in(2) ? OC_REASON_NOT_AUTHORIZED : OC_REASON_BROKER_REFUSED);
+    }
+    if (write->outcome != OC_WRITE_REFUSED && !land(sent))
+        conclude(write, OC_WRITE_REFUSED, OC_REASON_GROUP_ACTIVE);
+}
+
+static void write_group(oc_write *write) {
+    sim_write sent = {.group = sim_group_named(write->group)};
+    OC_EACH (offset, write->offsets) {
+        sent.has[offset->partition.id] = true;
+        sent.offsets[offset->partition.id] = offset->offset;
+    }
+    SIM_TRACE("sends a write for %s", write->group);
+    if (sent.group == &world.groups[SIM_PROGRESS_GROUP])
+        sim_check_progress(&sent);
+    else
+        sim_check_send(&sent);
+    sim_fate fate = sim_send(SIM_BROKER, "write");
+    if (sim_arrives(fate))
+        arrive(write, &sent);
+    else if (fate == SIM_DELAYED)
+        sim_spawn(land_late, oc_copy(history.arena, &sent, 1, sizeof sent), NULL);
+    if (fate != SIM_ANSWERED)
+        conclude(write, fate == SIM_DROPPED && sim_one_in(2) ? OC_WRITE_NOT_SENT : OC_WRITE_UNKNOWN,
+                 OC_REASON_CLUSTER_UNREACHABLE);
+    sim_receive(fate);
+}
+
+static void write_offsets(oc_broker *broker, oc_writes writes, oc_duration send_by,
+                          oc_arena *arena) {
+    (void)broker, (void)arena;
+    OC_EACH (write, writes) {
+        sim_tense();
+        sim_step();
+        if (oc_clock_uptime() < send_by)
+            write_group(write);
+        else
+            conclude(write, OC_WRITE_NOT_SENT, OC_REASON_TIMED_OUT);
+    }
+}
+
+int oc_broker_open(oc_broker **out, const oc_cluster_config *config, oc_duration timeout,
+                   oc_error *err) {
+    (void)config, (void)timeout, (void)err;
+    static const oc_broker_ops ops = {.identify = identify,
+                                      .read_groups = read_groups,
+                                      .read_topics = read_topics,
+                                      .write_offsets = write_offsets};
+    static oc_broker broker = {&ops, &sim_record_ops};
+    *out = &broker;
+    return 0;
+}
+
+void oc_broker_close(oc_broker *broker) {
+    (void)broker;
+}

@@ -1,0 +1,65 @@
+/* What holds for every kind of record, and what must have come to rest in the end. */
+#include "checks.h"
+
+bool sim_is_ruling(const oc_record *was, const oc_record *is) {
+    return was != NULL && is->history.len > was->history.len && OC_LAST(is->history)->by != NULL;
+}
+
+static bool has_event(const oc_record *record, const char *id) {
+    OC_EACH (event, record->outbox)
+        if (oc_text_equal(event->id, id))
+            return true;
+    return false;
+}
+
+static void check_outbox(const oc_record *was, const oc_record *is) {
+    OC_EACH (event, was->outbox) {
+        if (has_event(is, event->id))
+            continue;
+        SIM_REQUIRE(sim_was_notified(event->id), "notified: news of %s is dropped undelivered",
+                    is->status.name);
+        SIM_COUNT(SIM_NOTICES);
+    }
+}
+
+static void check_phase(const oc_record *was, const oc_record *is) {
+    const oc_status *status = &is->status;
+    sim_name name = sim_name_of(status->name);
+    if (was->status.phase == status->phase)
+        return;
+    SIM_REQUIRE(!oc_phase_is_over(was->status.phase) || status->kind == OC_KIND_GROUP,
+                "twice: %s was over, and is now %s", status->name, oc_phase_name(status->phase));
+    SIM_REQUIRE(status->phase != OC_PHASE_CANCELLED || world.deleted[name],
+                "cancelled: the manifest of %s was never deleted", status->name);
+}
+
+void sim_check_record(const oc_record *was, const oc_record *is, sim_process *author) {
+    if (was != NULL) {
+        check_phase(was, is);
+        check_outbox(was, is);
+    }
+    if (sim_is_ruling(was, is))
+        SIM_COUNT(SIM_RULINGS);
+    if (is->status.kind == OC_KIND_RECOVERY)
+        sim_check_recovery_record(was, is, author);
+    else
+        sim_check_reset_record(was, is, author);
+}
+
+static bool is_at_rest(const oc_record *record) {
+    const oc_status *status = &record->status;
+    return status->phase != OC_PHASE_WAITING && status->phase != OC_PHASE_APPLYING &&
+           record->outbox.len == 0;
+}
+
+const char *sim_unrest(void) {
+    for (size_t i = 0; i < SIM_APPS; i++)
+        if (world.apps[i].replicas == 0)
+            return "started: consumers are still stopped";
+    if (world.ledger->holds.len > 0)
+        return "rest: the ledger still has a hold";
+    OC_EACH (record, world.ledger->records)
+        if (!is_at_rest(*record))
+            return "rest: a resource still waits, is being applied, or has news to send";
+    return NULL;
+}

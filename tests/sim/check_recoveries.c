@@ -1,0 +1,90 @@
+/* Deliveries, unblocking and progress, judged as each call leaves its process. */
+#include "checks.h"
+
+/* A catch-up acts on a look at the cluster that takes a few calls and is then trusted briefly. */
+#define LOOK_MS 400
+
+static oc_duration quiet_since; /* The main group's last commit before the lease. */
+static const sim_process *lessee;
+
+static bool was_in_sight(oc_duration at) {
+    return at < sim_now() - LOOK_MS - sim_own_process()->stalled;
+}
+
+static bool is_settled(const sim_letter *letter) {
+    return letter->delivered || letter->excused;
+}
+
+static void check_turn(const char *what) {
+    const oc_record *record = oc_view_record(world.ledger, OC_KIND_RECOVERY, "recovery");
+    const sim_group *group = &world.groups[0];
+    SIM_REQUIRE(record != NULL && record->status.phase == OC_PHASE_APPLYING &&
+                    lessee == sim_own_process(),
+                "lease: %s without the lease", what);
+    SIM_REQUIRE(!sim_has_members(group) || !was_in_sight(group->online_since),
+                "live: %s while the main group has members", what);
+}
+
+void sim_check_delivery(const sim_letter *letter) {
+    const sim_letter *first = world.dead[letter->partition].letters;
+    check_turn("a dead letter is delivered");
+    SIM_REQUIRE(letter == first || is_settled(letter - 1),
+                "order: dead letter %d/%d goes before the one ahead of it", letter->partition,
+                (int)letter->offset);
+    SIM_COUNT(SIM_DELIVERIES);
+}
+
+void sim_check_unblocking(int key) {
+    check_turn("a key is unblocked");
+    for (size_t i = 0; i < SIM_PARTITIONS; i++)
+        for (int64_t offset = 0; offset < world.dead[i].end; offset++) {
+            const sim_letter *letter = &world.dead[i].letters[offset];
+            SIM_REQUIRE(
+                letter->key != key || is_settled(letter) || !was_in_sight(letter->written_at),
+                "unblocked: key %s still has dead letter %zu/%d", sim_keys[key], i, (int)offset);
+        }
+    SIM_COUNT(SIM_UNBLOCKS);
+}
+
+static bool has_letter_since(int key, oc_duration since) {
+    for (size_t i = 0; i < SIM_PARTITIONS; i++)
+        for (int64_t offset = 0; offset < world.dead[i].end; offset++)
+            if (world.dead[i].letters[offset].key == key &&
+                world.dead[i].letters[offset].written_at >= since)
+                return true;
+    return false;
+}
+
+void sim_check_progress(const sim_write *write) {
+    for (int id = 0; id < SIM_PARTITIONS; id++)
+        for (int64_t offset = 0; write->has[id] && offset < write->offsets[id]; offset++)
+            SIM_REQUIRE(is_settled(&world.dead[id].letters[offset]),
+                        "progress: it passes dead letter %d/%d, which is not delivered", id,
+                        (int)offset);
+}
+
+/* The end is noted after the main group has gone quiet, and before the lease. */
+static void check_complete(void) {
+    for (size_t i = 0; i < SIM_PARTITIONS; i++)
+        for (int64_t offset = 0; offset < world.dead[i].end; offset++) {
+            const sim_letter *letter = &world.dead[i].letters[offset];
+            SIM_REQUIRE(is_settled(letter) || letter->written_at > quiet_since,
+                        "applied: the recovery has left out dead letter %zu/%d", i, (int)offset);
+        }
+    for (int key = 0; world.unblocks && key < SIM_KEYS; key++)
+        SIM_REQUIRE(!world.blocked[key] || has_letter_since(key, 0),
+                    "applied: the recovery has left key %s blocked", sim_keys[key]);
+    SIM_COUNT(SIM_RECOVERED);
+}
+
+void sim_check_recovery_record(const oc_record *was, const oc_record *is, sim_process *author) {
+    if (is->intent.attempt != NULL &&
+        (was == NULL || !oc_text_equal(was->intent.attempt, is->intent.attempt))) {
+        lessee = author;
+        quiet_since = OC_MAX(world.groups[0].committed_at, -1);
+        author->tense_steps = SIM_TENSE_STEPS;
+    }
+    if (was != NULL && was->status.phase != OC_PHASE_APPLIED &&
+        is->status.phase == OC_PHASE_APPLIED && !sim_is_ruling(was, is))
+        check_complete();
+}

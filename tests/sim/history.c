@@ -1,0 +1,78 @@
+/* A history is a storm of faults, and then a calm in which all must come to rest. */
+#include "checks.h"
+
+#define INTERVAL (4 * OC_SECOND)
+#define LONGEST_CALM (5 * OC_MINUTE)
+
+sim_history history;
+sim_world world;
+
+static void add_hook(const char *name, oc_hook_kind kind, oc_duration timeout) {
+    oc_hook_config hook = {.name = name, .kind = kind, .timeout = timeout};
+    OC_PUSH(history.arena, hook.action.exec, name);
+    OC_PUSH(history.arena, history.config.hooks, hook);
+}
+
+static void configure(void) {
+    oc_config *config = &history.config;
+    *config = (oc_config){.source_path = "",
+                          .interval = INTERVAL,
+                          .quiet_period = SIM_QUIET_PERIOD,
+                          .apply_timeout = SIM_APPLY_TIMEOUT,
+                          .timeout = SIM_CALL_TIMEOUT};
+    OC_PUSH(history.arena, config->clusters,
+            (oc_cluster_config){.name = "prod",
+                                .kind = world.rocketmq ? OC_BROKER_ROCKETMQ : OC_BROKER_KAFKA});
+    for (size_t i = 0; i < SIM_APPS; i++)
+        add_hook(world.apps[i].hook, OC_HOOK_STOP_START, 2 * OC_MINUTE);
+    add_hook(SIM_DELIVER_HOOK, OC_HOOK_ACTION, SIM_CALL_TIMEOUT);
+    add_hook(SIM_UNBLOCK_HOOK, OC_HOOK_ACTION, SIM_CALL_TIMEOUT);
+    if (sim_one_in(6))
+        OC_PUSH(history.arena, config->receivers, (oc_receiver_config){.name = "ops"});
+}
+
+static void set_the_stage(void) {
+    world = (sim_world){.rocketmq = sim_one_in(2)};
+    world.recovers = sim_one_in(4);
+    world.unblocks = !sim_one_in(4);
+    SIM_TRACE("the cluster is %s", world.rocketmq ? "RocketMQ" : "Kafka");
+    sim_faults_begin();
+    sim_service_begin();
+    sim_consumers_begin();
+    configure();
+    sim_ledger_begin();
+    sim_source_begin();
+    sim_notifier_begin();
+    sim_check_resets_begin();
+    sim_authors_begin();
+    sim_operators_begin();
+}
+
+/* What is frozen or on its way may still do harm, so that is waited for. */
+static void await_rest(void) {
+    oc_duration limit = sim_now() + LONGEST_CALM;
+    do {
+        sim_sleep(OC_SECOND);
+        SIM_REQUIRE(sim_now() < limit || sim_unrest() == NULL, "%s", sim_unrest());
+    } while (sim_now() < history.last_fault_ends + OC_SECOND || sim_unrest() != NULL);
+}
+
+static void direct(void *unused) {
+    (void)unused;
+    set_the_stage();
+    sim_sleep(sim_between(SIM_APPLY_TIMEOUT / 2, 3 * SIM_APPLY_TIMEOUT));
+    SIM_TRACE("the faults end, and the consumers go home");
+    history.calm = true;
+    sim_authors_mend();
+    await_rest();
+    SIM_TRACE("all is at rest");
+    sim_halt();
+}
+
+void sim_play(sim_outcome *outcome, uint64_t seed, bool traced) {
+    history = (sim_history){
+        .arena = oc_arena_new(), .traced = traced, .chance = seed, .outcome = outcome};
+    outcome->violation[0] = '\0';
+    sim_run(direct);
+    sim_free_arenas();
+}

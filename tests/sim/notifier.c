@@ -1,0 +1,83 @@
+/* Replaces notify.h. An event arrives a while after it was queued, if its process lives so long. */
+#include "offsetctl/notify.h"
+
+#include "world.h"
+
+typedef struct {
+    const char *id;
+    oc_duration arrives_at;
+} parcel;
+
+struct oc_notifier {
+    OC_VEC(parcel) parcels;
+};
+
+static oc_texts arrived;
+
+void sim_notifier_begin(void) {
+    arrived = (oc_texts){0};
+}
+
+bool sim_was_notified(const char *event_id) {
+    return oc_texts_have(arrived, event_id);
+}
+
+int oc_notifier_new(oc_notifier **out, const oc_config *config, oc_error *err) {
+    (void)config, (void)err;
+    *out = OC_NEW(history.arena, oc_notifier);
+    return 0;
+}
+
+void oc_notifier_free(oc_notifier *notifier) {
+    (void)notifier;
+}
+
+oc_texts oc_notify_receivers(const oc_config *config, const oc_event *event, oc_arena *arena) {
+    (void)event;
+    oc_texts names = {0};
+    OC_EACH (receiver, config->receivers)
+        OC_PUSH(arena, names, receiver->name);
+    return names;
+}
+
+static parcel *find(const oc_notifier *notifier, const char *event_id) {
+    OC_EACH (each, notifier->parcels)
+        if (oc_text_equal(each->id, event_id))
+            return each;
+    return NULL;
+}
+
+void oc_notifier_queue(oc_notifier *notifier, const char *receiver, const oc_event *event) {
+    (void)receiver;
+    if (find(notifier, event->id) != NULL)
+        return;
+    oc_duration delay = sim_between(1, sim_refuses() ? SIM_APPLY_TIMEOUT : 100);
+    OC_PUSH(history.arena, notifier->parcels,
+            (parcel){oc_text_copy(history.arena, event->id), sim_now() + delay});
+}
+
+oc_delivery oc_notifier_check(oc_notifier *notifier, const char *receiver, const char *event_id) {
+    (void)receiver;
+    const parcel *found = find(notifier, event_id);
+    if (found == NULL || sim_now() < found->arrives_at)
+        return OC_DELIVERY_PENDING;
+    oc_texts_add(&arrived, found->id, history.arena);
+    return OC_DELIVERY_SETTLED;
+}
+
+void oc_notifier_forget(oc_notifier *notifier, const char *receiver, const char *event_id) {
+    (void)receiver;
+    parcel *found = find(notifier, event_id);
+    if (found != NULL)
+        *found = notifier->parcels.items[--notifier->parcels.len];
+}
+
+void oc_notifier_flush(oc_notifier *notifier, oc_duration patience) {
+    if (notifier->parcels.len > 0)
+        sim_sleep(sim_between(0, patience));
+}
+
+int64_t oc_notifier_failures(oc_notifier *notifier) {
+    (void)notifier;
+    return 0;
+}

@@ -1,0 +1,82 @@
+/* Replaces records.h: reading the dead letters, and republishing them. */
+#include "checks.h"
+
+typedef struct {
+    oc_reader reader;
+    oc_spans spans;
+    bool fetched;
+} reader;
+
+static oc_message letter_at(int32_t partition, int64_t offset) {
+    const sim_letter *letter = &world.dead[partition].letters[offset];
+    return (oc_message){.partition = sim_partition(SIM_DEAD_LETTERS, partition),
+                        .offset = offset,
+                        .time = OC_DAY + letter->written_at,
+                        .key = oc_bytes_of(sim_keys[letter->key]),
+                        .value = {(const char *)letter, sizeof *letter}};
+}
+
+static oc_read_result next(oc_message *out, oc_reader *base, oc_duration wait, oc_error *err) {
+    (void)wait;
+    reader *self = (reader *)base;
+    if (self->spans.len == 0)
+        return OC_READ_DONE;
+    if (!self->fetched &&
+        sim_reply(sim_ask(SIM_BROKER, "read records"), OC_REASON_CLUSTER_UNREACHABLE, err) < 0)
+        return OC_READ_FAILED;
+    self->fetched = true;
+    oc_span *span = &self->spans.items[sim_random() % self->spans.len];
+    if (span->from < span->end) {
+        *out = letter_at(span->partition.id, span->from++);
+        return OC_READ_MESSAGE;
+    }
+    *out = (oc_message){.partition = span->partition};
+    *span = self->spans.items[--self->spans.len];
+    return OC_READ_SPAN_END;
+}
+
+static void close_reader(oc_reader *self) {
+    (void)self;
+}
+
+static int open_reader(oc_reader **out, oc_broker *broker, oc_spans spans, oc_error *err) {
+    (void)broker, (void)err;
+    reader *self = OC_NEW(history.arena, reader);
+    *self = (reader){.reader = {next, close_reader}, .spans = spans};
+    OC_UNSHARE(history.arena, self->spans);
+    OC_EACH (span, self->spans)
+        span->partition = sim_partition(SIM_DEAD_LETTERS, span->partition.id);
+    *out = &self->reader;
+    return 0;
+}
+
+typedef struct {
+    oc_sender sender;
+    oc_sent *sent;
+    void *context;
+    bool broken;
+} sender;
+
+static int send_one(oc_sender *base, const oc_message *message, uint64_t tag, oc_error *err) {
+    (void)err;
+    sender *self = (sender *)base;
+    self->broken = self->broken || !sim_deliver(message->value, SIM_BROKER);
+    oc_fault fault = {OC_REASON_CLUSTER_UNREACHABLE, "it was not acknowledged"};
+    self->sent(self->context, tag, self->broken ? fault : (oc_fault){0});
+    return 0;
+}
+
+static void do_nothing(oc_sender *self) {
+    (void)self;
+}
+
+static int open_sender(oc_sender **out, oc_broker *broker, oc_sent *sent, void *context,
+                       oc_error *err) {
+    (void)broker, (void)err;
+    sender *self = OC_NEW(history.arena, sender);
+    *self = (sender){{send_one, do_nothing, do_nothing}, sent, context, false};
+    *out = &self->sender;
+    return 0;
+}
+
+const oc_record_ops sim_record_ops = {.open_reader = open_reader, .open_sender = open_sender};

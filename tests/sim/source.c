@@ -1,0 +1,76 @@
+/* Replaces source.h. The manifests are real YAML, parsed once for each commit. */
+#include "offsetctl/source.h"
+
+#include "world.h"
+#include "wrap.h"
+
+typedef struct {
+    const char *id;
+    const oc_tree *tree;
+    oc_manifests manifests;
+    bool parsed;
+} commit;
+
+static OC_VEC(commit) commits;
+
+void sim_source_begin(void) {
+    commits.items = NULL;
+    commits.len = commits.cap = 0;
+}
+
+void sim_source_commit(const oc_memory_file *files, size_t count) {
+    oc_arena *arena = history.arena;
+    commit next = {
+        .id = oc_format(arena, "%zu", commits.len),
+        .tree = oc_tree_in_memory(oc_copy(arena, files, count, sizeof *files), count, arena)};
+    OC_PUSH(arena, commits, next);
+    SIM_COUNT(SIM_EDITS);
+}
+
+int oc_source_open(oc_source **out, const oc_config *config, oc_error *err) {
+    (void)config, (void)err;
+    *out = NULL;
+    return 0;
+}
+
+void oc_source_free(oc_source *source) {
+    (void)source;
+}
+
+int oc_source_fetch(const char **revision, oc_source *source, oc_arena *arena, oc_error *err) {
+    (void)source, (void)arena;
+    sim_fate fate = sim_ask(SIM_GIT, "fetch the manifests");
+    *revision = OC_LAST(commits)->id;
+    return sim_reply(fate, OC_REASON_SOURCE_FAILED, err);
+}
+
+int oc_source_tree(const oc_tree **out, oc_source *source, const char *revision, oc_arena *arena,
+                   oc_error *err) {
+    (void)source, (void)arena, (void)err;
+    OC_EACH (each, commits)
+        if (oc_text_equal(each->id, revision))
+            *out = each->tree;
+    return 0;
+}
+
+int oc_source_origins(oc_source *source, const char *revision, oc_origins origins, oc_arena *arena,
+                      oc_error *err) {
+    (void)source, (void)revision, (void)arena, (void)err;
+    OC_EACH (origin, origins)
+        *origin = (oc_origin){origin->file, "commit", "author"};
+    return 0;
+}
+
+SIM_WRAP(int, oc_manifests_load, oc_manifests *out, const oc_tree *tree, oc_texts paths,
+         oc_arena *arena, oc_error *err) {
+    (void)arena;
+    commit *found = commits.items;
+    while (found->tree != tree)
+        found++;
+    if (!found->parsed &&
+        real_oc_manifests_load(&found->manifests, tree, paths, history.arena, err) < 0)
+        return -1;
+    found->parsed = true;
+    *out = found->manifests;
+    return 0;
+}

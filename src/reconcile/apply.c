@@ -161,7 +161,7 @@ static void judge_write(const batch *b, change *c, const oc_group *group) {
     }
 }
 
-/* Only what still shows our target is ours to undo. */
+/* Only what still shows our target is ours to undo, and only while the group is still drained. */
 static void prepare_put_back(const batch *b, change *c, const oc_group *group) {
     const oc_plan_item *item = c->result.item;
     oc_offsets before = commits_before(b, item);
@@ -169,7 +169,8 @@ static void prepare_put_back(const batch *b, change *c, const oc_group *group) {
     c->write = (oc_write){.group = item->status.group};
     c->put_back = true;
     c->sent = false;
-    for (size_t i = 0; group != NULL && i < item->status.moves.len; i++) {
+    bool drained = group != NULL && !group->active && group->unsure.reason == OC_REASON_NONE;
+    for (size_t i = 0; drained && i < item->status.moves.len; i++) {
         const oc_move *move = &item->status.moves.items[i];
         int64_t was = oc_offsets_find(before, move->partition);
         if (was != move->target && oc_offsets_find(group->commits, move->partition) == move->target)

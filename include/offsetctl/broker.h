@@ -34,6 +34,7 @@ typedef struct {
     OC_VEC(oc_member) members;
     const char *unsupported; /* Why its offsets cannot be reset, such as a Connect worker group. */
     bool broadcasting, clustering; /* RocketMQ: the mode of the clients that are online. */
+    oc_texts subscribed;           /* RocketMQ: the topics that clustering clients ask for. */
     oc_fault unsure;               /* BrokerStarting: `active` cannot be trusted to be false. */
     oc_offsets commits;            /* Sorted, and none is negative. */
     oc_texts denied;               /* Those of `topics` whose commits we may not read. */

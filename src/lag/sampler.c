@@ -34,6 +34,23 @@ static void add_topic(oc_texts *names, const char *name, oc_arena *arena) {
         OC_PUSH(arena, *names, name);
 }
 
+static bool is_retry_topic(const oc_partition *partition) {
+    return partition->broker != NULL && oc_starts_with(partition->topic, "%RETRY%");
+}
+
+/* A POP consumer's retry topic may hold a backlog before the group has any commit on it. */
+static void add_pop_retry_topics(oc_texts *names, const oc_group *group, oc_arena *arena) {
+    const char *previous = NULL;
+    OC_EACH (commit, group->commits) {
+        const oc_partition *queue = &commit->partition;
+        if (queue->broker == NULL)
+            return;
+        if (!is_retry_topic(queue) && !oc_text_equal(queue->topic, previous))
+            OC_PUSH(arena, *names, oc_format(arena, "%%RETRY%%%s_%s", group->name, queue->topic));
+        previous = queue->topic;
+    }
+}
+
 static oc_texts topics_of(const oc_group *group, oc_arena *arena) {
     oc_texts names = {0};
     if (group->fault.reason != OC_REASON_NONE)
@@ -43,6 +60,9 @@ static oc_texts topics_of(const oc_group *group, oc_arena *arena) {
     OC_EACH (member, group->members)
         OC_EACH (partition, member->assigned)
             add_topic(&names, partition->topic, arena);
+    OC_EACH (topic, group->subscribed)
+        add_topic(&names, *topic, arena);
+    add_pop_retry_topics(&names, group, arena);
     oc_texts_sort_unique(&names);
     return names;
 }
@@ -79,10 +99,6 @@ static int by_log(const void *a, const void *b) {
 static oc_partition_sample *find_row(const oc_group_sample *sample, oc_partition partition) {
     oc_partition_sample key = {.log = &(oc_log_range){.partition = partition}};
     return OC_SEARCH(sample->partitions, &key, by_log);
-}
-
-static bool is_retry_topic(const oc_partition *partition) {
-    return partition->broker != NULL && oc_starts_with(partition->topic, "%RETRY%");
 }
 
 static void add_retry_lag(oc_group_sample *sample, const oc_log_range *log, int64_t committed) {

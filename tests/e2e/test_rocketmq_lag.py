@@ -1,8 +1,12 @@
 """Lag on RocketMQ."""
 
+import signal
 import time
 
-from harness import unique
+from harness import eventually, unique
+from harness.browser import get
+from harness.manifests import reset
+from harness.process import free_port
 
 
 def lag_of(offsetctl, group, *options):
@@ -15,6 +19,7 @@ def test_a_stopped_group_with_a_retry_backlog(mq_uninitialised, rocketmq):
     retries = rocketmq.topic(0, 1, name=f"%RETRY%{group}")
     rocketmq.group({retries: 0}, name=group)
     rocketmq.produce(retries, [3, 2])
+    rocketmq.topic(1, 1, name=f"%RETRY%{group}_{topic}")  # POP's, with no commit yet.
     before = time.time()
     rocketmq.produce(topic, [6, 1, 0, 2])
     after = time.time()
@@ -24,7 +29,7 @@ def test_a_stopped_group_with_a_retry_backlog(mq_uninitialised, rocketmq):
     asked = time.time()
     lag = lag_of(mq_uninitialised, group)
 
-    assert (lag["lag"], lag["retryLag"], lag["members"]) == (9, 5, 0)
+    assert (lag["lag"], lag["retryLag"], lag["members"]) == (9, 7, 0)
     assert [(row["broker"], row["partition"], row["lag"]) for row in lag["partitions"]] == [
         ("broker-a", 0, 6),
         ("broker-a", 1, 1),
@@ -38,18 +43,18 @@ def test_a_stopped_group_with_a_retry_backlog(mq_uninitialised, rocketmq):
 def test_verdicts(mq_uninitialised, rocketmq):
     topic = rocketmq.topic()
     healthy, stalled, lost = (rocketmq.group({topic: at}) for at in (10, 4, [10, 10, 10, 50]))
-    broadcasting = rocketmq.group()
+    uncommitted, broadcasting = rocketmq.group(), rocketmq.group()
     rocketmq.consumer(healthy, topic)
     rocketmq.consumer(stalled, topic, "lite")
+    rocketmq.consumer(uncommitted, topic, "lite-subscribed")
     rocketmq.consumer(broadcasting, topic, "broadcast")
+    names = (healthy, stalled, lost, uncommitted, broadcasting)
 
-    report = mq_uninitialised(
-        "lag", healthy, stalled, lost, broadcasting, "--window", "3s", code=None
-    )
+    report = mq_uninitialised("lag", *names, "--window", "3s", code=None)
 
     groups = {each["group"]: each for each in report.json["groups"]}
-    verdicts = [groups[name]["verdict"] for name in (healthy, stalled, lost)]
-    assert verdicts == ["Healthy", "Stalled", "DataLost"]
+    verdicts = [groups[name]["verdict"] for name in names]
+    assert verdicts == ["Healthy", "Stalled", "DataLost", "Uncommitted", "Unknown"]
     assert groups[healthy]["members"] == 1, "though both masters list it"
     assert "broadcasting" in groups[broadcasting]["advice"]
 
@@ -63,3 +68,24 @@ def test_every_group_is_listed_but_the_built_in_ones(mq_uninitialised, rocketmq)
     assert group in names
     assert not [name for name in names if name[0].isupper()]
     assert rocketmq.group_settings(group)[0] is None, "looking creates nothing"
+
+
+def test_run_applies_a_reset_once_the_consumer_stops_and_exports_its_lag(
+    mq_offsetctl, repo, rocketmq
+):
+    topic = rocketmq.topic()
+    group = rocketmq.group({topic: 10})
+    consumer = rocketmq.consumer(group, topic)
+    repo.merge(reset("replay", group, {"offset": 7}))
+    port = free_port()
+    running = mq_offsetctl.start("run", "--listen", f"127.0.0.1:{port}")
+    running.until(lambda: "GroupActive" in running.log)
+
+    consumer.stop()
+
+    running.until(lambda: "Applied" in running.log)
+    series = f'consumergroup="{group}",topic="{topic}",partition="broker-b:1"}} 3\n'
+    eventually(lambda: series in get(f"http://127.0.0.1:{port}/metrics"))
+    running.signal(signal.SIGTERM)
+    running.wait(code=0)
+    assert rocketmq.consume(group, topic) == topic.bodies(7, 10)

@@ -54,6 +54,15 @@ static oc_fault doubt_about_brokers(oc_rmq_client *client, oc_rmq_rosters roster
                                 oc_duration_text(arena, grace))};
 }
 
+static void add_subscriptions(oc_group *group, oc_rmq_value table, oc_arena *arena) {
+    for (oc_rmq_entry entry = {.of = table}; oc_rmq_next(&entry);) {
+        const char *topic = oc_rmq_text(arena, entry.key);
+        if (topic != NULL)
+            OC_PUSH(arena, group->subscribed, topic);
+    }
+    oc_texts_sort_unique(&group->subscribed);
+}
+
 static int add_members(oc_group *group, const oc_rmq_call *call, oc_arena *arena, oc_error *err) {
     oc_rmq_value body;
     if (oc_rmq_answered(call, OC_RMQ_NOBODY_ONLINE))
@@ -74,6 +83,8 @@ static int add_members(oc_group *group, const oc_rmq_call *call, oc_arena *arena
         group->broadcasting |= oc_text_equal(mode, "BROADCASTING");
         group->clustering |= oc_text_equal(mode, "CLUSTERING");
     }
+    if (oc_text_equal(mode, "CLUSTERING"))
+        add_subscriptions(group, oc_rmq_get(body, "subscriptionTable"), arena);
     return 0;
 }
 

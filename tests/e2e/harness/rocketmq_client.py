@@ -167,7 +167,7 @@ class RocketMQ:
         return sum(self.call("members", broker, group=group) for broker in BROKERS)
 
     def consumer(self, group, topic, kind="push"):
-        """A running consumer: push, lite, pop, broadcast, or failing, which rejects everything."""
+        """A running consumer: push, lite, lite-subscribed, pop, broadcast, or failing."""
         if kind == "pop":
             for broker in BROKERS:
                 self.call("usePop", broker, group=group, topic=topic)

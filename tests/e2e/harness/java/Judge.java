@@ -228,20 +228,24 @@ public class Judge {
         return new Running(received, consumer.getDefaultMQPushConsumerImpl()::getOffsetStore, consumer::shutdown);
     }
 
-    /** It assigns its queues by hand, which on Kafka would make it invisible. */
+    /** It never reads. "lite" assigns its queues by hand, which on Kafka would make it invisible. */
     static Running liteConsumer(JSONObject r, List<Object> received) throws Exception {
         var consumer = new DefaultLitePullConsumer(r.getString("group"), signer);
         consumer.setInstanceName(r.getString("id"));
         consumer.setHeartbeatBrokerInterval(1000);
         consumer.setAutoCommit(false);
+        boolean subscribes = r.getString("kind").equals("lite-subscribed");
+        if (subscribes)
+            consumer.subscribe(r.getString("topic"), "*");
         consumer.start();
-        consumer.assign(consumer.fetchMessageQueues(r.getString("topic")));
+        if (!subscribes)
+            consumer.assign(consumer.fetchMessageQueues(r.getString("topic")));
         return new Running(received, consumer::getOffsetStore, consumer::shutdown);
     }
 
     static void start(JSONObject r) throws Exception {
         List<Object> received = new CopyOnWriteArrayList<>();
-        boolean lite = r.getString("kind").equals("lite");
+        boolean lite = r.getString("kind").startsWith("lite");
         consumers.put(r.getString("id"), lite ? liteConsumer(r, received) : pushConsumer(r, received));
     }
 

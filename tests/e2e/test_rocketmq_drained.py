@@ -39,6 +39,46 @@ def test_a_consumer_of_one_master_alone_is_seen(mq_offsetctl, repo, rocketmq):
     assert mq_offsetctl("reconcile", code=3).state("replay") == "Waiting/GroupActive"
 
 
+def test_a_consumer_that_starts_after_the_intent_stops_the_write(
+    mq_offsetctl, repo, rocketmq, mq_tap
+):
+    topic = rocketmq.topic()
+    group = rocketmq.group({topic: 9})
+    consumers = []
+
+    def start_consumer(chunk):
+        if not consumers and "Applying" in str(repo.ledger()):
+            consumers.append(rocketmq.consumer(group, topic))
+            consumers[0].catch_up()
+        return chunk
+
+    mq_offsetctl.settings |= mq_tap.settings
+    mq_tap.name_server.on_request = start_consumer
+    repo.merge(reset("replay", group, {"shift": -2}))
+
+    assert mq_offsetctl("reconcile", code=3).state("replay") == "Waiting/GroupActive"
+    consumers[0].stop()
+    assert consumers[0].bodies == topic.bodies(9, 10)
+
+    mq_tap.name_server.on_request = lambda chunk: chunk
+    rows = mq_offsetctl("reconcile", "--wait", "90s")["replay"]["partitions"]
+    assert [row["before"] for row in rows] == [10] * 4, "the backup is a fresh one"
+    assert rocketmq.consume(group, topic) == topic.bodies(8, 10)
+
+
+def test_a_crash_before_the_write_is_confirmed_moves_nothing_twice(mq_offsetctl, repo, rocketmq):
+    topic = rocketmq.topic()
+    group = rocketmq.group({topic: 10})
+    mq_offsetctl.config |= {"quietPeriod": "2s", "applyTimeout": "12s"}
+    repo.merge(reset("replay", group, {"shift": -2}))
+    running = mq_offsetctl.start("reconcile", "--wait", "90s")
+    running.until(lambda: rocketmq.committed(group, topic) == [8] * 4)
+    running.kill()
+
+    assert mq_offsetctl.replica()("reconcile", "--wait", "90s").state("replay") == "Applied"
+    assert rocketmq.consume(group, topic) == topic.bodies(8, 10)
+
+
 def test_a_consumer_that_starts_during_the_write_is_noticed(mq_offsetctl, repo, rocketmq, mq_tap):
     topic = rocketmq.topic()
     group = rocketmq.group({topic: 10})

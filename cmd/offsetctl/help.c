@@ -2,13 +2,21 @@
 
 #include "cli.h"
 
-static void print_flags(FILE *out, const char *title, const oc_flag *flags) {
+static bool has_letter(const oc_flag *flags, char letter) {
+    for (; flags != NULL && flags->name != NULL; flags++)
+        if (flags->letter == letter)
+            return true;
+    return false;
+}
+
+/* A letter that one of `first` has is theirs. */
+static void print_flags(FILE *out, const char *title, const oc_flag *flags, const oc_flag *first) {
     if (flags == NULL)
         return;
     fprintf(out, "\n%s:\n", title);
     for (; flags->name != NULL; flags++) {
-        int width =
-            flags->letter ? fprintf(out, "  -%c, ", flags->letter) : fprintf(out, "%6s", "");
+        bool is_short = flags->letter != 0 && !has_letter(first, flags->letter);
+        int width = is_short ? fprintf(out, "  -%c, ", flags->letter) : fprintf(out, "%6s", "");
         width += fprintf(out, "--%s %s", flags->name, flags->value != NULL ? flags->value : "");
         fprintf(out, "%*s %s\n", OC_MAX(34 - width, 0), "", flags->help);
     }
@@ -28,7 +36,7 @@ static void print_command(FILE *out, const oc_command *command) {
             command->arguments != NULL ? command->arguments : "", command->summary);
     if (command->details != NULL)
         fprintf(out, "\n%s\n", command->details);
-    print_flags(out, "Flags", command->flags);
+    print_flags(out, "Flags", command->flags, NULL);
 }
 
 void oc_cli_print_help(FILE *out, const oc_command *command) {
@@ -36,7 +44,8 @@ void oc_cli_print_help(FILE *out, const oc_command *command) {
         print_command(out, command);
     else
         print_overview(out);
-    print_flags(out, "Flags of every command", oc_global_flags);
+    print_flags(out, "Flags of every command", oc_global_flags,
+                command != NULL ? command->flags : NULL);
     fputs("\nExit status: 0 fine, 1 needs a person, 2 wrong usage or config, 3 work remains.\n",
           out);
 }

@@ -30,7 +30,8 @@ bool oc_cells_split(oc_cells *out, const char *text, char separator, char *buffe
     const char *at = text;
     for (int i = 0;; i++, at++) {
         oc_cell taken = {buffer, (int)(at - text) + 1};
-        if ((at = take_cell(&buffer, at, separator)) == NULL)
+        at = take_cell(&buffer, at, separator);
+        if (at == NULL)
             return false;
         if (i < OC_MOST_CELLS)
             out->items[i] = taken;

@@ -54,6 +54,23 @@ static void note_flaw(builder *b, const oc_node *node, const char *message) {
             (oc_problem){{b->file, node->line, node->column}, OC_REASON_INVALID_MANIFEST, message};
 }
 
+/* What a merge, a chat or a wiki leaves in a file. libyaml stumbles only somewhere after it. */
+static const char *likely_cause(const builder *b) {
+    static const char *const leftovers[][2] = {{"<<<<<<< ", "git's conflict marker"},
+                                               {"```", "a Markdown fence"},
+                                               {"\xc2\xa0", "a no-break space"}};
+    for (size_t i = 0; i < OC_COUNT(leftovers); i++) {
+        const char *found = strstr(b->text.data, leftovers[i][0]);
+        if (found != NULL)
+            return oc_format(b->arena, "; line %d has %s",
+                             position_of_byte(b, (size_t)(found - b->text.data)).line,
+                             leftovers[i][1]);
+    }
+    if (oc_starts_with(b->parser.problem, "mapping values are not allowed"))
+        return "; check the indentation, and put quotes around text that has \": \" in it";
+    return "";
+}
+
 static int stop_at_syntax_error(builder *b) {
     const yaml_parser_t *parser = &b->parser;
     OC_ASSERT(parser->error != YAML_MEMORY_ERROR);
@@ -66,10 +83,7 @@ static int stop_at_syntax_error(builder *b) {
     else if (parser->context != NULL)
         message = oc_format(b->arena, "%s, %s from line %zu", message, parser->context,
                             parser->context_mark.line + 1);
-    const char *odd_space = strstr(b->text.data, "\xc2\xa0");
-    if (odd_space != NULL) /* A chat or a wiki puts them in, and they look like any other. */
-        message = oc_format(b->arena, "%s; line %d has a no-break space", message,
-                            position_of_byte(b, (size_t)(odd_space - b->text.data)).line);
+    message = oc_format(b->arena, "%s%s", message, likely_cause(b));
     return stop(b, position_of_mark(b, parser->problem_mark), message);
 }
 
@@ -117,8 +131,11 @@ static void finish_map(builder *b, oc_node *map) {
             note_flaw(b, key, "a key must be text; if this is a template, render it first");
         else if (first != NULL && b->document.flaw.message == NULL)
             note_flaw(b, key,
-                      oc_format(arena, "\"%s\" is given twice, first on line %d",
-                                oc_text_clean(arena, key->text, 80), first->line));
+                      oc_format(arena, "\"%s\" is given twice, first on line %d%s",
+                                oc_text_clean(arena, key->text, 80), first->line,
+                                oc_text_equal(key->text, "apiVersion")
+                                    ? "; put --- between two manifests"
+                                    : ""));
         oc_map_put(&keys, key->text, key, arena);
         if (strcmp(key->text, "<<") == 0)
             merged = member->value;

@@ -1,13 +1,16 @@
 """The manifests and the ledger on real git servers, and on ones that fail."""
 
+import os
+import subprocess
 import threading
 
 import pytest
 
+from harness import eventually
 from harness.certificates import Authority
 from harness.gitserver import USER, HttpGit, new_ssh_key
 from harness.manifests import reset
-from harness.process import free_port
+from harness.process import Child, free_port
 from harness.proxy import Proxy
 from harness.repository import LEDGER, git
 
@@ -211,6 +214,15 @@ def test_a_certificate_needs_a_known_authority(uninitialised, https_git):
     offsetctl("init")
 
 
+def test_the_proxy_variables_apply(uninitialised, https_git):
+    https_git.source["auth"]["caFile"] = https_git.ca_file
+    offsetctl = using(uninitialised, https_git.source)
+    offsetctl.env["https_proxy"] = f"http://127.0.0.1:{free_port()}"
+    assert "cannot fetch from" in refusal(offsetctl)
+    assert https_git.requests == []
+    offsetctl("init", env={"no_proxy": "127.0.0.1"})
+
+
 @pytest.mark.parametrize("name", ["DNS:other.example.com", "IP:127.0.0.2"])
 def test_a_certificate_must_name_the_server(uninitialised, repo, tmp_path, name):
     authority = Authority(tmp_path / "authority")
@@ -229,6 +241,22 @@ def test_an_unknown_changed_or_revoked_host_key_is_refused(uninitialised, ssh_gi
     as_saved = f"\ufeff{ssh_git.host} {ssh_git.host_keys[1]}\r\n# note\r\nbad line\r\n"
     ssh_git.known_hosts.write_text(as_saved)
     offsetctl("init")
+    ssh_git.known_hosts.write_text(f"{ssh_git.host} {key}\n")
+    subprocess.run(["ssh-keygen", "-Hf", ssh_git.known_hosts], check=True, capture_output=True)
+    assert ssh_git.known_hosts.read_text().startswith("|1|")
+    offsetctl("status")
+
+
+def test_ssh_uses_the_agent(uninitialised, ssh_git, tmp_path):
+    del ssh_git.source["auth"]["sshKeyFile"]
+    # A socket's path is short, so it is given from the folder in which all three run.
+    home, agent = uninitialised.home, {"SSH_AUTH_SOCK": "agent"}
+    with Child(["ssh-agent", "-Da", "agent"], tmp_path / "agent.log", cwd=home):
+        eventually((home / "agent").exists)
+        subprocess.run(
+            ["ssh-add", "-q", ssh_git.key_file], env=os.environ | agent, cwd=home, check=True
+        )
+        using(uninitialised, ssh_git.source)("init", env=agent)
 
 
 def test_ssh_uses_the_keys_in_the_home_folder(uninitialised, ssh_git):

@@ -106,11 +106,10 @@ def test_a_jks_store_is_a_config_error_that_says_what_to_do(kafka, export, tmp_p
 
 
 def unsigned_token():
-    parts = [
-        {"alg": "none"},
-        {"sub": ADMIN, "iat": int(time.time()), "exp": int(time.time()) + 900},
-    ]
-    encoded = (base64.urlsafe_b64encode(json.dumps(part).encode()).rstrip(b"=") for part in parts)
+    claims = json.dumps({"sub": ADMIN, "iat": int(time.time()), "exp": int(time.time()) + 900})
+    # librdkafka 2.14 reads past the end of claims whose length is a multiple of three.
+    parts = ['{"alg": "none"}', claims.ljust(100)]
+    encoded = (base64.urlsafe_b64encode(part.encode()).rstrip(b"=") for part in parts)
     return b".".join(encoded).decode() + "."
 
 
@@ -138,6 +137,21 @@ def test_a_token_from_a_command(kafka, export, tmp_path, output):
 def test_a_token_command_that_fails(kafka, export, script, cause):
     settings = kafka.properties("SASL", "OAUTHBEARER")
     assert cause in complaint(export(1, kafka=settings, oauth={"exec": ["sh", "-c", script]}))
+
+
+def test_the_client_credentials_flow(kafka, export, receiver):
+    login = "Basic " + base64.b64encode(f"billing:{PASSWORD}".encode()).decode()
+    grant = 200, {"access_token": unsigned_token()}, {"Content-Type": "application/json"}
+    denial = 401, {"error": "invalid_client"}
+    receiver.respond = lambda asked: grant if asked.headers["Authorization"] == login else denial
+    settings = kafka.properties("SASL_TLS", "OAUTHBEARER") | {
+        "sasl.oauthbearer.token.endpoint.url": receiver.url,
+        "sasl.oauthbearer.client.id": "billing",
+        "sasl.oauthbearer.client.secret": PASSWORD,
+    }
+    export(kafka=settings)
+    settings["sasl.oauthbearer.client.secret"] = "not-the-secret"
+    assert "invalid_client" in complaint(export(1, "20s", kafka=settings))
 
 
 # With a timeout of an hour, these end only if the cause is recognised.

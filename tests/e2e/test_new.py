@@ -1,5 +1,6 @@
 """`new`: command lines in, manifests out."""
 
+import re
 import shlex
 import subprocess
 from datetime import UTC, datetime, timedelta
@@ -73,6 +74,11 @@ def test_a_doubtful_command_prints_no_manifest(cli, words, message):
     result = cli.run("new", *shlex.split(words), code=2, env={"TZ": "CET-1CEST,M3.5.0,M10.5.0/3"})
     assert message in result.stderr
     assert result.stdout == ""
+
+
+def test_the_help_gives_each_letter_one_meaning(cli):
+    letters = re.findall(r"^  (-\w),", cli.run("new", "reset", "--help").stdout, re.MULTILINE)
+    assert letters.count("-o") == 1 and len(letters) == len(set(letters))
 
 
 def test_a_recovery(cli):

@@ -44,6 +44,10 @@ static void yaml_that_could_mislead_a_reviewer_is_refused(void **state) {
          "an invisible line break"},
         {"\n  group: g\n\tto: latest\n", "a.yaml:6:1: not valid YAML: a tab cannot indent"},
         {"\n  group:\xc2\xa0g\n  to: latest\n", "line 5 has a no-break space"},
+        {"\n<<<<<<< HEAD\n  group: g\n=======\n", "line 5 has git's conflict marker"},
+        {"\n  group: g\n  to: latest\n```\n", "line 7 has a Markdown fence"},
+        {"\n  group: g\n  reason: fix: invoices\n", "put quotes around text"},
+        {" {group: g, to: latest}\napiVersion: offsetctl/v1\n", "put --- between"},
         {"\n  group: caf\xe9\n  to: latest\n", "not UTF-8 text"}};
     for (size_t i = 0; i < OC_COUNT(cases); i++) {
         oc_manifests manifests =

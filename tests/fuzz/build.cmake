@@ -1,0 +1,12 @@
+# One program for each fuzz_*.c. libFuzzer is clang's, so only the preset "fuzz" has them.
+if(OFFSETCTL_SANITIZE MATCHES fuzzer-no-link)
+  file(GLOB fuzzers CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/fuzz_*.c)
+  foreach(source IN LISTS fuzzers)
+    cmake_path(GET source STEM name)
+    add_executable(${name} ${source})
+    target_include_directories(${name} PRIVATE src)
+    target_compile_options(${name} PRIVATE ${warnings})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    target_link_libraries(${name} PRIVATE offsetctl_core)
+  endforeach()
+endif()

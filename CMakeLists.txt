@@ -26,7 +26,7 @@ set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET
-  rdkafka>=2.10 yaml-0.1 libcurl>=7.85 libgit2>=1.8 jansson libmicrohttpd openssl>=3 hiredis
+  rdkafka>=2.11 yaml-0.1 libcurl>=7.85 libgit2>=1.8 jansson libmicrohttpd openssl>=3 hiredis
   zlib libzstd liblz4)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
@@ -47,7 +47,7 @@ add_executable(offsetctl ${program})
 target_include_directories(offsetctl PRIVATE cmd/offsetctl ${PROJECT_BINARY_DIR}/generated)
 target_compile_options(offsetctl PRIVATE ${warnings})
 target_link_libraries(offsetctl PRIVATE offsetctl_core)
-install(TARGETS offsetctl)
+include(packaging/install.cmake)
 
 if(OFFSETCTL_TESTS)
   enable_testing()

@@ -34,6 +34,15 @@ static const oc_flag *find_in(const oc_flag *flags, const char *word, size_t len
     return NULL;
 }
 
+static size_t name_length(const char *word) {
+    return word[1] == '-' ? strcspn(word, "=") : 2;
+}
+
+const oc_flag *oc_cli_find_flag(const oc_command *command, const char *word) {
+    const oc_flag *own = find_in(command != NULL ? command->flags : NULL, word, name_length(word));
+    return own != NULL ? own : find_in(oc_global_flags, word, name_length(word));
+}
+
 static int unknown_flag(const oc_cli *cli, const oc_flag *own, const char *word, oc_error *err) {
     oc_texts names = {0};
     const oc_flag *tables[] = {own, oc_global_flags};
@@ -46,11 +55,9 @@ static int unknown_flag(const oc_cli *cli, const oc_flag *own, const char *word,
 
 static int take_flag(parser *p, const char *word, oc_error *err) {
     oc_cli *cli = p->cli;
-    size_t len = word[1] == '-' ? strcspn(word, "=") : 2;
+    size_t len = name_length(word);
     const oc_flag *own = cli->command != NULL ? cli->command->flags : NULL;
-    const oc_flag *flag = find_in(own, word, len);
-    if (flag == NULL)
-        flag = find_in(oc_global_flags, word, len);
+    const oc_flag *flag = oc_cli_find_flag(cli->command, word);
     if (flag == NULL)
         return unknown_flag(cli, own, oc_text_slice(cli->arena, word, len), err);
     const char *value = word[len] != '\0' ? word + len + (word[len] == '=') : NULL;
@@ -69,7 +76,7 @@ static int take_flag(parser *p, const char *word, oc_error *err) {
 static oc_texts commands_starting(oc_arena *arena, const char *prefix) {
     oc_texts names = {0};
     for (const oc_command *const *command = oc_commands; *command != NULL; command++)
-        if (oc_starts_with((*command)->name, prefix))
+        if (!(*command)->hidden && oc_starts_with((*command)->name, prefix))
             OC_PUSH(arena, names, (*command)->name);
     return names;
 }

@@ -22,6 +22,7 @@ typedef struct {
     const char *summary;
     const char *details; /* More for its --help, such as examples; or NULL. */
     const oc_flag *flags;
+    bool hidden; /* It serves the installation, so no list shows it. */
     oc_exit (*run)(oc_cli *cli);
 } oc_command;
 
@@ -39,6 +40,8 @@ extern const oc_flag oc_global_flags[];
 
 /* Fills in `cli`, all but its arena. `command` stays NULL if none was named. */
 int oc_cli_parse(oc_cli *cli, oc_texts words, oc_error *err);
+/* The flag that a word such as "-o" or "--output=json" names, or NULL. `command` may be NULL. */
+const oc_flag *oc_cli_find_flag(const oc_command *command, const char *word);
 void oc_cli_print_help(FILE *out, const oc_command *command);
 
 const char *oc_cli_flag(const oc_cli *cli, const char *name); /* NULL if it was not given. */

@@ -27,7 +27,8 @@ static void print_overview(FILE *out) {
           "Usage: offsetctl COMMAND [FLAGS]\n\nCommands:\n",
           out);
     for (const oc_command *const *command = oc_commands; *command != NULL; command++)
-        fprintf(out, "  %-14s %s\n", (*command)->name, (*command)->summary);
+        if (!(*command)->hidden)
+            fprintf(out, "  %-14s %s\n", (*command)->name, (*command)->summary);
 }
 
 static void print_command(FILE *out, const oc_command *command) {

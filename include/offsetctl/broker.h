@@ -135,3 +135,6 @@ int oc_kafka_open(oc_broker **out, const oc_cluster_config *config, oc_duration 
 int oc_rocketmq_open(oc_broker **out, const oc_cluster_config *config, oc_duration timeout,
                      oc_error *err);
 const char *oc_kafka_library_version(void);
+const char *oc_zlib_library_version(void);
+const char *oc_zstd_library_version(void);
+const char *oc_lz4_library_version(void);

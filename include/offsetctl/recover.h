@@ -39,3 +39,6 @@ void oc_catch_up_permit(oc_catch_up *catch_up, oc_duration until);
 /* Asks it to end after the calls in flight, and to commit them if its permit still holds. */
 void oc_catch_up_halt(oc_catch_up *catch_up);
 oc_advance oc_catch_up_advance(oc_catch_up *catch_up, oc_arena *arena);
+
+/* The one that it was built with, since hiredis does not say which is loaded. */
+const char *oc_redis_library_version(void);

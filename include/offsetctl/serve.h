@@ -13,3 +13,5 @@ typedef struct {
 /* Runs until SIGTERM or SIGINT; call it before any thread is started. Fails only if it cannot
  * start, or if it has to leave consumers stopped. */
 int oc_serve(const oc_serve_options *options, oc_error *err);
+
+const char *oc_server_library_version(void);

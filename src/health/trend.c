@@ -34,7 +34,7 @@ static double noise_of(const oc_series *series) {
         consumed += step;
         steps += step > 0;
     }
-    return consumed / fmax(steps, 1) + LEAST_GROWTH;
+    return consumed / fmax(steps, 1) + (double)LEAST_GROWTH;
 }
 
 static bool rises_throughout(const double floors[PARTS]) {

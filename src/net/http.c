@@ -97,6 +97,7 @@ static void set_connection(CURL *easy, const oc_http_request *request) {
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)OC_MIN(timeout, CONNECT_TIMEOUT));
     if (ca_file != NULL)
         curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
+    curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, oc_system_ca_file());
     if (request->no_proxy)
         curl_easy_setopt(easy, CURLOPT_NOPROXY, "*");
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "offsetctl/clock.h"
+#include "offsetctl/recover.h"
 #include "offsetctl/stream.h"
 
 enum { MOST_ARGUMENTS = 3, LONGEST_REPLY = 64 * 1024 };
@@ -134,4 +135,10 @@ int oc_redis_unblock(oc_redis *redis, oc_bytes key, oc_arena *arena, oc_error *e
         return 0;
     disconnect(redis);
     return -1;
+}
+
+const char *oc_redis_library_version(void) {
+    static _Thread_local char text[40];
+    snprintf(text, sizeof text, "%d.%d.%d", HIREDIS_MAJOR, HIREDIS_MINOR, HIREDIS_PATCH);
+    return text;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "listen.h"
+#include "offsetctl/serve.h"
 
 /* Anyone who can reach the port can send bodies, so together they have a limit too. */
 enum { MOST_BUFFERED = 4 * OC_LARGEST_BODY, MOST_CONNECTIONS = 256, IDLE_SECONDS = 10 };
@@ -165,4 +166,8 @@ void oc_server_stop(oc_server *server) {
         return;
     MHD_stop_daemon(server->daemon);
     oc_arena_free(server->arena);
+}
+
+const char *oc_server_library_version(void) {
+    return MHD_get_version();
 }

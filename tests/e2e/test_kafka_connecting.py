@@ -1,16 +1,13 @@
 """Secured listeners, client.properties, and clusters that do not answer."""
 
-import base64
-import json
 import shlex
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 from harness.certificates import Authority
-from harness.kafka_access import proxied, signed_in
+from harness.kafka_access import proxied, signed_in, unsigned_token
 from harness.kafka_client import ADMIN, PASSWORD
 from harness.process import free_port
 
@@ -103,14 +100,6 @@ def test_a_jks_store_is_a_config_error_that_says_what_to_do(kafka, export, tmp_p
     file.write_text("security.protocol=SSL\nssl.truststore.location=/etc/kafka/trust.jks\n")
     result = export(2, kafka={"bootstrap.servers": kafka.address("TLS")}, propertiesFile=file)
     assert "client.properties:2:1" in complaint(result) and "keytool" in complaint(result)
-
-
-def unsigned_token():
-    claims = json.dumps({"sub": ADMIN, "iat": int(time.time()), "exp": int(time.time()) + 900})
-    # librdkafka 2.14 reads past the end of claims whose length is a multiple of three.
-    parts = ['{"alg": "none"}', claims.ljust(100)]
-    encoded = (base64.urlsafe_b64encode(part.encode()).rstrip(b"=") for part in parts)
-    return b".".join(encoded).decode() + "."
 
 
 @pytest.mark.parametrize(

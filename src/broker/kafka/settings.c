@@ -217,6 +217,9 @@ int oc_kafka_settings_from(oc_properties *out, const oc_kafka_config *config, oc
         return -1;
     if (protocol_has(&draft, "SSL") && oc_kafka_draft_get(&draft, "ssl.ca.pem") == NULL)
         oc_kafka_draft_offer(&draft, "ssl.ca.location", oc_system_ca_file());
+    if (oc_kafka_draft_get(&draft, "sasl.oauthbearer.token.endpoint.url") != NULL &&
+        oc_kafka_draft_get(&draft, "https.ca.pem") == NULL)
+        oc_kafka_draft_offer(&draft, "https.ca.location", oc_system_ca_file());
     /* We join no group, and an application's own must not be touched by a handle of ours. */
     oc_kafka_draft_take(&draft, "group.id");
     if (accept_all(out, &draft, err) < 0)

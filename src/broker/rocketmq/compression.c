@@ -1,11 +1,13 @@
 #include "compression.h"
 
+#include <lz4.h>
 #include <lz4frame.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #include "message.h"
+#include "offsetctl/broker.h"
 
 typedef enum { INFLATED, NEEDS_ROOM, DAMAGED } result;
 /* *len is the room on the way in, and what was written on the way out. */
@@ -70,4 +72,16 @@ oc_bytes oc_rmq_deflate(oc_arena *arena, oc_bytes plain) {
 
 uint32_t oc_rmq_checksum(oc_bytes body) {
     return (uint32_t)crc32_z(0, (const Bytef *)body.data, body.len) & INT32_MAX;
+}
+
+const char *oc_zlib_library_version(void) {
+    return zlibVersion();
+}
+
+const char *oc_zstd_library_version(void) {
+    return ZSTD_versionString();
+}
+
+const char *oc_lz4_library_version(void) {
+    return LZ4_versionString();
 }

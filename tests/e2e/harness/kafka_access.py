@@ -1,6 +1,9 @@
 """Other ways into the shared broker: as a user with few rights, and through a proxy."""
 
+import base64
+import json
 import struct
+import time
 
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import (
@@ -12,6 +15,7 @@ from confluent_kafka.admin import (
 )
 
 from harness import eventually
+from harness.kafka_client import ADMIN
 from harness.proxy import Proxy
 
 
@@ -28,6 +32,14 @@ def signed_in(kafka, **rights):
         lambda: len(kafka.admin.describe_acls(own).result(60)) == count, ignoring=KafkaException
     )
     return kafka.properties("SASL", "SCRAM-SHA-256", user)
+
+
+def unsigned_token():
+    claims = json.dumps({"sub": ADMIN, "iat": int(time.time()), "exp": int(time.time()) + 900})
+    # librdkafka 2.14 reads past the end of claims whose length is a multiple of three.
+    parts = ['{"alg": "none"}', claims.ljust(100)]
+    encoded = (base64.urlsafe_b64encode(part.encode()).rstrip(b"=") for part in parts)
+    return b".".join(encoded).decode() + "."
 
 
 def proxied(kafka):

@@ -330,5 +330,8 @@ void oc_drains_release_own(oc_drains *drains, const oc_ledger_view *view) {
     OC_EACH (hold, view->holds)
         if (oc_text_equal((*hold)->owner, drains->owner))
             start(drains, *hold);
+    /* Where another has taken over, our stop may have landed after its start. */
+    for (run *r = drains->runs; r != NULL; r = r->next)
+        start(drains, &r->hold);
     oc_drains_wait(drains, true);
 }

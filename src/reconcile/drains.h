@@ -32,5 +32,5 @@ void oc_drains_follow(oc_drains *drains, const oc_plan *plan, bool won, bool may
 void oc_drains_release(oc_drains *drains, const oc_plan *plan);
 /* Without the remote: starts the consumers of every hold that has lapsed by `now`. */
 void oc_drains_release_lapsed(oc_drains *drains, const oc_ledger_view *view, oc_time now);
-/* Before exiting: starts the consumers of all our own holds, and waits for that. */
+/* Before exiting: starts the consumers that we hold or have stopped, and waits for that. */
 void oc_drains_release_own(oc_drains *drains, const oc_ledger_view *view);

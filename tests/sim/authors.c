@@ -124,7 +124,7 @@ static void edit(void) {
 
 static void keep_editing(void *unused) {
     (void)unused;
-    for (int64_t edits = sim_between(0, 4); edits > 0; edits--) {
+    for (int64_t edits = sim_between(0, 6); edits > 0; edits--) {
         sim_sleep(sim_between(1, sim_one_in(3) ? 200 : SIM_APPLY_TIMEOUT));
         if (history.calm)
             break;

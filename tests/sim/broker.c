@@ -102,7 +102,7 @@ static bool land(const sim_write *write) {
         group->commits[id] = write->offsets[id];
     }
     sim_check_group(group);
-    sim_provoke(group);
+    sim_provoke(group, 100);
     return true;
 }
 
@@ -142,6 +142,7 @@ static void write_group(oc_write *write) {
         sim_check_progress(&sent);
     else
         sim_check_send(&sent);
+    sim_provoke(sent.group, 10);
     sim_fate fate = sim_send(SIM_BROKER, "write");
     if (sim_arrives(fate))
         arrive(write, &sent);

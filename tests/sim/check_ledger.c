@@ -54,8 +54,10 @@ static bool is_at_rest(const oc_record *record) {
 
 const char *sim_unrest(void) {
     for (size_t i = 0; i < SIM_APPS; i++)
-        if (world.apps[i].replicas == 0)
+        if (world.apps[i].replicas == 0 && !world.apps[i].stopped_late)
             return "started: consumers are still stopped";
+    if (sim_replica_owes_start())
+        return "started: a replica has not started what it has stopped";
     if (world.ledger->holds.len > 0)
         return "rest: the ledger still has a hold";
     OC_EACH (record, world.ledger->records)

@@ -64,7 +64,7 @@ static void note_intent(const oc_record *record, sim_process *author) {
     memcpy(attempt->commits, group->commits, sizeof attempt->commits);
     attempt->shown = shows_targets(attempt);
     OC_PUSH(history.arena, attempts, attempt);
-    sim_provoke(group);
+    sim_provoke(group, 80);
 }
 
 static sim_attempt *attempt_of(const oc_record *record) {

@@ -56,9 +56,9 @@ static void consume(void *item) {
     group->consumer = NULL;
 }
 
-void sim_provoke(sim_group *group) {
-    if (sim_one_in(3))
-        sim_wake(group->consumer, sim_between(0, 120));
+void sim_provoke(sim_group *group, oc_duration within) {
+    if (sim_one_in(4))
+        sim_wake(group->consumer, sim_between(0, within));
 }
 
 static void restart_broker(void *unused) {
@@ -88,8 +88,8 @@ static void begin_group(size_t i, const char *name, sim_app *app) {
 }
 
 void sim_consumers_begin(void) {
-    world.apps[0] = (sim_app){"billing-app", SIM_APP_REPLICAS, sim_one_in(3)};
-    world.apps[1] = (sim_app){"orders-app", SIM_APP_REPLICAS, sim_one_in(3)};
+    world.apps[0] = (sim_app){"billing-app", SIM_APP_REPLICAS, .scripted = sim_one_in(3)};
+    world.apps[1] = (sim_app){"orders-app", SIM_APP_REPLICAS, .scripted = sim_one_in(3)};
     begin_group(0, "billing", &world.apps[0]);
     begin_group(1, "orders", &world.apps[sim_one_in(2)]);
     world.groups[SIM_PROGRESS_GROUP] = (sim_group){.name = "billing-dlq-recovery",

@@ -2,7 +2,7 @@
 #include "checks.h"
 
 #define INTERVAL (4 * OC_SECOND)
-#define LONGEST_CALM (5 * OC_MINUTE)
+#define LONGEST_CALM (2 * OC_MINUTE)
 
 sim_history history;
 sim_world world;
@@ -60,7 +60,7 @@ static void await_rest(void) {
 static void direct(void *unused) {
     (void)unused;
     set_the_stage();
-    sim_sleep(sim_between(SIM_APPLY_TIMEOUT / 2, 3 * SIM_APPLY_TIMEOUT));
+    sim_sleep(sim_between(SIM_APPLY_TIMEOUT / 2, 6 * SIM_APPLY_TIMEOUT));
     SIM_TRACE("the faults end, and the consumers go home");
     history.calm = true;
     sim_authors_mend();

@@ -7,6 +7,10 @@ static sim_app *app_of(const oc_hook_call *call) {
     return &world.apps[!oc_text_equal(call->hook->name, world.apps[0].hook)];
 }
 
+static unsigned bit_of(const sim_app *app) {
+    return 1U << (app - world.apps);
+}
+
 static bool is_running(const sim_app *app) {
     for (size_t i = 0; i < SIM_APPS; i++)
         if (world.groups[i].app == app && world.groups[i].online)
@@ -24,16 +28,21 @@ int oc_hook_inspect(const char **restore, const oc_hook_call *call, oc_arena *ar
     return sim_reply(fate, OC_REASON_HOOK_FAILED, err);
 }
 
-/* There is no step before it leaves, since nothing can fence a stop. */
 int oc_hook_stop(const oc_hook_call *call, oc_arena *arena, oc_error *err) {
     (void)arena;
     sim_app *app = app_of(call);
     sim_tense();
+    oc_duration called_at = sim_now();
+    if (!history.calm && sim_one_in(16))
+        sim_linger(sim_between(1, 2 * SIM_APPLY_TIMEOUT));
+    sim_step();
+    app->stopped_late |= sim_now() - called_at > SIM_LONGEST_FLIGHT / 2;
     sim_fate fate = sim_send(SIM_HOOKS, "stop");
     if (sim_arrives(fate)) {
         SIM_TRACE("%s: is stopped", app->hook);
         SIM_COUNT(SIM_STOPS);
         app->replicas = 0;
+        sim_own_process()->starts_owed |= bit_of(app);
     }
     if (sim_one_in(8)) /* A script waits for the consumers to end. */
         sim_sleep(sim_between(1, SIM_APPLY_TIMEOUT));
@@ -60,6 +69,7 @@ int oc_hook_start(const oc_hook_call *call, oc_arena *arena, oc_error *err) {
     (void)arena;
     sim_app *app = app_of(call);
     sim_tense();
+    sim_own_process()->starts_owed &= ~bit_of(app);
     sim_fate fate = sim_ask(SIM_HOOKS, "start");
     if (sim_arrives(fate) && oc_text_equal(call->restore, "running")) {
         SIM_TRACE("%s: is started", app->hook);

@@ -4,6 +4,8 @@
 #include "offsetctl/controller.h"
 #include "world.h"
 
+static OC_VEC(sim_host *) replicas;
+
 /* As `run` does until `stop_at`; or, with `once`, as `reconcile` does. */
 static void control(bool once, oc_duration stop_at) {
     oc_controller *controller;
@@ -24,7 +26,8 @@ static void control(bool once, oc_duration stop_at) {
         }
     }
     OC_ASSERT(rc == 0);
-    SIM_TRACE("is leaving");
+    if (sim_now() >= stop_at)
+        SIM_TRACE("gets SIGTERM");
     oc_controller_finish(controller);
     oc_controller_free(controller);
 }
@@ -89,11 +92,24 @@ static void attend(void *item) {
     }
 }
 
+bool sim_replica_owes_start(void) {
+    OC_EACH (host, replicas) {
+        const sim_process *process = (*host)->process;
+        if (process != NULL && !process->ended.happened && process->starts_owed != 0)
+            return true;
+    }
+    return false;
+}
+
 void sim_operators_begin(void) {
     static const char *const names[] = {"replica-a", "replica-b", "replica-c"};
     static const size_t counts[] = {1, 2, 2, 2, 3};
-    for (size_t i = SIM_PICK(counts); i > 0; i--)
-        sim_spawn(supervise, sim_host_new(names[i - 1]), NULL);
+    replicas.items = NULL;
+    replicas.len = 0;
+    for (size_t i = SIM_PICK(counts); i > 0; i--) {
+        OC_PUSH(history.arena, replicas, sim_host_new(names[i - 1]));
+        sim_spawn(supervise, *OC_LAST(replicas), NULL);
+    }
     if (!sim_one_in(3))
         sim_spawn(attend, sim_host_new("person"), NULL);
 }

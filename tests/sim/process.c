@@ -40,6 +40,8 @@ static void die(sim_process *process) {
 static void live(void *item) {
     SIM_TRACE("starts");
     sim_own_process()->body(item);
+    SIM_REQUIRE(sim_own_process()->starts_owed == 0,
+                "started: a process exits without starting what it has stopped");
     SIM_TRACE("exits");
     die(sim_own_process());
 }
@@ -47,6 +49,7 @@ static void live(void *item) {
 void sim_process_run(sim_host *host, sim_body *body, void *item) {
     sim_process *process = OC_NEW(history.arena, sim_process);
     *process = (sim_process){.host = host, .body = body};
+    host->process = process;
     if (history.traced)
         process->name = oc_format(history.arena, "%s#%d", host->name, ++host->launches);
     sim_spawn(live, item, &process->life);

@@ -21,17 +21,20 @@ typedef struct {
     oc_duration skew;
     oc_duration cut_off_until[SIM_SERVICE_COUNT];
     const void *cached_ledger;
+    struct sim_process *process; /* The latest. */
     int launches;
 } sim_host;
 
-typedef struct {
+typedef struct sim_process {
     sim_life life; /* First, so that a fiber's life leads to its process. */
     const char *name;
     sim_host *host;
     sim_body *body;
     sim_event ended;
     oc_duration stalled; /* By freezes and slow calls, in all. */
-    int tense_steps;     /* Faults are likelier for this many steps. */
+    unsigned
+        starts_owed; /* A bit for each app that it has stopped, and not tried to start since. */
+    int tense_steps; /* Faults are likelier for this many steps. */
 } sim_process;
 
 /* Draws the faults of this history, and their odds. */

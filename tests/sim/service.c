@@ -47,7 +47,7 @@ bool sim_deliver(oc_bytes value, sim_service way) {
                   refused ? "refused" : "delivered");
         letter->delivered |= !refused;
         sim_service_may_fail();
-        sim_provoke(&world.groups[0]);
+        sim_provoke(&world.groups[0], 100);
     }
     sim_sleep(sim_between(1, sim_one_in(4) ? SIM_CALL_TIMEOUT / 3 : 1));
     sim_receive(fate);

@@ -22,7 +22,8 @@ enum {
 typedef struct {
     const char *hook;
     int replicas;
-    bool scripted; /* Its hook can tell nothing of its state. */
+    bool stopped_late; /* Nothing can fence such a stop, so only its own process answers for it. */
+    bool scripted;     /* Its hook can tell nothing of its state. */
 } sim_app;
 
 typedef struct {
@@ -86,7 +87,7 @@ sim_group *sim_group_named(const char *name);
 /* consumers.c */
 void sim_consumers_begin(void);
 /* Now and then makes a consumer act at once, just when it hurts. */
-void sim_provoke(sim_group *group);
+void sim_provoke(sim_group *group, oc_duration within);
 
 /* records.c */
 extern const oc_record_ops sim_record_ops;
@@ -113,6 +114,7 @@ sim_name sim_name_of(const char *name);
 
 /* operators.c: the replicas, and a person with `resolve`. */
 void sim_operators_begin(void);
+bool sim_replica_owes_start(void);
 
 /* notifier.c */
 void sim_notifier_begin(void);

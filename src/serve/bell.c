@@ -55,5 +55,7 @@ unsigned oc_bell_wait(oc_duration longest) {
     poll(&(struct pollfd){.fd = bell, .events = POLLIN}, 1,
          (int)OC_MIN(OC_MAX(longest, 0), INT_MAX));
     eventfd_read(bell, &(eventfd_t){0});
-    return atomic_exchange(&rung, 0);
+    unsigned why = rung;
+    rung &= ~why; /* The same ring again just now is served by what the caller does next. */
+    return why;
 }

@@ -1,6 +1,7 @@
 """Recovers a million dead letters by republishing, and a share of them through an HTTP hook."""
 
 import multiprocessing
+import os
 import selectors
 import socket
 import struct
@@ -77,11 +78,17 @@ def recover(kafka, topic, hooks=None, **spec):
 def republishing(kafka, card):
     target = kafka.topic(0, PARTITIONS)
     topic = dead_letters(kafka, target, RECORDS, KEYS)
+    before = os.times()
     plain = plain_loop(kafka, topic, kafka.topic(0, PARTITIONS))
     ours = recover(kafka, topic, deliver={"republish": "original"})
+    user, system, our_user, our_system, _ = (b - a for a, b in zip(before, os.times(), strict=True))
     assert sum(kafka.ends(target)) == RECORDS
     card.note(f"republishing {RECORDS:,} records with {KEYS:,} keys", ours)
     card.note("a consume-and-produce loop on confluent-kafka", f"{plain:.3f} s")
+    card.note(
+        "processor time, of ours and of the loop",
+        f"{our_user + our_system:.1f} s, {user + system:.1f} s",
+    )
     card.at_least("speed, against that loop", plain / ours.seconds, 1, "x")
     card.at_most("memory", ours.megabytes, 100, "MB")
     fewer = dead_letters(kafka, target, RECORDS // 4, KEYS)

@@ -27,11 +27,14 @@ char *oc_text_slice(oc_arena *arena, const char *text, size_t len) {
 }
 
 char *oc_vformat(oc_arena *arena, const char *format, va_list args) {
+    char brief[256]; /* Most texts fit, and are then formatted only once. */
     va_list again;
     va_copy(again, args);
-    int len = vsnprintf(NULL, 0, format, again);
+    int len = vsnprintf(brief, sizeof brief, format, again);
     va_end(again);
     OC_ASSERT(len >= 0);
+    if ((size_t)len < sizeof brief)
+        return oc_copy(arena, brief, (size_t)len + 1, 1);
     char *text = oc_alloc(arena, (size_t)len + 1, 1);
     vsnprintf(text, (size_t)len + 1, format, args);
     return text;

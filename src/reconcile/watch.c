@@ -3,6 +3,7 @@
 #include "state.h"
 
 #define BETWEEN_LOOKS (INT64_C(400))
+#define BETWEEN_POLLS (INT64_C(100)) /* With only a recovery to look at, which asks no cluster. */
 #define BETWEEN_STRIKE_OFFS (5 * OC_SECOND)
 
 static bool is_watched(const oc_plan_item *item) {
@@ -64,8 +65,7 @@ bool oc_watch_finds_work(oc_controller *c) {
 }
 
 static bool has_anything_to_watch(const oc_controller *c) {
-    bool any = c->drains.runs != NULL || oc_recoveries_working(&c->recoveries) ||
-               (c->result.fresh && c->outbox.parcels.len > 0);
+    bool any = c->drains.runs != NULL || (c->result.fresh && c->outbox.parcels.len > 0);
     OC_EACH (snapshot, c->plan.snapshots)
         any |= snapshot->fault.reason != OC_REASON_NONE;
     OC_EACH (item, c->plan.items)
@@ -79,6 +79,8 @@ oc_duration oc_watch_due_in(const oc_controller *c) {
         due = BETWEEN_LOOKS;
         if (quiet_ends != 0 && c->result.fresh)
             due = OC_MIN(due, quiet_ends - oc_clock_uptime());
+    } else if (oc_recoveries_working(&c->recoveries)) {
+        due = BETWEEN_POLLS;
     }
     if (c->wake_at != 0)
         due = OC_MIN(due, c->wake_at - oc_clock_now());

@@ -117,8 +117,9 @@ static int check_later_letters(oc_gate *gate, oc_arena *arena, oc_error *err) {
     return mark_later_keys(gate, err);
 }
 
-static bool is_undisturbed(oc_gate *gate) {
-    oc_duration start = oc_clock_uptime();
+/* Moves `now` on if it has to look. */
+static bool is_undisturbed(oc_gate *gate, oc_duration *now) {
+    oc_duration start = *now;
     if (gate->disturbed || start < gate->trusted_until)
         return !gate->disturbed;
     oc_arena *scratch = oc_arena_new();
@@ -128,9 +129,9 @@ static bool is_undisturbed(oc_gate *gate) {
                       check_main_group(gate, scratch, &err) < 0;
     if (gate->disturbed)
         close_with(gate, &err);
-    oc_duration end = oc_clock_uptime();
-    gate->trusted_until = end + TRUST_MS;
-    gate->spent_looking += end - start;
+    *now = oc_clock_uptime();
+    gate->trusted_until = *now + TRUST_MS;
+    gate->spent_looking += *now - start;
     oc_arena_free(scratch);
     return !gate->disturbed;
 }
@@ -148,16 +149,16 @@ static oc_duration take_turn(oc_gate *gate, oc_duration now) {
 }
 
 bool oc_gate_admit(oc_gate *gate, oc_duration until) {
-    while (!gate->closed && oc_clock_uptime() < until) {
+    while (!gate->closed) {
         pthread_mutex_lock(&gate->lock);
-        bool open = is_undisturbed(gate);
         oc_duration now = oc_clock_uptime();
-        open = open && !gate->closed && now < gate->permit;
+        bool open =
+            now < until && is_undisturbed(gate, &now) && !gate->closed && now < gate->permit;
         oc_duration wait = open ? take_turn(gate, now) : 0;
         pthread_mutex_unlock(&gate->lock);
         if (wait == 0)
             return open;
-        oc_clock_sleep(OC_MIN(wait, until - now));
+        oc_clock_sleep(OC_MAX(OC_MIN(wait, until - now), 0));
     }
     return false;
 }
@@ -172,7 +173,8 @@ oc_unblocking oc_gate_unblocking(oc_gate *gate, const oc_key *key) {
     if (can_afford_a_look(gate))
         gate->trusted_until = 0;
     oc_unblocking answer = OC_UNBLOCK_NOT_YET;
-    if (is_undisturbed(gate) && oc_gate_has_permit(gate))
+    oc_duration now = oc_clock_uptime();
+    if (is_undisturbed(gate, &now) && now < gate->permit)
         answer = key->has_later_letters ? OC_UNBLOCK_NEVER : OC_UNBLOCK_NOW;
     gate->kept_blocked += answer == OC_UNBLOCK_NEVER;
     pthread_mutex_unlock(&gate->lock);

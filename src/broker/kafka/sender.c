@@ -8,7 +8,10 @@
 #include "kafka.h"
 #include "offsetctl/clock.h"
 
-enum { USUAL_BATCH = 256 * 1024, BATCH_OVERHEAD = 128, KEYLESS_RUN = 1000, POLL_EVERY = 256 };
+/* Large batches matter: the library spins while a batch waits behind five others. The cautious size
+ * is for a topic whose limit we may not read. */
+enum { USUAL_BATCH = 1000 * 1000, CAUTIOUS_BATCH = 256 * 1024, BATCH_OVERHEAD = 128 };
+enum { KEYLESS_RUN = 1000, POLL_EVERY = 256 };
 
 static const oc_property sender_fixed[] = {
     {"enable.idempotence", "true"}, {"enable.gapless.guarantee", "true"},    {"acks", "all"},
@@ -135,8 +138,9 @@ static int add_target(target **out, kafka_sender *self, const char *name, oc_err
     if (known->fault.reason != OC_REASON_NONE)
         return oc_fail(err, known->fault.reason, "%s", known->fault.message);
     /* The library never splits a batch that its topic finds too large. */
-    int64_t room = OC_MAX(known->largest_batch - BATCH_OVERHEAD, 1);
-    if (known->largest_batch > 0 && room < self->batch_size) {
+    int64_t room = known->largest_batch > 0 ? OC_MAX(known->largest_batch - BATCH_OVERHEAD, 1)
+                                            : CAUTIOUS_BATCH;
+    if (room < self->batch_size) {
         flush(&self->sender);
         disconnect(self);
         set_batch_size(self, room);

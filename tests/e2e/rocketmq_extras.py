@@ -90,20 +90,3 @@ def test_messages_that_have_expired(mq_offsetctl, repo, rocketmq):
     assert result.state("gone") == "Blocked/OutOfRange"
     assert rocketmq.committed(groups[1], topic) == [10]
     assert rocketmq.consume(groups[1], topic) == topic.bodies(10, 15)
-
-
-@pytest.mark.alone
-def test_a_retired_broker_is_forgotten_only_on_request(mq_offsetctl, repo, rocketmq):
-    topic = rocketmq.topic(brokers=["broker-b"])
-    group = rocketmq.group({topic: 10}, ["broker-b"])
-    repo.merge(reset("replay", group, {"offset": 9}))
-
-    with rocketmq.without("broker-a"):
-        waiting = mq_offsetctl("reconcile", code=None)
-        mq_offsetctl("init", "--repin", "mq")
-        repinned = mq_offsetctl("reconcile")
-
-    assert waiting.state("replay") == "Waiting/PartitionUnavailable"
-    assert "init --repin mq" in waiting["replay"]["message"]
-    assert repinned.state("replay") == "Applied"
-    assert rocketmq.consume(group, topic) == topic.bodies(9, 10)

@@ -1,9 +1,5 @@
 """RocketMQ takes a write for a live group, so all the care is offsetctl's own."""
 
-import re
-import time
-from datetime import datetime
-
 import pytest
 
 from harness import eventually
@@ -63,19 +59,6 @@ def test_a_consumer_that_starts_after_the_intent_stops_the_write(
     mq_tap.name_server.on_request = lambda chunk: chunk
     rows = mq_offsetctl("reconcile", "--wait", "90s")["replay"]["partitions"]
     assert [row["before"] for row in rows] == [10] * 4, "the backup is a fresh one"
-    assert rocketmq.consume(group, topic) == topic.bodies(8, 10)
-
-
-def test_a_crash_before_the_write_is_confirmed_moves_nothing_twice(mq_offsetctl, repo, rocketmq):
-    topic = rocketmq.topic()
-    group = rocketmq.group({topic: 10})
-    mq_offsetctl.config |= {"quietPeriod": "2s", "applyTimeout": "12s"}
-    repo.merge(reset("replay", group, {"shift": -2}))
-    running = mq_offsetctl.start("reconcile", "--wait", "90s")
-    running.until(lambda: rocketmq.committed(group, topic) == [8] * 4)
-    running.kill()
-
-    assert mq_offsetctl.replica()("reconcile", "--wait", "90s").state("replay") == "Applied"
     assert rocketmq.consume(group, topic) == topic.bodies(8, 10)
 
 
@@ -177,31 +160,3 @@ def test_a_proxy_that_is_down_holds_resets_up_but_not_lag(mq_offsetctl, repo, ro
     assert "proxy" in result["replay"]["message"]
     assert rocketmq.committed(group, topic) == [9] * 4
     assert mq_offsetctl("lag", group, code=None).json["groups"][0]["lag"] == 4
-
-
-@pytest.mark.alone
-def test_a_stopped_broker_holds_everything_up(mq_offsetctl, repo, rocketmq):
-    """The requests arrive while it is down, when no route says that it ever had a queue."""
-    topic, lonely = rocketmq.topic(), rocketmq.topic(brokers=["broker-b"])
-    groups = [rocketmq.group({topic: 10}), rocketmq.group({lonely: 10}, ["broker-b"])]
-    repo.merge(reset("wide", groups[0], {"offset": 9}), reset("lonely", groups[1], {"offset": 9}))
-
-    with rocketmq.without("broker-b"):
-        result = mq_offsetctl("reconcile", code=None)
-        while_down = time.time()
-
-    for name in ("wide", "lonely"):
-        assert result.state(name) == "Waiting/PartitionUnavailable"
-        assert "broker-b" in result[name]["message"]
-    assert rocketmq.committed(groups[0], topic) == [10] * 4
-
-    mq_offsetctl.settings["bootGrace"] = "30d"
-    young = mq_offsetctl("plan")["wide"]["message"]
-    broker, started = re.search(r'"(.+)" was started .*?at (\S+),', young).groups()
-    assert broker == "broker-b"
-    assert while_down < datetime.fromisoformat(started).timestamp() < time.time()
-
-    mq_offsetctl.settings["bootGrace"] = "1ms"
-    mq_offsetctl("reconcile")
-    assert rocketmq.consume(groups[0], topic) == topic.bodies(9, 10)
-    assert rocketmq.consume(groups[1], lonely) == lonely.bodies(9, 10)

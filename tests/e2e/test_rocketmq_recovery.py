@@ -113,3 +113,42 @@ def test_a_dead_letter_topic_that_cannot_be_read(mq_offsetctl, repo, rocketmq, f
     assert result["again"]["reason"] == "NotAuthorized"
     assert "updateTopic -p 6" in result["again"]["message"]
     assert not hook.requests
+
+
+def test_a_key_on_two_brokers_is_unblocked_after_its_last_letter(
+    mq_offsetctl, repo, rocketmq, hook
+):
+    topic = rocketmq.topic(0)
+    group = rocketmq.group({topic: 0})
+    places = ("broker-a", "broker-b", "broker-a")
+    rocketmq.send(
+        topic, *({"body": "paid", "broker": at, "properties": {"KEYS": "k"}} for at in places)
+    )
+    eventually(lambda: sum(rocketmq.ends(topic)) == 3)
+    rocketmq.dead_letters(group, topic)
+    mq_offsetctl.config["hooks"]["flags"] = {"url": f"{hook.url}/unblock"}
+    repo.merge(recovery("again", group, deliver={"hook": "retry"}, unblock={"hook": "flags"}))
+
+    assert recover(mq_offsetctl).state("again") == "Applied"
+
+    calls = [(request.path, request.body) for request in hook.requests]
+    assert calls == [("/", b"paid")] * 3 + [("/unblock", b"k")]
+
+
+@pytest.mark.needs_v5
+def test_the_documented_rights_are_enough_to_republish(mq_offsetctl, repo, rocketmq, failed):
+    group, topic, letters = failed
+    mq_offsetctl.settings |= rocketmq.user(
+        {
+            f"Group:{group}": ["Get"],
+            f"Group:{group}-dlq-recovery": ["Get", "Sub", "Create"],
+            "Group:TOOLS_CONSUMER": ["Sub"],
+            f"Topic:{letters}": ["Get", "Sub"],
+            f"Topic:{topic}": ["Get", "Pub"],
+        }
+    )
+    repo.merge(recovery("again", group, deliver={"republish": "original"}))
+
+    assert recover(mq_offsetctl).state("again") == "Applied"
+    eventually(lambda: sum(rocketmq.ends(topic)) == 12)
+    assert rocketmq.consume(group, topic) == topic.bodies(1, 2)

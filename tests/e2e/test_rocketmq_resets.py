@@ -133,6 +133,7 @@ def test_a_bare_queue_number_needs_a_topic_on_one_broker(mq_offsetctl, repo, roc
 def test_mistakes_are_blocked_and_create_nothing(mq_offsetctl, repo, rocketmq):
     topic = rocketmq.topic()
     groups = [rocketmq.group({topic: 5}) for _ in range(3)]
+    uncommitted = rocketmq.group({topic: [5, 5, 5, None]})  # Most requests report that as 0.
     typo = groups[0][:-1] + "x"
     repo.merge(
         reset("group", typo, "earliest", topics=[topic]),
@@ -140,6 +141,7 @@ def test_mistakes_are_blocked_and_create_nothing(mq_offsetctl, repo, rocketmq):
         reset("topic", groups[0], "earliest", topics=[topic[:-1] + "x"]),
         reset("queue", groups[1], {"offsets": {"broker-a:2": 1}}, topics=[topic]),
         reset("range", groups[2], {"offset": 11}),
+        reset("shift", uncommitted, {"shift": 1}),
         reset("built-in", "TOOLS_CONSUMER", "earliest", topics=[topic]),
     )
 
@@ -153,6 +155,7 @@ def test_mistakes_are_blocked_and_create_nothing(mq_offsetctl, repo, rocketmq):
         "topic": "Blocked/UnknownTopic",
         "queue": "Blocked/UnknownPartition",
         "range": "Blocked/OutOfRange",
+        "shift": "Blocked/NoCommit",
         "built-in": "Blocked/Unsupported",
     }
     assert groups[0] in result["group"]["message"]

@@ -149,8 +149,10 @@ public class Judge {
 
     static Object bounds(JSONObject r) throws Exception {
         Map<String, Object> bounds = new TreeMap<>();
-        admin.examineTopicStats(r.getString("topic")).getOffsetTable()
-            .forEach((queue, range) -> bounds.put(label(queue), List.of(range.getMinOffset(), range.getMaxOffset())));
+        String topic = r.getString("topic");
+        for (var broker : admin.examineTopicRouteInfo(topic).getBrokerDatas())
+            api().getTopicStatsInfo(broker.selectBrokerAddr(), topic, TIMEOUT).getOffsetTable()
+                .forEach((queue, range) -> bounds.put(label(queue), List.of(range.getMinOffset(), range.getMaxOffset())));
         return bounds;
     }
 

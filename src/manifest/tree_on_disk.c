@@ -100,9 +100,11 @@ static int read_open_file(oc_bytes *out, int fd, const char *path, size_t max_by
         return oc_fail(err, OC_REASON_SOURCE_FAILED, "%s is larger than the limit of %s bytes",
                        path, oc_thousands(arena, (int64_t)max_bytes));
     char *data = oc_alloc(arena, size + 1, 1);
-    for (ssize_t got = 1; got > 0 && len < size; len += (size_t)got)
-        if ((got = read(fd, data + len, size - len)) < 0)
+    for (ssize_t got = 1; got > 0 && len < size; len += (size_t)got) {
+        got = read(fd, data + len, size - len);
+        if (got < 0)
             return fail_to_read(err, path);
+    }
     *out = (oc_bytes){data, len};
     return 0;
 }

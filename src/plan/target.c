@@ -147,6 +147,13 @@ bool oc_target_fit(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_ta
     return true;
 }
 
+static const char *shift_text(oc_arena *arena, int64_t shift) {
+    if (shift == 0)
+        return "the current commit";
+    const char *distance = oc_thousands(arena, shift) + (shift < 0); /* Less its sign. */
+    return oc_format(arena, "%s %s the current commit", distance, shift < 0 ? "before" : "after");
+}
+
 const char *oc_target_text(const oc_plan *plan, const oc_plan_item *item, const oc_target *target) {
     oc_arena *arena = plan->arena;
     switch (target->kind) {
@@ -160,7 +167,7 @@ const char *oc_target_text(const oc_plan *plan, const oc_plan_item *item, const 
     case OC_TARGET_OFFSET:
         return oc_format(arena, "offset %" PRId64, target->value);
     case OC_TARGET_SHIFT:
-        return oc_format(arena, "the commit %+" PRId64, target->value);
+        return shift_text(arena, target->value);
     case OC_TARGET_FROM_END:
         return oc_format(arena, "%s before the end", oc_thousands(arena, target->value));
     case OC_TARGET_GROUP:

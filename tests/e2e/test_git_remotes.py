@@ -12,7 +12,7 @@ from harness.gitserver import USER, HttpGit, new_ssh_key
 from harness.manifests import reset
 from harness.process import Child, free_port
 from harness.proxy import Proxy
-from harness.repository import LEDGER, git
+from harness.repository import LEDGER, Repository, git
 
 
 def using(offsetctl, source):
@@ -59,12 +59,29 @@ def test_a_reset_is_applied_and_recorded(request, uninitialised, rewind, transpo
     assert offset() == 80
 
 
+def test_a_branch_and_a_folder_with_the_ledger_elsewhere(uninitialised, repo, billing, tmp_path):
+    apart = Repository(tmp_path / "apart")
+    repo.merge(files={"prod/main.yaml": reset("on-main", billing.group, "latest")})
+    inside, outside = (reset(name, billing.group, {"offset": 7}) for name in ("inside", "outside"))
+    repo.commit(
+        files={"prod/main.yaml": None, "prod/a/r.yaml": inside, "production/r.yaml": outside}
+    )
+    repo.git("push", "origin", "HEAD:release")
+    offsetctl = using(uninitialised, {"url": repo.url, "branch": "release", "path": "./prod/"})
+    offsetctl.config["state"] = {"url": f"file://{apart.remote}", "branch": "offsets"}
+    offsetctl("init", "--run-existing")
+    result = offsetctl("reconcile")
+    assert (result.names, result.state("inside")) == (["inside"], "Applied")
+    assert "Applied" in git(apart.remote, "log", "offsets") and repo.ledger_head() == ""
+
+
 def test_the_log_is_an_audit_trail(offsetctl, repo, rewind):
     rewind()
     offsetctl("reconcile")
     log = git(repo.remote, "log", LEDGER)
     assert "OffsetReset r: Applying -> Applied" in log
     assert "1 partition, 10 replayed, 0 skipped" in log
+    assert "to 10 before the current commit" in git(repo.remote, "log", "--patch", LEDGER)
     assert f"r.yaml at {repo.git('rev-parse', 'HEAD')[:12]}" in log
     assert "Billing Team <billing@example.com>" in log
 

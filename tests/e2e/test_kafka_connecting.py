@@ -1,5 +1,6 @@
 """Secured listeners, client.properties, and clusters that do not answer."""
 
+import base64
 import shlex
 import subprocess
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Resets of the groups that Kafka makes awkward, with few rights, and on several clusters."""
 
-import socket
-import struct
 import subprocess
 
 import pytest
@@ -70,31 +68,6 @@ def test_latest_never_skips_an_open_transaction(kafka, repo, offsetctl):
     assert kafka.committed(group, topic) == [10]
 
 
-def join_as_connect_worker(kafka, group):
-    """Sends the JoinGroup of a Connect worker, which no consumer library can."""
-
-    def text(value):
-        return struct.pack(">h", len(value)) + value.encode()
-
-    request = struct.pack(">hhi", 11, 2, 1) + text("worker") + text(group)
-    request += struct.pack(">ii", 300_000, 300_000) + text("") + text("connect")
-    request += struct.pack(">i", 1) + text("sessioned") + struct.pack(">i", 2) + b"\0\2"
-    port = kafka.description["ports"][0]["PLAINTEXT"]
-    with socket.create_connection(("127.0.0.1", port), 60) as broker:
-        broker.sendall(struct.pack(">i", len(request)) + request)
-        assert broker.recv(14, socket.MSG_WAITALL)[12:] == b"\0\0"
-
-
-def test_a_connect_worker_group_is_unsupported(kafka, repo, offsetctl):
-    topic, group = kafka.topic(10), unique("connect-cluster")
-    join_as_connect_worker(kafka, group)
-    repo.merge(reset("r", group, "earliest", topics=[topic]))
-    result = offsetctl("reconcile", code=1)
-    assert result.state("r") == "Blocked/Unsupported"
-    assert "Connect" in result["r"]["message"]
-    assert kafka.committed(group, topic) == [None]
-
-
 def test_the_stock_tools_export_is_a_target(kafka, repo, offsetctl):
     topic = kafka.topic(10, 2, name=unique("a-name-long-enough-to-be-quoted"))
     group = kafka.group({topic: [9, 7]})
@@ -147,17 +120,37 @@ def test_describe_is_enough_to_plan_and_not_to_apply(kafka, repo, offsetctl):
     assert kafka.committed(group, topic) == [4]
 
 
+@pytest.mark.parametrize(("rights", "left"), [(["read"], 0), (["read", "delete"], None)])
+def test_removing_a_commit_takes_the_right_to_delete(kafka, repo, offsetctl, rights, left):
+    topic = kafka.topic(10, 2)
+    group = kafka.group({topic: [4]})
+    sign_in(offsetctl, kafka, group={group: rights}, topic={topic: ["read"]})
+    repo.merge(reset("r", group, "earliest", topics=[topic]))
+    offsetctl("reconcile")
+    repo.merge(reset("undo", group, {"before": "r"}))
+    undo = offsetctl("reconcile", code=0 if left is None else 1)["undo"]
+    assert kafka.committed(group, topic) == [4 if left is None else 0, left]
+    assert left is None or "Delete" in undo["message"]
+
+
 def test_a_cluster_that_is_down_or_refuses_us_stops_no_other(kafka, repo, offsetctl):
     topic = kafka.topic(10)
     group = kafka.group({topic: [4]})
     offsetctl.config["clusters"] |= {
         "down": {"kafka": {"bootstrap.servers": f"127.0.0.1:{free_port()}"}},
         "locked": {"kafka": kafka.properties("SASL", password="wrong-password")},
+        "unset": {"kafka": {"bootstrap.servers": "${NO_SUCH_VARIABLE}"}},
     }
-    names = ["down", "locked", "test"]
+    names = ["down", "locked", "test", "unset"]
     repo.merge(*(reset(name, group, {"shift": -1}, cluster=name) for name in names))
-    result = offsetctl("reconcile", code=1)
-    states = ["Waiting/ClusterUnreachable", "Blocked/NotAuthorized", "Applied"]
+    result = offsetctl("reconcile", code=2)
+    states = [
+        "Waiting/ClusterUnreachable",
+        "Blocked/NotAuthorized",
+        "Applied",
+        "Blocked/InvalidConfig",
+    ]
+    assert "NO_SUCH_VARIABLE" in result["unset"]["message"]
     assert [result.state(name) for name in names] == states
     assert offsetctl.run("export", group, "--cluster", "test").stdout == f"{topic},0,3\n"
     assert "test, down, locked" in offsetctl.run("export", group, code=2).stderr

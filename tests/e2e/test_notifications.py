@@ -82,6 +82,13 @@ def test_a_receiver_that_was_down_gets_its_events_later_and_alone(offsetctl, rep
     assert [each.json for each in receiver.requests] == [each.json for each in returned.requests]
 
 
+def test_a_receiver_whose_url_is_unset_fails_only_the_commands_that_notify(offsetctl, repo, group):
+    offsetctl.config["notify"] = [webhook("${NO_SUCH_VARIABLE}")]
+    repo.merge(reset("replay", group, {"offset": 40}))
+    assert "NO_SUCH_VARIABLE" in offsetctl("reconcile", code=2).stderr
+    assert offsetctl("plan").state("replay") == "Ready"
+
+
 def test_a_retry_keeps_its_id_and_a_refusal_is_final(offsetctl, repo, group, receiver):
     replies = iter([503, 429, (400, "no thanks")])
     receiver.respond = lambda _: next(replies, 200)

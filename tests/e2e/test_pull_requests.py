@@ -139,6 +139,32 @@ def test_a_plan_of_3000_partitions_is_one_comment_under_the_limit(comment, repo,
     assert int(left_out.replace(",", "")) + ours.count(f"| `{topic}/") == 3000
 
 
+def test_controllers_that_share_a_repository_each_have_their_say(
+    comment, offsetctl, repo, gitlab, group
+):
+    offsets = {"eu": 40, "us": 400}
+    files = {f"{path}/r.yaml": reset(path, group, {"offset": to}) for path, to in offsets.items()}
+    head = repo.commit(files=files)
+    for path, code in (("eu", 0), ("us", 1), ("eu", 0)):
+        offsetctl.config["source"]["path"] = path
+        assert comment(gitlab.ci(head), code=code).names == [path]
+    assert len(gitlab.comments) == 2
+    assert [gitlab.state(head, f"offsetctl/plan/{path}") for path in offsets] == [
+        "success",
+        "failed",
+    ]
+
+
+def test_a_plan_that_cannot_be_made_replaces_the_last_one(comment, offsetctl, repo, gitlab, group):
+    comment(gitlab.ci(repo.commit(reset("replay", group, {"offset": 40}))))
+    offsetctl.config["source"]["url"] += ".gone"
+    head = repo.commit()
+    comment(gitlab.ci(head), code=1)
+    (ours,) = gitlab.comments
+    assert ".gone" in ours and "replays 60" not in ours
+    assert gitlab.state(head, "offsetctl/plan") == "failed"
+
+
 def test_a_post_whose_answer_is_lost_is_not_repeated(comment, repo, gitlab):
     gitlab.faults = [("POST", "lost"), ("POST", (409, {"message": "Conflict"}))]
     head = repo.commit()

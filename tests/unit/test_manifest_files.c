@@ -90,8 +90,7 @@ static void other_tools_files_are_passed_over(void **state) {
         "apiVersion: v1\nkind: Group\n",
         "a: !Ref b\na: *c\n? [d]\n: e\n",
         "state: {branch: offsetctl/state}\nname: offsetctl\n",
-        "{{- if .Values.on }}\nimage: acme/offsetctl:{{ .Tag }}\nautoOffsetReset: latest\n{{- end "
-        "}}\n"};
+        "{{- if .on }}\nimage: a/offsetctl:{{ .Tag }}\nautoOffsetReset: latest\n{{- end }}\n"};
     for (size_t i = 0; i < OC_COUNT(texts); i++) {
         oc_manifests manifests = manifests_in(texts[i]);
         assert_int_equal(manifests.valid.len + manifests.errors.len, 0);

@@ -108,7 +108,11 @@ void *oc_grow(oc_arena *arena, void *items, size_t len, size_t *cap, size_t more
 }
 
 void oc_sort(void *items, size_t len, size_t size, oc_compare *compare) {
-    if (len > 1)
+    /* Most lists come in order, and qsort() is no faster for that. */
+    size_t sorted = 1;
+    for (const char *at = items; sorted < len && compare(at, at + size) <= 0; at += size)
+        sorted++;
+    if (sorted < len)
         qsort(items, len, size, compare);
 }
 

@@ -40,9 +40,9 @@ static size_t character_width(uint32_t code_point) {
 
 size_t oc_text_width(const char *text) {
     size_t width = 0;
-    for (const char *end = text + strlen(text); text < end;) {
+    while (*text != '\0') {
         uint32_t c = 0;
-        size_t size = oc_utf8_next(&c, text, (size_t)(end - text));
+        size_t size = (unsigned char)*text < 0x80 ? 1 : oc_utf8_next(&c, text, strnlen(text, 4));
         width += size > 1 ? character_width(c) : 1;
         text += OC_MAX(size, 1);
     }
@@ -62,13 +62,13 @@ void oc_table_add(oc_table *table, const char *text) {
 static const size_t *column_widths(const oc_table *table) {
     OC_ASSERT(table->column_count > 0 && table->cells.len % table->column_count == 0);
     size_t *widths = oc_alloc(table->arena, table->column_count, sizeof *widths);
-    for (size_t i = 0; i < table->cells.len; i++) {
-        size_t column = i % table->column_count;
-        const char *text = table->cells.items[i].text;
-        if (*text == '\0')
-            continue;
-        size_t width = oc_text_width(text), title = strlen(table->columns[column].title);
-        widths[column] = OC_MAX(widths[column], OC_MAX(width, title));
+    for (size_t column = 0; column < table->column_count; column++) {
+        size_t widest = 0, title = strlen(table->columns[column].title);
+        for (size_t i = column; i < table->cells.len; i += table->column_count) {
+            size_t width = oc_text_width(table->cells.items[i].text);
+            widest = OC_MAX(widest, width);
+        }
+        widths[column] = widest > 0 ? OC_MAX(widest, title) : 0;
     }
     return widths;
 }

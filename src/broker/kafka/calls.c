@@ -4,7 +4,7 @@
 #include "client.h"
 #include "offsetctl/clock.h"
 
-enum { LONGEST_LIBRARY_TIMEOUT = 3600 * 1000, WIDEN_AFTER = 250 };
+enum { LONGEST_LIBRARY_TIMEOUT = 3600 * 1000, WIDEN_AFTER = 250, MANY_CALLS = 100, NAP = 3 };
 
 static bool is_about_coordinator(rd_kafka_resp_err_t error) {
     return error == RD_KAFKA_RESP_ERR_NOT_COORDINATOR ||
@@ -99,6 +99,9 @@ static void run_round(oc_kafka_client *client, oc_kafka_calls calls, oc_duration
         oc_duration now = oc_clock_uptime(), until = OC_MIN(heard + patience, client->deadline);
         if (in_flight == 0 || oc_kafka_is_cut_off(client))
             break;
+        /* Waking for each answer, and sending one call for it, costs more than the call does. */
+        if (in_flight > MANY_CALLS && rd_kafka_queue_length(client->events) == 0)
+            oc_clock_sleep(NAP);
         rd_kafka_event_t *event = oc_kafka_await(client, OC_MIN(until, now + WIDEN_AFTER));
         if (event != NULL) {
             stale |= receive_call(client, event);

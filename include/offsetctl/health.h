@@ -83,12 +83,11 @@ typedef struct {
     oc_duration time_lag;
     oc_time last_consumed_at;
     double produce_rate, consume_rate; /* Records a second. */
+    oc_duration catch_up;              /* 0 with no lag; not known unless the lag is shrinking. */
 } oc_figures;
 
 /* "0.25", "12.5", "10,000" */
 const char *oc_rate_text(oc_arena *arena, double rate);
-/* 0 with no lag; OC_UNSET unless the lag is shrinking. */
-oc_duration oc_time_to_catch_up(const oc_figures *figures);
 
 typedef struct {
     const oc_partition_sample *sample;

@@ -173,10 +173,38 @@ static void add_members(oc_history *history, const oc_group_sample *sample, oc_d
     history->members = members;
 }
 
-void oc_history_add(oc_history *history, const oc_group_sample *sample, oc_duration window) {
+/* 0 stands for every owner that is not known. */
+static size_t owner_number(const oc_group_sample *sample, size_t row) {
+    const oc_member *owner = sample->partitions.items[row].owner;
+    return owner != NULL ? (size_t)(owner - sample->group->members.items) + 1 : 0;
+}
+
+/* A consumer reads all that it has fetched of one partition before it turns to the next, which with
+ * a backlog can take many minutes. That wait is no stall, but it ends none either. */
+static void excuse_waits(oc_history *history, const oc_group_sample *sample, oc_duration patience) {
+    oc_arena *scratch = oc_arena_new();
+    bool *busy = oc_alloc(scratch, sample->group->members.len + 1, sizeof *busy);
+    for (size_t i = 0; i < history->tracks.len; i++) {
+        const oc_track *track = &history->tracks.items[i];
+        if (track->moved_at == sample->at && oc_works_off_backlog(&track->series))
+            busy[owner_number(sample, i)] = true;
+    }
+    for (size_t i = 0; i < history->tracks.len; i++) {
+        oc_track *track = &history->tracks.items[i];
+        if (busy[owner_number(sample, i)] && track->waiting_since != 0 &&
+            sample->at - track->waiting_since < patience) {
+            track->waiting_since = sample->at;
+            track->kept_up = true;
+        }
+    }
+    oc_arena_free(scratch);
+}
+
+void oc_history_add(oc_history *history, const oc_group_sample *sample,
+                    const oc_expectations *expected) {
     bool active = sample->group->active;
     match_tracks(history, sample);
-    make_room(history, window);
+    make_room(history, expected->window);
     history->moments[history->len++] = sample->at;
     for (size_t i = 0; i < history->tracks.len; i++) {
         oc_track *track = &history->tracks.items[i];
@@ -186,7 +214,8 @@ void oc_history_add(oc_history *history, const oc_group_sample *sample, oc_durat
             history->commits_unattended = !active && !history->was_active;
         }
     }
-    add_members(history, sample, window);
+    excuse_waits(history, sample, expected->stalled_after);
+    add_members(history, sample, expected->window);
     history->was_active = active;
     if (active)
         history->active_at = sample->at;

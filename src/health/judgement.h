@@ -66,7 +66,8 @@ struct oc_history {
     oc_alarm alarm;
 };
 
-void oc_history_add(oc_history *history, const oc_group_sample *sample, oc_duration window);
+void oc_history_add(oc_history *history, const oc_group_sample *sample,
+                    const oc_expectations *expected);
 /* The time that the last `points` samples cover. */
 oc_duration oc_history_span(const oc_history *history, size_t points);
 bool oc_churn_is_lasting(const oc_churn *churn, oc_duration at, oc_duration window);
@@ -79,6 +80,8 @@ typedef enum {
 } oc_trend;
 /* `coverage` is the part of a window that the series spans. */
 oc_trend oc_trend_of(const oc_series *series, double coverage);
+/* Whether its last points show old records being read, much faster than new ones arrive. */
+bool oc_works_off_backlog(const oc_series *series);
 
 typedef struct {
     const oc_history *history; /* Empty for a single sample. */

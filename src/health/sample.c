@@ -63,14 +63,6 @@ const char *oc_rate_text(oc_arena *arena, double rate) {
     return oc_format(arena, "%.*g", rate < 1 ? 2 : 3, rate < 0.001 ? 0 : rate);
 }
 
-oc_duration oc_time_to_catch_up(const oc_figures *figures) {
-    if (figures->lag <= 0)
-        return figures->lag;
-    double gain = figures->consume_rate - figures->produce_rate;
-    double time = (double)figures->lag / gain * OC_SECOND;
-    return gain > 0 && time < 365 * OC_DAY ? llround(time) : OC_UNSET;
-}
-
 int oc_by_partition_health(const void *left, const void *right) {
     const oc_partition_health *a = left, *b = right;
     if (a->verdict != b->verdict)

@@ -4,7 +4,7 @@
 
 #include "judgement.h"
 
-enum { PARTS = 4, LEAST_POINTS = 2 * PARTS, LEAST_GROWTH = 10 };
+enum { PARTS = 4, LEAST_POINTS = 2 * PARTS, LEAST_GROWTH = 10, RECENT_POINTS = 8 };
 
 /* The share of the growth that each part must bring, so that one step up is not a trend. */
 static const double LEAST_SHARE = 0.12;
@@ -65,4 +65,13 @@ oc_trend oc_trend_of(const oc_series *series, double coverage) {
         return coverage >= LEAST_COVERAGE ? OC_TREND_GROWING : OC_TREND_UNCLEAR;
     bool falls = growth < -noise || floors[PARTS - 1] < floors[PARTS - 2] - noise;
     return falls ? OC_TREND_SHRINKING : OC_TREND_STEADY;
+}
+
+bool oc_works_off_backlog(const oc_series *series) {
+    if (series->len < RECENT_POINTS / 2)
+        return false;
+    const oc_point *last = &series->points[series->len - 1];
+    const oc_point *first = last + 1 - OC_MIN(series->len, (size_t)RECENT_POINTS);
+    return last->committed < first->end &&
+           (last->committed - first->committed) / 2 > last->end - first->end;
 }

@@ -5,7 +5,7 @@
 
 static const oc_history no_history;
 static const oc_track no_track;
-static const oc_figures no_figures = {OC_UNSET, OC_UNSET, 0, NAN, NAN};
+static const oc_figures no_figures = {OC_UNSET, OC_UNSET, 0, NAN, NAN, OC_UNSET};
 
 static oc_trend trend_of(const oc_judgement *j, const oc_series *series) {
     double span = (double)oc_history_span(j->history, series->len);
@@ -23,6 +23,16 @@ static oc_duration time_lag_of(const oc_partition_sample *sample, int64_t lag, o
     return is_dated ? OC_MAX(now - sample->unread_time, 0) : OC_UNSET;
 }
 
+/* Under a steady lag, the rates differ only by chance. */
+static oc_duration time_to_catch_up(const oc_figures *figures, oc_trend trend) {
+    if (figures->lag <= 0)
+        return figures->lag;
+    double gain = figures->consume_rate - figures->produce_rate;
+    double time = (double)figures->lag / gain * OC_SECOND;
+    return trend == OC_TREND_SHRINKING && gain > 0 && time < 365 * OC_DAY ? llround(time)
+                                                                          : OC_UNSET;
+}
+
 static oc_figures figures_of(const oc_judgement *j, const oc_partition_sample *sample,
                              const oc_track *track) {
     oc_figures figures = no_figures;
@@ -37,6 +47,7 @@ static oc_figures figures_of(const oc_judgement *j, const oc_partition_sample *s
         figures.produce_rate = fmax((double)(last->end - first->end), 0) / seconds;
         figures.consume_rate = (double)(last->committed - first->committed) / seconds;
     }
+    figures.catch_up = time_to_catch_up(&figures, trend_of(j, &track->series));
     return figures;
 }
 
@@ -218,6 +229,7 @@ static void decide(oc_judgement *j) {
     j->knows_owners = knows_owners(j->sample->group);
     judge_partitions(j);
     j->health.figures = total_figures(&j->health);
+    j->health.figures.catch_up = time_to_catch_up(&j->health.figures, j->trend);
     oc_verdict verdict = j->health.verdict = group_verdict(j);
     j->provisional = (verdict == OC_VERDICT_STOPPED || verdict == OC_VERDICT_UNCOMMITTED) &&
                      longest_wait(&j->health) < j->expected->stalled_after;
@@ -238,7 +250,7 @@ oc_health oc_judge(oc_history *history, const oc_group_sample *sample,
     if (history != NULL)
         oc_alarm_note_reset(history, expected);
     if (history != NULL && readable)
-        oc_history_add(history, sample, expected->window);
+        oc_history_add(history, sample, expected);
     if (readable)
         decide(&j);
     if (history != NULL) {

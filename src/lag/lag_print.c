@@ -46,7 +46,6 @@ static const char *span(oc_arena *arena, oc_duration duration) {
 
 static void add_figures(oc_table *table, const oc_figures *figures, oc_time now) {
     oc_arena *arena = table->arena;
-    oc_duration catch_up = oc_time_to_catch_up(figures);
     oc_time last = figures->last_consumed_at;
     bool is_dated = figures->lag > 0 && figures->time_lag != OC_UNSET;
     add_count(table, figures->lag);
@@ -56,7 +55,7 @@ static void add_figures(oc_table *table, const oc_figures *figures, oc_time now)
                  isnan(figures->produce_rate) ? NULL : oc_rate_text(arena, figures->produce_rate));
     oc_table_add(table,
                  isnan(figures->consume_rate) ? NULL : oc_rate_text(arena, figures->consume_rate));
-    oc_table_add(table, catch_up > 0 ? span(arena, catch_up) : NULL);
+    oc_table_add(table, figures->catch_up > 0 ? span(arena, figures->catch_up) : NULL);
 }
 
 /* The last window's samples, each bar the highest of its share of them. */

@@ -41,7 +41,7 @@ static void put_figures(oc_json_writer *json, const oc_figures *figures) {
     oc_json_put_time(json, "lastConsumedAt", figures->last_consumed_at);
     oc_json_put_real(json, "produceRate", figures->produce_rate);
     oc_json_put_real(json, "consumeRate", figures->consume_rate);
-    put_seconds(json, "catchUpSeconds", oc_time_to_catch_up(figures));
+    put_seconds(json, "catchUpSeconds", figures->catch_up);
 }
 
 static void put_fault(oc_json_writer *json, const char *key, oc_fault fault) {

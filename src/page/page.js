@@ -56,6 +56,7 @@ const ago = (time, state) => time && `${span((state.now - Date.parse(time)) / 10
 
 function span(seconds) {
   if (seconds == null) return UNKNOWN;
+  if (seconds > 0 && seconds < 1) return "<1s";
   const s = Math.max(Math.round(seconds), 0);
   const two = (unit, big, part, small) =>
     Math.floor(s / unit) + big + (s % unit >= part ? ` ${Math.floor((s % unit) / part)}${small}` : "");
@@ -125,10 +126,10 @@ function chart(group, state) {
 const PARTITION_COLUMNS = [
   ["Partition", place],
   ["Verdict", (p) => badge(p.verdict, p.error?.reason)],
-  ["Commit", (p) => (p.committed == null ? "none" : count(p.committed)), true],
-  ["End", (p) => count(p.latest), true],
   ["Lag", (p) => count(p.lag), true],
   ["Time lag", (p) => span(p.timeLagSeconds), true],
+  ["Commit", (p) => (p.committed == null ? "none" : count(p.committed)), true],
+  ["End", (p) => count(p.latest), true],
   ["Member", (p) => p.member && `${p.member.clientId} on ${p.member.host}`],
 ];
 
@@ -142,7 +143,8 @@ function groupCard(group, state, details) {
     el("dl", {},
       figure("Lag", count(group.lag)),
       figure("Time lag", span(group.timeLagSeconds)),
-      figure("In / out a second", `${rate(group.produceRate)} / ${rate(group.consumeRate)}`),
+      figure("In/s", rate(group.produceRate)),
+      figure("Out/s", rate(group.consumeRate)),
       group.catchUpSeconds > 0 && figure("Catches up in", span(group.catchUpSeconds)),
       group.retryLag > 0 && figure("Retries", count(group.retryLag))),
     chart(group, state),
@@ -218,6 +220,13 @@ function verdictButtons(state) {
         el("b", {}, count(n)), verdict));
 }
 
+// Not by lag, which would move the cards under the pointer.
+function byVerdictAndName(state) {
+  const rank = (group) => Object.keys(state.verdicts).indexOf(group.verdict);
+  const name = (group) => `${group.group} ${group.cluster}`;
+  return [...state.groups].sort((a, b) => rank(a) - rank(b) || name(a).localeCompare(name(b)));
+}
+
 function groupsNote(state) {
   if (state.clusters.length === 0) return "Waiting for the first sample.";
   if (state.groupCount === 0) return "No groups to show.";
@@ -237,7 +246,7 @@ function draw(state, details) {
     state.passedAt && `last pass ${ago(state.passedAt, state)}`));
   patch(byId("errors"), state.errors.map((error) => line("error", error)));
   patch(byId("verdicts"), verdictButtons(state));
-  patch(byId("groups"), state.groups.map((group) => groupCard(group, state, details)));
+  patch(byId("groups"), byVerdictAndName(state).map((group) => groupCard(group, state, details)));
   patch(byId("resources"), state.resources.map((resource) => resourceCard(resource, state, details)));
   say("groups-note", groupsNote(state));
   say("resources-note", resourcesNote(state));

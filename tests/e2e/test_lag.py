@@ -103,6 +103,14 @@ def test_a_large_lag_that_is_being_worked_off_is_healthy(cli, kafka, traffic):
     assert group["catchUpSeconds"] == pytest.approx(group["lag"] / group["consumeRate"], rel=0.01)
 
 
+def test_a_partition_that_waits_for_its_turn_is_not_stalled(cli, kafka, traffic):
+    topic = kafka.topic(20000, partitions=2)
+    name = kafka.group({topic: [0, 0]})
+    traffic.consume(name, topic, batch=10)
+    group = watch_until(cli, kafka, name, "Healthy", window="10s")
+    assert min(p["committed"] for p in group["partitions"]) == 0
+
+
 def test_a_consumer_that_only_assigns_is_not_stopped(cli, kafka, traffic):
     topic = kafka.topic(10)
     name = kafka.group({topic: [0]})
@@ -169,6 +177,19 @@ def test_a_transaction_marker_is_not_backlog(lag, kafka, cli):
     kafka.allow(user, "topic", topic, "read")
     as_user(cli, kafka, user)
     eventually(lambda: [g["verdict"] for g in cli("lag", code=None).json["groups"]] == ["Healthy"])
+
+
+def test_a_commit_in_a_compacted_gap_is_judged_by_the_next_record(lag, kafka):
+    compacted = {"cleanup.policy": "compact", "segment.ms": 1000, "min.cleanable.dirty.ratio": 0}
+    topic, now = kafka.topic(config=compacted), int(time.time())
+    kafka.produce(topic, key="overwritten", times=[(now - 9000) * 1000] * 9 + [(now - 600) * 1000])
+    kafka.produce(topic, key="in the next segment", times=[now * 1000])
+    eventually(lambda: len(kafka.read(topic)) == 2, interval=0.5)
+    name = kafka.group({topic: [3]})
+    kafka.consumer(name, topic, paused=True)
+    group = lag(name, "--window", "1s")
+    assert 600 <= group["timeLagSeconds"] <= 600 + time.time() - now
+    assert yaml.safe_load(group["manifest"])["spec"]["topics"][0]["to"] == {"shift": 7}
 
 
 def test_what_we_may_not_read_has_its_own_row(cli, kafka):

@@ -12,7 +12,8 @@ LOADED = "performance.getEntriesByType('resource').map((entry) => entry.name)"
 def test_the_page_shows_groups_and_requests_as_they_change(watched, kafka, repo, browser):
     topic = watched.topic(100)
     fine, lost = watched.group({topic: [100]}), watched.group({topic: [120]})
-    odd = watched.group({topic: [90]}, name=unique() + ODD_NAME + "x" * 100)
+    visible = ODD_NAME.replace("\x1b", "")  # A manifest may not name what a reviewer cannot see.
+    odd = watched.group({topic: [90]}, name=unique() + visible + "x" * 100)
     watched.start()
     browser.emulate(1280, 900)
     browser.open(watched.url)
@@ -39,9 +40,9 @@ def test_the_page_shows_groups_and_requests_as_they_change(watched, kafka, repo,
         ".resource[open] :is(th, td)", ["Partition", "Backup", "Target", f"{topic}/0", "90", "40"]
     )
     browser.click(".group:nth-child(2) summary")
-    shows(".group[open] td:nth-child(5)", ["60"])
+    shows(".group[open] td:nth-child(3)", ["60"])
     kafka.produce(topic, 1)
-    shows(".group[open] td:nth-child(5)", ["61"])
+    shows(".group[open] td:nth-child(3)", ["61"])
 
     assert min(browser.evaluate(BACKGROUND)) > 200
     browser.emulate(360, 740, "dark")

@@ -8,9 +8,10 @@ enum { START = 1000000, SAMPLES = OC_WINDOW_STEPS + 1 };
 typedef struct {
     int64_t lag, in, out;
     int lanes, members;
-    int quiet_lanes; /* These, the last ones, have no lag. */
-    int dip_at;      /* In this sample the lag is a tenth. */
-    int arrive_at;   /* Before this sample there is no lag. */
+    int quiet_lanes;    /* These, the last ones, have no lag. */
+    int standing_lanes; /* These, the last ones, are never read. */
+    int dip_at;         /* In this sample the lag is a tenth. */
+    int arrive_at;      /* Before this sample there is no lag. */
     int rejoin_every, rejoin_until;
     int64_t max_lag;
 } script;
@@ -36,7 +37,8 @@ static oc_group_sample *sample_at(const script *s, int step) {
     *sample = (oc_group_sample){.group = group_at(s, step), .at = (step + 1) * OC_SECOND};
     sample->now = sample->at;
     for (int id = 0, lanes = OC_MAX(s->lanes, 1); id < lanes; id++) {
-        int64_t committed = START + s->out * step, lag = s->lag + (s->in - s->out) * step;
+        int64_t out = id >= lanes - s->standing_lanes ? 0 : s->out;
+        int64_t committed = START + out * step, lag = s->lag + (s->in - out) * step;
         lag = id >= lanes - s->quiet_lanes || step < s->arrive_at ? 0 : OC_MAX(lag, 0);
         lag /= s->dip_at > 0 && step == s->dip_at ? 10 : 1;
         oc_log_range *log = OC_NEW(test_arena, oc_log_range);
@@ -83,6 +85,22 @@ static const struct {
      {7, .lanes = 3, .members = 1, .quiet_lanes = 2},
      "Stalled",
      "t/0 has stood at offset 1000000 for 30s, with 7 records waiting"},
+    {"a partition that waits for its turn",
+     {90000, 10, 500, .lanes = 2, .members = 1, .standing_lanes = 1},
+     "Healthy",
+     NULL},
+    {"a partition whose turn has come",
+     {5000, 10, 500, .lanes = 2, .members = 1, .standing_lanes = 1},
+     "Stalled",
+     "t/1 has stood"},
+    {"a stuck member beside a busy one",
+     {90000, 10, 500, .lanes = 2, .members = 2, .standing_lanes = 1},
+     "Stalled",
+     "t/1 has stood"},
+    {"a stuck partition beside a steady lag",
+     {90000, 500, 500, .lanes = 2, .members = 1, .standing_lanes = 1},
+     "Stalled",
+     "t/1 has stood"},
     {"a record that has just arrived", {1, .members = 1, .arrive_at = 29}, "Healthy", NULL},
     {"a quiet topic", {.members = 1}, "Healthy", NULL},
     {"no members and no lag", {0}, "Healthy", NULL},
@@ -151,8 +169,25 @@ static void a_stall_during_our_replay_is_still_an_alarm(void **state) {
     assert_int_equal(health.settled, OC_VERDICT_STALLED);
 }
 
+static oc_duration catch_up_of(script given) {
+    oc_history *history = oc_history_new();
+    oc_expectations expected = expectations(0);
+    oc_health health = {0};
+    for (int step = 0; step < SAMPLES; step++)
+        health = oc_judge(history, sample_at(&given, step), &expected, test_arena);
+    oc_history_free(history);
+    return health.figures.catch_up;
+}
+
+static void only_a_lag_that_clearly_shrinks_has_a_time_to_catch_up(void **state) {
+    (void)state;
+    assert_int_equal(catch_up_of((script){36000, 100, 500, .members = 1}), OC_MINUTE);
+    assert_int_equal(catch_up_of((script){900, 499, 500, .members = 1}), OC_UNSET);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(each_script_gets_its_verdict_and_advice),
+    const struct CMUnitTest tests[] = {TEST(only_a_lag_that_clearly_shrinks_has_a_time_to_catch_up),
+                                       TEST(each_script_gets_its_verdict_and_advice),
                                        TEST(lag_that_hovers_at_its_limit_is_one_alarm),
                                        TEST(a_stall_during_our_replay_is_still_an_alarm)};
     return cmocka_run_group_tests(tests, NULL, NULL);

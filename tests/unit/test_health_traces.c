@@ -23,6 +23,8 @@ typedef struct {
     int commit_every, burst_every, restart_every;
     int burst_until, down_until, generation;
     double burst_size, slowness;
+    bool takes_turns; /* It empties one lane before it reads the next. */
+    size_t turn;
 } world;
 
 static double chance(world *w) {
@@ -50,12 +52,13 @@ static world new_world(uint64_t seed, oc_verdict fault) {
     w.burst_every = chance(&w) < 0.5 ? 1200 : 0;
     w.restart_every = chance(&w) < 0.5 ? 2400 : 0;
     w.slowness = between(&w, 0.2, 0.75);
-    bool has_backlog = chance(&w) < 0.2;
+    double backlog_seconds = chance(&w) < 0.2 ? between(&w, 100, 1200) : 0;
     for (size_t i = 0; i < w.lane_count; i++) {
         w.lanes[i] = (lane){.consumed = 1000, .committed = 1000};
         w.lanes[i].share = between(&w, 0.9, 1.1) / (double)w.lane_count;
-        w.lanes[i].produced = 1000 + (has_backlog ? w.rate * w.lanes[i].share * 300 : 0);
+        w.lanes[i].produced = 1000 + w.rate * w.lanes[i].share * backlog_seconds;
     }
+    w.takes_turns = chance(&w) < 0.5 && fault == OC_VERDICT_HEALTHY;
     return w;
 }
 
@@ -79,11 +82,25 @@ static void stir(world *w, int second) {
     }
 }
 
+static void read_in_turns(world *w, double budget) {
+    for (size_t i = 0; i < w->lane_count; i++) {
+        lane *l = &w->lanes[w->turn];
+        double unread = l->produced - l->consumed;
+        l->consumed += fmin(unread, budget);
+        budget -= unread;
+        if (budget <= 0)
+            return;
+        w->turn = w->turn + 1 < w->lane_count ? w->turn + 1 : 0;
+    }
+}
+
 static void tick(world *w, int second) {
     stir(w, second);
     double rate = w->rate * (1 + w->swing * sin(second / 3000.0));
     double capacity = suffers(w, OC_VERDICT_SLOW, second) ? rate * w->slowness : w->capacity;
     rate *= second < w->burst_until ? w->burst_size : 1;
+    if (w->takes_turns && is_up(w, second))
+        read_in_turns(w, capacity * between(w, 0.7, 1.3));
     for (size_t i = 0; i < w->lane_count; i++) {
         lane *l = &w->lanes[i];
         l->produced += floor(rate * l->share * between(w, 0.5, 1.5) + chance(w));
@@ -91,7 +108,7 @@ static void tick(world *w, int second) {
         l->earliest = lost ? (int64_t)l->produced : 0;
         if (!is_up(w, second))
             l->consumed = (double)l->committed;
-        else if (!lost && !(i == 0 && suffers(w, OC_VERDICT_STALLED, second)))
+        else if (!w->takes_turns && !lost && !(i == 0 && suffers(w, OC_VERDICT_STALLED, second)))
             l->consumed =
                 fmin(l->produced, l->consumed + capacity * l->share * between(w, 0.7, 1.3));
         if (second % w->commit_every == 0)

@@ -8,9 +8,9 @@ import struct
 import tempfile
 import time
 
-from common import Scorecard, broker, installation, measure_offsetctl, scaled
 from confluent_kafka import Consumer, Producer, TopicPartition
 
+from common import Scorecard, broker, installation, measure_offsetctl, scaled
 from harness import unique
 from harness.manifests import recovery
 from harness.redis import Redis

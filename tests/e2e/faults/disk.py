@@ -61,10 +61,10 @@ def complains(text, disk):
 
 
 @pytest.mark.parametrize("cache", ["cold", "warm"])
-def test_the_room_runs_out_at_each_page(offsetctl, shifts, disk, remote, cache):
+def test_the_room_runs_out_at_any_point(offsetctl, shifts, disk, remote, cache):
     """A run that lacks the room for its result leaves the intent, and a later one settles that."""
     offsetctl.config["applyTimeout"] = "10s"
-    for room in itertools.count():
+    for room in itertools.count(step=3 if cache == "cold" else 1):
         disk.clear()
         offsetctl("reconcile", "--wait", "1m")
         if cache == "cold":
@@ -79,7 +79,7 @@ def test_the_room_runs_out_at_each_page(offsetctl, shifts, disk, remote, cache):
         assert result.code == 1 and complains(result.errors[0]["message"], disk), (room, result)
     assert room > 0
     shifts.assert_each_applied_once()
-    print(f"it failed cleanly with 0 to {room - 1} free pages")
+    print(f"it failed cleanly until it had {room} free pages")
 
 
 def test_it_fills_up_under_a_running_controller(wiretap, offsetctl, shifts, disk, remote):

@@ -55,7 +55,7 @@ class Replica:
 
     def __init__(self, offsetctl, git, tap, killer):
         self.offsetctl, self.git, self.tap, self.killer = offsetctl, git, tap, killer
-        offsetctl.config["source"] = git.source
+        offsetctl.config["state"] = git.source
         offsetctl.config["clusters"]["test"]["kafka"]["bootstrap.servers"] = tap.address
         git.pushes.append(self._push)
         tap.before_next_write(self._before_write)

@@ -5,18 +5,37 @@ import functools
 import threading
 
 import pytest
+from confluent_kafka import KafkaException
 
+from harness import eventually
+from harness.kafka_client import Kafka
 from harness.kafka_server import KafkaServer
 from harness.wiretap import OFFSET_FETCH, Wiretap, api_key
 
-GROUPS = 12  # Spread over all three coordinators.
+GROUPS = 12  # Spread over the coordinators.
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    settings = {"min.insync.replicas": 2, "auto.leader.rebalance.enable": "false"}
+    with KafkaServer(tmp_path_factory.mktemp("kafka"), brokers=3, settings=settings) as kafka:
+        yield kafka.server
 
 
 @pytest.fixture
-def kafka(tmp_path):
-    """A cluster for each test: the judge's admin client does not survive a lost coordinator."""
-    with KafkaServer(tmp_path / "kafka", brokers=3, settings={"min.insync.replicas": 2}) as cluster:
-        yield cluster
+def kafka(server):
+    """The whole cluster again, and a new client: one that remembers a lost coordinator crashes."""
+    for node, child in server.nodes.items():
+        if not child.running:
+            server.start_node(node)
+    with contextlib.closing(Kafka(server.description(), server)) as client:
+        eventually(lambda: is_in_sync(client), timeout=300, ignoring=KafkaException)
+        yield client
+
+
+def is_in_sync(kafka):
+    topics = kafka.admin.list_topics(timeout=10).topics.values()
+    return all(len(each.isrs) == 3 for topic in topics for each in topic.partitions.values())
 
 
 @pytest.fixture

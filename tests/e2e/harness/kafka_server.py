@@ -58,6 +58,10 @@ _SETTINGS = {
     "group.consumer.heartbeat.interval.ms": 500,
     "group.consumer.min.session.timeout.ms": 1000,
     # Few threads and little memory. A busy machine must not get a broker fenced.
+    "initial.broker.registration.timeout.ms": 300000,
+    "controller.quorum.fetch.timeout.ms": 8000,
+    "controller.quorum.election.timeout.ms": 4000,
+    "controller.quorum.request.timeout.ms": 8000,
     "num.network.threads": 1,
     "num.io.threads": 4,
     "background.threads": 2,

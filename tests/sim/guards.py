@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 COPY = ROOT / "build/sim-guards"
-HISTORIES = 20_000
+HISTORIES = 30_000
 
 
 class Guard(NamedTuple):
@@ -35,6 +35,20 @@ GUARDS = [
         "src/plan/intent.c",
         "oc_plan_mark_failed(&item->status, OC_PHASE_INDETERMINATE, fault, arena);",
         "oc_plan_mark_failed(&item->status, OC_PHASE_WAITING, fault, arena);",
+    ),
+    Guard(
+        "an edit does not run a finished request again",
+        "twice",
+        "src/plan/agenda.c",
+        "&& !comes_back",
+        "&& !comes_back && !was_edited(item)",
+    ),
+    Guard(
+        "an intent is left to its writer until its deadline",
+        "late",
+        "src/plan/agenda.c",
+        ": intent->deadline;",
+        ": intent->at;",
     ),
     Guard(
         "nothing is sent after half of applyTimeout",

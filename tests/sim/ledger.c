@@ -177,6 +177,9 @@ oc_push oc_ledger_commit(oc_ledger *ledger, const oc_ledger_change *change, oc_e
     if (!ledger->is_writable)
         return OC_PUSH_FAILED;
     push *p = draft(ledger->view, change);
+    OC_EACH (record, p->records)
+        if ((*record)->status.phase == OC_PHASE_APPLYING)
+            sim_provoke(sim_group_named((*record)->status.group), 10);
     sim_fate fate = sim_ask(SIM_GIT, "push");
     bool won = sim_arrives(fate) && land(p);
     if (fate == SIM_DELAYED)

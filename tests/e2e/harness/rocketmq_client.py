@@ -186,7 +186,7 @@ class RocketMQ:
         return consumer.bodies
 
     def dead_letters(self, group, topic):
-        """Has a consumer fail on all that the group has yet to read. Gives its dead-letter topic."""
+        """Has a consumer fail on all the group has yet to read. Gives its dead-letter topic."""
         consumer = self.consumer(group, topic, "failing")
         consumer.catch_up()
         consumer.stop()

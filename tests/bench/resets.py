@@ -4,8 +4,8 @@ import json
 
 from common import Fleet, Scorecard, broker, installation, measure, measure_offsetctl, scaled
 from harness.kafka_server import consumer_groups_command
+from harness.latency import distant
 from harness.manifests import reset
-from latency import distant
 
 QUIET_SECONDS = 0.2
 SETTINGS = {"quietPeriod": f"{QUIET_SECONDS}s", "applyTimeout": "10m", "timeout": "2m"}

@@ -131,6 +131,7 @@ typedef struct {
     oc_forge_config forge;
     OC_VEC(oc_hook_config) hooks;
     const char *listen;
+    bool from_file; /* Else it has only what the flags and the defaults give. */
 } oc_config;
 
 /* What the command line says; any may be NULL. */

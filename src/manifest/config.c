@@ -166,7 +166,8 @@ int oc_config_load(oc_config *out, const oc_config_flags *flags, oc_arena *arena
                        .quiet_period = 10 * OC_SECOND,
                        .apply_timeout = 30 * OC_SECOND,
                        .timeout = 15 * OC_SECOND,
-                       .listen = "127.0.0.1:9464"};
+                       .listen = "127.0.0.1:9464",
+                       .from_file = flags->file != NULL};
     oc_arena *scratch = oc_arena_new();
     int rc = flags->file != NULL ? read_file(out, flags->file, arena, scratch, err) : 0;
     oc_arena_free(scratch);

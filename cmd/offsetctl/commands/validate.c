@@ -47,6 +47,8 @@ static oc_status status_of(const oc_manifest *manifest, const oc_config *config,
                         .group = manifest->group.name,
                         .why = manifest->reason,
                         .phase = OC_PHASE_VALID};
+    if (!config->from_file)
+        return status; /* Any cluster or hook may exist. */
     oc_problem problem = oc_plan_check(config, manifest, arena);
     if (problem.reason != OC_REASON_NONE) {
         status.phase = OC_PHASE_BLOCKED;

@@ -68,43 +68,54 @@ static int choose_target(target **out, int32_t *partition, const republisher *se
                    (int)to.topic.len, to.topic.data);
 }
 
-/* A record that is larger than any that its topic has taken goes alone: if the broker refuses it,
- * nothing that follows it is on its way to another partition. */
-static int send_letter(republisher *self, const oc_message *letter, uint64_t tag, oc_arena *arena,
-                       oc_error *err) {
-    target *to = NULL;
-    oc_message copy = {.key = letter->key, .value = letter->value};
-    if (choose_target(&to, &copy.partition.id, self, letter, err) < 0)
+static int make_copy(oc_message *out, target **to, const republisher *self,
+                     const oc_message *letter, oc_arena *arena, oc_error *err) {
+    *out = (oc_message){.key = letter->key, .value = letter->value};
+    if (choose_target(to, &out->partition.id, self, letter, err) < 0)
         return -1;
-    copy.partition.topic = to->name;
-    copy.headers = oc_letter_own_headers(letter, self->order, arena);
-    OC_PUSH(arena, copy.headers,
+    out->partition.topic = (*to)->name;
+    out->headers = oc_letter_own_headers(letter, self->order, arena);
+    OC_PUSH(arena, out->headers,
             (oc_header){OC_LETTER_ID_HEADER, oc_bytes_of(oc_letter_id(letter, arena))});
-    size_t size = oc_letter_size(&copy);
-    bool alone = size > to->largest_sent;
-    if (self->sender->send(self->sender, &copy, tag, err) < 0)
-        return -1;
-    if (alone) {
-        self->sender->flush(self->sender);
-        to->largest_sent = size;
-    }
     return 0;
 }
 
-static bool hand_out(republisher *self, const oc_message *letter, size_t track, oc_duration until) {
-    size_t *head = &self->window->tracks.items[track].head;
-    if (!oc_letter_is_skipped(letter, self->order)) {
-        if (!oc_gate_admit(self->gate, until))
-            return false;
-        oc_arena *scratch = oc_arena_new();
-        oc_error err;
-        if (send_letter(self, letter, (uint64_t)track << TRACK_SHIFT | *head, scratch, &err) < 0) {
-            self->sender->flush(self->sender); /* An earlier failure may be the cause. */
-            fail_at(self, track, *head, &err);
-        }
-        oc_arena_free(scratch);
+/* False if the gate did not admit it. A record that is larger than any that its topic has taken
+ * goes alone: if the broker refuses it, it takes no earlier record with it, and no later one is on
+ * its way to another partition. */
+static bool send_letter(republisher *self, const oc_message *letter, size_t track,
+                        oc_duration until, oc_arena *arena) {
+    size_t index = self->window->tracks.items[track].head;
+    target *to = NULL;
+    oc_message copy;
+    oc_error err;
+    bool sound = make_copy(&copy, &to, self, letter, arena, &err) == 0;
+    size_t size = oc_letter_size(&copy);
+    bool alone = sound && size > to->largest_sent;
+    if (alone)
+        self->sender->flush(self->sender);
+    if (!oc_gate_admit(self->gate, until))
+        return false;
+    uint64_t tag = (uint64_t)track << TRACK_SHIFT | index;
+    if (!sound || self->sender->send(self->sender, &copy, tag, &err) < 0) {
+        self->sender->flush(self->sender); /* An earlier failure may be the cause. */
+        fail_at(self, track, index, &err);
+    } else if (alone) {
+        self->sender->flush(self->sender);
+        to->largest_sent = size;
     }
-    ++*head;
+    return true;
+}
+
+static bool hand_out(republisher *self, const oc_message *letter, size_t track, oc_duration until) {
+    if (!oc_letter_is_skipped(letter, self->order)) {
+        oc_arena *scratch = oc_arena_new();
+        bool admitted = send_letter(self, letter, track, until, scratch);
+        oc_arena_free(scratch);
+        if (!admitted)
+            return false;
+    }
+    self->window->tracks.items[track].head++;
     return !self->gate->closed;
 }
 

@@ -43,8 +43,9 @@ const char *oc_hex(oc_arena *arena, oc_bytes data) {
     static const char digits[] = "0123456789abcdef";
     char *text = oc_alloc(arena, data.len + 1, 2);
     for (size_t i = 0; i < data.len; i++) {
-        text[2 * i] = digits[raw(data)[i] >> 4];
-        text[2 * i + 1] = digits[raw(data)[i] & 15];
+        unsigned char byte = (unsigned char)data.data[i];
+        text[2 * i] = digits[byte >> 4];
+        text[2 * i + 1] = digits[byte & 15];
     }
     return text;
 }

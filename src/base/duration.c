@@ -36,6 +36,7 @@ static bool add_parts(double *total, const char *text, const unit *units) {
             digits += 1 + strspn(text + digits + 1, "0123456789");
         const char *suffix = text + digits + strspn(text + digits, " ");
         size_t len = strcspn(suffix, "0123456789 ");
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it does not see the empty last row.
         while (units->suffix != NULL &&
                (strlen(units->suffix) != len || strncmp(units->suffix, suffix, len) != 0))
             units++;

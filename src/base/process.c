@@ -69,6 +69,7 @@ static bool await_exit(int *status, pid_t pid, oc_duration timeout) {
 }
 
 static oc_bytes read_start(int stream, oc_arena *arena) {
+    OC_ASSERT(stream >= 0);
     off_t size = lseek(stream, 0, SEEK_END);
     size_t len = (size_t)OC_MIN(OC_MAX(size, 0), KEPT_OUTPUT);
     char *data = oc_alloc(arena, len + 1, 1);

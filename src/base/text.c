@@ -128,7 +128,7 @@ const char *oc_digits(char room[OC_DIGITS], int64_t number) {
 const char *oc_thousands(oc_arena *arena, int64_t number) {
     char room[OC_DIGITS];
     const char *plain = oc_digits(room, number);
-    int len = (int)strlen(plain);
+    int len = (int)(room + OC_DIGITS - 1 - plain);
     char *text = oc_alloc(arena, (size_t)len * 2, 1), *at = text;
     for (int i = 0; i < len; i++) {
         if (i > (number < 0) && (len - i) % 3 == 0)

@@ -92,8 +92,10 @@ int oc_action_run(oc_action_failure *failure, const oc_action *action, oc_http *
     world.now += pick(120);
     if (fault(25))
         world.failures_left = pick(6);
-    if (world.failures_left > 0 && world.failures_left--)
+    if (world.failures_left > 0) {
+        world.failures_left--;
         return oc_fail(err, OC_REASON_HOOK_FAILED, "no");
+    }
     if (strcmp(action->config->url, "unblock") == 0)
         take_unblock(action->body);
     else

@@ -28,8 +28,8 @@ static const char *skip_string(const char *at, const char *end) {
     for (at++; at < end && *at != '\0'; at++) {
         if (*at == '"')
             return at + 1;
-        if (*at == '\\' && ++at == end)
-            break;
+        if (*at == '\\' && at + 1 < end)
+            at++;
     }
     return NULL;
 }
@@ -153,6 +153,7 @@ const char *oc_rmq_text(oc_arena *arena, oc_rmq_value value) {
     if (!begins_with(value, '"'))
         return NULL;
     oc_bytes text = unquoted(value);
+    OC_ASSERT(text.data != NULL);
     return memchr(text.data, '\\', text.len) != NULL ? unescaped(arena, text)
                                                      : oc_text_slice(arena, text.data, text.len);
 }

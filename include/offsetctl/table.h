@@ -25,13 +25,14 @@ typedef struct {
 typedef struct {
     const char *text;
     oc_colour colour; /* OC_RED is bold in Markdown. */
-} oc_cell;
+    unsigned width;
+} oc_table_cell;
 
 typedef struct {
     oc_arena *arena;
     const oc_column *columns;
     size_t column_count;
-    OC_VEC(oc_cell) cells;
+    OC_VEC(oc_table_cell) cells;
 } oc_table;
 
 /* An empty table over an array of columns, which it borrows. */

@@ -50,8 +50,9 @@ size_t oc_text_width(const char *text) {
 }
 
 void oc_table_add_coloured(oc_table *table, const char *text, oc_colour colour) {
-    oc_cell cell = {text != NULL ? oc_text_clean(table->arena, text, LONGEST_CELL) : "", colour};
-    OC_PUSH(table->arena, table->cells, cell);
+    text = text != NULL ? oc_text_clean(table->arena, text, LONGEST_CELL) : "";
+    OC_PUSH(table->arena, table->cells,
+            (oc_table_cell){text, colour, (unsigned)oc_text_width(text)});
 }
 
 void oc_table_add(oc_table *table, const char *text) {
@@ -64,22 +65,20 @@ static const size_t *column_widths(const oc_table *table) {
     size_t *widths = oc_alloc(table->arena, table->column_count, sizeof *widths);
     for (size_t column = 0; column < table->column_count; column++) {
         size_t widest = 0, title = strlen(table->columns[column].title);
-        for (size_t i = column; i < table->cells.len; i += table->column_count) {
-            size_t width = oc_text_width(table->cells.items[i].text);
-            widest = OC_MAX(widest, width);
-        }
+        for (size_t i = column; i < table->cells.len; i += table->column_count)
+            widest = OC_MAX(widest, (size_t)table->cells.items[i].width);
         widths[column] = widest > 0 ? OC_MAX(widest, title) : 0;
     }
     return widths;
 }
 
 /* Spaces are owed until text follows them, so that no line ends with any. */
-static void print_row(FILE *out, const oc_table *table, const oc_cell *row, const size_t *widths,
-                      size_t owed, bool colour) {
+static void print_row(FILE *out, const oc_table *table, const oc_table_cell *row,
+                      const size_t *widths, size_t owed, bool colour) {
     for (size_t i = 0; i < table->column_count; i++) {
         if (widths[i] == 0)
             continue;
-        size_t padding = widths[i] - oc_text_width(row[i].text);
+        size_t padding = widths[i] - row[i].width;
         size_t before = table->columns[i].kind == OC_COLUMN_NUMBER ? padding : 0;
         owed += before;
         if (*row[i].text != '\0') {
@@ -96,13 +95,13 @@ static void print_row(FILE *out, const oc_table *table, const oc_cell *row, cons
     fputc('\n', out);
 }
 
-static const oc_cell *heading_row(const oc_table *table) {
-    oc_cell *row = oc_alloc(table->arena, table->column_count, sizeof *row);
+static const oc_table_cell *heading_row(const oc_table *table) {
+    oc_table_cell *row = oc_alloc(table->arena, table->column_count, sizeof *row);
     for (size_t i = 0; i < table->column_count; i++) {
         char *title = oc_format(table->arena, "%s", table->columns[i].title);
         for (char *c = title; *c != '\0'; c++)
             *c = (char)toupper((unsigned char)*c);
-        row[i] = (oc_cell){title, OC_DIM};
+        row[i] = (oc_table_cell){title, OC_DIM, (unsigned)strlen(title)};
     }
     return row;
 }
@@ -128,8 +127,8 @@ static const char *markdown_heading(const oc_table *table, const size_t *widths)
     return oc_format(table->arena, "\n%s\n%s\n", titles, rules);
 }
 
-static const char *markdown_row(const oc_table *table, const oc_cell *row, const size_t *widths,
-                                const char *heading) {
+static const char *markdown_row(const oc_table *table, const oc_table_cell *row,
+                                const size_t *widths, const char *heading) {
     oc_capture capture;
     FILE *out = oc_capture_begin(&capture);
     fprintf(out, "%s|", heading);

@@ -143,6 +143,7 @@ class Fleet:
     RECORDS records a minute apart, and `middle` is the time of the one at offset MIDDLE."""
 
     RECORDS, MIDDLE, COMMITTED = 20, 10, 18
+    MOST_AT_ONCE = 5000  # Kafka refuses to create 10,000 partitions in one request.
 
     def __init__(self, kafka, groups=1000, partitions=50, topics=20):
         self.kafka, self.partitions = kafka, partitions
@@ -158,7 +159,9 @@ class Fleet:
         self.commit_all()
 
     def _topic(self, start):
-        topic = self.kafka.topic(0, self.partitions)
+        topic = self.kafka.topic(0, min(self.partitions, self.MOST_AT_ONCE))
+        if self.partitions > self.MOST_AT_ONCE:
+            self.kafka.add_partitions(topic, self.partitions)
         records = [
             {"partition": partition, "value": "record", "timestamp": (start + 60 * minute) * 1000}
             for partition in range(self.partitions)

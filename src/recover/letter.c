@@ -1,7 +1,6 @@
 #include "letter.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <string.h>
 
 enum { LONGEST_TOPIC = 255, INT32_BYTES = 4, INT32_DIGITS = 9 };
@@ -165,9 +164,16 @@ oc_headers oc_letter_own_headers(const oc_message *letter, const oc_recovery_ord
 
 const char *oc_letter_id(const oc_message *letter, oc_arena *arena) {
     oc_partition partition = letter->partition;
-    bool named = partition.broker != NULL;
-    return oc_format(arena, "%s/%s%s%" PRId32 "/%" PRId64, partition.topic,
-                     named ? partition.broker : "", named ? ":" : "", partition.id, letter->offset);
+    char id[OC_DIGITS], offset[OC_DIGITS];
+    const char *broker = partition.broker != NULL ? partition.broker : "";
+    /* By hand, because printf() would show in the profile of a large recovery. */
+    char *text = oc_alloc(
+        arena, strlen(partition.topic) + strlen(broker) + sizeof id + sizeof offset + 2, 1);
+    char *at = stpcpy(stpcpy(text, partition.topic), "/");
+    if (partition.broker != NULL)
+        at = stpcpy(stpcpy(at, broker), ":");
+    stpcpy(stpcpy(stpcpy(at, oc_digits(id, partition.id)), "/"), oc_digits(offset, letter->offset));
+    return text;
 }
 
 bool oc_letter_is_skipped(const oc_message *letter, const oc_recovery_order *order) {

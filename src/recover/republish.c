@@ -107,23 +107,20 @@ static bool send_letter(republisher *self, const oc_message *letter, size_t trac
     return true;
 }
 
-static bool hand_out(republisher *self, const oc_message *letter, size_t track, oc_duration until) {
-    if (!oc_letter_is_skipped(letter, self->order)) {
-        oc_arena *scratch = oc_arena_new();
-        bool admitted = send_letter(self, letter, track, until, scratch);
-        oc_arena_free(scratch);
-        if (!admitted)
-            return false;
-    }
+static bool hand_out(republisher *self, const oc_message *letter, size_t track, oc_duration until,
+                     oc_arena *arena) {
+    if (!oc_letter_is_skipped(letter, self->order) &&
+        !send_letter(self, letter, track, until, arena))
+        return false;
     self->window->tracks.items[track].head++;
     return !self->gate->closed;
 }
 
-static void hand_out_all(republisher *self, oc_duration until) {
+static void hand_out_all(republisher *self, oc_duration until, oc_arena *arena) {
     OC_EACH (strand, self->window->strands) {
         size_t track = 0;
         for (const oc_message *letter; (letter = oc_window_peek(&track, self->window, *strand));)
-            if (!hand_out(self, letter, track, until))
+            if (!hand_out(self, letter, track, until, arena))
                 return;
     }
 }
@@ -137,7 +134,9 @@ static void deliver(oc_courier *courier, oc_duration until) {
         oc_gate_fail(self->gate, &err);
         return;
     }
-    hand_out_all(self, until);
+    oc_arena *scratch = oc_arena_new();
+    hand_out_all(self, until, scratch);
+    oc_arena_free(scratch);
     self->sender->flush(self->sender);
     for (size_t i = 0; i < self->window->tracks.len; i++)
         oc_window_settle(self->window, i,

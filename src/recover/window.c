@@ -3,9 +3,8 @@
 #include <string.h>
 
 #include "letter.h"
-#include "scan.h"
 
-enum { WINDOW_BYTES = 24 * 1024 * 1024 };
+enum { WINDOW_BYTES = 24 * 1024 * 1024, STREAM_BYTES = 8 * 1024 * 1024 };
 
 static const oc_span *span_of(const oc_window *window, size_t track) {
     return &window->census->partitions.items[track].span;
@@ -26,10 +25,15 @@ oc_window oc_window_new(const oc_census *census, oc_arena *arena) {
     for (size_t i = 0; i < count; i++)
         if (strands[i].len > 0)
             OC_PUSH(arena, window.strands, strands[i]);
+    window.stream.patience = census->order->timeout;
+    if (census->order->deliver != OC_DELIVER_HOOK && census->keys.spread == 0)
+        OC_EACH (partition, census->partitions)
+            OC_PUSH(arena, window.stream.spans, partition->span);
     return window;
 }
 
 void oc_window_free(oc_window *window) {
+    oc_scan_close(&window->stream);
     OC_EACH (track, window->tracks)
         oc_arena_free(track->arena);
 }
@@ -104,6 +108,23 @@ static oc_message copy_letter(const oc_message *letter, size_t size, oc_arena *a
     return copy;
 }
 
+static void empty(oc_track *track, int64_t read_to) {
+    oc_arena_free(track->arena);
+    *track = (oc_track){.arena = oc_arena_new(),
+                        .read_to = read_to,
+                        .delivered = track->delivered,
+                        .skipped = track->skipped};
+}
+
+/* Gives the bytes that it takes. */
+static int64_t add_letter(oc_window *window, size_t index, const oc_message *letter) {
+    oc_track *track = &window->tracks.items[index];
+    size_t size = oc_letter_size(letter);
+    OC_PUSH(track->arena, track->letters, copy_letter(letter, size, track->arena));
+    OC_LAST(track->letters)->partition = span_of(window, index)->partition;
+    return (int64_t)size;
+}
+
 /* Empties the track, and gives the offsets that are likely to fill its share of the window. */
 static oc_span start_over(oc_window *window, size_t index, int64_t share) {
     const oc_census_partition *partition = &window->census->partitions.items[index];
@@ -113,11 +134,7 @@ static oc_span start_over(oc_window *window, size_t index, int64_t share) {
     span.end = OC_MIN(span.end, span.from + 1 + share / offset_size);
 
     oc_track *track = &window->tracks.items[index];
-    oc_arena_free(track->arena);
-    *track = (oc_track){.arena = oc_arena_new(),
-                        .read_to = span.end,
-                        .delivered = track->delivered,
-                        .skipped = track->skipped};
+    empty(track, span.end);
     OC_RESERVE(track->arena, track->letters,
                OC_MIN((size_t)(span.end - span.from), 1 + (size_t)share / sizeof(oc_message)));
     return span;
@@ -127,14 +144,10 @@ static oc_span start_over(oc_window *window, size_t index, int64_t share) {
 static void keep(oc_window *window, const oc_message *letter, int64_t *room) {
     size_t index = oc_census_index(window->census, letter->partition);
     oc_track *track = &window->tracks.items[index];
-    if (room[index] <= 0) {
+    if (room[index] > 0)
+        room[index] -= add_letter(window, index, letter);
+    else
         track->read_to = OC_MIN(track->read_to, letter->offset);
-        return;
-    }
-    size_t size = oc_letter_size(letter);
-    room[index] -= (int64_t)size;
-    OC_PUSH(track->arena, track->letters, copy_letter(letter, size, track->arena));
-    OC_LAST(track->letters)->partition = span_of(window, index)->partition;
 }
 
 static int read_spans(oc_window *window, oc_scan *scan, int64_t *room, oc_error *err) {
@@ -146,14 +159,10 @@ static int read_spans(oc_window *window, oc_scan *scan, int64_t *room, oc_error 
             keep(window, &letter, room);
     }
     oc_scan_close(scan);
-    if (result == OC_READ_FAILED)
-        return -1;
-    for (size_t i = 0; i < window->tracks.len; i++)
-        oc_window_settle(window, i, window->tracks.items[i].settled);
-    return 0;
+    return result == OC_READ_FAILED ? -1 : 0;
 }
 
-int oc_window_fill(oc_window *window, oc_broker *broker, oc_error *err) {
+static int fill_by_shares(oc_window *window, oc_broker *broker, oc_error *err) {
     int64_t unfinished = 0, dry = 0;
     for (size_t i = 0; i < window->tracks.len; i++) {
         unfinished += window->positions[i] < span_of(window, i)->end;
@@ -177,4 +186,36 @@ int oc_window_fill(oc_window *window, oc_broker *broker, oc_error *err) {
     int rc = read_spans(window, &scan, room, err);
     oc_arena_free(scratch);
     return rc;
+}
+
+static int fill_from_stream(oc_window *window, oc_broker *broker, oc_error *err) {
+    OC_EACH (track, window->tracks)
+        if (track->settled < track->letters.len)
+            return 0;
+    OC_EACH (track, window->tracks)
+        empty(track, track->read_to);
+    window->stream.broker = broker;
+    oc_read_result result = OC_READ_IDLE;
+    for (int64_t room = STREAM_BYTES; room > 0 && result != OC_READ_DONE;) {
+        oc_message letter;
+        result = oc_scan_next(&letter, &window->stream, err);
+        if (result == OC_READ_FAILED)
+            return -1;
+        if (result == OC_READ_MESSAGE) {
+            size_t index = oc_census_index(window->census, letter.partition);
+            room -= add_letter(window, index, &letter);
+            window->tracks.items[index].read_to = letter.offset + 1;
+        }
+    }
+    for (size_t i = 0; result == OC_READ_DONE && i < window->tracks.len; i++)
+        window->tracks.items[i].read_to = span_of(window, i)->end;
+    return 0;
+}
+
+int oc_window_fill(oc_window *window, oc_broker *broker, oc_error *err) {
+    if ((window->stream.spans.len > 0 ? fill_from_stream : fill_by_shares)(window, broker, err) < 0)
+        return -1;
+    for (size_t i = 0; i < window->tracks.len; i++)
+        oc_window_settle(window, i, window->tracks.items[i].settled);
+    return 0;
 }

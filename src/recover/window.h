@@ -3,6 +3,7 @@
 #pragma once
 
 #include "census.h"
+#include "scan.h"
 
 /* One partition. Its letters are settled up to `settled`, and handed out up to `head`. */
 typedef struct {
@@ -21,6 +22,9 @@ typedef struct {
     OC_VEC(oc_track) tracks; /* As the census numbers them, */
     int64_t *positions;      /* and for each, where its settled records end. */
     OC_VEC(oc_strand) strands;
+    /* Where nothing is merged or sent side by side, one scan serves every fill, and reads ahead
+     * during the delivery. Without spans, each fill reads a share of every partition instead. */
+    oc_scan stream;
 } oc_window;
 
 oc_window oc_window_new(const oc_census *census, oc_arena *arena);

@@ -1,9 +1,9 @@
 """Recovers a million dead letters by republishing, and a share of them through an HTTP hook."""
 
 import multiprocessing
-import os
 import selectors
 import socket
+import statistics
 import struct
 import tempfile
 import time
@@ -16,6 +16,7 @@ from harness.manifests import recovery
 from harness.redis import Redis
 
 RECORDS, KEYS, PARTITIONS, VALUE = scaled(1_000_000), scaled(100_000), 8, b"x" * 200
+ROUNDS = 5
 
 
 def produce(producer, topic, **record):
@@ -75,22 +76,39 @@ def recover(kafka, topic, hooks=None, **spec):
     return measured
 
 
+def writing_seconds(kafka, topic, starts):
+    """From the first record written after `starts` to the last, by their timestamps."""
+    consumer = Consumer({**kafka.properties(), "group.id": unique()})
+    times = []
+    for number, (start, end) in enumerate(zip(starts, kafka.ends(topic), strict=True)):
+        for offset in (start, end - 1):
+            consumer.assign([TopicPartition(topic, number, offset)])
+            times.append(consumer.poll(60).timestamp()[1])
+    consumer.close()
+    return (max(times) - min(times)) / 1000
+
+
+def one_round(kafka, topic, target):
+    plain = plain_loop(kafka, topic, target)
+    starts = kafka.ends(target)
+    ours = recover(kafka, topic, deliver={"republish": "original"})
+    assert sum(kafka.ends(target)) - sum(starts) == RECORDS
+    return plain, ours.seconds, writing_seconds(kafka, target, starts), ours.megabytes
+
+
 def republishing(kafka, card):
     target = kafka.topic(0, PARTITIONS)
     topic = dead_letters(kafka, target, RECORDS, KEYS)
-    before = os.times()
-    plain = plain_loop(kafka, topic, kafka.topic(0, PARTITIONS))
-    ours = recover(kafka, topic, deliver={"republish": "original"})
-    user, system, our_user, our_system, _ = (b - a for a, b in zip(before, os.times(), strict=True))
-    assert sum(kafka.ends(target)) == RECORDS
-    card.note(f"republishing {RECORDS:,} records with {KEYS:,} keys", ours)
-    card.note("a consume-and-produce loop on confluent-kafka", f"{plain:.3f} s")
+    *times, megabytes = zip(*(one_round(kafka, topic, target) for _ in range(ROUNDS)), strict=True)
+    plain, whole, writing = map(statistics.median, times)
     card.note(
-        "processor time, of ours and of the loop",
-        f"{our_user + our_system:.1f} s, {user + system:.1f} s",
+        f"{RECORDS:,} records with {KEYS:,} keys: a loop on confluent-kafka", f"{plain:.3f} s"
     )
-    card.at_least("speed, against that loop", plain / ours.seconds, 1, "x")
-    card.at_most("memory", ours.megabytes, 100, "MB")
+    card.note("reconcile, with its survey, git and the quiet period", f"{whole:.3f} s")
+    card.at_least("  speed, against that loop", plain / whole, 1, "x")
+    card.note("of which republishing, first record to last", f"{writing:.3f} s")
+    card.at_least("  speed, against that loop", plain / writing, 1, "x")
+    card.at_most("memory", max(megabytes), 100, "MB")
     fewer = dead_letters(kafka, target, RECORDS // 4, KEYS)
     card.note(
         "a quarter of the records, with the same keys",

@@ -3,6 +3,7 @@
 import contextlib
 import struct
 
+import pytest
 from confluent_kafka import Producer
 
 from harness import eventually
@@ -165,6 +166,30 @@ def test_aborted_records_and_markers_are_passed_over(offsetctl, letters, kafka):
 
     assert offsetctl("reconcile")["r"]["replayed"] == 1
     assert (values(kafka, letters.main), letters.progress()) == ([(0, b"kept")], [4])
+
+
+@pytest.mark.parametrize("keys", ["abc", "aaa"], ids=["keys-apart", "keys-shared"])
+def test_a_backlog_larger_than_the_window_arrives_once_and_in_order(
+    offsetctl, letters, kafka, keys
+):
+    count, padding = 150, "x" * 100_000
+    letters.park(
+        *(
+            [
+                {"key": key, "value": f"{n:03}{padding}", "headers": spring(letters.main, home)}
+                for n in range(count)
+            ]
+            for home, key in enumerate(keys)
+        )
+    )
+    letters.merge(deliver=ORIGINAL)
+
+    assert offsetctl("reconcile")["r"]["replayed"] == 3 * count
+
+    arrived = values(kafka, letters.main)
+    for home in range(3):
+        assert [int(value[:3]) for at, value in arrived if at == home] == list(range(count))
+    assert letters.progress() == [count] * 3
 
 
 def test_an_empty_topic_is_recovered_at_once(offsetctl, letters):

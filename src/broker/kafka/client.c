@@ -184,7 +184,7 @@ static bool absorb(oc_kafka_client *client, rd_kafka_event_t *event) {
 rd_kafka_event_t *oc_kafka_await(oc_kafka_client *client, oc_duration until) {
     while (!oc_kafka_is_cut_off(client)) {
         /* In short steps, because the library's clock stands still while the machine sleeps. */
-        oc_duration left = until - oc_clock_uptime();
+        oc_duration left = until > 0 ? until - oc_clock_uptime() : 0;
         int wait = (int)OC_MAX(0, OC_MIN(left, 100));
         rd_kafka_event_t *event = rd_kafka_queue_poll(client->events, wait);
         if (event == NULL && left <= 0)

@@ -44,13 +44,19 @@ static oc_kafka_cursor *find(const oc_kafka_fetcher *fetcher, const char *topic,
     return cursor != NULL && cursor->topic != NULL ? cursor : NULL;
 }
 
-static oc_kafka_fetched take_event(const oc_kafka_fetcher *fetcher) {
+/* Records come in long runs of one partition. */
+static oc_kafka_cursor *cursor_of(oc_kafka_fetcher *fetcher, const rd_kafka_message_t *message) {
+    const oc_kafka_cursor *last = fetcher->last;
+    if (last == NULL || last->topic != message->rkt || last->partition.id != message->partition)
+        fetcher->last = find(fetcher, rd_kafka_topic_name(message->rkt), message->partition);
+    return fetcher->last;
+}
+
+static oc_kafka_fetched take_event(oc_kafka_fetcher *fetcher) {
     if (rd_kafka_event_type(fetcher->event) == RD_KAFKA_EVENT_FETCH) {
         const rd_kafka_message_t *message = rd_kafka_event_message_next(fetcher->event);
         return (oc_kafka_fetched){
-            .cursor = find(fetcher, rd_kafka_topic_name(message->rkt), message->partition),
-            .message = message,
-            .offset = message->offset};
+            .cursor = cursor_of(fetcher, message), .message = message, .offset = message->offset};
     }
     rd_kafka_topic_partition_t *where = rd_kafka_event_topic_partition(fetcher->event);
     rd_kafka_resp_err_t error = rd_kafka_event_error(fetcher->event);

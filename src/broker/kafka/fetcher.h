@@ -14,6 +14,7 @@ typedef struct {
     oc_kafka_client *client;
     OC_VEC(oc_kafka_cursor) cursors;
     rd_kafka_event_t *event; /* Holds the message that is lent. */
+    oc_kafka_cursor *last;   /* Of the latest message. */
 } oc_kafka_fetcher;
 
 typedef struct {

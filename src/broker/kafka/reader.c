@@ -89,7 +89,7 @@ static void note_silence(kafka_reader *self, oc_duration waited) {
 
 static oc_read_result next(oc_message *out, oc_reader *reader, oc_duration wait, oc_error *err) {
     kafka_reader *self = (kafka_reader *)reader;
-    oc_duration start = oc_clock_uptime();
+    oc_duration start = 0; /* Most records are at hand, and need no look at the clock. */
     for (bool idle = false; self->failure.reason == OC_REASON_NONE;) {
         if (self->ended.len > 0) {
             oc_kafka_cursor *cursor = self->ended.items[--self->ended.len];
@@ -100,7 +100,11 @@ static oc_read_result next(oc_message *out, oc_reader *reader, oc_duration wait,
         if (self->open == 0 || idle)
             return idle ? OC_READ_IDLE : OC_READ_DONE;
         oc_kafka_fetched fetched;
-        idle = !oc_kafka_fetch_next(&fetched, &self->fetcher, start + wait);
+        idle = !oc_kafka_fetch_next(&fetched, &self->fetcher, 0);
+        if (idle) {
+            start = start > 0 ? start : oc_clock_uptime();
+            idle = !oc_kafka_fetch_next(&fetched, &self->fetcher, start + wait);
+        }
         if (idle)
             note_silence(self, oc_clock_uptime() - start);
         else if (take(out, self, &fetched))

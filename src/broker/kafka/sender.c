@@ -11,7 +11,7 @@
 /* Large batches matter: the library spins while a batch waits behind five others. The cautious size
  * is for a topic whose limit we may not read. */
 enum { USUAL_BATCH = 1000 * 1000, CAUTIOUS_BATCH = 256 * 1024, BATCH_OVERHEAD = 128 };
-enum { KEYLESS_RUN = 1000, POLL_EVERY = 256 };
+enum { KEYLESS_RUN = 1000, POLL_EVERY = 256, NUDGES = 5, NUDGE_MS = 20 };
 
 static const oc_property sender_fixed[] = {
     {"enable.idempotence", "true"}, {"enable.gapless.guarantee", "true"},    {"acks", "all"},
@@ -37,6 +37,7 @@ typedef struct {
     OC_VEC(target *) targets;
     oc_map by_name;
     size_t pending, keyless;
+    int nudges; /* Left for the current handle. */
 } kafka_sender;
 
 static void set_batch_size(kafka_sender *self, int64_t size) {
@@ -45,6 +46,7 @@ static void set_batch_size(kafka_sender *self, int64_t size) {
         {"batch.size", oc_format(self->arena, "%" PRId64, size)},
         {"message.timeout.ms", oc_format(self->arena, "%" PRId64, timeout)},
         {"message.max.bytes", "67108864"}, /* Whether a record is too large is for its topic. */
+        {"linger.ms", "2"},
         {"queue.buffering.max.kbytes", "65536"},
         {"queue.buffering.max.messages", "30000"},
         {NULL, NULL}};
@@ -110,8 +112,20 @@ static void serve(kafka_sender *self, oc_duration wait) {
     }
 }
 
+/* A new producer asks for its id before it has a broker to ask, and then waits half a second,
+ * unless an answer with metadata comes first. */
+static void nudge(kafka_sender *self) {
+    const struct rd_kafka_metadata *metadata = NULL;
+    if (rd_kafka_metadata(self->producer.handle, 0, NULL, &metadata, NUDGE_MS) == 0)
+        rd_kafka_metadata_destroy(metadata);
+    serve(self, NUDGE_MS);
+}
+
 static void flush(oc_sender *sender) {
     kafka_sender *self = (kafka_sender *)sender;
+    for (; self->pending > 0 && self->nudges > 0; self->nudges--)
+        nudge(self);
+    self->nudges = 0;
     while (self->pending > 0)
         serve(self, 100);
 }
@@ -160,6 +174,8 @@ static int find_target(target **out, kafka_sender *self, const char *name, oc_er
         return -1;
     if ((*out)->topic != NULL)
         return 0;
+    if (self->producer.handle == NULL)
+        self->nudges = NUDGES;
     if (oc_kafka_connect(&self->producer, err) < 0)
         return -1;
     (*out)->topic = rd_kafka_topic_new(self->producer.handle, name, NULL);

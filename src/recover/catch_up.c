@@ -103,12 +103,22 @@ static bool commit(oc_catch_up *self) {
     return accepted;
 }
 
+static bool wants_more(const oc_catch_up *self) {
+    return oc_window_is_settled(&self->window) && !oc_window_is_complete(&self->window) &&
+           !self->gate.closed && oc_gate_has_permit(&self->gate);
+}
+
 static void deliver_a_slice(oc_catch_up *self) {
-    oc_error err;
-    if (oc_window_fill(&self->window, self->gate.broker, &err) < 0)
-        oc_gate_fail(&self->gate, &err);
-    else
-        self->courier->deliver(self->courier, oc_clock_uptime() + SLICE_MS);
+    oc_duration until = 0; /* Counted from the first fill, so that a slow one leaves time. */
+    do {
+        oc_error err;
+        if (oc_window_fill(&self->window, self->gate.broker, &err) < 0) {
+            oc_gate_fail(&self->gate, &err);
+            return;
+        }
+        until = until > 0 ? until : oc_clock_uptime() + SLICE_MS;
+        self->courier->deliver(self->courier, until);
+    } while (wants_more(self) && oc_clock_uptime() < until);
 }
 
 static oc_duration end(oc_catch_up *self) {

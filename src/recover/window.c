@@ -77,6 +77,13 @@ void oc_window_settle(oc_window *window, size_t index, size_t count) {
         count < track->letters.len ? track->letters.items[count].offset : track->read_to;
 }
 
+bool oc_window_is_settled(const oc_window *window) {
+    OC_EACH (track, window->tracks)
+        if (track->settled < track->letters.len)
+            return false;
+    return true;
+}
+
 bool oc_window_is_complete(const oc_window *window) {
     for (size_t i = 0; i < window->tracks.len; i++)
         if (window->positions[i] < span_of(window, i)->end)
@@ -189,9 +196,8 @@ static int fill_by_shares(oc_window *window, oc_broker *broker, oc_error *err) {
 }
 
 static int fill_from_stream(oc_window *window, oc_broker *broker, oc_error *err) {
-    OC_EACH (track, window->tracks)
-        if (track->settled < track->letters.len)
-            return 0;
+    if (!oc_window_is_settled(window))
+        return 0;
     OC_EACH (track, window->tracks)
         empty(track, track->read_to);
     window->stream.broker = broker;

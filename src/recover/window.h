@@ -32,6 +32,7 @@ void oc_window_free(oc_window *window);
 
 /* Reads on where a strand cannot go on without. Nothing may be handed out and not settled. */
 int oc_window_fill(oc_window *window, oc_broker *broker, oc_error *err);
+bool oc_window_is_settled(const oc_window *window); /* All that it holds now. */
 bool oc_window_is_complete(const oc_window *window);
 
 /* The rest may run side by side for different strands. */

@@ -2,9 +2,12 @@
 #include <string.h>
 
 #include "kafka.h"
+#include "offsetctl/system.h"
 
 /* From this many groups on, it pays to ask first which are empty and who coordinates them. */
 enum { MANY_GROUPS = 20 };
+/* And from this many, to open a second connection. A third was no faster. */
+enum { VERY_MANY_GROUPS = 200 };
 
 typedef struct {
     oc_arena *arena, *scratch;
@@ -251,6 +254,39 @@ static int read_each(oc_kafka_client *client, oc_groups groups, survey *found, o
     return 0;
 }
 
+/* Some of the groups, on a handle of their own. */
+typedef struct {
+    oc_kafka_client *client;
+    oc_groups groups;
+    survey found;
+    oc_error err;
+} lane;
+
+static void read_lane(void *item, oc_arena *arena) {
+    lane *self = item;
+    self->found.arena = arena;
+    self->found.scratch = oc_arena_new();
+    oc_kafka_begin(self->client);
+    (void)read_each(self->client, self->groups, &self->found, &self->err);
+    oc_arena_free(self->found.scratch);
+}
+
+/* The library asks about one group a request, and a broker takes one request at a time from a
+ * connection. */
+static int read_in_halves(oc_kafka *kafka, oc_groups groups, const survey *found, oc_error *err) {
+    size_t half = groups.len / 2, rest = groups.len - half;
+    lane lanes[] = {{&kafka->admin, {groups.items, half, half}, *found, {0}},
+                    {&kafka->spare, {groups.items + half, rest, rest}, *found, {0}}};
+    oc_parallel(read_lane, lanes, OC_COUNT(lanes), sizeof *lanes, found->arena);
+    for (size_t i = 0; i < OC_COUNT(lanes); i++) {
+        if (lanes[i].err.reason != OC_REASON_NONE) {
+            *err = lanes[i].err;
+            return -1;
+        }
+    }
+    return 0;
+}
+
 /* The broker leaves out the commits on a topic that we may not describe, and says nothing. */
 static int find_denied(oc_kafka_client *client, oc_groups groups, survey *found, oc_error *err) {
     oc_kafka_catalog unseen = {.arena = found->scratch};
@@ -279,7 +315,9 @@ int oc_kafka_read_groups(oc_broker *broker, oc_groups groups, unsigned flags, oc
     survey found = {.arena = arena, .scratch = oc_arena_new(), .flags = flags};
     int rc = groups.len >= MANY_GROUPS ? look_ahead(client, &found, err) : 0;
     if (rc == 0)
-        rc = read_each(client, groups, &found, err);
+        rc = groups.len >= VERY_MANY_GROUPS
+                 ? read_in_halves((oc_kafka *)broker, groups, &found, err)
+                 : read_each(client, groups, &found, err);
     if (rc == 0)
         rc = find_denied(client, groups, &found, err);
     oc_arena_free(found.scratch);

@@ -70,6 +70,7 @@ static void close_kafka(oc_broker *broker) {
     oc_kafka *kafka = (oc_kafka *)broker;
     oc_kafka_release(&kafka->admin);
     oc_kafka_release(&kafka->peeker);
+    oc_kafka_release(&kafka->spare);
     oc_arena_free(kafka->arena);
 }
 
@@ -99,9 +100,9 @@ int oc_kafka_open(oc_broker **out, const oc_cluster_config *config, oc_duration 
     kafka->arena = arena;
     kafka->cluster.timeout = timeout;
     kafka->cluster.token_command = config->kafka.oauth_exec;
-    kafka->admin.cluster = kafka->peeker.cluster = &kafka->cluster;
+    kafka->admin.cluster = kafka->spare.cluster = kafka->peeker.cluster = &kafka->cluster;
     kafka->peeker.role = &oc_kafka_peek_role;
-    kafka->admin.role = &admin_role;
+    kafka->admin.role = kafka->spare.role = &admin_role;
     if (oc_kafka_settings(&kafka->cluster.settings, &config->kafka, arena, err) < 0 ||
         oc_kafka_check(&kafka->admin, err) < 0) {
         close_kafka(&kafka->broker);

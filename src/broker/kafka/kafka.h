@@ -10,6 +10,7 @@ typedef struct {
     oc_arena *arena;
     oc_kafka_cluster cluster;
     oc_kafka_client admin, peeker;
+    oc_kafka_client spare; /* Like `admin`, for reading many groups. */
 } oc_kafka;
 
 /* The broker's admin client, with an operation begun. */

@@ -9,7 +9,7 @@ from common import RELEASE, SCALE, Fleet, Scorecard, broker, measure, scaled
 from harness import CACHE, ROOT
 from harness.kafka_server import consumer_groups_command
 
-ROUNDS = 9
+ROUNDS = 31
 LAG = Fleet.RECORDS - Fleet.COMMITTED
 
 

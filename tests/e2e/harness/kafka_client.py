@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import threading
 from datetime import datetime
 
@@ -157,9 +158,10 @@ class Kafka:
         errors = []
         # With this the producer knows the partitions now, and not at its next look in a second.
         self.producer.list_topics(topic, timeout=60)
-        for record in records:
-            self.producer.produce(topic, on_delivery=lambda e, _: errors.append(e), **record)
-        assert self.producer.flush(60) == 0 and not any(errors), set(map(str, errors))
+        for batch in itertools.batched(records, 50_000):  # The producer's queue holds 100,000.
+            for record in batch:
+                self.producer.produce(topic, on_delivery=lambda e, _: errors.append(e), **record)
+            assert self.producer.flush(60) == 0 and not any(errors), set(map(str, errors))
 
     def read(self, topic):
         """Every committed record of the topic, as confluent-kafka messages."""

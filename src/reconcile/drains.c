@@ -16,6 +16,7 @@ typedef enum { CALL_NONE, CALL_STOP, CALL_CHECK, CALL_START } call_kind;
 typedef struct {
     call_kind kind;
     oc_hook_call call;
+    oc_duration stop_by;
     oc_stage stage;
     bool failed;
     oc_error detail;
@@ -30,7 +31,7 @@ struct oc_drain_run {
     oc_error detail;
     bool orphaned; /* The ledger has no hold for it, so nobody else would start them. */
     call_kind due;
-    oc_duration check_at, retry_at, retry_pause;
+    oc_duration stop_by, check_at, retry_at, retry_pause;
     oc_job *job;
     errand errand; /* The job's. */
 };
@@ -65,6 +66,8 @@ static void run_errand(void *item, oc_arena *unused) {
     if (e->kind == CALL_START) {
         e->failed = e->failed || oc_hook_start(&e->call, arena, &e->detail) < 0;
         e->stage = e->failed ? OC_STAGE_START_FAILED : OC_STAGE_STARTED;
+    } else if (e->kind == CALL_STOP && oc_clock_uptime() >= e->stop_by) {
+        e->stage = OC_STAGE_NONE; /* Another may have the hold by now; it must be taken anew. */
     } else if (e->kind == CALL_STOP &&
                (e->failed || oc_hook_stop(&e->call, arena, &e->detail) < 0)) {
         e->stage = OC_STAGE_STOP_FAILED;
@@ -104,7 +107,7 @@ static void advance(const oc_drains *drains, run *r, oc_duration patience) {
         r->due = CALL_CHECK;
     if (r->due == CALL_NONE)
         return;
-    r->errand = (errand){.kind = r->due, .stage = r->stage};
+    r->errand = (errand){.kind = r->due, .stop_by = r->stop_by, .stage = r->stage};
     r->errand.failed = make_call(&r->errand.call, drains->config, &r->hold, &r->errand.detail) < 0;
     r->due = CALL_NONE;
     r->job = oc_job_start(run_errand, &r->errand, NULL);
@@ -148,12 +151,13 @@ static void drop_run(oc_drains *drains, run *r) {
     oc_arena_free(r->arena);
 }
 
-static void stop(oc_drains *drains, const oc_hold *hold) {
+static void stop(oc_drains *drains, const oc_hold *hold, oc_duration stop_by) {
     run *r = run_for(drains, hold);
     oc_log(OC_LOG_INFO, "hook %s: stopping the consumers", hold->hook);
     r->stage = r->reported = OC_STAGE_STOPPING;
     oc_error_set(&r->detail, OC_REASON_NONE, "its stop call has not returned");
     r->due = CALL_STOP;
+    r->stop_by = stop_by;
     advance(drains, r, 0);
 }
 
@@ -288,12 +292,12 @@ void oc_drains_inspect(const oc_drains *drains, oc_plan *plan) {
             give_up_hold(plan, each->hold->hook, each->fault);
 }
 
-void oc_drains_follow(oc_drains *drains, const oc_plan *plan, bool won, bool may_stop) {
+void oc_drains_follow(oc_drains *drains, const oc_plan *plan, bool won, oc_duration stop_by) {
     OC_EACH (next, plan->holds) {
         run *r = find_run(drains, next->hold.hook);
         bool taken_over = is_foreign(drains, oc_view_hold(plan->in.ledger, next->hold.hook));
-        if (next->step == OC_HOLD_TAKE && won && may_stop) {
-            stop(drains, &next->hold);
+        if (next->step == OC_HOLD_TAKE && won && oc_clock_uptime() < stop_by) {
+            stop(drains, &next->hold, stop_by);
         } else if (next->step == OC_HOLD_DELETE && won) {
             drop_run(drains, r);
         } else if (next->step == OC_HOLD_RETURN) {

@@ -25,9 +25,9 @@ oc_hooks_progress oc_drains_progress(oc_drains *drains, const oc_ledger_view *vi
 
 /* Before the commit: notes what to restore for each new hold, or blocks its holders. */
 void oc_drains_inspect(const oc_drains *drains, oc_plan *plan);
-/* After it, unless it lost. Consumers are started even if it failed, and stopped only if
- * `may_stop`. */
-void oc_drains_follow(oc_drains *drains, const oc_plan *plan, bool won, bool may_stop);
+/* After it, unless it lost. Consumers are started even if it failed, and stopped only before
+ * `stop_by`, on the boot clock. */
+void oc_drains_follow(oc_drains *drains, const oc_plan *plan, bool won, oc_duration stop_by);
 /* After the writes: starts the consumers that no item needs stopped any longer. */
 void oc_drains_release(oc_drains *drains, const oc_plan *plan);
 /* Without the remote: starts the consumers of every hold that has lapsed by `now`. */

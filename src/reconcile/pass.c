@@ -160,7 +160,7 @@ static bool act(oc_controller *c) {
         abandon_intents(c, &journal, attempt, push);
     if (push == OC_PUSH_LOST)
         return false;
-    oc_drains_follow(&c->drains, &c->plan, push == OC_PUSH_WON, oc_clock_uptime() < send_by);
+    oc_drains_follow(&c->drains, &c->plan, push == OC_PUSH_WON, send_by);
     if (push != OC_PUSH_WON) {
         report_error(c, &err);
         return true;

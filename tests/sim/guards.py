@@ -103,8 +103,8 @@ GUARDS = [
         "consumers are stopped only once the ledger has the hold",
         "started",
         "src/reconcile/drains.c",
-        "OC_HOLD_TAKE && won && may_stop",
-        "OC_HOLD_TAKE && may_stop",
+        "OC_HOLD_TAKE && won &&",
+        "OC_HOLD_TAKE &&",
     ),
     Guard(
         "a hold that has lapsed is taken over",

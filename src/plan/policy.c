@@ -111,6 +111,21 @@ static void check_rule(inspection *in, const oc_policy_rule *rule) {
                          manifest->group.name));
 }
 
+/* A recovery moves its recovery group with no backup, and past any limit. So that cannot be a group
+ * of consumers that a rule protects. */
+static void check_recovery_group(inspection *in, const oc_policy_rule *rule) {
+    const oc_manifest *manifest = in->manifest;
+    const char *group = manifest->recovery.recovery_group;
+    bool protects = rule->groups.len > 0 || rule->limits.max_skipped != OC_UNSET;
+    if (protects && !oc_ends_with(group, "-recovery") &&
+        oc_rule_matches(rule, manifest->at.file, in->cluster, group))
+        object(in, manifest->at, OC_REASON_POLICY_DENIED,
+               oc_format(in->arena,
+                         "the policy protects group \"%s\", so it cannot hold a recovery's "
+                         "progress; use a recoveryGroup that ends with \"-recovery\"",
+                         group));
+}
+
 static void check_policy(inspection *in) {
     const oc_manifest *manifest = in->manifest;
     bool any_paths = false, under_some = false;
@@ -119,6 +134,8 @@ static void check_policy(inspection *in) {
         under_some |= under_paths(rule, manifest->at.file);
         if (oc_rule_matches(rule, manifest->at.file, in->cluster, manifest->group.name))
             check_rule(in, rule);
+        if (manifest->kind == OC_KIND_RECOVERY)
+            check_recovery_group(in, rule);
     }
     if (any_paths && !under_some)
         object(in, manifest->at, OC_REASON_POLICY_DENIED,

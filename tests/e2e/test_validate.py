@@ -109,6 +109,15 @@ def test_a_config_adds_clusters_hooks_and_policy_but_needs_no_secret(cli, repo):
     assert 'did you mean "policy"?' in cli("validate", repo.work, code=2).errors[0]["message"]
 
 
+def test_a_recovery_cannot_keep_its_progress_in_a_protected_group(cli, repo):
+    cli.config = {"policy": [{"groups": ["payments*"], "maxSkipped": 0}]}
+    spec = {"topic": "payments-events", "deliver": {"republish": {"topic": "junk"}}}
+    groups = {"moves": "payments", "own": "payments-recovery", "other": "progress"}
+    repo.write(*(recovery(n, "scratch", recoveryGroup=g, **spec) for n, g in groups.items()))
+    result = cli("validate", repo.work, code=1)
+    assert [result.state(name) for name in groups] == ["Blocked/PolicyDenied", "Valid", "Valid"]
+
+
 def test_the_manuals_examples_are_valid(cli, repo, tmp_path):
     manifests = fenced_yaml("manifests.md")
     repo.write(files={"all.yaml": "---\n".join(manifests)})

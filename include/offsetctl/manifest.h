@@ -137,6 +137,8 @@ const oc_manifest *oc_manifests_find(const oc_manifests *manifests, oc_kind kind
 /* Whether a resource that is not among the valid ones may only be broken rather than deleted: its
  * last known `file` has an error that could hide it, or another file with an error mentions it. */
 bool oc_manifests_may_hide(const oc_manifests *manifests, const char *name, const char *file);
+/* The first error that could hide a request whose name is not known; or NULL. */
+const oc_problem *oc_manifests_obscuring_error(const oc_manifests *manifests);
 
 typedef struct {
     const char *name;

@@ -252,6 +252,14 @@ bool oc_manifests_may_hide(const oc_manifests *manifests, const char *name, cons
     return false;
 }
 
+const oc_problem *oc_manifests_obscuring_error(const oc_manifests *manifests) {
+    OC_EACH (error, manifests->errors)
+        OC_EACH (obscure, manifests->broken->files)
+            if (oc_text_equal(obscure->path, error->at.file))
+                return error;
+    return NULL;
+}
+
 oc_broken_requests oc_manifests_invalid(const oc_manifests *manifests, oc_kind kind,
                                         oc_arena *arena) {
     oc_broken_requests requests = {0};

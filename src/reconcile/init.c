@@ -91,6 +91,12 @@ static int read_existing(oc_journal *journal, oc_report *report, oc_error *err) 
     oc_source_free(source);
     if (rc < 0)
         return -1;
+    const oc_problem *obscure = oc_manifests_obscuring_error(&manifests);
+    if (obscure != NULL)
+        return oc_fail(err, OC_REASON_INVALID_MANIFEST,
+                       "no ledger was created, because a request that has run already may hide in "
+                       "a broken file. Mend or delete it: %s: %s",
+                       oc_position_text(arena, obscure->at), obscure->message);
     skip_existing(journal, &manifests);
     OC_EACH (problem, manifests.errors)
         OC_PUSH(arena, report->warnings,

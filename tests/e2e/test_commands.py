@@ -41,6 +41,18 @@ def test_init_skips_a_request_that_is_invalid_for_now(uninitialised, repo, billi
     assert billing.offsets == [90, 80]
 
 
+@pytest.mark.parametrize("damage", ["kind: OffsetRest", "kind: [OffsetReset"])
+def test_init_refuses_while_a_file_may_hide_a_request(uninitialised, repo, billing, damage):
+    repo.merge(billing.reset("earliest"))
+    sound = (repo.work / "replay.yaml").read_text()
+    repo.merge(files={"replay.yaml": sound.replace("kind: OffsetReset", damage)})
+
+    assert "replay.yaml:" in uninitialised("init", code=1).errors[0]["message"]
+
+    repo.merge(files={"replay.yaml": sound})
+    assert uninitialised("init").state("replay") == "Skipped/PreExisting"
+
+
 def test_init_can_run_the_requests_that_are_there(uninitialised, repo, billing):
     repo.merge(billing.reset("earliest"))
     uninitialised("init", "--run-existing")

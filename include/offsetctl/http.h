@@ -36,6 +36,9 @@ int oc_http_send(oc_http_response *out, oc_http *http, const oc_http_request *re
 const char *oc_http_header(const oc_http_response *response, const char *name); /* Or NULL. */
 /* "HTTP 503: the start of the body", cleaned for a message. */
 const char *oc_http_describe(oc_arena *arena, const oc_http_response *response);
+/* The same where any part of `url` may be a secret, which an error page may quote. */
+const char *oc_http_describe_for(oc_arena *arena, const oc_http_response *response,
+                                 const char *url);
 /* Percent-encodes all but the unreserved characters. */
 const char *oc_url_escape(oc_arena *arena, oc_bytes text);
 /* "https://host:8443", which is safe to log; NULL unless it is a valid http or https URL. */

@@ -4,5 +4,7 @@
 
 /* Copies `value`. NULL, and a value so short that masking it would garble messages, is ignored. */
 void oc_secret_declare(const char *value);
+/* The same for a token that is renewed for months, and must not crowd the others out. */
+void oc_secret_declare_rotating(const char *value);
 /* Replaces each declared secret in `text` with "***". */
 void oc_secret_mask(char *text);

@@ -63,7 +63,8 @@ static int post(oc_action_failure *failure, const oc_action *action, oc_http *ht
     int rc = oc_http_send(&response, http, &request, arena, err);
     *failure = (oc_action_failure){response.worth_retrying, response.retry_after};
     if (rc == 0 && response.status / 100 != 2)
-        return oc_fail(err, OC_REASON_HOOK_FAILED, "%s", oc_http_describe(arena, &response));
+        return oc_fail(err, OC_REASON_HOOK_FAILED, "%s",
+                       oc_http_describe_for(arena, &response, config->url));
     return rc;
 }
 

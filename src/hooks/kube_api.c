@@ -70,7 +70,7 @@ static int send_once(oc_http_response *out, oc_kube *kube, oc_http_request reque
         read_line(&token, kube->config.token_file, kube->arena, err) < 0)
         return -1;
     if (token != NULL) {
-        oc_secret_declare(token);
+        oc_secret_declare_rotating(token);
         oc_property header = {"Authorization", oc_format(kube->arena, "Bearer %s", token)};
         OC_UNSHARE(kube->arena, request.headers);
         OC_PUSH(kube->arena, request.headers, header);

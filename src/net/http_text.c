@@ -1,9 +1,12 @@
 /* The parts of the HTTP client that only handle text. */
+#include <string.h>
 #include <strings.h>
 
 #include "curl_setup.h"
 #include "offsetctl/http.h"
 #include "offsetctl/secret.h"
+
+enum { SHORTEST_SECRET = 8 };
 
 const char *oc_http_header(const oc_http_response *response, const char *name) {
     OC_EACH (header, response->headers)
@@ -20,6 +23,20 @@ const char *oc_http_describe(oc_arena *arena, const oc_http_response *response) 
     oc_secret_mask(body);
     const char *start = oc_text_clean(arena, body, 200);
     return oc_format(arena, "HTTP %d%s%s", response->status, *start != '\0' ? ": " : "", start);
+}
+
+const char *oc_http_describe_for(oc_arena *arena, const oc_http_response *response,
+                                 const char *url) {
+    char *body = oc_format(arena, "%s", response->body.data != NULL ? response->body.data : "");
+    char *rest = oc_format(arena, "%s", url);
+    oc_secret_mask(body);
+    for (const char *part; (part = strsep(&rest, "/?&=")) != NULL;) {
+        size_t len = strlen(part);
+        for (char *at = body; len >= SHORTEST_SECRET && (at = strstr(at, part)) != NULL; at += len)
+            memset(at, '*', len);
+    }
+    return oc_http_describe(
+        arena, &(oc_http_response){.status = response->status, .body = oc_bytes_of(body)});
 }
 
 const char *oc_url_escape(oc_arena *arena, oc_bytes text) {

@@ -8,7 +8,6 @@
 enum {
     LONGEST_WEBHOOK = 1000 * 1000, /* Web servers commonly stop at a megabyte. */
     SAFE_WEBHOOK = 16 * 1024,      /* Every receiver takes this much. */
-    SHORTEST_SECRET = 8,
     CHAT_APPETITE = 200,
     FORGE_APPETITE = 10000
 };
@@ -59,18 +58,6 @@ oc_duration oc_channel_ready_at(const oc_channel *channel) {
     return service != NULL ? ready_for(channel, service, 1) : 0;
 }
 
-/* An error page may quote the path or the query, and any part of them may be the secret. */
-static const char *describe_refusal(oc_arena *arena, oc_http_response response, const char *url) {
-    char *body = oc_format(arena, "%s", response.body.data), *rest = oc_format(arena, "%s", url);
-    for (const char *part; (part = strsep(&rest, "/?&=")) != NULL;) {
-        size_t len = strlen(part);
-        for (char *at = body; len >= SHORTEST_SECRET && (at = strstr(at, part)) != NULL; at += len)
-            memset(at, '*', len);
-    }
-    response.body = oc_bytes_of(body);
-    return oc_http_describe(arena, &response);
-}
-
 static int post(oc_attempt *out, oc_channel *channel, oc_properties headers, oc_bytes body,
                 oc_arena *arena, oc_error *err) {
     if (channel->http == NULL)
@@ -89,7 +76,7 @@ static int post(oc_attempt *out, oc_channel *channel, oc_properties headers, oc_
     out->retry_after = response.retry_after;
     if (rc == 0 && response.status / 100 != 2)
         return oc_fail(err, OC_REASON_NOTIFY_FAILED, "%s: %s", oc_url_origin(arena, request.url),
-                       describe_refusal(arena, response, request.url));
+                       oc_http_describe_for(arena, &response, request.url));
     return rc;
 }
 

@@ -235,6 +235,17 @@ def test_a_key_that_is_parked_again_stays_blocked(offsetctl, letters, receiver, 
     assert any("1 key" in warning for warning in done["r"]["warnings"])
 
 
+def test_an_answer_that_quotes_the_hooks_url_gives_no_secret_away(offsetctl, letters, receiver):
+    letters.park("a")
+    offsetctl.config["hooks"]["quoting"] = {"url": f"{receiver.url}/retry/s3cr3t-in-the-path"}
+    receiver.respond = lambda _: (404, "Cannot POST /retry/s3cr3t-in-the-path")
+    letters.merge(deliver={"hook": "quoting"})
+
+    message = offsetctl("reconcile", code=1)["r"]["message"]
+
+    assert "HTTP 404: Cannot POST /retry/***" in message and "s3cr3t" not in message
+
+
 def test_a_slow_hook_holds_up_no_other_resource(offsetctl, letters, kafka, receiver, repo):
     letters.park("ab")
     receiver.respond = pause = Pause(b"a0")

@@ -52,7 +52,7 @@ static int fetch(oc_kafka_token *token, oc_texts command, oc_duration timeout, o
     text += strspn(text, BLANKS);
     if ((*text == '{' ? parse_response(token, result.out, err) : parse_words(token, text, err)) < 0)
         return -1;
-    oc_secret_declare(token->value);
+    oc_secret_declare_rotating(token->value);
     if (token->expires <= oc_clock_now())
         return oc_fail(err, OC_REASON_NOT_AUTHORIZED, "its token expired at %s",
                        oc_time_text(token->arena, token->expires));

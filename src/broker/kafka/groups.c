@@ -273,18 +273,19 @@ static void read_lane(void *item, oc_arena *arena) {
 
 /* The library asks about one group a request, and a broker takes one request at a time from a
  * connection. */
-static int read_in_halves(oc_kafka *kafka, oc_groups groups, const survey *found, oc_error *err) {
+static int read_in_halves(oc_kafka *kafka, oc_groups groups, survey *found, oc_error *err) {
     size_t half = groups.len / 2, rest = groups.len - half;
     lane lanes[] = {{&kafka->admin, {groups.items, half, half}, *found, {0}},
                     {&kafka->spare, {groups.items + half, rest, rest}, *found, {0}}};
     oc_parallel(read_lane, lanes, OC_COUNT(lanes), sizeof *lanes, found->arena);
-    for (size_t i = 0; i < OC_COUNT(lanes); i++) {
-        if (lanes[i].err.reason != OC_REASON_NONE) {
-            *err = lanes[i].err;
-            return -1;
-        }
+    if (lanes[0].err.reason != OC_REASON_NONE) {
+        *err = lanes[0].err;
+        return -1;
     }
-    return 0;
+    if (lanes[1].err.reason == OC_REASON_NONE)
+        return 0;
+    /* The broker may allow us no second connection. */
+    return read_each(oc_kafka_admin(&kafka->broker), lanes[1].groups, found, err);
 }
 
 /* The broker leaves out the commits on a topic that we may not describe, and says nothing. */
@@ -294,6 +295,7 @@ static int find_denied(oc_kafka_client *client, oc_groups groups, survey *found,
         OC_EACH (topic, group->topics)
             if (OC_SEARCH(group->commits, topic, oc_by_name) == NULL)
                 oc_kafka_catalog_add(&unseen, *topic);
+    oc_kafka_begin(client); /* A group whose coordinator is away has used up the time. */
     if (oc_kafka_describe(client, &unseen, err) < 0)
         return -1;
     OC_EACH (group, groups) {

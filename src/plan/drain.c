@@ -81,7 +81,8 @@ static const char *find_obstacle(oc_plan *plan, const oc_plan_item *item, oc_act
 static void follow_own_drain(oc_plan *plan, oc_plan_item *item, const oc_hold *hold,
                              oc_activity activity, const char *obstacle) {
     oc_hook_progress progress = progress_of(plan, item->holds);
-    oc_stage stage = hold != NULL && is_ours(plan, hold) ? progress.stage : OC_STAGE_NONE;
+    bool ours = hold != NULL && is_ours(plan, hold);
+    oc_stage stage = ours ? progress.stage : OC_STAGE_NONE;
     bool quiet = is_quiet(activity);
     if (stage == OC_STAGE_STOP_FAILED)
         fail_drain(plan, item, OC_REASON_DRAIN_FAILED, "could not stop the consumers",
@@ -92,7 +93,7 @@ static void follow_own_drain(oc_plan *plan, oc_plan_item *item, const oc_hold *h
         keep_holding(plan, item, hold, item->record->status.message);
     else if (stage == OC_STAGE_STOPPED && quiet)
         item->apply = activity == OC_ACTIVITY_DRAINED;
-    else if (!quiet || stage == OC_STAGE_STOPPING) /* One taken over gets its chance first. */
+    else if (!quiet || ours) /* One taken over gets its chance first. */
         keep_holding(plan, item, hold, obstacle);
 }
 

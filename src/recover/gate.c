@@ -110,6 +110,7 @@ static int note_ends(oc_gate *gate, const oc_topic *topic, oc_error *err) {
 static int check_later_letters(oc_gate *gate, oc_arena *arena, oc_error *err) {
     oc_topic topic = {.name = gate->census->order->topic};
     oc_topics topics = {&topic, 1, 1};
+    gate->looks_at_topic++;
     if (gate->broker->ops->read_topics(gate->broker, topics, OC_READ_HIGH_WATERMARK, arena, err) <
             0 ||
         check_fault(topic.fault, err) < 0 || note_ends(gate, &topic, err) < 0)
@@ -117,22 +118,25 @@ static int check_later_letters(oc_gate *gate, oc_arena *arena, oc_error *err) {
     return mark_later_keys(gate, err);
 }
 
+static void look(oc_gate *gate, bool at_topic, bool at_group) {
+    oc_arena *scratch = oc_arena_new();
+    oc_error err;
+    gate->disturbed = (at_topic && check_later_letters(gate, scratch, &err) < 0) ||
+                      (at_group && check_main_group(gate, scratch, &err) < 0);
+    if (gate->disturbed)
+        close_with(gate, &err);
+    oc_arena_free(scratch);
+}
+
 /* Moves `now` on if it has to look. */
 static bool is_undisturbed(oc_gate *gate, oc_duration *now) {
     oc_duration start = *now;
     if (gate->disturbed || start < gate->trusted_until)
         return !gate->disturbed;
-    oc_arena *scratch = oc_arena_new();
-    oc_error err;
-    bool unblocks = gate->census->order->unblock_hook != NULL;
-    gate->disturbed = (unblocks && check_later_letters(gate, scratch, &err) < 0) ||
-                      check_main_group(gate, scratch, &err) < 0;
-    if (gate->disturbed)
-        close_with(gate, &err);
+    look(gate, gate->census->order->unblock_hook != NULL, true);
     *now = oc_clock_uptime();
     gate->trusted_until = *now + TRUST_MS;
     gate->spent_looking += *now - start;
-    oc_arena_free(scratch);
     return !gate->disturbed;
 }
 
@@ -163,18 +167,23 @@ bool oc_gate_admit(oc_gate *gate, oc_duration until) {
     return false;
 }
 
-/* Each key gets a look of its own, unless that would take more than a share of the time. */
+/* Each key gets a look at the main group, unless that would take more than a share of the time. */
 static bool can_afford_a_look(const oc_gate *gate) {
     return gate->spent_looking < OC_SECOND + (oc_clock_uptime() - gate->started) / LOOKING_SHARE;
 }
 
 oc_unblocking oc_gate_unblocking(oc_gate *gate, const oc_key *key) {
+    size_t looks_before = gate->looks_at_topic;
     pthread_mutex_lock(&gate->lock);
     if (can_afford_a_look(gate))
         gate->trusted_until = 0;
     oc_unblocking answer = OC_UNBLOCK_NOT_YET;
     oc_duration now = oc_clock_uptime();
-    if (is_undisturbed(gate, &now) && now < gate->permit)
+    /* The delivery itself may have parked the key again, so only a look that began since will do.
+     * Lanes that waited for the lock share one. */
+    if (is_undisturbed(gate, &now) && gate->looks_at_topic == looks_before)
+        look(gate, true, false);
+    if (!gate->disturbed && oc_gate_has_permit(gate))
         answer = key->has_later_letters ? OC_UNBLOCK_NEVER : OC_UNBLOCK_NOW;
     gate->kept_blocked += answer == OC_UNBLOCK_NEVER;
     pthread_mutex_unlock(&gate->lock);

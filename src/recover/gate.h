@@ -16,6 +16,7 @@ typedef struct {
     _Atomic oc_duration permit;
     atomic_bool halted;
     atomic_bool closed; /* For good: it was halted, or has a fault. */
+    atomic_size_t looks_at_topic;
 
     pthread_mutex_t lock; /* For the broker, the keys' marks, and all below. */
     oc_error fault;

@@ -20,7 +20,7 @@ typedef struct {
 
 static struct {
     uint64_t random;
-    oc_duration now, permit;
+    oc_duration now, permit, look_takes;
     letter log[PARTITIONS][LOG_SIZE];
     int64_t ends[PARTITIONS], committed[PARTITIONS];
     bool blocked[KEYS], awake, faulty, spread;
@@ -77,6 +77,8 @@ static void take_delivery(const char *id) {
     taken->delivered = true;
     if (fault(40))
         append(false);
+    if (world.look_takes > 0 && pick(3) == 0)
+        append(false);
     world.awake |= fault(60);
 }
 
@@ -112,6 +114,7 @@ static int read_groups(oc_broker *broker, oc_groups groups, unsigned flags, oc_a
 
 static int read_topics(oc_broker *broker, oc_topics topics, unsigned flags, oc_arena *arena,
                        oc_error *err) {
+    world.now += world.look_takes;
     for (int32_t id = 0; id < PARTITIONS; id++)
         OC_PUSH(arena, topics.items[0].partitions,
                 (oc_log_range){.partition = {.topic = "dlq", .id = id}, .latest = world.ends[id]});
@@ -224,6 +227,14 @@ static void no_fault_loses_a_record_or_clears_a_flag_early(void **state) {
     }
 }
 
+static void a_key_that_is_parked_again_stays_blocked_however_dear_a_look_is(void **state) {
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        start_world(seed, 60, false);
+        world.look_takes = 80;
+        assert_true(attempt(OC_UNSET).complete); /* Each unblocking is checked as it comes. */
+    }
+}
+
 static void order_holds_when_the_records_outgrow_the_window(void **state) {
     for (uint64_t seed = 0; seed < 4; seed++) {
         start_world(seed, 50, true);
@@ -240,8 +251,10 @@ static void the_rate_holds_for_all_partitions_together(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(no_fault_loses_a_record_or_clears_a_flag_early),
-                                       TEST(order_holds_when_the_records_outgrow_the_window),
-                                       TEST(the_rate_holds_for_all_partitions_together)};
+    const struct CMUnitTest tests[] = {
+        TEST(no_fault_loses_a_record_or_clears_a_flag_early),
+        TEST(a_key_that_is_parked_again_stays_blocked_however_dear_a_look_is),
+        TEST(order_holds_when_the_records_outgrow_the_window),
+        TEST(the_rate_holds_for_all_partitions_together)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -59,8 +59,9 @@ typedef OC_VEC(oc_seen_topic) oc_seen_topics;
 /* What a recovery has done, over all of its attempts. */
 typedef struct {
     int64_t delivered, skipped;
-    oc_moves moves; /* From where it began to its progress; `latest` is the noted end. */
-    bool may_lag;   /* The recovery group may be further on: its last holder has not reported. */
+    oc_moves moves;    /* From where it began to its progress; `latest` is the noted end. */
+    bool may_lag;      /* The recovery group may be further on: its last holder has not reported. */
+    const char *group; /* The recovery group. */
 } oc_recovered;
 
 typedef struct {

@@ -110,6 +110,7 @@ static const oc_shape seen = {sizeof(oc_seen_topic), seen_fields, OC_COUNT(seen_
 _Static_assert(offsetof(oc_seen_topic, topic) == 0, "its shape begins with the topic's");
 
 static const oc_shape_field recovered_fields[] = {
+    FIELD(oc_recovered, group, "group", TEXT, IF_SET),
     FIELD(oc_recovered, delivered, "delivered", COUNT, ALWAYS),
     FIELD(oc_recovered, skipped, "skipped", COUNT, ALWAYS),
     FIELD(oc_recovered, may_lag, "mayLag", BOOL, IF_SET),

@@ -110,12 +110,43 @@ static bool refuse_progress(oc_plan *plan, oc_plan_item *item, const oc_log_rang
                           log->latest, commit, item->recovery->order.recovery_group);
 }
 
-static bool add_span(oc_plan *plan, oc_plan_item *item, const oc_log_range *log,
-                     const oc_group *progress) {
+static bool has_read(const oc_record *record, const oc_topic *topic) {
+    OC_EACH (was, record->intent.topics)
+        if (was->id != NULL && oc_text_equal(was->id, topic->id))
+            return true;
+    return false;
+}
+
+/* Kafka drops the commits of a group that has had no members for a week, and starting over would
+ * deliver stale records after newer ones. So the latest recovery's record stands in for them. */
+static oc_moves recorded_progress(const oc_plan *plan, const oc_plan_item *item,
+                                  const oc_topic *topic) {
+    const oc_record *latest = NULL;
+    OC_EACH (each, plan->in.ledger->records) {
+        const oc_record *record = *each;
+        if (oc_text_equal(record->recovered.group, item->recovery->order.recovery_group) &&
+            has_read(record, topic) && (latest == NULL || record->intent.at > latest->intent.at))
+            latest = record;
+    }
+    return latest != NULL ? latest->recovered.moves : (oc_moves){0};
+}
+
+static int64_t progress_on(oc_plan *plan, oc_plan_item *item, oc_partition partition,
+                           const oc_group *progress, oc_moves recorded) {
+    int64_t commit = oc_offsets_find(progress->commits, partition);
+    const oc_move *known = OC_SEARCH(recorded, &partition, oc_by_partition);
+    if (commit != OC_NO_OFFSET || known == NULL)
+        return commit;
+    oc_item_warn(plan, item,
+                 "group \"%s\" has lost commits, so this goes on from the progress in the ledger",
+                 progress->name);
+    return known->target;
+}
+
+static bool add_span(oc_plan *plan, oc_plan_item *item, const oc_log_range *log, int64_t commit) {
     oc_recovery_plan *next = item->recovery;
     if (!oc_item_check_fault(plan, item, item->manifest->recovery.topic.at, log->fault))
         return false;
-    int64_t commit = oc_offsets_find(progress->commits, log->partition);
     if (commit != OC_NO_OFFSET && (commit < log->earliest || commit > log->latest))
         return refuse_progress(plan, item, log, commit);
     if (next->order.unblock_hook != NULL && log->high_watermark > log->latest) {
@@ -171,8 +202,9 @@ static bool find_spans(oc_plan *plan, oc_plan_item *item) {
                               "\"%s\" is one of the broker's own topics", topic->name);
     item->recovery->clearance.topic_id = topic->id;
     OC_PUSH(plan->arena, item->topics, (oc_topic_id){topic->name, topic->id});
+    oc_moves recorded = recorded_progress(plan, item, topic);
     OC_EACH (log, topic->partitions)
-        if (!add_span(plan, item, log, progress))
+        if (!add_span(plan, item, log, progress_on(plan, item, log->partition, progress, recorded)))
             return false;
     return resolve_skips(plan, item, topic);
 }

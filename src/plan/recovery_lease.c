@@ -125,7 +125,8 @@ static void start(oc_plan *plan, oc_plan_item *item, const oc_findings *findings
         move->before = earlier != NULL ? OC_MIN(earlier->before, move->before) : move->before;
     }
     *recovered = (oc_recovered){recovered->delivered + findings->uncounted,
-                                recovered->skipped + findings->uncounted_skips, moves, true};
+                                recovered->skipped + findings->uncounted_skips, moves, true,
+                                item->recovery->order.recovery_group};
     item->recovery->step = OC_RECOVERY_START;
     item->status.phase = OC_PHASE_APPLYING;
     item->status.reason = OC_REASON_NONE;

@@ -130,6 +130,7 @@ void oc_run_start(oc_recovery_run *run, const oc_recovery_plan *plan, const char
     oc_recovery_state *state = &run->state;
     state->attempt = oc_text_copy(arena, attempt);
     state->base = plan->recovered;
+    state->base.group = oc_text_copy(arena, state->base.group);
     OC_UNSHARE(arena, state->base.moves);
     OC_EACH (move, state->base.moves)
         move->partition = oc_partition_copy(arena, move->partition);

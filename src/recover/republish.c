@@ -20,13 +20,18 @@ typedef struct {
     OC_VEC(target) targets;
     oc_sender *sender;
     size_t *first_failed; /* For each track; SIZE_MAX if none has. */
+    bool alone;           /* Whether the record on its way is the only one. */
+    bool batch_refused;
+    size_t suspects; /* How many records are still to go alone, after a refused batch. */
 } republisher;
 
 /* A cluster that is away is a pause; anything else stops the recovery at this record. */
 static void fail_at(republisher *self, size_t track, size_t index, oc_error *err) {
-    if (index >= self->first_failed[track])
+    self->first_failed[track] = OC_MIN(self->first_failed[track], index);
+    /* A batch is refused as a whole, and a person may well skip the record that is named. */
+    self->batch_refused |= err->reason == OC_REASON_BROKER_REFUSED && !self->alone;
+    if (self->batch_refused && err->reason == OC_REASON_BROKER_REFUSED)
         return;
-    self->first_failed[track] = index;
     const oc_message *letter = &self->window->tracks.items[track].letters.items[index];
     oc_arena *scratch = oc_arena_new();
     oc_error_prefix(err, "stopped at %s",
@@ -80,7 +85,7 @@ static int make_copy(oc_message *out, target **to, const republisher *self,
     return 0;
 }
 
-/* False if the gate did not admit it. A record that is larger than any that its topic has taken
+/* False if it is not its turn. A record that is larger than any that its topic has taken
  * goes alone: if the broker refuses it, it takes no earlier record with it, and no later one is on
  * its way to another partition. */
 static bool send_letter(republisher *self, const oc_message *letter, size_t track,
@@ -91,18 +96,20 @@ static bool send_letter(republisher *self, const oc_message *letter, size_t trac
     oc_error err;
     bool sound = make_copy(&copy, &to, self, letter, arena, &err) == 0;
     size_t size = oc_letter_size(&copy);
-    bool alone = sound && size > to->largest_sent;
+    bool alone = !sound || size > to->largest_sent || self->suspects > 0;
     if (alone)
         self->sender->flush(self->sender);
-    if (!oc_gate_admit(self->gate, until))
+    if (self->batch_refused || !oc_gate_admit(self->gate, until))
         return false;
+    self->alone = alone;
+    self->suspects -= self->suspects > 0;
     uint64_t tag = (uint64_t)track << TRACK_SHIFT | index;
     if (!sound || self->sender->send(self->sender, &copy, tag, &err) < 0) {
         self->sender->flush(self->sender); /* An earlier failure may be the cause. */
         fail_at(self, track, index, &err);
     } else if (alone) {
         self->sender->flush(self->sender);
-        to->largest_sent = size;
+        to->largest_sent = OC_MAX(to->largest_sent, size);
     }
     return true;
 }
@@ -125,6 +132,27 @@ static void hand_out_all(republisher *self, oc_duration until, oc_arena *arena) 
     }
 }
 
+static void close_courier(oc_courier *courier) {
+    republisher *self = (republisher *)courier;
+    if (self->sender != NULL)
+        self->sender->close(self->sender);
+    self->sender = NULL;
+}
+
+/* What is not settled goes again, one by one, which finds the record at fault. */
+static void settle(republisher *self) {
+    for (size_t i = 0; i < self->window->tracks.len; i++) {
+        size_t head = self->window->tracks.items[i].head;
+        size_t arrived = OC_MIN(head, self->first_failed[i]);
+        oc_window_settle(self->window, i, arrived);
+        self->suspects += head - arrived;
+        self->first_failed[i] = SIZE_MAX;
+    }
+    if (self->batch_refused)
+        close_courier(&self->courier); /* A sender takes nothing after a failure. */
+    self->batch_refused = false;
+}
+
 static void deliver(oc_courier *courier, oc_duration until) {
     republisher *self = (republisher *)courier;
     oc_broker *broker = self->gate->broker;
@@ -138,15 +166,7 @@ static void deliver(oc_courier *courier, oc_duration until) {
     hand_out_all(self, until, scratch);
     oc_arena_free(scratch);
     self->sender->flush(self->sender);
-    for (size_t i = 0; i < self->window->tracks.len; i++)
-        oc_window_settle(self->window, i,
-                         OC_MIN(self->window->tracks.items[i].head, self->first_failed[i]));
-}
-
-static void close_courier(oc_courier *courier) {
-    republisher *self = (republisher *)courier;
-    if (self->sender != NULL)
-        self->sender->close(self->sender);
+    settle(self);
 }
 
 oc_courier *oc_republishing_courier(oc_window *window, oc_gate *gate, oc_texts targets,

@@ -93,6 +93,37 @@ def test_a_record_too_large_to_send_stops_it(offsetctl, letters, kafka):
     assert (values(kafka, small), letters.progress()) == ([(0, b"a"), (1, b"b")], [2])
 
 
+def test_the_record_at_fault_is_named_and_not_the_first_of_its_batch(offsetctl, letters, kafka):
+    compacted = kafka.topic(0, config={"cleanup.policy": "compact"})
+    keys = ["the-largest"] + ["k"] * 39
+    keys[25] = None  # A compacted topic refuses it.
+    letters.park([{"key": key, "value": f"{n:02}"} for n, key in enumerate(keys)])
+    deliver = {"republish": {"topic": compacted}}
+    letters.merge(deliver=deliver)
+
+    failed = offsetctl("reconcile", code=1)
+
+    assert failed.state("r") == "Failed/DeliveryFailed"
+    assert "partition 0 offset 25:" in failed["r"]["message"]
+    letters.merge(deliver=deliver, skip=[{"partition": 0, "offset": 25}])
+    assert offsetctl("reconcile").state("r") == "Applied"
+    assert [int(value) for _, value in values(kafka, compacted)] == [*range(25), *range(26, 40)]
+
+
+def test_the_ledger_stands_in_for_progress_that_has_expired(offsetctl, letters, kafka):
+    letter = {"value": "old", "headers": spring(letters.main)}
+    letters.park([letter] * 2)
+    letters.merge("first", deliver=ORIGINAL)
+    offsetctl("reconcile")
+    kafka.delete_group(letters.recovery_group)
+    letters.park([letter | {"value": "new"}])
+    letters.merge("second", deliver=ORIGINAL)
+
+    assert "has lost commits" in " ".join(offsetctl("plan")["second"]["warnings"])
+    assert offsetctl("reconcile")["second"]["replayed"] == 1
+    assert [value for _, value in values(kafka, letters.main)] == [b"old", b"old", b"new"]
+
+
 def test_a_record_with_no_origin_stops_it_and_is_named(offsetctl, letters, kafka):
     home = spring(letters.main)
     letters.park([{"value": "a", "headers": home}, {"value": "b"}, {"value": "c", "headers": home}])

@@ -70,6 +70,7 @@ static const oc_record *copy_record(oc_record record) {
         keep(&OC_LAST(record.history)->message);
     keep_outbox(&record.outbox);
     keep_seen(&record.seen);
+    keep(&record.recovered.group);
     record.recovered.moves =
         oc_status_copy(arena, &(oc_status){.moves = record.recovered.moves}).moves;
     return oc_copy(arena, &record, 1, sizeof record);

@@ -83,6 +83,10 @@ static int deliver(sender *self, const queue *to, const oc_message *message, con
         return 0;
     if (call->reply.is_reply && err->reason != OC_REASON_NOT_AUTHORIZED)
         err->reason = OC_REASON_DELIVERY_FAILED;
+    if (call->reply.is_reply && call->reply.code >= OC_RMQ_FLUSH_TIMED_OUT &&
+        call->reply.code <= OC_RMQ_SLAVE_TIMED_OUT)
+        return oc_wrap(err,
+                       "the master has the message, but not durably, so a retry may repeat it");
     return -1;
 }
 

@@ -210,7 +210,7 @@ def test_without_its_remote_it_writes_nothing_and_recovers_alone(
         offsetctl.config |= {"source": source, "timeout": "3s"}
         repo.merge(billing.reset({"offset": 40}))
         with billing.consumer(paused=True):
-            controller = start()
+            controller = start().wait_until_ready()
             controller.wait_for("replay", "Waiting/GroupActive")
             fault(link)
         controller.until(lambda: controller.request("/readyz")[0] == 503)

@@ -163,8 +163,31 @@ TABLE(rules,
     {"limits", RULES("atLeast: {fromEnd: 15}", ", limits: {maxSkipped: 4}"), {0}, "Blocked/LimitExceeded 80>85", NULL})
 // clang-format on
 
+static const char *after_an_old_hold_of(const char *owner) {
+    oc_plan_input input = planning_input(RESET("to: earliest, drain: {hook: app, timeout: 1m}"));
+    oc_hold hold = {.hook = "app", .owner = owner, .deadline = PLAN_NOW};
+    OC_PUSH(test_arena, hold.holders, (oc_holder){OC_KIND_RESET, "r", PLAN_NOW - OC_HOUR});
+    oc_ledger_view view = {0};
+    OC_PUSH(test_arena, view.holds, &hold);
+    input.ledger = &view;
+    model_cluster cluster = {0};
+    OC_PUSH(test_arena, cluster.logs, (model_log){"t", 0, 0, 100, 90});
+    oc_plan plan = plan_against(&cluster, &input);
+    return oc_reason_name(plan.items.items[0].status.reason);
+}
+
+static void a_hold_that_is_taken_over_gets_one_chance_to_stop(void **state) {
+    assert_string_equal(after_an_old_hold_of("another"), "Draining");
+    assert_string_equal(after_an_old_hold_of("us"), "DrainTimeout");
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(targets), TEST(refusals),  TEST(waiting),
-                                       TEST(life),    TEST(conflicts), TEST(rules)};
+    const struct CMUnitTest tests[] = {TEST(targets),
+                                       TEST(refusals),
+                                       TEST(waiting),
+                                       TEST(life),
+                                       TEST(conflicts),
+                                       TEST(rules),
+                                       TEST(a_hold_that_is_taken_over_gets_one_chance_to_stop)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
-/* tests/fixtures/ledger-1 is format 1 as it was released: add to it, and never change what is
- * there. */
+/* tests/fixtures/ledger-1 is format 1 as it was first released, and never changes.
+ * tests/fixtures/ledger-additions shows the optional keys that later releases have added. */
 #include <string.h>
 
 #include "ledger/format.h"
@@ -9,22 +9,33 @@
 #include "shell.h"
 
 #define FIXTURE "tests/fixtures/ledger-1"
+#define ADDITIONS "tests/fixtures/ledger-additions"
 #define NINE_O_CLOCK INT64_C(1798102800000)
 
-static oc_texts fixture_paths(void) {
-    oc_texts paths = {0};
-    char *rest = (char *)shell("cd \"$PROJECT\"/" FIXTURE "; find * -type f");
-    for (const char *path; (path = strsep(&rest, "\n")) != NULL;)
-        OC_PUSH(test_arena, paths, path);
-    return paths;
-}
+typedef struct {
+    const char *path; /* Within its ledger. */
+    oc_bytes content;
+} fixture_file;
+typedef OC_VEC(fixture_file) fixture_files;
 
-static oc_bytes fixture_file(const char *path) {
+static oc_bytes read_fixture(const char *folder, const char *path) {
     oc_bytes content;
     oc_error err;
-    const char *full = oc_format(test_arena, FIXTURE "/%s", path);
+    const char *full = oc_format(test_arena, "%s/%s", folder, path);
     assert_succeeds(oc_file_read(&content, full, 1 << 20, test_arena, &err), &err);
     return content;
+}
+
+static fixture_files all_fixtures(void) {
+    static const char *const folders[] = {FIXTURE, ADDITIONS};
+    fixture_files files = {0};
+    for (size_t i = 0; i < OC_COUNT(folders); i++) {
+        char *rest =
+            (char *)shell(oc_format(test_arena, "cd \"$PROJECT\"/%s; find * -type f", folders[i]));
+        for (const char *path; (path = strsep(&rest, "\n")) != NULL;)
+            OC_PUSH(test_arena, files, ((fixture_file){path, read_fixture(folders[i], path)}));
+    }
+    return files;
 }
 
 static const char *path_of(const char *name) {
@@ -77,14 +88,14 @@ static void a_ledger_of_format_1_opens(void **state) {
 }
 
 static void each_file_is_written_as_it_was_read(void **state) {
-    oc_texts paths = fixture_paths();
-    assert_true(paths.len >= 9);
-    OC_EACH (path, paths) {
+    fixture_files files = all_fixtures();
+    assert_true(files.len >= 10);
+    OC_EACH (stored, files) {
         oc_ledger_file file;
         oc_error err;
-        assert_succeeds(oc_ledger_decode(&file, *path, fixture_file(*path), test_arena, &err),
+        assert_succeeds(oc_ledger_decode(&file, stored->path, stored->content, test_arena, &err),
                         &err);
-        assert_string_equal(oc_ledger_encode(test_arena, file).data, fixture_file(*path).data);
+        assert_string_equal(oc_ledger_encode(test_arena, file).data, stored->content.data);
     }
 }
 
@@ -108,21 +119,22 @@ static void note_fields(oc_map *used, oc_texts *all, const oc_shape *shape, cons
 
 static void the_fixture_uses_every_field(void **state) {
     oc_map used = {0};
-    oc_texts all = {0}, paths = fixture_paths();
-    OC_EACH (path, paths) {
+    oc_texts all = {0};
+    fixture_files files = all_fixtures();
+    OC_EACH (stored, files) {
         oc_json *root = NULL;
         oc_error err;
-        assert_succeeds(oc_json_parse(&root, fixture_file(*path), &err), &err);
-        note_fields(&used, &all, oc_file_shapes[oc_ledger_type_at(*path)], root);
+        assert_succeeds(oc_json_parse(&root, stored->content, &err), &err);
+        note_fields(&used, &all, oc_file_shapes[oc_ledger_type_at(stored->path)], root);
         oc_json_free(root);
     }
     OC_EACH (id, all)
         if (oc_map_get(&used, *id) == NULL)
-            fail_msg("no file in " FIXTURE " has the field %s", *id);
+            fail_msg("no file in " ADDITIONS " has the field %s", *id);
 }
 
 static int decode_edited(const char *from, const char *to, oc_error *err) {
-    const char *path = path_of("replay-billing"), *text = fixture_file(path).data;
+    const char *path = path_of("replay-billing"), *text = read_fixture(FIXTURE, path).data;
     const char *at = strstr(text, from);
     assert_non_null(at);
     text = oc_format(test_arena, "%.*s%s%s", (int)(at - text), text, to, at + strlen(from));

@@ -13,9 +13,16 @@ typedef struct {
 } oc_partition;
 typedef OC_VEC(oc_partition) oc_partitions;
 
+/* What a Kafka client has stored beside an offset. It goes into backups, and is never shown. */
+typedef struct {
+    oc_bytes metadata;    /* Any bytes. */
+    int64_t leader_epoch; /* Or -1. */
+} oc_commit_data;
+
 typedef struct {
     oc_partition partition;
     int64_t offset;
+    const oc_commit_data *data; /* NULL if there is neither metadata nor an epoch. */
 } oc_offset;
 typedef OC_VEC(oc_offset) oc_offsets;
 
@@ -32,3 +39,10 @@ bool oc_partition_parse(oc_partition *out, const char *label, oc_arena *arena);
 
 /* The offset of `partition` in sorted `offsets`, or OC_NO_OFFSET. */
 int64_t oc_offsets_find(oc_offsets offsets, oc_partition partition);
+/* Likewise the whole commit. */
+oc_offset oc_commit_of(oc_offsets commits, oc_partition partition);
+
+bool oc_commit_data_equal(const oc_commit_data *a, const oc_commit_data *b);
+const oc_commit_data *oc_commit_data_copy(oc_arena *arena, const oc_commit_data *data);
+/* The same partitions, with the same offsets and data. */
+bool oc_commits_equal(oc_offsets a, oc_offsets b);

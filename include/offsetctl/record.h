@@ -19,6 +19,11 @@ typedef struct {
     bool retry; /* A person has asked for the recorded targets to be written again. */
 } oc_intent;
 
+/* The moves of an attempt that a retry has followed. */
+typedef struct {
+    oc_moves moves;
+} oc_backup;
+
 typedef struct {
     oc_time at;
     oc_phase phase;
@@ -70,12 +75,14 @@ typedef struct {
     const char *commit, *author; /* Who last changed its file, as of that digest. */
     oc_time first_seen;
     oc_intent intent;
-    OC_VEC(oc_history_entry) history; /* Oldest first. */
-    oc_events outbox;                 /* Oldest first. */
-    const char *verdict;              /* The last one announced for its group, or NULL. */
-    oc_seen_topics seen;              /* ConsumerGroup */
-    oc_time corrected_at;             /* ConsumerGroup: the cooldown counts from here. */
-    oc_recovered recovered;           /* DeadLetterRecovery */
+    OC_VEC(oc_backup) earlier_backups; /* Oldest first. The last write's is in `status`. */
+    oc_offsets shifts_from;            /* Where a waiting forward shift first found the group. */
+    OC_VEC(oc_history_entry) history;  /* Oldest first. */
+    oc_events outbox;                  /* Oldest first. */
+    const char *verdict;               /* The last one announced for its group, or NULL. */
+    oc_seen_topics seen;               /* ConsumerGroup */
+    oc_time corrected_at;              /* ConsumerGroup: the cooldown counts from here. */
+    oc_recovered recovered;            /* DeadLetterRecovery */
 } oc_record;
 
 typedef struct {

@@ -46,8 +46,18 @@ typedef struct {
     int64_t earliest, latest;
     oc_time record_time; /* Of the record at the target, where a lookup gave it. */
     unsigned notes;
+    int64_t high_watermark; /* 0 unless an open transaction holds `latest` below it. */
+    int64_t already_read;   /* In a rollback: what lies below was read, and so is not skipped. */
+    const oc_commit_data *before_data;
+    const oc_commit_data *target_data; /* What a rollback restores; otherwise NULL. */
 } oc_move;
 typedef OC_VEC(oc_move) oc_moves;
+
+/* How far a consumer can have read: the high watermark. */
+int64_t oc_move_end(const oc_move *move);
+/* What is written. A partition that stays keeps its data, and one that moves loses it. */
+oc_offset oc_move_commit(const oc_move *move);
+oc_moves oc_moves_copy(oc_arena *arena, oc_moves moves);
 
 /* Both count only records that are still in the log. Where there was no commit, what lies after
  * the target counts as replayed and what lies before it as skipped, so that limits still hold. */

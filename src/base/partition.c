@@ -43,3 +43,31 @@ int64_t oc_offsets_find(oc_offsets offsets, oc_partition partition) {
     const oc_offset *found = OC_SEARCH(offsets, &partition, oc_by_partition);
     return found != NULL ? found->offset : OC_NO_OFFSET;
 }
+
+oc_offset oc_commit_of(oc_offsets commits, oc_partition partition) {
+    const oc_offset *found = OC_SEARCH(commits, &partition, oc_by_partition);
+    return found != NULL ? *found : (oc_offset){partition, OC_NO_OFFSET};
+}
+
+bool oc_commit_data_equal(const oc_commit_data *a, const oc_commit_data *b) {
+    if (a == NULL || b == NULL)
+        return a == b;
+    return a->leader_epoch == b->leader_epoch && a->metadata.len == b->metadata.len &&
+           (a->metadata.len == 0 ||
+            memcmp(a->metadata.data, b->metadata.data, a->metadata.len) == 0);
+}
+
+const oc_commit_data *oc_commit_data_copy(oc_arena *arena, const oc_commit_data *data) {
+    if (data == NULL)
+        return NULL;
+    oc_commit_data copy = {oc_bytes_copy(arena, data->metadata), data->leader_epoch};
+    return oc_copy(arena, &copy, 1, sizeof copy);
+}
+
+bool oc_commits_equal(oc_offsets a, oc_offsets b) {
+    for (size_t i = 0; a.len == b.len && i < a.len; i++)
+        if (a.items[i].offset != b.items[i].offset || oc_by_partition(&a.items[i], &b.items[i]) ||
+            !oc_commit_data_equal(a.items[i].data, b.items[i].data))
+            return false;
+    return a.len == b.len;
+}

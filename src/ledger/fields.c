@@ -15,6 +15,12 @@ const char *const oc_event_words[] = {[OC_EVENT_PHASE] = "Phase",
                                       NULL};
 const char *const oc_note_words[] = {"Moving", "NoLaterRecord", "Clamped", NULL};
 
+static const oc_shape_field commit_data_fields[] = {
+    FIELD(oc_commit_data, metadata, "metadataBase64", BYTES, IF_SET),
+    FIELD(oc_commit_data, leader_epoch, "leaderEpoch", COUNT, ALWAYS),
+};
+static const oc_shape commit_data = SHAPE(oc_commit_data, commit_data_fields);
+
 static const oc_shape_field move_fields[] = {
     FIELD(oc_move, partition.topic, "topic", NAME, ALWAYS),
     FIELD(oc_move, partition.broker, "broker", TEXT, IF_SET),
@@ -25,8 +31,25 @@ static const oc_shape_field move_fields[] = {
     FIELD(oc_move, latest, "latest", COUNT, ALWAYS),
     FIELD(oc_move, record_time, "recordTime", TIME, IF_SET),
     FIELD(oc_move, notes, "notes", NOTES, IF_SET),
+    FIELD(oc_move, high_watermark, "highWatermark", COUNT, IF_SET),
+    FIELD(oc_move, already_read, "alreadyRead", COUNT, IF_SET),
+    NESTED(oc_move, before_data, "beforeData", POINTER, IF_SET, commit_data),
+    NESTED(oc_move, target_data, "targetData", POINTER, IF_SET, commit_data),
 };
 static const oc_shape move = SHAPE(oc_move, move_fields);
+
+static const oc_shape_field backup_fields[] = {
+    NESTED(oc_backup, moves, "partitions", LIST, ALWAYS, move),
+};
+static const oc_shape backup = SHAPE(oc_backup, backup_fields);
+
+static const oc_shape_field offset_fields[] = {
+    FIELD(oc_offset, partition.topic, "topic", NAME, ALWAYS),
+    FIELD(oc_offset, partition.broker, "broker", TEXT, IF_SET),
+    FIELD(oc_offset, partition.id, "partition", INDEX, ALWAYS),
+    FIELD(oc_offset, offset, "offset", COUNT, ALWAYS),
+};
+static const oc_shape offset = SHAPE(oc_offset, offset_fields);
 
 static const oc_shape_field tally_fields[] = {
     FIELD(oc_tally, name, "name", TEXT, ALWAYS),
@@ -128,6 +151,8 @@ static const oc_shape_field record_fields[] = {
     NESTED(oc_record, intent, "intent", OBJECT, IF_SET, intent),
     NESTED(oc_record, history, "history", LIST, ALWAYS, history),
     NESTED(oc_record, status.moves, "partitions", LIST, ALWAYS, move),
+    NESTED(oc_record, earlier_backups, "earlierBackups", LIST, IF_SET, backup),
+    NESTED(oc_record, shifts_from, "shiftsFrom", LIST, IF_SET, offset),
     NESTED(oc_record, seen, "seen", LIST, IF_SET, seen),
     NESTED(oc_record, recovered, "recovered", OBJECT, IF_SET, recovered),
     NESTED(oc_record, outbox, "outbox", LIST, IF_SET, event),

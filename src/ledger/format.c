@@ -8,7 +8,10 @@
 static bool is_same_move(const oc_move *a, const oc_move *b) {
     return oc_by_partition(a, b) == 0 && a->before == b->before && a->target == b->target &&
            a->earliest == b->earliest && a->latest == b->latest &&
-           a->record_time == b->record_time && a->notes == b->notes;
+           a->record_time == b->record_time && a->notes == b->notes &&
+           a->high_watermark == b->high_watermark && a->already_read == b->already_read &&
+           oc_commit_data_equal(a->before_data, b->before_data) &&
+           oc_commit_data_equal(a->target_data, b->target_data);
 }
 
 static bool are_same_moves(oc_moves a, oc_moves b) {
@@ -65,6 +68,10 @@ static int finish_record(oc_record *record, oc_shape_reader *r) {
             partition->topic = seen->topic.topic;
         OC_SORT(seen->partitions, oc_by_partition);
     }
+    OC_EACH (backup, record->earlier_backups)
+        if (sort_moves(backup->moves, r) < 0)
+            return -1;
+    OC_SORT(record->shifts_from, oc_by_partition);
     OC_EACH (event, record->outbox) {
         if (event->status.moves.items == NULL)
             event->status.moves = status->moves;

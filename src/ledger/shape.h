@@ -9,6 +9,7 @@ typedef enum {
     OC_AS_TEXT, /* Or null. */
     OC_AS_NAME, /* Text that is never null. */
     OC_AS_TEXTS,
+    OC_AS_BYTES, /* An oc_bytes, in Base64. */
     OC_AS_TIME,
     OC_AS_COUNT, /* An int64_t; null for a negative one. */
     OC_AS_INDEX, /* An int32_t that is not negative. */

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "offsetctl/crypto.h"
 #include "offsetctl/record.h"
 #include "shape.h"
 
@@ -122,6 +123,8 @@ static int read_field(void *out, const oc_shape_field *field, const oc_json *jso
         return read_name((const char **)out, json, r);
     case OC_AS_TEXTS:
         return read_list(out, field, sizeof(const char *), json, r);
+    case OC_AS_BYTES:
+        return word != NULL && oc_base64_decode(out, word, r->arena) ? 0 : expected("Base64", r);
     case OC_AS_TIME:
         return read_time(out, json, r);
     case OC_AS_COUNT:

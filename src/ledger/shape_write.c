@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "offsetctl/crypto.h"
 #include "offsetctl/record.h"
 #include "shape.h"
 
@@ -30,6 +31,8 @@ static bool is_set(const oc_shape_field *field, const void *value) {
     case OC_AS_NAME:
     case OC_AS_POINTER:
         return pointer_at(value) != NULL;
+    case OC_AS_BYTES:
+        return ((const oc_bytes *)value)->len > 0;
     case OC_AS_TIME:
         return *(const oc_time *)value > 0;
     case OC_AS_COUNT:
@@ -62,6 +65,12 @@ static void write_notes(oc_json_writer *json, const char *key, unsigned notes) {
         if (notes >> bit & 1)
             oc_json_put_text(json, NULL, oc_note_words[bit]);
     oc_json_close_array(json);
+}
+
+static void write_bytes(oc_json_writer *json, const char *key, oc_bytes bytes) {
+    oc_arena *scratch = oc_arena_new();
+    oc_json_put_text(json, key, oc_base64(scratch, bytes));
+    oc_arena_free(scratch);
 }
 
 static void write_labels(oc_json_writer *json, const char *key, oc_partitions partitions) {
@@ -100,6 +109,9 @@ static void write_field(oc_json_writer *json, const oc_shape_field *field, const
         break;
     case OC_AS_TEXTS:
         oc_json_put_texts(json, key, *(const oc_texts *)value);
+        break;
+    case OC_AS_BYTES:
+        write_bytes(json, key, *(const oc_bytes *)value);
         break;
     case OC_AS_TIME:
         oc_json_put_time(json, key, *(const oc_time *)value);

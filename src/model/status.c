@@ -45,6 +45,16 @@ bool oc_kind_parse(oc_kind *out, const char *name) {
     return *out != OC_KIND_COUNT;
 }
 
+int64_t oc_move_end(const oc_move *move) {
+    return OC_MAX(move->latest, move->high_watermark);
+}
+
+oc_offset oc_move_commit(const oc_move *move) {
+    bool keeps = move->target == move->before && move->target_data == NULL;
+    return (oc_offset){move->partition, move->target,
+                       keeps ? move->before_data : move->target_data};
+}
+
 /* How many offsets of [from, to) are in the log. */
 static int64_t in_log(const oc_move *move, int64_t from, int64_t to) {
     from = OC_MAX(from, OC_MAX(move->earliest, 0));
@@ -80,15 +90,18 @@ static void copy_tallies(oc_arena *arena, oc_tallies *tallies) {
         tally->name = oc_text_copy(arena, tally->name);
 }
 
-static void copy_moves(oc_arena *arena, oc_moves *moves) {
-    OC_UNSHARE(arena, *moves);
+oc_moves oc_moves_copy(oc_arena *arena, oc_moves moves) {
+    OC_UNSHARE(arena, moves);
     oc_partition names = {0}; /* Neighbours share them. */
-    OC_EACH (move, *moves) {
+    OC_EACH (move, moves) {
         names.id = move->partition.id;
         if (oc_by_partition(&names, &move->partition) != 0)
             names = oc_partition_copy(arena, move->partition);
         move->partition = names;
+        move->before_data = oc_commit_data_copy(arena, move->before_data);
+        move->target_data = oc_commit_data_copy(arena, move->target_data);
     }
+    return moves;
 }
 
 oc_status oc_status_copy(oc_arena *arena, const oc_status *status) {
@@ -97,7 +110,7 @@ oc_status oc_status_copy(oc_arena *arena, const oc_status *status) {
                             &copy.group, &copy.why,  &copy.message};
     for (size_t i = 0; i < OC_COUNT(texts); i++)
         *texts[i] = oc_text_copy(arena, *texts[i]);
-    copy_moves(arena, &copy.moves);
+    copy.moves = oc_moves_copy(arena, copy.moves);
     OC_UNSHARE(arena, copy.warnings);
     OC_EACH (warning, copy.warnings)
         *warning = oc_text_copy(arena, *warning);

@@ -71,8 +71,13 @@ static const oc_record *copy_record(oc_record record) {
     keep_outbox(&record.outbox);
     keep_seen(&record.seen);
     keep(&record.recovered.group);
-    record.recovered.moves =
-        oc_status_copy(arena, &(oc_status){.moves = record.recovered.moves}).moves;
+    record.recovered.moves = oc_moves_copy(arena, record.recovered.moves);
+    OC_UNSHARE(arena, record.earlier_backups);
+    OC_EACH (backup, record.earlier_backups)
+        backup->moves = oc_moves_copy(arena, backup->moves);
+    OC_UNSHARE(arena, record.shifts_from);
+    OC_EACH (commit, record.shifts_from)
+        commit->partition = oc_partition_copy(arena, commit->partition);
     return oc_copy(arena, &record, 1, sizeof record);
 }
 

@@ -42,6 +42,7 @@ typedef struct {
     oc_duration took;
     OC_VEC(oc_group_lag) groups; /* Sorted. */
     oc_texts listed;             /* All the groups' names, if one that was asked for is missing. */
+    oc_fault unlisted;           /* Some broker gave no list of its groups, so there may be more. */
 } oc_cluster_lag;
 
 /* Holds one cluster's connection and its groups' histories. One thread at a time. */

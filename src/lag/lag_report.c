@@ -15,9 +15,10 @@ static int by_health(const void *left, const void *right) {
 }
 
 void oc_lag_report_add(oc_lag_report *report, const oc_cluster_lag *cluster, oc_arena *arena) {
-    if (cluster->fault.reason != OC_REASON_NONE)
+    oc_fault fault = cluster->fault.reason != OC_REASON_NONE ? cluster->fault : cluster->unlisted;
+    if (fault.reason != OC_REASON_NONE)
         OC_PUSH(arena, report->errors,
-                (oc_problem){.reason = cluster->fault.reason, .message = cluster->fault.message});
+                (oc_problem){.reason = fault.reason, .message = fault.message});
     OC_RESERVE(arena, report->groups, cluster->groups.len);
     OC_EACH (group, cluster->groups)
         OC_PUSH(arena, report->groups, group);

@@ -9,16 +9,23 @@ static bool is_glob(const char *name) {
     return strpbrk(name, "*?") != NULL;
 }
 
-/* A plain name is asked for even if it is not listed, so that a missing right is not silent. */
-static int choose_groups(oc_groups *out, oc_broker *broker, oc_texts wanted, oc_arena *arena,
-                         oc_error *err) {
+/* A plain name is asked for even if it is not listed, so that a missing right is not silent. While
+ * some broker gives no list, the groups that were `known` before stand in for it. */
+static int choose_groups(oc_groups *out, oc_fault *unlisted, oc_broker *broker, oc_texts wanted,
+                         oc_texts known, oc_arena *arena, oc_error *err) {
     oc_texts names = {0}, listed = {0};
     OC_EACH (name, wanted)
         if (!is_glob(*name))
             OC_PUSH(arena, names, oc_text_copy(arena, *name));
     bool needs_list = wanted.len == 0 || names.len < wanted.len;
-    if (needs_list && broker->ops->list_groups(&listed, broker, arena, err) < 0)
-        return -1;
+    if (needs_list && broker->ops->list_groups(&listed, broker, arena, err) < 0) {
+        if (listed.len == 0)
+            return -1;
+        *unlisted = (oc_fault){err->reason,
+                               oc_format(arena, "some groups may be missing: %s", err->message)};
+        OC_EACH (name, known)
+            OC_PUSH(arena, listed, oc_text_copy(arena, *name));
+    }
     OC_EACH (name, listed)
         if (wanted.len == 0 || oc_glob_any(wanted, *name))
             OC_PUSH(arena, names, *name);
@@ -214,14 +221,14 @@ static int recheck_losses(oc_cluster_sample *out, oc_broker *broker, oc_arena *a
 }
 
 int oc_sample_cluster(oc_cluster_sample *out, oc_broker *broker, const oc_lag_query *query,
-                      oc_arena *arena, oc_error *err) {
+                      oc_texts known, oc_arena *arena, oc_error *err) {
+    *out = (oc_cluster_sample){0};
     oc_groups groups = {0};
     oc_topics topics = {0};
-    if (choose_groups(&groups, broker, query->groups, arena, err) < 0 ||
+    if (choose_groups(&groups, &out->unlisted, broker, query->groups, known, arena, err) < 0 ||
         (groups.len > 0 && broker->ops->read_groups(broker, groups, 0, arena, err) < 0) ||
         read_topics(&topics, broker, groups, query->time_lag, arena, err) < 0)
         return -1;
-    *out = (oc_cluster_sample){0};
     oc_group_sample blank = {.at = oc_clock_uptime(), .now = oc_clock_now(), .retry_lag = OC_UNSET};
     OC_RESERVE(arena, out->groups, groups.len);
     OC_EACH (group, groups) {
@@ -232,7 +239,7 @@ int oc_sample_cluster(oc_cluster_sample *out, oc_broker *broker, const oc_lag_qu
         fill_sample(&(builder){OC_LAST(out->groups), topics, arena});
     }
     bool any_missing = out->groups.len < groups.len && query->groups.len > 0;
-    if (any_missing && broker->ops->list_groups(&out->listed, broker, arena, err) < 0)
-        return -1;
+    if (any_missing) /* It serves only to suggest a name, so a part of it will do. */
+        (void)broker->ops->list_groups(&out->listed, broker, arena, err);
     return recheck_losses(out, broker, arena, err);
 }

@@ -6,10 +6,12 @@
 typedef struct {
     OC_VEC(oc_group_sample) groups; /* Sorted by name. */
     oc_texts listed;                /* As in oc_cluster_lag. */
+    oc_fault unlisted;              /* Likewise. */
 } oc_cluster_sample;
 
+/* `known` are the groups of the sample before. */
 int oc_sample_cluster(oc_cluster_sample *out, oc_broker *broker, const oc_lag_query *query,
-                      oc_arena *arena, oc_error *err);
+                      oc_texts known, oc_arena *arena, oc_error *err);
 
 /* The records that the last sample asked about. All zeros is empty. */
 typedef struct {

@@ -113,7 +113,10 @@ static int look(oc_cluster_lag *out, oc_watcher *watcher, const oc_lag_query *qu
     if (watcher->broker == NULL &&
         oc_broker_open(&watcher->broker, watcher->cluster, watcher->timeout, err) < 0)
         return -1;
-    if (oc_sample_cluster(&sample, watcher->broker, query, arena, err) < 0)
+    oc_texts known_names = {0};
+    OC_EACH (group, watcher->groups)
+        OC_PUSH(arena, known_names, group->name);
+    if (oc_sample_cluster(&sample, watcher->broker, query, known_names, arena, err) < 0)
         return -1;
     oc_sample_dates(&sample, &watcher->dates, watcher->broker, query, arena);
     if (!query->once)
@@ -126,6 +129,7 @@ static int look(oc_cluster_lag *out, oc_watcher *watcher, const oc_lag_query *qu
         OC_LAST(out->groups)->cluster = out->name;
     }
     out->listed = sample.listed;
+    out->unlisted = sample.unlisted;
     return 0;
 }
 

@@ -58,7 +58,7 @@ static const oc_group_sample *sample(const oc_lag_query *query, oc_date_cache *c
     oc_broker broker = {&ops, &records};
     oc_cluster_sample taken;
     oc_error err;
-    assert_int_equal(oc_sample_cluster(&taken, &broker, query, test_arena, &err), 0);
+    assert_int_equal(oc_sample_cluster(&taken, &broker, query, (oc_texts){0}, test_arena, &err), 0);
     if (cache != NULL)
         oc_sample_dates(&taken, cache, &broker, query, test_arena);
     return OC_LAST(taken.groups);

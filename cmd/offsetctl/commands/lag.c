@@ -75,8 +75,8 @@ static void require_match(survey *s, const char *pattern) {
     oc_arena *arena = s->sample_arena;
     oc_texts known = {0};
     OC_EACH (cluster, s->targets) {
-        if (cluster->seen.fault.reason != OC_REASON_NONE) /* It may be there. */
-            return;
+        if (cluster->seen.fault.reason || cluster->seen.unlisted.reason)
+            return; /* It may be there. */
         OC_EACH (group, cluster->seen.groups)
             if (oc_glob_name(pattern, group->name))
                 return;

@@ -77,6 +77,7 @@ static bool receive_call(oc_kafka_client *client, rd_kafka_event_t *event) {
     if (call->error == RD_KAFKA_RESP_ERR_NO_ERROR)
         call->error = call->request->receive(call, event);
     rd_kafka_event_destroy(event);
+    client->wrong_coordinators += call->error == RD_KAFKA_RESP_ERR_NOT_COORDINATOR;
     if (!oc_kafka_is_passing(call->error)) {
         call->done = true;
         oc_kafka_note_progress(client);

@@ -10,7 +10,7 @@
 /* One outage is not enough: a name may have several addresses, of which only the last listens. */
 enum { MOST_OUTAGES = 4 };
 
-enum { API_OFFSET_COMMIT = 8, API_OFFSET_DELETE = 47 };
+enum { API_OFFSET_COMMIT = 8, API_OFFSET_DELETE = 47, API_CONSUMER_GROUP_DESCRIBE = 69 };
 
 static const oc_property common_defaults[] = {
     {"client.id", "offsetctl"},       {"client.software.name", "offsetctl"},
@@ -36,14 +36,17 @@ static int close_socket(int socket, void *opaque) {
     return close(socket);
 }
 
-static rd_kafka_resp_err_t count_write(rd_kafka_t *handle, int socket, const char *broker,
-                                       int32_t broker_id, int16_t api, int16_t version,
-                                       int32_t correlation, size_t size, void *opaque) {
+static rd_kafka_resp_err_t note_request(rd_kafka_t *handle, int socket, const char *broker,
+                                        int32_t broker_id, int16_t api, int16_t version,
+                                        int32_t correlation, size_t size, void *opaque) {
     (void)handle, (void)socket, (void)broker, (void)broker_id;
     (void)version, (void)correlation, (void)size;
     oc_kafka_client *client = opaque;
     if (api == API_OFFSET_COMMIT || api == API_OFFSET_DELETE)
         client->writes++;
+    /* The library sends it only to a broker that offers it, and it came with the types of group. */
+    if (api == API_CONSUMER_GROUP_DESCRIBE)
+        client->has_group_types = true;
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
@@ -51,7 +54,7 @@ static rd_kafka_resp_err_t count_write(rd_kafka_t *handle, int socket, const cha
 static rd_kafka_resp_err_t watch_requests(rd_kafka_t *handle, const rd_kafka_conf_t *conf,
                                           void *opaque, char *why, size_t why_size) {
     (void)conf, (void)why, (void)why_size;
-    return rd_kafka_interceptor_add_on_request_sent(handle, "offsetctl", count_write, opaque);
+    return rd_kafka_interceptor_add_on_request_sent(handle, "offsetctl", note_request, opaque);
 }
 // NOLINTEND(readability-non-const-parameter)
 

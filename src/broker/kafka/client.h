@@ -40,6 +40,10 @@ typedef struct {
     oc_error trouble;       /* The best explanation so far for a lack of answers. */
     atomic_size_t writes;   /* Commit and removal requests that have left the process. */
     atomic_bool abandoning; /* Sockets that close now discard what they have not delivered. */
+
+    size_t wrong_coordinators;     /* Calls that were answered NOT_COORDINATOR. */
+    bool spreads_groups_otherwise; /* Kafka's hash does not tell a group's coordinator here. */
+    atomic_bool has_group_types;   /* The broker may have share groups and Streams groups. */
 } oc_kafka_client;
 
 /* Checks the settings without making a handle. */

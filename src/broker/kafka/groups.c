@@ -1,4 +1,4 @@
-/* Groups: their names, members and commits. */
+/* Groups: their members and commits. */
 #include <string.h>
 
 #include "kafka.h"
@@ -13,48 +13,9 @@ typedef struct {
     oc_arena *arena, *scratch;
     unsigned flags;
     oc_map topic_names; /* One copy of each, however many commits there are. */
-    oc_texts listed;
-    oc_map empty;                        /* The listed groups that have no members. */
+    oc_kafka_listing listing;
     const oc_kafka_topic *offsets_topic; /* Its partitions' leaders are the coordinators. */
 } survey;
-
-static void send_listing(oc_kafka_call *call, oc_kafka_client *client,
-                         rd_kafka_AdminOptions_t *options) {
-    (void)call;
-    rd_kafka_ListConsumerGroups(client->handle, options, client->events);
-}
-
-static rd_kafka_resp_err_t receive_listing(oc_kafka_call *call, rd_kafka_event_t *event) {
-    survey *found = call->context;
-    const rd_kafka_ListConsumerGroups_result_t *result =
-        rd_kafka_event_ListConsumerGroups_result(event);
-    size_t count = 0;
-    const rd_kafka_error_t **errors = rd_kafka_ListConsumerGroups_result_errors(result, &count);
-    if (count > 0)
-        return rd_kafka_error_code(errors[0]);
-    const rd_kafka_ConsumerGroupListing_t **listings =
-        rd_kafka_ListConsumerGroups_result_valid(result, &count);
-    OC_RESERVE(found->scratch, found->listed, count);
-    for (size_t i = 0; i < count; i++) {
-        const char *name =
-            oc_text_copy(found->scratch, rd_kafka_ConsumerGroupListing_group_id(listings[i]));
-        OC_PUSH(found->scratch, found->listed, name);
-        if (rd_kafka_ConsumerGroupListing_state(listings[i]) == RD_KAFKA_CONSUMER_GROUP_STATE_EMPTY)
-            oc_map_put(&found->empty, name, name, found->scratch);
-    }
-    return RD_KAFKA_RESP_ERR_NO_ERROR;
-}
-
-int oc_kafka_list_groups(oc_texts *out, oc_broker *broker, oc_arena *arena, oc_error *err) {
-    static const oc_kafka_request request = {send_listing, receive_listing, 0};
-    survey found = {.scratch = arena};
-    oc_kafka_call call = {.request = &request, .context = &found};
-    if (oc_kafka_run_one(oc_kafka_admin(broker), call, "list the groups", err) < 0)
-        return -1;
-    oc_texts_sort_unique(&found.listed);
-    *out = found.listed;
-    return 0;
-}
 
 /* Java's String.hashCode(), by which Kafka spreads groups over the offsets topic. */
 static uint32_t java_hash(const char *text) {
@@ -219,14 +180,50 @@ static oc_fault group_fault(const char *name, rd_kafka_resp_err_t error, oc_aren
 /* Both answers only save requests. A group that the listing lacks, perhaps because we may not
  * describe it, is asked about by name. */
 static int look_ahead(oc_kafka_client *client, survey *found, oc_error *err) {
-    static const oc_kafka_request request = {send_listing, receive_listing, 1};
     oc_kafka_catalog catalog = {.arena = found->scratch};
-    found->offsets_topic = oc_kafka_catalog_add(&catalog, "__consumer_offsets");
+    if (!client->spreads_groups_otherwise)
+        found->offsets_topic = oc_kafka_catalog_add(&catalog, OC_KAFKA_OFFSETS_TOPIC);
     if (oc_kafka_describe(client, &catalog, err) < 0)
         return -1;
-    oc_kafka_call call = {.request = &request, .context = found};
-    size_t count = found->flags & OC_READ_COMMITS_ONLY ? 0 : 1;
-    return oc_kafka_run(client, (oc_kafka_calls){.items = &call, .len = count}, err);
+    if (found->flags & OC_READ_COMMITS_ONLY)
+        return 0;
+    found->listing.arena = found->scratch;
+    return oc_kafka_list_once(client, &found->listing, err);
+}
+
+static bool looks_dead(const oc_group *group) {
+    const char *dead = rd_kafka_consumer_group_state_name(RD_KAFKA_CONSUMER_GROUP_STATE_DEAD);
+    return group->fault.reason == OC_REASON_NONE && oc_text_equal(group->state, dead);
+}
+
+static void take_other_type(oc_group *group, const char *why) {
+    group->exists = group->active = true;
+    group->state = "Unknown";
+    group->unsupported = why;
+}
+
+/* Asked as the library asks, Kafka calls a Streams group or a share group dead, even while it runs.
+ * A broker that has no such types, as Event Hubs, says that of a group that has merely stopped. */
+static void find_other_types(oc_kafka_client *client, oc_groups groups, oc_arena *scratch) {
+    if (!client->has_group_types)
+        return;
+    OC_VEC(oc_group *) unknown = {0};
+    OC_EACH (group, groups) {
+        if (looks_dead(group) && group->commits.len > 0)
+            take_other_type(group, "it is a Streams group (group.protocol=streams), and offsetctl "
+                                   "cannot see whether it is running; use kafka-streams-groups");
+        else if (looks_dead(group))
+            OC_PUSH(scratch, unknown, group);
+    }
+    if (unknown.len == 0)
+        return;
+    const char *only = unknown.len == 1 ? unknown.items[0]->name : NULL;
+    oc_texts listed = oc_kafka_list_other_types(client, only, scratch);
+    OC_EACH (group, unknown)
+        if (OC_SEARCH(listed, &(*group)->name, oc_by_name) != NULL)
+            take_other_type(
+                *group, "it is a share group or a Streams group, and offsetctl cannot see "
+                        "whether it is running; use kafka-share-groups or kafka-streams-groups");
 }
 
 static int read_each(oc_kafka_client *client, oc_groups groups, survey *found, oc_error *err) {
@@ -239,18 +236,24 @@ static int read_each(oc_kafka_client *client, oc_groups groups, survey *found, o
         oc_kafka_call call = {.request = &commits, .subject = group, .context = found};
         OC_PUSH(found->scratch, calls, call);
         call.request = &describe;
-        if (oc_map_get(&found->empty, group->name) != NULL)
+        if (oc_map_get(&found->listing.empty, group->name) != NULL)
             take_state(group, RD_KAFKA_CONSUMER_GROUP_STATE_EMPTY);
         else if (!(found->flags & OC_READ_COMMITS_ONLY))
             OC_PUSH(found->scratch, calls, call);
     }
+    client->wrong_coordinators = 0;
     if (oc_kafka_run(client, calls, err) < 0)
         return -1;
+    /* Redpanda has a hash of its own. A coordinator that moves on Kafka misleads far fewer calls.
+     */
+    if (found->offsets_topic != NULL && client->wrong_coordinators > calls.len / 3)
+        client->spreads_groups_otherwise = true;
     OC_EACH (call, calls) {
         oc_group *group = call->subject;
         if (call->error != RD_KAFKA_RESP_ERR_NO_ERROR && group->fault.reason == OC_REASON_NONE)
             group->fault = group_fault(group->name, call->error, found->arena);
     }
+    find_other_types(client, groups, found->scratch);
     return 0;
 }
 

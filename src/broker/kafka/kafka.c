@@ -16,29 +16,36 @@ oc_kafka_client *oc_kafka_admin(oc_broker *broker) {
     return admin;
 }
 
-static void send_describe_cluster(oc_kafka_call *call, oc_kafka_client *client,
-                                  rd_kafka_AdminOptions_t *options) {
+/* Any answer about a topic brings the cluster's id, even a refusal. rd_kafka_DescribeCluster()
+ * takes the bytes that follow the id for part of it, and crashes if there is no id. */
+static void send_metadata(oc_kafka_call *call, oc_kafka_client *client,
+                          rd_kafka_AdminOptions_t *options) {
     (void)call;
-    rd_kafka_DescribeCluster(client->handle, options, client->events);
+    const char *name = OC_KAFKA_OFFSETS_TOPIC;
+    rd_kafka_TopicCollection_t *topics = rd_kafka_TopicCollection_of_topic_names(&name, 1);
+    rd_kafka_DescribeTopics(client->handle, topics, options, client->events);
+    rd_kafka_TopicCollection_destroy(topics);
 }
 
-static rd_kafka_resp_err_t receive_cluster(oc_kafka_call *call, rd_kafka_event_t *event) {
-    oc_cluster_info *info = call->subject;
-    const char *id =
-        rd_kafka_DescribeCluster_result_cluster_id(rd_kafka_event_DescribeCluster_result(event));
-    info->id = id != NULL && *id != '\0' ? oc_text_copy(call->context, id) : NULL;
+static rd_kafka_resp_err_t receive_metadata(oc_kafka_call *call, rd_kafka_event_t *event) {
+    (void)call, (void)event;
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
 static int identify(oc_cluster_info *out, oc_broker *broker, oc_arena *arena, oc_error *err) {
-    static const oc_kafka_request request = {send_describe_cluster, receive_cluster, 0};
+    static const oc_kafka_request request = {send_metadata, receive_metadata, 0};
+    oc_kafka_client *admin = oc_kafka_admin(broker);
     *out = (oc_cluster_info){0};
-    oc_kafka_call call = {.request = &request, .subject = out, .context = arena};
-    return oc_kafka_run_one(oc_kafka_admin(broker), call, "describe the cluster", err);
+    if (oc_kafka_run_one(admin, (oc_kafka_call){.request = &request}, "describe the cluster", err))
+        return -1;
+    char *id = rd_kafka_clusterid(admin->handle, 0);
+    out->id = oc_text_copy(arena, id);
+    rd_kafka_mem_free(admin->handle, id);
+    return 0;
 }
 
 static bool is_brokers_own(const char *topic) {
-    return oc_text_equal(topic, "__consumer_offsets") ||
+    return oc_text_equal(topic, OC_KAFKA_OFFSETS_TOPIC) ||
            oc_text_equal(topic, "__transaction_state") ||
            oc_text_equal(topic, "__share_group_state");
 }

@@ -45,6 +45,20 @@ int oc_kafka_read_settings(oc_kafka_client *client, oc_kafka_catalog *catalog, o
 /* Why a partition of a described topic cannot be asked about; all zeros if it can. */
 oc_fault oc_kafka_partition_fault(const oc_kafka_topic *topic, int32_t id, oc_arena *arena);
 
+#define OC_KAFKA_OFFSETS_TOPIC "__consumer_offsets"
+
+/* The consumer groups that the brokers have listed. Start with {.arena}. */
+typedef struct {
+    oc_arena *arena;
+    oc_texts names;
+    oc_map empty; /* Those that have no members. */
+} oc_kafka_listing;
+
+/* Asks each broker once, and does not mind one that gives no list. */
+int oc_kafka_list_once(oc_kafka_client *client, oc_kafka_listing *listing, oc_error *err);
+/* The share and Streams groups, sorted, as far as the brokers answer. `only` is a name, or NULL. */
+oc_texts oc_kafka_list_other_types(oc_kafka_client *client, const char *only, oc_arena *arena);
+
 int oc_kafka_list_groups(oc_texts *out, oc_broker *broker, oc_arena *arena, oc_error *err);
 int oc_kafka_read_groups(oc_broker *broker, oc_groups groups, unsigned flags, oc_arena *arena,
                          oc_error *err);

@@ -113,6 +113,12 @@ static int ask(oc_kafka_client *client, queries all, oc_arena *scratch, oc_error
 static oc_fault fault_of(const query *asked, oc_arena *arena) {
     if (asked->error == RD_KAFKA_RESP_ERR_NO_ERROR)
         return (oc_fault){0};
+    if (asked->error == RD_KAFKA_RESP_ERR__TIMED_OUT && asked->spec >= 0)
+        return (oc_fault){OC_REASON_PARTITION_UNAVAILABLE,
+                          oc_format(arena,
+                                    "the search by time in %s timed out; in tiered storage it can "
+                                    "take 30s, so raise timeout in the config to 1m",
+                                    oc_partition_text(arena, asked->partition))};
     return (oc_fault){oc_kafka_is_denial(asked->error) ? OC_REASON_NOT_AUTHORIZED
                                                        : OC_REASON_PARTITION_UNAVAILABLE,
                       oc_format(arena, "cannot read the offsets of %s: %s",

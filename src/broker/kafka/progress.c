@@ -4,9 +4,10 @@
 
 #include "client.h"
 
-/* A commit is one batch of the offsets topic, which holds 1 MB unless the operator says otherwise.
+/* A commit is one batch of the offsets topic. That holds 1 MB unless the operator has lowered it,
+ * and Kafka 4 refuses a larger one with an error that proves nothing, so pieces stay far below.
  * Each partition's record has the group's and the topic's name, and some fixed fields. */
-enum { PIECE_BYTES = 800 * 1000, RECORD_OVERHEAD = 72 };
+enum { PIECE_BYTES = 60 * 1000, RECORD_OVERHEAD = 72 };
 
 typedef enum {
     TAKEN,

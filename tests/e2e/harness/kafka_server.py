@@ -50,6 +50,8 @@ _SETTINGS = {
     "log.retention.ms": -1,  # Records with old timestamps stay.
     "log.cleaner.backoff.ms": 1000,
     "transaction.state.log.min.isr": 1,
+    "share.coordinator.state.topic.min.isr": 1,
+    "share.coordinator.state.topic.num.partitions": 1,
     "transaction.state.log.num.partitions": 1,
     # Groups form at once, and sessions may be short.
     "group.initial.rebalance.delay.ms": 0,
@@ -188,6 +190,7 @@ class KafkaServer:
             "offsets.topic.replication.factor": replicas,
             "offsets.topic.num.partitions": replicas,
             "transaction.state.log.replication.factor": replicas,
+            "share.coordinator.state.topic.replication.factor": replicas,
             "ssl.keystore.location": self.directory / "keystore.pem",
             "ssl.truststore.location": self.authority.ca_file,
             **self.settings,

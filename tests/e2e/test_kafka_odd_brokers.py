@@ -66,7 +66,7 @@ def test_lag_shows_the_listed_groups_while_a_coordinator_loads(offsetctl, wireta
 
     assert [(each["group"], each["lag"]) for each in result.json["groups"]] == [(billing.group, 30)]
     assert "some groups may be missing" in result.errors[0]["message"]
-    offsetctl.run("export", f"{billing.group[:-1]}*", code=2)
+    offsetctl.run("export", f"{billing.group[:-1]}*", code=1)
 
 
 def test_a_search_by_time_that_outlasts_the_timeout_says_what_to_raise(

@@ -53,6 +53,6 @@ def test_lag_shows_the_groups_of_the_brokers_that_can_be_reached(tmp_path, repo)
             config = make_config(repo, clusters={"test": {"kafka": first}}, timeout="6s")
             proxy.hold()
             with Offsetctl(tmp_path / "offsetctl", config) as offsetctl:
-                result = offsetctl("lag", code=2)
+                result = offsetctl("lag", code=1)
     assert len(reachable) == 1 and [each["group"] for each in result.json["groups"]] == reachable
     assert "some groups may be missing" in result.errors[0]["message"]

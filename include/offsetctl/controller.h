@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "offsetctl/commit_trail.h"
 #include "offsetctl/config.h"
 #include "offsetctl/report.h"
 
@@ -47,3 +48,9 @@ typedef struct {
     const char *verdict, *advice;
 } oc_announcement;
 void oc_controller_announce(oc_controller *controller, const oc_announcement *announcement);
+
+/* What the monitor has seen of groups that commit with no members. Borrows `trails` until the next
+ * pass returns. */
+void oc_controller_show_trails(oc_controller *controller, oc_group_trails trails);
+/* From now on, watches each applied reset until its group consumes, and tells if it is undone. */
+void oc_controller_follow_resets(oc_controller *controller);

@@ -46,9 +46,12 @@ typedef struct {
     const oc_ledger_view *ledger;
     oc_time now; /* From before the snapshots. */
     bool dry_run;
-    bool leaving;      /* Start nothing new. */
-    const char *scope; /* If set, manifests were read only at or below this path. */
-    const char *owner; /* This process, as holds name it. */
+    bool leaving;           /* Start nothing new. */
+    const char *scope;      /* If set, manifests were read only at or below this path. */
+    const char *owner;      /* This process, as holds name it. */
+    oc_time started;        /* When this process began; 0 in a dry run. */
+    oc_map merged_at;       /* For each file with a request that the ledger lacks, an oc_time. */
+    oc_group_trails trails; /* What the monitor has seen. */
     oc_memos memos;
     oc_hooks_progress hooks;
     oc_recovery_states recoveries;
@@ -79,6 +82,8 @@ typedef struct {
     oc_task task;
     bool current; /* Its status comes from the manifest as it is now, not from the record. */
 
+    bool elsewhere; /* It lies outside the scope, and is here only to block others. */
+
     bool apply;   /* Push its intent and write its moves, now. */
     bool watch;   /* It waits for its group's activity to change. */
     bool passing; /* Its status is a moment's, or another replica's to tell: don't record it. */
@@ -92,7 +97,8 @@ typedef struct {
     OC_VEC(oc_bound) bounds; /* Sorted. */
     oc_seen_topics seen;
     bool seen_matters; /* `seen` has grown in a way that must be recorded. */
-    bool may_drain;    /* `atLeast` is among the rules that it breaks. */
+    oc_moves own_starts;
+    bool may_drain; /* `atLeast` is among the rules that it breaks. */
 
     /* DeadLetterRecovery */
     oc_recovery_plan *recovery; /* NULL if it was settled before any work was thought of. */
@@ -135,6 +141,19 @@ oc_plan_item *oc_plan_find(const oc_plan *plan, oc_kind kind, const char *name);
 /* What the config alone holds against a manifest: its cluster, its hooks and the policy. The
  * problem's reason is OC_REASON_NONE if there is nothing. */
 oc_problem oc_plan_check(const oc_config *config, const oc_manifest *manifest, oc_arena *arena);
+
+/* Whether a manifest at `file` lies at or below `scope`. */
+bool oc_in_scope(const char *scope, const char *file);
+/* Whether a request that was merged at that time would have stopped waiting by now. */
+bool oc_is_stale(const oc_manifest *manifest, oc_time merged_at, oc_time now);
+/* If the last entry in the record's history is a try that went wrong: the end of the pause that
+ * follows it. Otherwise 0. */
+oc_time oc_pause_begun_by_last_entry(const oc_record *record);
+/* The message of a resource that pauses until then. */
+const char *oc_pause_message(const char *message, oc_time until, oc_arena *arena);
+/* Whether another resource has moved the group of `status`, or is about to, since that time. If
+ * the status has moves, a request counts only if it shares one of their partitions. */
+bool oc_moved_since(const oc_plan *plan, const oc_status *status, oc_time since);
 
 /* Why moves must not be written after all, going by a snapshot from after their intent. */
 oc_fault oc_plan_recheck(const oc_plan_item *item, const oc_snapshot *later, oc_arena *arena);

@@ -33,14 +33,18 @@
     X(UNSUPPORTED, "Unsupported")                                                                  \
     X(INVALID_MANIFEST, "InvalidManifest")                                                         \
     X(INVALID_TARGET, "InvalidTarget")                                                             \
+    X(STALE, "Stale")                                                                              \
     /* Drifted */                                                                                  \
     X(COMMITS_LOST, "CommitsLost")                                                                 \
     X(NOT_ENFORCED, "NotEnforced")                                                                 \
     X(COOLDOWN, "Cooldown")                                                                        \
     X(REQUEST_PENDING, "RequestPending")                                                           \
+    /* InSync */                                                                                   \
+    X(OWN_START, "OwnStart")                                                                       \
     /* Over */                                                                                     \
     X(EDITED_AFTER_APPLY, "EditedAfterApply")                                                      \
     X(PRE_EXISTING, "PreExisting")                                                                 \
+    X(OVERWRITTEN, "Overwritten")                                                                  \
     X(RESOLVED, "Resolved")                                                                        \
     X(RESTART_FAILED, "RestartFailed")                                                             \
     /* Failed, Indeterminate */                                                                    \

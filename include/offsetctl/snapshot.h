@@ -2,6 +2,7 @@
 #pragma once
 
 #include "offsetctl/broker.h"
+#include "offsetctl/commit_trail.h"
 #include "offsetctl/map.h"
 
 typedef enum {
@@ -19,6 +20,7 @@ typedef struct {
     oc_cluster_info info;
     oc_groups groups;                /* Sorted by name. */
     oc_activity *activity;           /* One for each group. */
+    oc_group_trails trails;          /* Of the groups that were seen to commit with no members. */
     oc_texts in_transaction;         /* Groups with commits that wait in an open transaction. */
     oc_duration began, ended;        /* The groups were read between these, on the boot clock. */
     oc_topics topics;                /* Sorted by name. */

@@ -28,6 +28,7 @@ typedef struct {
     /* Filled in: the newest commit on the first-parent line that changed it, and "Name <email>" of
      * the author of that change, which for a merge is not the one who merged. */
     const char *commit, *author;
+    oc_time time; /* When that commit was made. */
 } oc_origin;
 typedef OC_VEC(oc_origin) oc_origins;
 int oc_source_origins(oc_source *source, const char *revision, oc_origins origins, oc_arena *arena,

@@ -48,8 +48,11 @@ static int credit(const search *s, const git_commit *commit) {
         oc_text_clean(s->arena, oc_format(s->scratch, "%s <%s>", who->name, who->email), 200);
     OC_EACH (origin, s->changed) {
         (*origin)->author = author;
-        if (s->depth == 0)
-            (*origin)->commit = id;
+        if (s->depth > 0)
+            continue;
+        (*origin)->commit = id;
+        /* A commit may claim any time, and 0 would mean that it has none. */
+        (*origin)->time = OC_MIN(OC_MAX(git_commit_time(commit), 1), UINT32_MAX) * OC_SECOND;
     }
     if (git_commit_parentcount(commit) < 2 || s->depth == DEEPEST_MERGE)
         return 0;

@@ -94,6 +94,21 @@ void oc_plan_gate(oc_plan *plan, oc_plan_item *item);
 oc_fault oc_activity_fault(const oc_snapshot *snapshot, const oc_group *group, oc_activity activity,
                            oc_arena *arena);
 
+/* quiet.c: the longer quiet period of a group that has been committing with no members. */
+typedef struct {
+    oc_duration gap, period;
+    oc_time until; /* In the past, if it holds nothing up. */
+} oc_long_quiet;
+oc_long_quiet oc_long_quiet_of(const oc_plan *plan, const oc_plan_item *item);
+
+/* pause.c */
+bool oc_check_pause(oc_plan *plan, oc_plan_item *item, bool drains);
+/* Keeps a status that comes and goes out of the ledger for a while. */
+void oc_damp_flapping(oc_plan *plan, oc_plan_item *item);
+
+/* own_start.c: for a ConsumerGroup whose rules have been checked. */
+void oc_note_own_starts(oc_plan *plan, oc_plan_item *item);
+
 /* drain.c */
 void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity);
 void oc_plan_holds(oc_plan *plan);

@@ -57,7 +57,7 @@ int oc_source_origins(oc_source *source, const char *revision, oc_origins origin
                       oc_error *err) {
     (void)source, (void)revision, (void)arena, (void)err;
     OC_EACH (origin, origins)
-        *origin = (oc_origin){origin->file, "commit", "author"};
+        *origin = (oc_origin){.file = origin->file, .commit = "commit", .author = "author"};
     return 0;
 }
 

@@ -11,7 +11,7 @@ from harness.process import Child
 
 class GrpcConsumer(Child):
     def __init__(self, rocketmq, group, topic, log):
-        super().__init__(rocketmq.cluster.grpc_consumer(group, topic), log, stdin=subprocess.PIPE)
+        super().__init__(rocketmq.cluster.grpc_client("GrpcConsumer", topic, group, "SUCCESS"), log, stdin=subprocess.PIPE)
 
     def expect(self, bodies):
         def received():

@@ -80,11 +80,11 @@ class RocketMQ:
             eventually(lambda: self.call("groups", broker), ignoring=(JudgeError,))
             eventually(lambda: self.is_registered(broker))
 
-    def topic(self, messages=10, queues=2, brokers=BROKERS, *, name=None, perm=6):
+    def topic(self, messages=10, queues=2, brokers=BROKERS, *, name=None, perm=6, **settings):
         """A new topic with `queues` on each broker, and `messages` in each queue."""
         topic = Topic.on(name or unique("t"), brokers, queues)
         for broker in brokers:
-            self.call("putTopic", broker, topic=topic, queues=queues, perm=perm)
+            self.call("putTopic", broker, topic=topic, queues=queues, perm=perm, **settings)
         self.wait_for_route(topic)
         if messages:
             self.produce(topic, messages)

@@ -48,6 +48,11 @@ _SETTINGS = {
         for part in ("authentication", "authorization")
     },
 }
+# With `extras`. The POP service on RocksDB is loaded, so that a test can switch it on.
+_EXTRA_SETTINGS = {
+    "broker-a": {"popConsumerKVServiceInit": "true"},
+    "broker-b": {"brokerClusterName": "SecondCluster"},
+}
 _ACCOUNT = f"accessKey: {ADMIN}, secretKey: {SECRET}"
 _HOME_FILES = {
     "plain_acl.yml": f"accounts: [{{{_ACCOUNT}, admin: true}}]",
@@ -103,11 +108,11 @@ class Cluster:
         main = "org.apache.rocketmq.tools.command.MQAdminStartup"
         return self.java(jars(self.version), main, *arguments, **options)
 
-    def grpc_consumer(self, group, topic):
-        """The command of a gRPC consumer behind the proxy. It prints each body that it gets."""
+    def grpc_client(self, program, *arguments):
+        """The command of GrpcConsumer or GrpcProducer, which go through the proxy."""
         client = maven.classpath("org.apache.rocketmq:rocketmq-client-java:5.0.8")
-        source = _SOURCES / "GrpcConsumer.java"
-        return self.java(client, source, self.address("grpc"), group, topic, ADMIN, SECRET)
+        source = _SOURCES / f"{program}.java"
+        return self.java(client, source, self.address("grpc"), ADMIN, SECRET, *arguments)
 
     def wait_for_save(self, broker):
         """A broker writes its offsets to disk now and then, and the first time after 10 s."""
@@ -168,9 +173,10 @@ def _server(cluster, main, name, settings, *options, jvm):
     )
 
 
-def _broker(cluster, name, jvm):
+def _broker(cluster, name, extras, jvm):
     settings = {
         **_SETTINGS,
+        **(_EXTRA_SETTINGS[name.removesuffix("-slave")] if extras else {}),
         "brokerName": name.removesuffix("-slave"),
         "namesrvAddr": cluster.address(),
         "storePathRootDir": cluster.directory / name,
@@ -200,7 +206,7 @@ def _proxy(cluster):
 
 @contextlib.contextmanager
 def running_cluster(directory, *, version=VERSION, extras=False, jvm=maven.LIGHT_JVM):
-    """Yields a Cluster's description. `extras` adds a proxy, and a slave of broker-b."""
+    """Yields a Cluster's description. `extras` adds a proxy, a slave of broker-b, and settings."""
     directory = Path(directory)
     (directory / "conf").mkdir(parents=True)
     for name, text in _HOME_FILES.items():
@@ -225,7 +231,7 @@ def running_cluster(directory, *, version=VERSION, extras=False, jvm=maven.LIGHT
         launch("judge", cluster.java(jars(), *judge))
         cluster.wait_for("namesrv")  # A broker that finds none tries again only after 30 s.
         for name in brokers:
-            launch(name, _broker(cluster, name, jvm))
+            launch(name, _broker(cluster, name, extras, jvm))
         for name in ("judge", *brokers):
             cluster.wait_for(name)
         if extras:

@@ -24,6 +24,8 @@ import org.apache.rocketmq.common.TopicConfig;
 import org.apache.rocketmq.common.compression.CompressionType;
 import org.apache.rocketmq.common.message.*;
 import org.apache.rocketmq.remoting.RPCHook;
+import org.apache.rocketmq.remoting.protocol.body.LockBatchRequestBody;
+import org.apache.rocketmq.remoting.protocol.body.UnlockBatchRequestBody;
 import org.apache.rocketmq.remoting.protocol.header.*;
 import org.apache.rocketmq.remoting.protocol.heartbeat.MessageModel;
 import org.apache.rocketmq.remoting.protocol.subscription.SubscriptionGroupConfig;
@@ -99,6 +101,9 @@ public class Judge {
     static void putTopic(JSONObject r) throws Exception {
         int queues = r.getIntValue("queues");
         var topic = new TopicConfig(r.getString("topic"), queues, queues, r.getIntValue("perm"));
+        topic.setWriteQueueNums(r.getIntValue("writeQueues", queues));
+        if (r.containsKey("type"))
+            topic.setAttributes(Map.of("+message.type", r.getString("type")));
         admin.createAndUpdateTopicConfig(r.getString("at"), topic);
     }
 
@@ -201,6 +206,20 @@ public class Judge {
 
     static void usePop(JSONObject r) throws Exception {
         admin.setMessageRequestMode(r.getString("at"), r.getString("topic"), r.getString("group"), MessageRequestMode.POP, 0, TIMEOUT);
+    }
+
+    /** Takes a queue's lock as an ordered consumer does, or gives it back. */
+    static void lock(JSONObject r) throws Exception {
+        var request = new JSONObject(Map.of("consumerGroup", r.getString("group"), "clientId", "ordered"));
+        if (r.getBooleanValue("held")) {
+            var body = request.to(LockBatchRequestBody.class);
+            body.setMqSet(Set.of(queue(r)));
+            api().lockBatchMQ(r.getString("at"), body, TIMEOUT);
+        } else {
+            var body = request.to(UnlockBatchRequestBody.class);
+            body.setMqSet(Set.of(queue(r)));
+            api().unlockBatchMQ(r.getString("at"), body, TIMEOUT, false);
+        }
     }
 
     static Object describe(MessageExt message) {

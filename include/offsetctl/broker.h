@@ -33,7 +33,7 @@ typedef struct {
     const char *state; /* The broker's own word. */
     OC_VEC(oc_member) members;
     const char *unsupported; /* Why its offsets cannot be reset, such as a Connect worker group. */
-    bool broadcasting, clustering; /* RocketMQ: the mode of the clients that are online. */
+    bool broadcasting, clustering; /* RocketMQ: the mode of its clients, where it shows. */
     oc_texts subscribed;           /* RocketMQ: the topics that clustering clients ask for. */
     oc_fault unsure;               /* BrokerStarting: `active` cannot be trusted to be false. */
     oc_offsets commits;            /* Sorted, and none is negative. */
@@ -92,6 +92,7 @@ typedef struct {
     const char *group;
     oc_offsets offsets; /* Sorted. OC_NO_OFFSET removes a commit. */
     bool create_group;
+    bool progress_only; /* These are a recovery's progress, which no consumer starts from. */
 
     /* Filled in by write_offsets. */
     oc_write_outcome outcome;

@@ -32,6 +32,7 @@ typedef struct {
 
 typedef struct {
     oc_texts name_servers, proxies;
+    oc_texts cluster_names; /* None means every cluster of the name servers. */
     const char *access_key, *secret_key, *security_token;
     oc_tls_config tls;
     oc_duration boot_grace; /* 60s by default. */

@@ -87,6 +87,7 @@ static int finish_rocketmq(void *out, const oc_node *node, oc_reader *reader) {
 #define ROCKETMQ(member) offsetof(oc_rocketmq_config, member)
 static const oc_field rocketmq_fields[] = {
     {"nameServers", &oc_type_addresses, ROCKETMQ(name_servers), OC_REQUIRED, NULL},
+    {"clusterNames", &oc_type_texts, ROCKETMQ(cluster_names), OC_MAY_BE_BLANK, NULL},
     {"proxies", &oc_type_addresses, ROCKETMQ(proxies), OC_MAY_BE_BLANK, NULL},
     {"accessKey", &oc_type_text, ROCKETMQ(access_key), OC_MAY_BE_BLANK, NULL},
     {"secretKey", &oc_type_secret, ROCKETMQ(secret_key), OC_MAY_BE_BLANK, NULL},

@@ -88,6 +88,7 @@ static bool commit(oc_catch_up *self) {
     oc_write write = {.group = self->gate.census->order->recovery_group,
                       .offsets = uncommitted(self, scratch),
                       .create_group = true,
+                      .progress_only = true,
                       .outcome = OC_WRITE_ACCEPTED};
     if (write.offsets.len > 0)
         broker->ops->write_offsets(broker, (oc_writes){&write, 1, 1}, self->gate.permit, scratch);

@@ -103,6 +103,7 @@ typedef struct {
     oc_offsets skip;            /* The topics are NULL. */
     oc_position skip_at;
     int64_t rate; /* Records a second, or OC_UNSET. */
+    bool all_groups, allow_compacted;
 } oc_recovery_spec;
 
 typedef struct {

@@ -46,3 +46,4 @@ bool oc_commit_data_equal(const oc_commit_data *a, const oc_commit_data *b);
 const oc_commit_data *oc_commit_data_copy(oc_arena *arena, const oc_commit_data *data);
 /* The same partitions, with the same offsets and data. */
 bool oc_commits_equal(oc_offsets a, oc_offsets b);
+oc_offsets oc_commits_copy(oc_arena *arena, oc_offsets commits);

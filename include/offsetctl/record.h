@@ -67,6 +67,8 @@ typedef struct {
     oc_moves moves;    /* From where it began to its progress; `latest` is the noted end. */
     bool may_lag;      /* The recovery group may be further on: its last holder has not reported. */
     const char *group; /* The recovery group. */
+    oc_offsets backup; /* Its commits on `moves` as the last attempt found them. Sorted. */
+    bool passes_over;  /* Other groups' dead letters may lie before the progress, undelivered. */
 } oc_recovered;
 
 typedef struct {

@@ -39,6 +39,11 @@ enum {
     OC_MOVE_CLAMPED = 4
 };
 
+/* Dead letters. Those of other groups, and offsets that hold no record, are in neither figure. */
+typedef struct {
+    int64_t delivered, skipped;
+} oc_letter_count;
+
 typedef struct {
     oc_partition partition;
     int64_t before; /* OC_NO_OFFSET: it had no commit. */
@@ -50,6 +55,7 @@ typedef struct {
     int64_t already_read;   /* In a rollback: what lies below was read, and so is not skipped. */
     const oc_commit_data *before_data;
     const oc_commit_data *target_data; /* What a rollback restores; otherwise NULL. */
+    const oc_letter_count *letters;    /* A recovery's, between `before` and `target`. */
 } oc_move;
 typedef OC_VEC(oc_move) oc_moves;
 
@@ -63,6 +69,11 @@ oc_moves oc_moves_copy(oc_arena *arena, oc_moves moves);
  * the target counts as replayed and what lies before it as skipped, so that limits still hold. */
 int64_t oc_move_replayed(const oc_move *move);
 int64_t oc_move_skipped(const oc_move *move);
+/* A recovery's figures. Where the ledger has no count, each offset is taken for a delivery. */
+oc_letter_count oc_move_letters(const oc_move *move);
+/* What a partition's row shows, for a resource of that kind. */
+int64_t oc_row_replayed(oc_kind kind, const oc_move *move);
+int64_t oc_row_skipped(oc_kind kind, const oc_move *move);
 
 typedef struct {
     const char *name;
@@ -75,6 +86,7 @@ typedef struct {
     int64_t records, keys;
     oc_time oldest, newest;
     oc_tallies origins, errors; /* Commonest first. */
+    int64_t other_groups;       /* Letters that it passes over, since they name another group. */
 } oc_backlog;
 
 typedef struct {

@@ -71,3 +71,12 @@ bool oc_commits_equal(oc_offsets a, oc_offsets b) {
             return false;
     return a.len == b.len;
 }
+
+oc_offsets oc_commits_copy(oc_arena *arena, oc_offsets commits) {
+    OC_UNSHARE(arena, commits);
+    OC_EACH (commit, commits) {
+        commit->partition = oc_partition_copy(arena, commit->partition);
+        commit->data = oc_commit_data_copy(arena, commit->data);
+    }
+    return commits;
+}

@@ -21,6 +21,12 @@ static const oc_shape_field commit_data_fields[] = {
 };
 static const oc_shape commit_data = SHAPE(oc_commit_data, commit_data_fields);
 
+static const oc_shape_field letters_fields[] = {
+    FIELD(oc_letter_count, delivered, "delivered", COUNT, ALWAYS),
+    FIELD(oc_letter_count, skipped, "skipped", COUNT, ALWAYS),
+};
+static const oc_shape letters = SHAPE(oc_letter_count, letters_fields);
+
 static const oc_shape_field move_fields[] = {
     FIELD(oc_move, partition.topic, "topic", NAME, ALWAYS),
     FIELD(oc_move, partition.broker, "broker", TEXT, IF_SET),
@@ -35,6 +41,7 @@ static const oc_shape_field move_fields[] = {
     FIELD(oc_move, already_read, "alreadyRead", COUNT, IF_SET),
     NESTED(oc_move, before_data, "beforeData", POINTER, IF_SET, commit_data),
     NESTED(oc_move, target_data, "targetData", POINTER, IF_SET, commit_data),
+    NESTED(oc_move, letters, "letters", POINTER, IF_SET, letters),
 };
 static const oc_shape move = SHAPE(oc_move, move_fields);
 
@@ -51,6 +58,11 @@ static const oc_shape_field offset_fields[] = {
 };
 static const oc_shape offset = SHAPE(oc_offset, offset_fields);
 
+static const oc_shape_field commit_fields[] = {
+    NESTED(oc_offset, data, "data", POINTER, IF_SET, commit_data),
+};
+static const oc_shape commit = {sizeof(oc_offset), commit_fields, OC_COUNT(commit_fields), &offset};
+
 static const oc_shape_field tally_fields[] = {
     FIELD(oc_tally, name, "name", TEXT, ALWAYS),
     FIELD(oc_tally, count, "count", COUNT, ALWAYS),
@@ -64,6 +76,7 @@ static const oc_shape_field backlog_fields[] = {
     FIELD(oc_backlog, newest, "newest", TIME, IF_SET),
     NESTED(oc_backlog, origins, "origins", LIST, IF_SET, tally),
     NESTED(oc_backlog, errors, "errors", LIST, IF_SET, tally),
+    FIELD(oc_backlog, other_groups, "otherGroups", COUNT, IF_SET),
 };
 static const oc_shape backlog = SHAPE(oc_backlog, backlog_fields);
 
@@ -137,7 +150,9 @@ static const oc_shape_field recovered_fields[] = {
     FIELD(oc_recovered, delivered, "delivered", COUNT, ALWAYS),
     FIELD(oc_recovered, skipped, "skipped", COUNT, ALWAYS),
     FIELD(oc_recovered, may_lag, "mayLag", BOOL, IF_SET),
+    FIELD(oc_recovered, passes_over, "passesOver", BOOL, IF_SET),
     NESTED(oc_recovered, moves, "partitions", LIST, ALWAYS, move),
+    NESTED(oc_recovered, backup, "backup", LIST, IF_SET, commit),
 };
 static const oc_shape recovered = SHAPE(oc_recovered, recovered_fields);
 

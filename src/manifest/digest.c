@@ -119,6 +119,8 @@ static void add_recovery(meaning *m, const oc_recovery_spec *spec) {
     add_text(m, "recoveryGroup", spec->recovery_group);
     add_offsets(m, "skip", spec->skip);
     add_number(m, "rate", spec->rate, OC_UNSET);
+    add_number(m, "allGroups", spec->all_groups, false);
+    add_number(m, "allowCompacted", spec->allow_compacted, false);
 }
 
 const char *oc_manifest_digest(const oc_manifest *manifest, oc_arena *arena, oc_arena *scratch) {

@@ -198,6 +198,8 @@ static void print_recovery(const printer *p, const oc_recovery_spec *spec, const
                           count_value(p, record->offset)));
     print_field(p, "skip", bracketed(p, "[]", records));
     print_field(p, "rate", count_value(p, spec->rate));
+    print_field(p, "allGroups", spec->all_groups ? "true" : NULL);
+    print_field(p, "allowCompacted", spec->allow_compacted ? "true" : NULL);
 }
 
 void oc_manifest_print(FILE *out, const oc_manifest *manifest) {

@@ -82,6 +82,10 @@ static const oc_field spec_fields[] = {
      "Holds the progress. By default, GROUP" OC_RECOVERY_GROUP_SUFFIX "."},
     {"skip", &records, OC_SPEC(recovery.skip), OC_MAY_BE_BLANK, "Records to give up on."},
     {"rate", &oc_type_positive, OC_SPEC(recovery.rate), OC_OPTIONAL, "The most records a second."},
+    {"allGroups", &oc_type_bool, OC_SPEC(recovery.all_groups), OC_OPTIONAL,
+     "Also delivers the dead letters that name another group."},
+    {"allowCompacted", &oc_type_bool, OC_SPEC(recovery.allow_compacted), OC_OPTIONAL,
+     "Republishes to a compacted topic too, where an old value replaces the current one."},
     OC_LIMITS_FIELD,
     OC_COMMON_FIELDS,
     {0}};

@@ -72,6 +72,19 @@ int64_t oc_move_skipped(const oc_move *move) {
     return in_log(move, move->before, move->target);
 }
 
+oc_letter_count oc_move_letters(const oc_move *move) {
+    return move->letters != NULL ? *move->letters
+                                 : (oc_letter_count){OC_MAX(move->target - move->before, 0), 0};
+}
+
+int64_t oc_row_replayed(oc_kind kind, const oc_move *move) {
+    return kind == OC_KIND_RECOVERY ? oc_move_letters(move).delivered : oc_move_replayed(move);
+}
+
+int64_t oc_row_skipped(oc_kind kind, const oc_move *move) {
+    return kind == OC_KIND_RECOVERY ? oc_move_letters(move).skipped : oc_move_skipped(move);
+}
+
 static int64_t add_capped(int64_t a, int64_t b) {
     return a > INT64_MAX - b ? INT64_MAX : a + b;
 }
@@ -98,6 +111,8 @@ oc_moves oc_moves_copy(oc_arena *arena, oc_moves moves) {
         if (oc_by_partition(&names, &move->partition) != 0)
             names = oc_partition_copy(arena, move->partition);
         move->partition = names;
+        if (move->letters != NULL)
+            move->letters = oc_copy(arena, move->letters, 1, sizeof *move->letters);
         move->before_data = oc_commit_data_copy(arena, move->before_data);
         move->target_data = oc_commit_data_copy(arena, move->target_data);
     }

@@ -15,7 +15,7 @@ static void write_notes(oc_json_writer *json, unsigned flags) {
     oc_json_close_array(json);
 }
 
-static void write_move(oc_json_writer *json, const oc_move *move, bool in_full) {
+static void write_move(oc_json_writer *json, oc_kind kind, const oc_move *move, bool in_full) {
     oc_json_open_object(json, NULL);
     oc_json_put_text(json, "topic", move->partition.topic);
     if (move->partition.broker != NULL)
@@ -26,8 +26,8 @@ static void write_move(oc_json_writer *json, const oc_move *move, bool in_full) 
     oc_json_put_count(json, "earliest", move->earliest);
     oc_json_put_count(json, "latest", move->latest);
     if (in_full) {
-        oc_json_put_int(json, "replayed", oc_move_replayed(move));
-        oc_json_put_int(json, "skipped", oc_move_skipped(move));
+        oc_json_put_int(json, "replayed", oc_row_replayed(kind, move));
+        oc_json_put_int(json, "skipped", oc_row_skipped(kind, move));
     }
     if (in_full || move->record_time > 0)
         oc_json_put_time(json, "recordTime", move->record_time);
@@ -36,10 +36,10 @@ static void write_move(oc_json_writer *json, const oc_move *move, bool in_full) 
     oc_json_close_object(json);
 }
 
-static void write_moves(oc_json_writer *json, oc_moves moves, bool in_full) {
+static void write_moves(oc_json_writer *json, oc_kind kind, oc_moves moves, bool in_full) {
     oc_json_open_array(json, "partitions");
     OC_EACH (move, moves)
-        write_move(json, move, in_full);
+        write_move(json, kind, move, in_full);
     oc_json_close_array(json);
 }
 
@@ -60,6 +60,7 @@ static void write_backlog(oc_json_writer *json, const oc_backlog *backlog) {
     oc_json_put_count(json, "keys", backlog->keys);
     oc_json_put_time(json, "oldest", backlog->oldest);
     oc_json_put_time(json, "newest", backlog->newest);
+    oc_json_put_count(json, "otherGroups", backlog->other_groups);
     write_tallies(json, "origins", backlog->origins);
     write_tallies(json, "errors", backlog->errors);
     oc_json_close_object(json);
@@ -84,10 +85,10 @@ void oc_status_write_summary_json(oc_json_writer *json, const oc_status *status)
 }
 
 void oc_moves_write_brief_json(oc_json_writer *json, oc_moves moves) {
-    write_moves(json, moves, false);
+    write_moves(json, OC_KIND_RESET, moves, false);
 }
 
 void oc_status_write_json(oc_json_writer *json, const oc_status *status) {
     oc_status_write_summary_json(json, status);
-    write_moves(json, status->moves, true);
+    write_moves(json, status->kind, status->moves, true);
 }

@@ -27,6 +27,7 @@ typedef struct {
     oc_fault fault;
     int64_t offset; /* OC_NO_OFFSET: the range holds only markers, aborted records or gaps. */
     oc_time time;
+    bool unstamped; /* The record has no timestamp, as opposed to one of 0. */
 } oc_peek;
 typedef OC_VEC(oc_peek) oc_peeks;
 

@@ -64,14 +64,24 @@ static void send_commits(oc_kafka_call *call, oc_kafka_client *client,
     rd_kafka_ListConsumerGroupOffsets_destroy(all);
 }
 
-static rd_kafka_resp_err_t receive_commits(oc_kafka_call *call, rd_kafka_event_t *event) {
-    oc_group *group = call->subject;
-    survey *found = call->context;
+const rd_kafka_topic_partition_list_t *oc_kafka_commits_in(rd_kafka_event_t *event) {
     size_t count = 0;
     const rd_kafka_group_result_t **results = rd_kafka_ListConsumerGroupOffsets_result_groups(
         rd_kafka_event_ListConsumerGroupOffsets_result(event), &count);
-    const rd_kafka_topic_partition_list_t *list =
-        count == 1 ? rd_kafka_group_result_partitions(results[0]) : NULL;
+    return count == 1 ? rd_kafka_group_result_partitions(results[0]) : NULL;
+}
+
+static const oc_commit_data *data_of(const rd_kafka_topic_partition_t *commit, oc_arena *arena) {
+    oc_commit_data data = {{commit->metadata, commit->metadata_size},
+                           OC_MAX(rd_kafka_topic_partition_get_leader_epoch(commit), -1)};
+    return data.metadata.len > 0 || data.leader_epoch >= 0 ? oc_commit_data_copy(arena, &data)
+                                                           : NULL;
+}
+
+static rd_kafka_resp_err_t receive_commits(oc_kafka_call *call, rd_kafka_event_t *event) {
+    oc_group *group = call->subject;
+    survey *found = call->context;
+    const rd_kafka_topic_partition_list_t *list = oc_kafka_commits_in(event);
     if (list == NULL)
         return RD_KAFKA_RESP_ERR__BAD_MSG;
     oc_offsets commits = {0};
@@ -81,7 +91,8 @@ static rd_kafka_resp_err_t receive_commits(oc_kafka_call *call, rd_kafka_event_t
         if (commit->err != RD_KAFKA_RESP_ERR_NO_ERROR)
             return commit->err;
         if (commit->offset >= 0)
-            commits.items[commits.len++] = (oc_offset){partition_of(commit, found), commit->offset};
+            commits.items[commits.len++] = (oc_offset){partition_of(commit, found), commit->offset,
+                                                       data_of(commit, found->arena)};
     }
     OC_SORT(commits, oc_by_partition);
     group->commits = commits;
@@ -177,6 +188,14 @@ static oc_fault group_fault(const char *name, rd_kafka_resp_err_t error, oc_aren
                                 oc_kafka_error_text(error))};
 }
 
+static void take_faults(oc_kafka_calls calls, oc_arena *arena) {
+    OC_EACH (call, calls) {
+        oc_group *group = call->subject;
+        if (call->error != RD_KAFKA_RESP_ERR_NO_ERROR && group->fault.reason == OC_REASON_NONE)
+            group->fault = group_fault(group->name, call->error, arena);
+    }
+}
+
 /* Both answers only save requests. A group that the listing lacks, perhaps because we may not
  * describe it, is asked about by name. */
 static int look_ahead(oc_kafka_client *client, survey *found, oc_error *err) {
@@ -248,11 +267,7 @@ static int read_each(oc_kafka_client *client, oc_groups groups, survey *found, o
      */
     if (found->offsets_topic != NULL && client->wrong_coordinators > calls.len / 3)
         client->spreads_groups_otherwise = true;
-    OC_EACH (call, calls) {
-        oc_group *group = call->subject;
-        if (call->error != RD_KAFKA_RESP_ERR_NO_ERROR && group->fault.reason == OC_REASON_NONE)
-            group->fault = group_fault(group->name, call->error, found->arena);
-    }
+    take_faults(calls, found->arena);
     find_other_types(client, groups, found->scratch);
     return 0;
 }
@@ -325,6 +340,10 @@ int oc_kafka_read_groups(oc_broker *broker, oc_groups groups, unsigned flags, oc
                  : read_each(client, groups, &found, err);
     if (rc == 0)
         rc = find_denied(client, groups, &found, err);
+    oc_kafka_calls by_name = {0};
+    if (rc == 0 && flags & OC_READ_STABLE)
+        rc = oc_kafka_ask_first_commits(&by_name, client, groups, found.scratch, err);
+    take_faults(by_name, arena);
     oc_arena_free(found.scratch);
     return rc;
 }

@@ -59,6 +59,13 @@ int oc_kafka_list_once(oc_kafka_client *client, oc_kafka_listing *listing, oc_er
 /* The share and Streams groups, sorted, as far as the brokers answer. `only` is a name, or NULL. */
 oc_texts oc_kafka_list_other_types(oc_kafka_client *client, const char *only, oc_arena *arena);
 
+/* The partitions in the answer about one group's commits; NULL if it is malformed. */
+const rd_kafka_topic_partition_list_t *oc_kafka_commits_in(rd_kafka_event_t *event);
+/* Asks whether an open transaction holds a commit on a partition that has none yet. Gives the
+ * finished calls, whose subjects are the groups. */
+int oc_kafka_ask_first_commits(oc_kafka_calls *out, oc_kafka_client *client, oc_groups groups,
+                               oc_arena *arena, oc_error *err);
+
 int oc_kafka_list_groups(oc_texts *out, oc_broker *broker, oc_arena *arena, oc_error *err);
 int oc_kafka_read_groups(oc_broker *broker, oc_groups groups, unsigned flags, oc_arena *arena,
                          oc_error *err);

@@ -235,6 +235,7 @@ static queries time_queries(lookup_refs sorted, oc_kafka_catalog *catalog) {
         bool again = all.len > 0 && oc_by_partition(OC_LAST(all), &partition) == 0;
         query asked = {.partition = partition,
                        .spec = OC_MAX((*ref)->time, 0),
+                       .uncommitted = true,
                        .leader = known->leaders.items[partition.id],
                        .lane = again ? OC_LAST(all)->lane + 1 : 0};
         OC_PUSH(catalog->arena, all, asked);

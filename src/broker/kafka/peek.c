@@ -70,6 +70,7 @@ static void take_position(waiting *line, const oc_kafka_fetched *fetched) {
         if (fetched->message != NULL && fetched->offset < peek->end) {
             peek->offset = fetched->offset;
             peek->time = oc_kafka_record_time(fetched->message);
+            peek->unstamped = rd_kafka_message_timestamp(fetched->message, NULL) < 0;
         }
     }
 }

@@ -105,7 +105,8 @@ oc_offsets oc_kafka_progress_piece(const oc_kafka_progress *progress) {
     OC_EACH (offset, progress->left) {
         if (bytes >= PIECE_BYTES || is_removal(offset) != is_removal(piece.items))
             break;
-        bytes += RECORD_OVERHEAD + group_len + strlen(offset->partition.topic);
+        bytes += RECORD_OVERHEAD + group_len + strlen(offset->partition.topic) +
+                 (offset->data != NULL ? offset->data->metadata.len : 0);
         piece.len++;
     }
     return piece;

@@ -1,4 +1,6 @@
 /* Sends commits and removals, and knows which of them left the process. */
+#include <string.h>
+
 #include "kafka.h"
 #include "offsetctl/clock.h"
 #include "progress.h"
@@ -21,15 +23,29 @@ typedef struct {
     size_t replies; /* Results that surely came from a request that was sent. */
 } writer;
 
+/* A new entry has empty metadata and no leader epoch, which every client can read. */
+static void add_commit(rd_kafka_topic_partition_list_t *list, const oc_offset *commit) {
+    rd_kafka_topic_partition_t *entry =
+        rd_kafka_topic_partition_list_add(list, commit->partition.topic, commit->partition.id);
+    entry->offset = commit->offset;
+    if (commit->data == NULL)
+        return;
+    rd_kafka_topic_partition_set_leader_epoch(entry, (int32_t)commit->data->leader_epoch);
+    oc_bytes metadata = commit->data->metadata;
+    if (metadata.len > 0) { /* The list frees it. */
+        entry->metadata =
+            memcpy(rd_kafka_mem_malloc(NULL, metadata.len), metadata.data, metadata.len);
+        entry->metadata_size = metadata.len;
+    }
+}
+
 static void submit(writer *self, job *work) {
     oc_kafka_client *client = self->client;
     oc_offsets piece = oc_kafka_progress_piece(&work->progress);
     const char *group = work->progress.write->group;
-    /* A new entry has empty metadata and no leader epoch, which every client can read. */
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)piece.len);
     OC_EACH (offset, piece)
-        rd_kafka_topic_partition_list_add(list, offset->partition.topic, offset->partition.id)
-            ->offset = offset->offset;
+        add_commit(list, offset);
     rd_kafka_AdminOptions_t *options = oc_kafka_options(client, work);
     if (piece.items[0].offset < 0) {
         rd_kafka_DeleteConsumerGroupOffsets_t *removal =

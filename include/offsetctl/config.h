@@ -79,6 +79,7 @@ typedef enum { OC_FORGE_NONE, OC_FORGE_GITHUB, OC_FORGE_GITLAB, OC_FORGE_GITEA }
 typedef struct {
     oc_forge_kind kind;
     const char *api, *repository, *token, *ca_file;
+    const char *source_url; /* Without `api`, this must be on the forge's public host. */
     oc_fault unresolved;
     const char *webhook_secret; /* Apart, because `plan --comment` does not need it. */
     oc_fault webhook_secret_unresolved;
@@ -132,7 +133,9 @@ typedef struct {
     oc_forge_config forge;
     OC_VEC(oc_hook_config) hooks;
     const char *listen;
-    bool from_file; /* Else it has only what the flags and the defaults give. */
+    const char *webhook_listen; /* Or NULL. */
+    oc_texts allow_hosts;       /* Globs for the names by which `listen` may be asked. */
+    bool from_file;             /* Else it has only what the flags and the defaults give. */
 } oc_config;
 
 /* What the command line says; any may be NULL. */

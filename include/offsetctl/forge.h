@@ -17,12 +17,26 @@ typedef struct {
     void *context;
 } oc_watcher;
 
+/* Why a try failed, from the most hopeful to the least. */
+typedef enum {
+    OC_SETBACK_PASSING,        /* No answer, or one such as 503 that asks for another try. */
+    OC_SETBACK_REFUSED,        /* A person must mend the receiver's address, token or rights. */
+    OC_SETBACK_COMMIT_REFUSED, /* Likewise, but the forge may still take other commits' events. */
+    OC_SETBACK_BAD_EVENT       /* The receiver will never take these events. */
+} oc_setback;
+
 /* How one try at delivering events went. */
 typedef struct {
     size_t events; /* It was about this many, from the first on. */
-    bool worth_retrying;
+    oc_setback setback;
     oc_duration retry_after;
 } oc_attempt;
+
+/* What an HTTP status other than 2xx means; 0 stands for no answer. */
+oc_setback oc_setback_of(int status, bool worth_retrying);
+
+/* Fails if the config has a token, and neither it nor the CI's variables say where it may go. */
+int oc_forge_check_address(const oc_forge_config *config, oc_arena *arena, oc_error *err);
 
 typedef struct oc_forge oc_forge; /* One thread at a time. */
 

@@ -23,7 +23,7 @@ void oc_notifier_queue(oc_notifier *notifier, const char *receiver, const oc_eve
 typedef enum {
     OC_DELIVERY_PENDING,
     OC_DELIVERY_FAILING, /* Pending, and its receiver has failed since its last success. */
-    OC_DELIVERY_SETTLED  /* Delivered, or refused for good, or the receiver is no longer set up. */
+    OC_DELIVERY_SETTLED  /* Delivered, or dropped, or the receiver is no longer set up. */
 } oc_delivery;
 oc_delivery oc_notifier_check(oc_notifier *notifier, const char *receiver, const char *event_id);
 /* Lets go of an event that the ledger no longer lists for `receiver`. */

@@ -105,3 +105,13 @@ groups:
         annotations:
           summary: "offsetctl on {{ $labels.instance }} cannot deliver its notifications"
           description: "It keeps trying. The log names the receiver."
+
+      # A counter's increase would miss a drop that comes before the first scrape.
+      - alert: OffsetctlNotificationsDropped
+        expr: |
+          time() - max by (receiver)
+            (max_over_time(offsetctl_notification_last_drop_timestamp_seconds[1h]) > 0) < 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "offsetctl has dropped a notification for {{ $labels.receiver }}"
+          description: "It will not be sent again. The log says why, and `offsetctl status` has the outcome."

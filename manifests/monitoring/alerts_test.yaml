@@ -13,6 +13,7 @@ tests:
       - {series: 'offsetctl_resource_status{name="r",phase="Waiting"}', values: 1x60}
       - {series: 'offsetctl_errors{reason="InvalidManifest"}', values: 0x60}
       - {series: offsetctl_notification_failures_total, values: 0x10 2x50}
+      - {series: 'offsetctl_notification_last_drop_timestamp_seconds{receiver="ops"}', values: 0x60}
     promql_expr_test:
       - expr: count_over_time(ALERTS{alertstate="firing"}[1h])
         eval_time: 60m
@@ -70,3 +71,21 @@ tests:
           - {labels: '{alertname="OffsetctlConsumersLeftStopped",name="c"}', value: 1}
           - {labels: '{alertname="OffsetctlInvalidManifest"}', value: 1}
           - {labels: '{alertname="OffsetctlNotificationsFailing"}', value: 1}
+
+  - name: one dropped notification fires at once and for an hour, even before the first scrape or a restart
+    interval: 1m
+    input_series:
+      - {series: 'offsetctl_notification_last_drop_timestamp_seconds{receiver="forge"}', values: _x10 590x80}
+      - {series: 'offsetctl_notification_last_drop_timestamp_seconds{receiver="ops"}', values: 0x9 590x1 0x80}
+    alert_rule_test:
+      - {alertname: OffsetctlNotificationsDropped, eval_time: 9m, exp_alerts: []}
+      - {alertname: OffsetctlNotificationsDropped, eval_time: 75m, exp_alerts: []}
+    promql_expr_test:
+      - expr: count by (receiver) (ALERTS{alertname="OffsetctlNotificationsDropped",alertstate="firing"})
+        eval_time: 10m
+        exp_samples: &both
+          - {labels: '{receiver="forge"}', value: 1}
+          - {labels: '{receiver="ops"}', value: 1}
+      - expr: count by (receiver) (ALERTS{alertname="OffsetctlNotificationsDropped",alertstate="firing"})
+        eval_time: 60m
+        exp_samples: *both

@@ -11,18 +11,11 @@ const char *oc_forge_name(oc_forge_kind kind) {
     return kind == OC_FORGE_GITHUB ? "GitHub" : kind == OC_FORGE_GITLAB ? "GitLab" : "Gitea";
 }
 
-/* The server's own address will do where the API's path is always the same. */
-static const char *api_url(oc_arena *arena, const oc_forge_config *config) {
-    if (config->api == NULL)
-        return config->kind == OC_FORGE_GITHUB   ? "https://api.github.com"
-               : config->kind == OC_FORGE_GITLAB ? "https://gitlab.com/api/v4"
-                                                 : NULL;
-    const char *url =
-        oc_text_slice(arena, config->api, strlen(config->api) - oc_ends_with(config->api, "/"));
-    const char *path = config->kind == OC_FORGE_GITLAB  ? "/api/v4"
-                       : config->kind == OC_FORGE_GITEA ? "/api/v1"
-                                                        : "";
-    return oc_ends_with(url, path) ? url : oc_format(arena, "%s%s", url, path);
+oc_setback oc_setback_of(int status, bool worth_retrying) {
+    if (worth_retrying || status == 0) /* A bad certificate is not the receiver's word. */
+        return OC_SETBACK_PASSING;
+    return status == 400 || status == 413 || status == 422 ? OC_SETBACK_BAD_EVENT
+                                                           : OC_SETBACK_REFUSED;
 }
 
 /* NULL if `name` is not a repository's. */
@@ -54,12 +47,9 @@ static void add_headers(oc_forge *forge, const char *token) {
 }
 
 static int set_up(oc_forge *forge, const oc_forge_config *config, oc_error *err) {
-    if (oc_config_require(config->unresolved, err) < 0)
+    if (oc_config_require(config->unresolved, err) < 0 ||
+        oc_forge_api_url(&forge->api, config, forge->arena, err) < 0)
         return -1;
-    forge->api = api_url(forge->arena, config);
-    if (oc_url_origin(forge->arena, forge->api) == NULL)
-        return oc_fail(err, OC_REASON_INVALID_CONFIG,
-                       "forge.api must be the server's http:// or https:// URL");
     forge->repository = repository_url(forge, config->repository);
     if (forge->repository == NULL)
         return oc_fail(err, OC_REASON_INVALID_CONFIG, "forge.repository must be OWNER/NAME");
@@ -151,6 +141,7 @@ int oc_forge_call(oc_http_response *out, oc_forge *forge, const char *method, co
     int rc = oc_http_send(out, forge->http, &request, arena, &cause);
     oc_duration pause = demanded_pause(out);
     forge->setback.status = out->status;
+    forge->setback.no_such_commit = false;
     forge->setback.retry_after = pause;
     forge->setback.worth_retrying = out->worth_retrying || pause > 0 || out->status == 409;
     if (rc < 0)

@@ -23,11 +23,16 @@ struct oc_forge {
     struct {
         int status;
         bool worth_retrying;
+        bool no_such_commit;
         oc_duration retry_after;
     } setback;
 };
 
 const char *oc_forge_name(oc_forge_kind kind); /* "GitHub" */
+
+/* The URL of the API, with no slash at its end. */
+int oc_forge_api_url(const char **out, const oc_forge_config *config, oc_arena *arena,
+                     oc_error *err);
 
 /* Anything but 2xx is an error. `body` is JSON, or NULL. `out` is filled in either way. */
 int oc_forge_call(oc_http_response *out, oc_forge *forge, const char *method, const char *url,

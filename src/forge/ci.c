@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api.h"
 #include "offsetctl/json.h"
 #include "offsetctl/secret.h"
 #include "offsetctl/system.h"
@@ -103,6 +104,15 @@ static int settle_token(oc_forge_config *forge, oc_error *err) {
                        name,
                        forge->kind == OC_FORGE_GITLAB ? " (CI_JOB_TOKEN cannot comment)" : "");
     return 0;
+}
+
+int oc_forge_check_address(const oc_forge_config *config, oc_arena *arena, oc_error *err) {
+    bool has_token = config->token != NULL || config->unresolved.reason != OC_REASON_NONE;
+    bool source_is_unset = config->source_url != NULL && strstr(config->source_url, "${") != NULL;
+    if (!has_token || config->api != NULL || source_is_unset || running_on() == config->kind)
+        return 0;
+    const char *url;
+    return oc_forge_api_url(&url, config, arena, err);
 }
 
 int oc_ci_job_find(oc_ci_job *out, const oc_forge_config *config, oc_arena *arena, oc_error *err) {

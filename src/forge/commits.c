@@ -37,6 +37,7 @@ static int explain_gitea_error(oc_forge *forge, const char *commit, oc_arena *ar
     oc_error ignored;
     oc_forge_call(&response, forge, "GET", url, NULL, arena, &ignored);
     forge->setback.worth_retrying = response.status != 404;
+    forge->setback.no_such_commit = response.status == 404;
     if (response.status == 404)
         return oc_fail(err, OC_REASON_FORGE_FAILED, "forge.repository has no such commit");
     return -1;

@@ -65,20 +65,30 @@ static int set_checks(oc_forge *forge, oc_events events, oc_arena *arena, oc_err
     return 0;
 }
 
-/* A forge that gives no answer, as with a bad certificate, has not refused anything. */
-static bool may_yet_succeed(const oc_forge *forge) {
-    return forge->setback.worth_retrying || forge->setback.status == 0;
+/* A 403 or a 404 may be about one pull request or commit alone, such as one that is locked. */
+static oc_setback last_setback(const oc_forge *forge) {
+    int status = forge->setback.status;
+    if (forge->setback.no_such_commit)
+        return OC_SETBACK_BAD_EVENT;
+    oc_setback setback = oc_setback_of(status, forge->setback.worth_retrying);
+    return setback == OC_SETBACK_REFUSED && (status == 403 || status == 404)
+               ? OC_SETBACK_COMMIT_REFUSED
+               : setback;
 }
 
 int oc_forge_report_outcome(oc_attempt *out, oc_forge *forge, oc_events events, oc_arena *arena,
                             oc_error *err) {
     *out = (oc_attempt){0};
     oc_events current = take(&out->events, events, arena);
-    /* A refused comment, as on a locked pull request, still leaves the statuses to set. */
     bool commented = comment(forge, current, arena, err) == 0;
-    if ((commented || !may_yet_succeed(forge)) && set_checks(forge, current, arena, err) == 0)
-        return commented ? 0 : -1;
-    out->worth_retrying = may_yet_succeed(forge);
+    out->setback = commented ? OC_SETBACK_BAD_EVENT : last_setback(forge);
+    /* A refused comment still leaves the statuses to set. Of two setbacks, the one that is tried
+     * again sooner counts. */
+    if (out->setback >= OC_SETBACK_COMMIT_REFUSED) {
+        if (set_checks(forge, current, arena, err) == 0)
+            return commented ? 0 : -1;
+        out->setback = OC_MIN(out->setback, last_setback(forge));
+    }
     out->retry_after = forge->setback.retry_after;
     return -1;
 }

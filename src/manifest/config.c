@@ -143,6 +143,7 @@ static void complete_cache_dir(oc_config *config, oc_arena *arena) {
 
 static int complete(oc_config *config, const oc_config_flags *flags, oc_arena *arena,
                     oc_error *err) {
+    config->forge.source_url = config->source.url != NULL ? config->source.url : flags->repo;
     if (flags->repo != NULL) {
         oc_url_declare_password(flags->repo, arena);
         config->source.url = flags->repo;

@@ -71,8 +71,7 @@ static int post(oc_attempt *out, oc_channel *channel, oc_properties headers, oc_
                                .context = channel->watcher.context};
     oc_http_response response;
     int rc = oc_http_send(&response, channel->http, &request, arena, err);
-    /* Only the receiver itself can refuse an event: a bad certificate is not its word. */
-    out->worth_retrying = rc < 0 || response.worth_retrying;
+    out->setback = oc_setback_of(response.status, rc < 0 || response.worth_retrying);
     out->retry_after = response.retry_after;
     if (rc == 0 && response.status / 100 != 2)
         return oc_fail(err, OC_REASON_NOTIFY_FAILED, "%s: %s", oc_url_origin(arena, request.url),
@@ -93,7 +92,7 @@ static int send_webhook(oc_attempt *out, oc_channel *channel, const oc_event *ev
     oc_bytes whole = oc_webhook_body(arena, event, false);
     if (whole.len <= LONGEST_WEBHOOK) {
         int rc = post_signed(out, channel, event, whole, arena, err);
-        if (rc == 0 || out->worth_retrying || whole.len <= SAFE_WEBHOOK)
+        if (rc == 0 || out->setback == OC_SETBACK_PASSING || whole.len <= SAFE_WEBHOOK)
             return rc;
     }
     return post_signed(out, channel, event, oc_webhook_body(arena, event, true), arena, err);

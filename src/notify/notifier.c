@@ -1,6 +1,8 @@
 /* Which receivers get an event, and the outbox of each. */
 #include <strings.h>
 
+#include "offsetctl/drops.h"
+#include "offsetctl/log.h"
 #include "outbox.h"
 
 struct oc_notifier {
@@ -96,8 +98,13 @@ oc_delivery oc_notifier_check(oc_notifier *notifier, const char *receiver, const
 
 void oc_notifier_forget(oc_notifier *notifier, const char *receiver, const char *event_id) {
     oc_outbox *outbox = find_outbox(notifier, receiver);
-    if (outbox != NULL)
+    if (outbox != NULL) {
         oc_outbox_forget(outbox, event_id);
+        return;
+    }
+    oc_log(OC_LOG_WARNING, "dropped a notification for \"%s\", which the config no longer has",
+           receiver);
+    oc_drops_add(receiver, 1);
 }
 
 void oc_notifier_flush(oc_notifier *notifier, oc_duration patience) {

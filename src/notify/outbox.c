@@ -7,12 +7,18 @@
 
 #include "channel.h"
 #include "offsetctl/clock.h"
+#include "offsetctl/drops.h"
 #include "offsetctl/log.h"
 #include "queue.h"
+
+/* Some refusals are for ever, as on a locked pull request, and their alert must end too. */
+#define LONGEST_REFUSED (30 * OC_DAY)
 
 enum {
     FIRST_PAUSE = 100,
     LONGEST_PAUSE = 30 * 1000,
+    FIRST_PAUSE_AFTER_REFUSAL = 2 * 1000,
+    LONGEST_PAUSE_AFTER_REFUSAL = 10 * 60 * 1000,
     QUICK_ATTEMPTS = 5,
     GATHER = 100 /* How long the rest of a burst has to arrive, where events may be merged. */
 };
@@ -34,6 +40,8 @@ struct oc_outbox {
     int64_t failures;
     int failures_in_a_row; /* Since the last success or hurry, and not counting "slow down". */
     bool failing;
+    int refusals;             /* How often events were set aside, since there were last none. */
+    oc_duration take_back_at; /* When those are tried again. */
 };
 
 static void wait_until(oc_outbox *box, oc_duration uptime) {
@@ -45,8 +53,9 @@ static void wait_until(oc_outbox *box, oc_duration uptime) {
 }
 
 /* Doubles, and varies by up to a quarter so that replicas do not retry in step. */
-static oc_duration pause_after(int failures, oc_arena *arena) {
-    oc_duration pause = OC_MIN((oc_duration)FIRST_PAUSE << OC_MIN(failures, 16), LONGEST_PAUSE);
+static oc_duration pause_after(int failures, oc_duration first, oc_duration longest,
+                               oc_arena *arena) {
+    oc_duration pause = OC_MIN(first << OC_MIN(failures, 16), longest);
     uint64_t chance = oc_hash(OC_HASH_SEED, oc_random_id(arena), 8);
     return pause + (oc_duration)(chance % (uint64_t)(pause / 4));
 }
@@ -55,7 +64,7 @@ static void note_failure(oc_outbox *box, oc_attempt attempt, const oc_error *err
     oc_duration now = oc_clock_uptime();
     oc_log(box->failing ? OC_LOG_DEBUG : OC_LOG_WARNING,
            "cannot notify \"%s\", and will try again: %s", box->name, err->message);
-    box->retry_at = now + pause_after(box->failures_in_a_row, arena);
+    box->retry_at = now + pause_after(box->failures_in_a_row, FIRST_PAUSE, LONGEST_PAUSE, arena);
     box->allowed_at = now + attempt.retry_after;
     box->failures_in_a_row += attempt.retry_after == 0;
     box->failing = true;
@@ -68,11 +77,49 @@ static void note_answer(oc_outbox *box) {
     box->failing = false;
 }
 
-static void log_refusal(const oc_outbox *box, const oc_event *first, size_t count,
-                        const oc_error *err, oc_arena *arena) {
+static bool is_empty(const oc_outbox *box) {
+    return !oc_queue_has_pending(&box->queue) && !oc_queue_has_aside(&box->queue);
+}
+
+static void drop(oc_outbox *box, const oc_event *first, size_t count, const oc_error *err,
+                 oc_arena *arena) {
     oc_log(OC_LOG_ERROR, "\"%s\" refused the notification about %s%s, which is dropped: %s",
            box->name, first->status.name,
            count > 1 ? oc_format(arena, " and %zu more", count - 1) : "", err->message);
+    oc_drops_add(box->name, count);
+    oc_queue_return(&box->queue, count);
+}
+
+/* `commit` is NULL if the receiver would refuse every other event too. */
+static void set_aside(oc_outbox *box, const char *commit, const oc_error *err, oc_arena *arena) {
+    oc_log(box->refusals > 0 ? OC_LOG_DEBUG : OC_LOG_ERROR,
+           "\"%s\" refused a notification, which is kept and tried again: %s", box->name,
+           err->message);
+    if (!oc_queue_has_aside(&box->queue))
+        box->take_back_at =
+            oc_clock_uptime() + pause_after(box->refusals++, FIRST_PAUSE_AFTER_REFUSAL,
+                                            LONGEST_PAUSE_AFTER_REFUSAL, arena);
+    commit = oc_text_copy(arena, commit); /* Its event may be freed when it is returned. */
+    oc_queue_return(&box->queue, 0);
+    oc_queue_set_aside(&box->queue, commit);
+}
+
+static void handle_setback(oc_outbox *box, oc_events events, oc_attempt attempt,
+                           const oc_error *err, oc_arena *arena) {
+    box->failures++;
+    if (attempt.setback == OC_SETBACK_PASSING) {
+        if (!box->closing)
+            note_failure(box, attempt, err, arena);
+        oc_queue_return(&box->queue, 0);
+        return;
+    }
+    note_answer(box);
+    bool too_old = oc_clock_now() - events.items[attempt.events - 1].at > LONGEST_REFUSED;
+    if (attempt.setback == OC_SETBACK_BAD_EVENT || too_old)
+        drop(box, events.items, attempt.events, err, arena);
+    else
+        set_aside(box, attempt.setback == OC_SETBACK_REFUSED ? NULL : events.items[0].commit, err,
+                  arena);
 }
 
 /* Lets go of the lock while it sends. */
@@ -84,16 +131,14 @@ static void send_batch(oc_outbox *box) {
     pthread_mutex_unlock(&box->lock);
     bool failed = oc_channel_send(&attempt, &box->channel, events, arena, &err) < 0;
     pthread_mutex_lock(&box->lock);
-
-    bool again = failed && attempt.worth_retrying;
-    box->failures += failed;
-    if (!again)
+    if (failed) {
+        handle_setback(box, events, attempt, &err, arena);
+    } else {
         note_answer(box);
-    if (failed && !again)
-        log_refusal(box, events.items, attempt.events, &err, arena);
-    else if (failed && !box->closing)
-        note_failure(box, attempt, &err, arena);
-    oc_queue_return(&box->queue, again ? 0 : attempt.events);
+        oc_queue_return(&box->queue, attempt.events);
+    }
+    if (is_empty(box))
+        box->refusals = 0;
     pthread_cond_broadcast(&box->changed);
     oc_arena_free(arena);
 }
@@ -102,10 +147,14 @@ static void *work(void *context) {
     oc_outbox *box = context;
     pthread_mutex_lock(&box->lock);
     while (!box->closing) {
-        oc_duration due = OC_MAX(box->retry_at, box->allowed_at);
-        if (oc_queue_is_empty(&box->queue))
+        oc_duration now = oc_clock_uptime(), due = OC_MAX(box->retry_at, box->allowed_at);
+        if (is_empty(box))
             pthread_cond_wait(&box->changed, &box->lock);
-        else if (oc_clock_uptime() < due)
+        else if (!oc_queue_has_pending(&box->queue) && now < box->take_back_at)
+            wait_until(box, box->take_back_at);
+        else if (!oc_queue_has_pending(&box->queue))
+            oc_queue_take_back(&box->queue);
+        else if (now < due)
             wait_until(box, due);
         else
             send_batch(box);
@@ -147,6 +196,7 @@ int oc_outbox_new(oc_outbox **out, const oc_config *config, const oc_receiver_co
     }
     box->arena = arena;
     box->name = receiver != NULL ? receiver->name : OC_FORGE_RECEIVER;
+    oc_drops_add(box->name, 0);
     oc_queue_init(&box->queue);
     pthread_mutex_init(&box->lock, NULL);
     pthread_condattr_t monotonic;
@@ -178,7 +228,7 @@ const char *oc_outbox_name(const oc_outbox *box) {
 
 void oc_outbox_queue(oc_outbox *box, const oc_event *event) {
     pthread_mutex_lock(&box->lock);
-    bool was_empty = oc_queue_is_empty(&box->queue);
+    bool was_empty = !oc_queue_has_pending(&box->queue);
     oc_queue_add(&box->queue, event);
     if (was_empty && oc_channel_appetite(&box->channel) > 1)
         box->retry_at = oc_clock_uptime() + GATHER;
@@ -191,7 +241,7 @@ void oc_outbox_queue(oc_outbox *box, const oc_event *event) {
 oc_delivery oc_outbox_check(oc_outbox *box, const char *event_id) {
     pthread_mutex_lock(&box->lock);
     oc_delivery delivery = oc_queue_has_settled(&box->queue, event_id) ? OC_DELIVERY_SETTLED
-                           : box->failing                              ? OC_DELIVERY_FAILING
+                           : box->failing || box->refusals > 0         ? OC_DELIVERY_FAILING
                                                                        : OC_DELIVERY_PENDING;
     pthread_mutex_unlock(&box->lock);
     return delivery;
@@ -227,13 +277,13 @@ static oc_duration give_up_at(const oc_outbox *box, oc_duration patience) {
 
 void oc_outbox_await(oc_outbox *box, oc_duration patience) {
     pthread_mutex_lock(&box->lock);
-    while (!oc_queue_is_empty(&box->queue) && box->failures_in_a_row < QUICK_ATTEMPTS) {
+    while (oc_queue_has_pending(&box->queue) && box->failures_in_a_row < QUICK_ATTEMPTS) {
         oc_duration deadline = give_up_at(box, patience);
         if (oc_clock_uptime() >= deadline || box->allowed_at >= deadline)
             break;
         wait_until(box, deadline);
     }
-    if (!oc_queue_is_empty(&box->queue))
+    if (!is_empty(box))
         oc_log(OC_LOG_WARNING,
                "\"%s\" has not taken every notification; a later run sends the rest", box->name);
     pthread_mutex_unlock(&box->lock);

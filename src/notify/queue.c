@@ -9,6 +9,7 @@ typedef struct queued {
     oc_arena *arena; /* Holds the event; NULL once it is settled. */
     oc_event event;
     bool in_flight, forgotten;
+    struct oc_queued_list *list;
     TAILQ_ENTRY(queued) link;
 } entry;
 
@@ -43,7 +44,7 @@ static void free_entry(void *item) {
 
 static void settle(oc_queue *queue, entry *e) {
     if (e->arena != NULL)
-        TAILQ_REMOVE(&queue->pending, e, link);
+        TAILQ_REMOVE(e->list, e, link);
     oc_arena_free(e->arena);
     e->arena = NULL;
     if (e->forgotten) {
@@ -54,11 +55,22 @@ static void settle(oc_queue *queue, entry *e) {
 
 void oc_queue_init(oc_queue *queue) {
     queue->by_id = NULL;
+    queue->all_aside = false;
     TAILQ_INIT(&queue->pending);
+    TAILQ_INIT(&queue->aside);
 }
 
 void oc_queue_destroy(oc_queue *queue) {
     tdestroy(queue->by_id, free_entry);
+}
+
+static bool belongs_aside(const oc_queue *queue, const oc_event *event) {
+    if (queue->all_aside)
+        return true;
+    for (const entry *e = TAILQ_FIRST(&queue->aside); e != NULL; e = TAILQ_NEXT(e, link))
+        if (oc_text_equal(e->event.commit, event->commit))
+            return true;
+    return false;
 }
 
 void oc_queue_add(oc_queue *queue, const oc_event *event) {
@@ -66,7 +78,8 @@ void oc_queue_add(oc_queue *queue, const oc_event *event) {
     if (e == NULL) {
         e = new_entry(event);
         OC_ASSERT(tsearch(e, &queue->by_id, oc_by_name) != NULL);
-        TAILQ_INSERT_TAIL(&queue->pending, e, link);
+        e->list = belongs_aside(queue, event) ? &queue->aside : &queue->pending;
+        TAILQ_INSERT_TAIL(e->list, e, link);
     }
     e->forgotten = false;
 }
@@ -80,8 +93,12 @@ void oc_queue_forget(oc_queue *queue, const char *id) {
         settle(queue, e);
 }
 
-bool oc_queue_is_empty(const oc_queue *queue) {
-    return TAILQ_EMPTY(&queue->pending);
+bool oc_queue_has_pending(const oc_queue *queue) {
+    return !TAILQ_EMPTY(&queue->pending);
+}
+
+bool oc_queue_has_aside(const oc_queue *queue) {
+    return !TAILQ_EMPTY(&queue->aside);
 }
 
 bool oc_queue_has_settled(const oc_queue *queue, const char *id) {
@@ -107,4 +124,23 @@ void oc_queue_return(oc_queue *queue, size_t settled) {
         if (index++ < settled || e->forgotten)
             settle(queue, e);
     }
+}
+
+void oc_queue_set_aside(oc_queue *queue, const char *commit) {
+    queue->all_aside = commit == NULL;
+    for (entry *e = TAILQ_FIRST(&queue->pending), *next; e != NULL; e = next) {
+        next = TAILQ_NEXT(e, link);
+        if (commit == NULL || oc_text_equal(e->event.commit, commit)) {
+            TAILQ_REMOVE(&queue->pending, e, link);
+            e->list = &queue->aside;
+            TAILQ_INSERT_TAIL(&queue->aside, e, link);
+        }
+    }
+}
+
+void oc_queue_take_back(oc_queue *queue) {
+    queue->all_aside = false;
+    for (entry *e = TAILQ_FIRST(&queue->aside); e != NULL; e = TAILQ_NEXT(e, link))
+        e->list = &queue->pending;
+    TAILQ_CONCAT(&queue->pending, &queue->aside, link);
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "offsetctl/drops.h"
+
 static const char *const pass_names[OC_PASS_KINDS] = {"fetch", "watch"};
 static const char *const webhook_names[OC_WEBHOOK_VERDICTS] = {"accepted", "ignored", "refused"};
 
@@ -96,6 +98,21 @@ static void print_process(oc_metrics *m, const oc_run_tally *tally) {
         oc_metrics_sample(m, (double)tally->webhooks[i], OC_LABELS("result", webhook_names[i]));
 }
 
+static void print_drops(oc_metrics *m) {
+    oc_arena *arena = oc_arena_new();
+    oc_drop_counts counts = oc_drops_so_far(arena);
+    oc_metrics_counter(m, "offsetctl_notifications_dropped_total",
+                       "Notifications that will never be delivered.");
+    OC_EACH (drops, counts)
+        oc_metrics_sample(m, (double)drops->count, OC_LABELS("receiver", drops->receiver));
+    oc_metrics_gauge(m, "offsetctl_notification_last_drop_timestamp_seconds",
+                     "When the last of them was dropped, or 0.");
+    OC_EACH (drops, counts)
+        oc_metrics_sample(m, (double)drops->last_at / OC_SECOND,
+                          OC_LABELS("receiver", drops->receiver));
+    oc_arena_free(arena);
+}
+
 /* A reason has a series from the first time that it is seen. */
 static void print_by_reason(oc_metrics *m, const int64_t *counts, const oc_run_tally *tally) {
     for (oc_reason reason = OC_REASON_NONE; reason < OC_REASON_COUNT; reason++)
@@ -147,6 +164,7 @@ static void print_recoveries(oc_metrics *m, const oc_run_tally *tally) {
 void oc_tally_print(FILE *out, const oc_run_tally *tally) {
     oc_metrics metrics = {.out = out};
     print_process(&metrics, tally);
+    print_drops(&metrics);
     print_passes(&metrics, tally);
     print_resources(&metrics, tally);
     print_recoveries(&metrics, tally);

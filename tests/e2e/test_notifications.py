@@ -89,7 +89,7 @@ def test_a_receiver_whose_url_is_unset_fails_only_the_commands_that_notify(offse
     assert offsetctl("plan").state("replay") == "Ready"
 
 
-def test_a_retry_keeps_its_id_and_a_refusal_is_final(offsetctl, repo, group, receiver):
+def test_a_retry_keeps_its_id_and_a_bad_event_is_dropped(offsetctl, repo, group, receiver):
     replies = iter([503, 429, (400, "no thanks")])
     receiver.respond = lambda _: next(replies, 200)
     offsetctl.config["notify"] = [webhook(receiver.url, secret=SECRET)]
@@ -99,6 +99,59 @@ def test_a_retry_keeps_its_id_and_a_refusal_is_final(offsetctl, repo, group, rec
     assert phases(receiver.requests) == ["Applying"] * 3 + ["Applied"]
     assert len({each.headers["webhook-id"] for each in receiver.requests[:3]}) == 1
     assert all(map(is_signed, receiver.requests))
+
+
+@pytest.mark.parametrize("status", [401, 403, 404, 302])
+def test_a_refusal_keeps_the_events_and_costs_no_commits(offsetctl, repo, group, receiver, status):
+    receiver.respond = lambda _: status
+    offsetctl.config["notify"] = [webhook(receiver.url)]
+    repo.merge(reset("replay", group, {"offset": 40}))
+    assert f"HTTP {status}" in offsetctl("reconcile").stderr
+    head = repo.ledger_head()
+    assert "2 notifications undelivered" in offsetctl("reconcile").stdout
+    assert repo.ledger_head() == head
+    assert set(phases(receiver.requests)) == {"Applying"}
+
+    receiver.requests.clear()
+    receiver.respond = lambda _: 200
+    offsetctl("reconcile")
+    assert phases(receiver.requests) == ["Applying", "Applied"]
+
+
+def test_the_controller_tries_a_refusal_again_and_counts_only_what_it_drops(
+    start, offsetctl, repo, group, receiver, slack
+):
+    replies = iter([401])
+    receiver.respond = lambda _: next(replies, 200)
+    slack.respond = lambda _: (400, "invalid_payload")
+    offsetctl.config["notify"] = [
+        webhook(receiver.url),
+        {"name": "ops", "type": "slack", "url": slack.hook, "phases": ["Applied"]},
+    ]
+    repo.merge(reset("replay", group, {"offset": 40}))
+    controller = start()
+    controller.until(lambda: phases(receiver.requests) == ["Applying", "Applying", "Applied"])
+    dropped = "offsetctl_notifications_dropped_total"
+    controller.until(lambda: controller.metric(dropped, receiver="ops") == 1)
+    assert controller.reload()
+    assert f'{dropped}{{receiver="audit"}} 0' in controller.request("/metrics")[1]
+    when = controller.metric("offsetctl_notification_last_drop_timestamp_seconds", receiver="ops")
+    assert abs(when - time.time()) < 300
+    controller.stop()
+
+
+def test_what_a_removed_receiver_never_took_counts_as_dropped(
+    start, offsetctl, repo, group, receiver
+):
+    receiver.respond = lambda _: 404
+    offsetctl.config["notify"] = [webhook(receiver.url)]
+    repo.merge(reset("replay", group, {"offset": 40}))
+    offsetctl("reconcile")
+    del offsetctl.config["notify"]
+    controller = start()
+    dropped = "offsetctl_notifications_dropped_total"
+    controller.until(lambda: controller.metric(dropped, receiver="audit") == 2)
+    controller.stop()
 
 
 def test_a_receiver_that_hangs_holds_up_neither_the_reset_nor_another(

@@ -7,8 +7,10 @@ import pytest
 import yaml
 
 from harness import unique
+from harness.certificates import Authority
 from harness.forges import PULL, TOKEN
 from harness.manifests import reset
+from harness.receiver import Receiver
 
 MARKER = "<!-- offsetctl/plan -->\n"
 
@@ -250,3 +252,61 @@ def test_a_lost_answer_or_a_refused_comment_still_leaves_the_status(offsetctl, r
         offsetctl("reconcile", code=1)
         assert gitlab.state(merged, f"offsetctl/OffsetReset/{name}") == "failed"
         assert len(gitlab.comments) == 1
+
+
+def test_an_outcome_waits_for_a_token_that_works(offsetctl, repo, forge, group):
+    offsetctl.config["forge"] = forge.config | {"token": "expired-token"}
+    merged = repo.merge(reset("replay", group, {"offset": 40}))
+    forge.merged.add(merged)
+    assert "HTTP 401" in offsetctl("reconcile").stderr
+    offsetctl.config["forge"] = forge.config
+    offsetctl("reconcile")
+    assert forge.state(merged, "offsetctl/OffsetReset/replay") == "success"
+    assert "before: " in rollback_in(*forge.comments)
+
+
+def test_a_pull_request_that_refuses_holds_up_no_other(offsetctl, repo, gitlab):
+    offsetctl.config["forge"] = gitlab.config
+    answer = gitlab.respond
+    gitlab.respond = lambda r: 403 if b"a-locked" in r.body and "notes" in r.path else answer(r)
+    for name in ("a-locked", "b-open"):
+        gitlab.merged.add(repo.merge(reset(name, unique("no-such-group"), "earliest")))
+    offsetctl("reconcile", code=1)
+    assert ["b-open" in each for each in gitlab.comments] == [True]
+    gitlab.respond = answer
+    offsetctl("reconcile", code=1)
+    assert ["a-locked" in each for each in gitlab.comments] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("kind", "url", "code"),
+    [
+        ("github", "https://github.com/acme/offsets.git", 0),
+        ("github", "git@GitHub.com:acme/offsets.git", 0),
+        ("gitlab", "ssh://git@altssh.gitlab.com:443/acme/offsets.git", 0),
+        ("gitlab", "https://github.com/acme/offsets.git", 2),
+        ("github", "https://github.com.acme.example/acme/offsets.git", 2),
+        ("github", "https://github.com@git.acme.example/offsets.git", 2),
+        ("github", "git@git.acme.example:github.com/offsets.git", 2),
+    ],
+)
+def test_the_api_may_be_left_out_only_on_the_public_host(cli, kind, url, code):
+    forge = {"type": kind, "repository": "acme/offsets", "token": "${FORGE_TOKEN}"}
+    cli.config = {"source": {"url": url}, "forge": forge}
+    assert ("forge.api" in cli.run("validate", code=code).stderr) == bool(code)
+
+
+def test_a_controller_with_no_api_for_its_own_server_does_not_start(offsetctl):
+    """There is no manifest, so there would be nothing to send if it did."""
+    offsetctl.config["forge"] = {"type": "github", "repository": "acme/offsets", "token": TOKEN}
+    assert "set forge.api" in offsetctl.run("reconcile", code=2).stderr
+
+
+def test_a_bare_enterprise_server_gets_the_path_of_its_api(offsetctl, repo, github, tmp_path):
+    authority = Authority(tmp_path / "ca")
+    with Receiver(tls=authority.issue("forge")) as server:
+        server.respond = lambda _: (200, [])
+        offsetctl.config["forge"] = github.config | {"api": server.url, "caFile": authority.ca_file}
+        merged = repo.merge(reset("typo", unique("no-such-group"), "earliest"))
+        offsetctl("reconcile", code=1)
+    assert server.requests[-1].path == f"/api/v3/repos/acme/offsets/statuses/{merged}"

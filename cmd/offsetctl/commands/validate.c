@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "offsetctl/forge.h"
 #include "offsetctl/plan.h"
 #include "offsetctl/system.h"
 
@@ -75,7 +76,8 @@ static int check(oc_report *report, const repository *repo, const oc_config *con
 static oc_exit run(oc_cli *cli) {
     oc_config config;
     oc_error err;
-    if (oc_cli_config(&config, cli, cli->arena, &err) < 0)
+    if (oc_cli_config(&config, cli, cli->arena, &err) < 0 ||
+        oc_forge_check_address(&config.forge, cli->arena, &err) < 0)
         return oc_cli_fail(cli, &err);
     if (config.clusters.len == 0)
         config.cluster_from_flags = true; /* Any name may be right. */

@@ -12,8 +12,10 @@ typedef struct oc_controller oc_controller;
 /* Touches no network. Borrows `config` until it is freed or reconfigured. */
 int oc_controller_new(oc_controller **out, const oc_config *config, oc_error *err);
 /* Goes on under `config`, keeping the consumers that it holds. After a failure it still uses the
- * old one. */
+ * old one. It does not wait for calls of hooks, which end under the config that they began with. */
 int oc_controller_reconfigure(oc_controller *controller, const oc_config *config, oc_error *err);
+/* While this is true, configs that were replaced must not be freed. */
+bool oc_controller_may_use_old_configs(const oc_controller *controller);
 void oc_controller_free(oc_controller *controller);
 
 typedef enum {

@@ -8,14 +8,15 @@
 
 #include "offsetctl/recovery.h"
 #include "offsetctl/snapshot.h"
+#include "offsetctl/stamps.h"
 
 /* What this process remembers of a resource. Losing it costs time, never safety. */
 typedef struct {
     oc_time first_seen; /* Until the ledger has it. */
     const char *paused_digest;
-    oc_time paused_until; /* That spec was turned back a moment ago: don't try again at once. */
-    const char *attempt;  /* An intent of ours whose result is still open... */
-    oc_time settle_at;    /* ...and when the broker may be asked for it. */
+    oc_time paused_until;  /* That spec was turned back a moment ago: don't try again at once. */
+    const char *attempt;   /* An intent of ours whose result is still open... */
+    oc_duration settle_at; /* ...and when the broker may be asked for it, on the boot clock. */
 } oc_memo;
 typedef struct {
     oc_map of_kind[OC_KIND_COUNT];
@@ -23,6 +24,7 @@ typedef struct {
 
 typedef enum {
     OC_STAGE_NONE,
+    OC_STAGE_STOP_CALLED, /* The call has not returned. */
     OC_STAGE_STOPPING,
     OC_STAGE_STOPPED,
     OC_STAGE_OVERRIDDEN,
@@ -44,7 +46,9 @@ typedef struct {
     const oc_config *config;
     const oc_manifests *manifests;
     const oc_ledger_view *ledger;
-    oc_time now; /* From before the snapshots. */
+    oc_time now;             /* From before the snapshots. */
+    oc_duration uptime;      /* The same moment on the boot clock. */
+    const oc_stamps *stamps; /* As of that moment; NULL in a dry run. */
     bool dry_run;
     bool leaving;           /* Start nothing new. */
     const char *scope;      /* If set, manifests were read only at or below this path. */

@@ -101,8 +101,8 @@ typedef struct {
     const char *cluster, *group; /* Of the first holder, for the hook's environment. */
     oc_holders holders;
     const char *owner;
-    oc_time deadline;
-    const char *failure; /* Why the last start failed, or NULL. */
+    oc_time at, deadline; /* Of its last renewal. The first release did not record `at`. */
+    const char *failure;  /* Why the last start failed, or NULL. */
 } oc_hold;
 
 typedef struct {

@@ -188,6 +188,7 @@ static const oc_shape_field hold_fields[] = {
     FIELD(oc_hold, cluster, "cluster", TEXT, ALWAYS),
     FIELD(oc_hold, group, "group", TEXT, ALWAYS),
     FIELD(oc_hold, owner, "owner", TEXT, ALWAYS),
+    FIELD(oc_hold, at, "at", TIME, IF_SET),
     FIELD(oc_hold, deadline, "deadline", TIME, ALWAYS),
     FIELD(oc_hold, failure, "failure", TEXT, IF_SET),
     NESTED(oc_hold, holders, "holders", LIST, ALWAYS, holder),

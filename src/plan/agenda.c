@@ -35,7 +35,9 @@ static void await_result(oc_plan *plan, oc_plan_item *item) {
         return;
     }
     item->busy = oc_text_equal(item->memo.attempt, intent->attempt);
-    oc_time due = item->busy ? OC_MIN(item->memo.settle_at, intent->deadline) : intent->deadline;
+    oc_time due = oc_lease_end(plan->in.stamps, intent->attempt, intent->deadline);
+    if (item->busy)
+        due = plan->in.now + OC_MIN(item->memo.settle_at - plan->in.uptime, due - plan->in.now);
     oc_plan_wake(plan, due);
     if (plan->in.now < due)
         return;

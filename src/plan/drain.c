@@ -13,9 +13,13 @@ static bool is_ours(const oc_plan *plan, const oc_hold *hold) {
     return oc_text_equal(hold->owner, plan->in.owner);
 }
 
+static oc_time lease_end(const oc_plan *plan, const oc_hold *hold) {
+    return oc_lease_end(plan->in.stamps, hold->owner, hold->deadline);
+}
+
 /* A start that has failed is anyone's to retry, or replicas would pass the lease to and fro. */
 static bool is_taken(const oc_plan *plan, const oc_hold *hold) {
-    return !is_ours(plan, hold) && hold->failure == NULL && plan->in.now < hold->deadline;
+    return !is_ours(plan, hold) && hold->failure == NULL && plan->in.now < lease_end(plan, hold);
 }
 
 static bool is_being_returned(const oc_plan *plan, const oc_hold *hold) {
@@ -41,11 +45,16 @@ static void fail_drain(oc_plan *plan, oc_plan_item *item, oc_reason reason, cons
     item->watch = item->busy = item->passing = false;
 }
 
+static oc_time drain_ends(const oc_plan *plan, const oc_plan_item *item, const oc_holder *holder) {
+    oc_time since = holder != NULL ? oc_stamp_time(plan->in.stamps, holder->since) : plan->in.now;
+    return since + item->manifest->drain.timeout;
+}
+
 static void keep_holding(oc_plan *plan, oc_plan_item *item, const oc_hold *hold,
                          const char *obstacle) {
     const oc_holder *holder = holder_of(hold, &item->status);
     oc_duration timeout = item->manifest->drain.timeout;
-    oc_time until = (holder != NULL ? holder->since : plan->in.now) + timeout;
+    oc_time until = drain_ends(plan, item, holder);
     oc_plan_wake(plan, until);
     if (holder != NULL && plan->in.now >= until)
         fail_drain(plan, item, OC_REASON_DRAIN_TIMEOUT,
@@ -62,7 +71,7 @@ static bool was_turned_back(const oc_plan_item *item, const oc_hold *hold) {
 /* A write that keeps being turned back must not keep the consumers stopped for good. */
 static bool is_overdue(const oc_plan *plan, const oc_plan_item *item, const oc_hold *hold) {
     return was_turned_back(item, hold) &&
-           plan->in.now >= holder_of(hold, &item->status)->since + item->manifest->drain.timeout;
+           plan->in.now >= drain_ends(plan, item, holder_of(hold, &item->status));
 }
 
 static bool is_quiet(oc_activity activity) {
@@ -72,7 +81,8 @@ static bool is_quiet(oc_activity activity) {
 /* Once the group is quiet, only the hook knows what still runs. */
 static const char *find_obstacle(oc_plan *plan, const oc_plan_item *item, oc_activity activity) {
     oc_hook_progress progress = progress_of(plan, item->manifest->drain.hook.name);
-    if (is_quiet(activity) && progress.stage == OC_STAGE_STOPPING)
+    if (is_quiet(activity) &&
+        (progress.stage == OC_STAGE_STOP_CALLED || progress.stage == OC_STAGE_STOPPING))
         return progress.detail;
     const oc_group *group = oc_snapshot_group(item->snapshot, item->status.group);
     return oc_activity_fault(item->snapshot, group, activity, plan->arena).message;
@@ -97,9 +107,40 @@ static void follow_own_drain(oc_plan *plan, oc_plan_item *item, const oc_hold *h
         keep_holding(plan, item, hold, obstacle);
 }
 
+/* A command or URL is told which group it stops, and may stop only that one or all of them. Taking
+ * one group at a time is right for both. */
+static bool serves_group(const oc_plan *plan, const char *hook, const char *cluster,
+                         const char *group, const oc_status *status) {
+    const oc_hook_config *config = oc_config_hook(plan->in.config, hook);
+    return config == NULL || config->kind != OC_HOOK_STOP_START ||
+           (oc_text_equal(cluster, status->cluster) && oc_text_equal(group, status->group));
+}
+
+/* The other group that has the item's hook, or is about to take it; NULL if there is none. */
+static const char *group_ahead(const oc_plan *plan, const oc_plan_item *item, const oc_hold *hold) {
+    const char *hook = item->manifest->drain.hook.name;
+    if (hold != NULL)
+        return serves_group(plan, hook, hold->cluster, hold->group, &item->status) ? NULL
+                                                                                   : hold->group;
+    OC_EACH (other, plan->items)
+        if (oc_text_equal(other->holds, hook))
+            return serves_group(plan, hook, other->status.cluster, other->status.group,
+                                &item->status)
+                       ? NULL
+                       : other->status.group;
+    return NULL;
+}
+
 void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity) {
     const char *hook = item->manifest->drain.hook.name;
     const oc_hold *hold = oc_view_hold(plan->in.ledger, hook);
+    const char *ahead = group_ahead(plan, item, hold);
+    if (ahead != NULL) {
+        oc_item_set(plan, item, OC_PHASE_WAITING, OC_REASON_DRAINING,
+                    "hook \"%s\" stops one group at a time, and is busy with \"%s\"", hook, ahead);
+        item->passing = true;
+        return;
+    }
     const char *obstacle = find_obstacle(plan, item, activity);
     item->passing = hold != NULL ? is_taken(plan, hold) || is_being_returned(plan, hold)
                                  : progress_of(plan, hook).stage != OC_STAGE_NONE;
@@ -123,7 +164,8 @@ static void hold_on(oc_plan *plan, oc_plan_item *item, const oc_hold *hold) {
         item->holds = hold->hook;
     } else if (status->phase == OC_PHASE_WAITING && item->task != OC_TASK_NONE &&
                status->reason != OC_REASON_NOT_BEFORE &&
-               oc_text_equal(item->manifest->drain.hook.name, hold->hook)) {
+               oc_text_equal(item->manifest->drain.hook.name, hold->hook) &&
+               group_ahead(plan, item, hold) == NULL) {
         item->holds = hold->hook;
         item->watch = item->busy = true;
         keep_holding(plan, item, hold, status->message);
@@ -173,22 +215,38 @@ static void plan_start(oc_plan *plan, oc_hold_plan *next) {
     visit_holders(plan, &next->hold);
 }
 
+/* A stop may be called until half of applyTimeout has passed, and must be over before another
+ * process starts the consumers. A start of our own waits for that call too. */
+static oc_duration lease_length(const oc_plan *plan, const oc_hold_plan *next) {
+    oc_duration usual = plan->in.config->apply_timeout;
+    const oc_hook_config *hook = oc_config_hook(plan->in.config, next->hold.hook);
+    oc_stage stage = progress_of(plan, next->hold.hook).stage;
+    if (hook != NULL && (next->step == OC_HOLD_TAKE || stage == OC_STAGE_STOP_CALLED))
+        return OC_MAX(usual, usual / 2 + hook->timeout);
+    if (stage == OC_STAGE_STARTING && is_ours(plan, &next->hold))
+        return next->hold.deadline - next->hold.at;
+    return usual;
+}
+
 static void renew(oc_plan *plan, oc_hold_plan *next) {
-    oc_duration lease = plan->in.config->apply_timeout;
-    if (next->step == OC_HOLD_DELETE || next->hold.failure != NULL)
+    oc_hold *hold = &next->hold;
+    if (next->step == OC_HOLD_DELETE || hold->failure != NULL)
         return;
-    next->changed |= next->hold.deadline - plan->in.now <= lease / 2;
+    oc_duration period = plan->in.config->apply_timeout / 2, length = lease_length(plan, next);
+    oc_time due = oc_stamp_time(plan->in.stamps, hold->at) + period;
+    next->changed |= plan->in.now >= due || length != hold->deadline - hold->at;
     if (next->changed) {
-        next->hold.owner = plan->in.owner;
-        next->hold.deadline = plan->in.now + lease;
+        hold->owner = plan->in.owner;
+        hold->at = plan->in.now;
+        hold->deadline = plan->in.now + length;
     }
-    oc_plan_wake(plan, next->hold.deadline - lease / 2);
+    oc_plan_wake(plan, next->changed ? plan->in.now + period : due);
 }
 
 static void plan_hold(oc_plan *plan, const char *hook) {
     const oc_hold *old = oc_view_hold(plan->in.ledger, hook);
     if (old != NULL && is_taken(plan, old)) {
-        oc_plan_wake(plan, old->deadline);
+        oc_plan_wake(plan, lease_end(plan, old));
         return;
     }
     oc_hold_plan next = {.hold = old != NULL ? *old : (oc_hold){.hook = hook}};

@@ -83,7 +83,7 @@ static void conclude(oc_plan *plan, oc_plan_item *item, const oc_recovery_state 
 
 static void go_on(oc_plan *plan, oc_plan_item *item, const oc_recovery_state *state) {
     oc_duration period = plan->in.config->apply_timeout / RENEWALS_A_LEASE;
-    oc_time due = item->record->intent.at + period;
+    oc_time due = oc_stamp_time(plan->in.stamps, item->record->intent.at) + period;
     oc_plan_show_progress(&item->status, state, plan->arena);
     item->busy = true;
     if (!is_current(item, state))
@@ -96,14 +96,15 @@ void oc_plan_lease(oc_plan *plan, oc_plan_item *item) {
     const oc_intent *lease = &item->record->intent;
     const oc_recovery_state *state = oc_recovery_state_of(plan, item);
     oc_recovery_plan *next = oc_recovery_begin(plan, item);
+    oc_time end = oc_lease_end(plan->in.stamps, lease->attempt, lease->deadline);
     if (state != NULL && state->attempt != NULL && oc_text_equal(state->attempt, lease->attempt)) {
         next->recovered = total_of(state, plan->arena);
         if (state->ended)
             conclude(plan, item, state);
         else
             go_on(plan, item, state);
-    } else if (plan->in.now < lease->deadline) {
-        oc_plan_wake(plan, lease->deadline);
+    } else if (plan->in.now < end) {
+        oc_plan_wake(plan, end);
     } else {
         suspend(plan, item, OC_REASON_INTERRUPTED, "its controller let the lease run out");
     }

@@ -125,7 +125,7 @@ static oc_fault not_sent(const oc_write *write) {
                       "if that recurs, raise applyTimeout"};
 }
 
-static void leave_open(change *c, oc_time settle_at) {
+static void leave_open(change *c, oc_duration settle_at) {
     c->result.item->memo.settle_at = settle_at;
     c->open = false;
 }
@@ -148,13 +148,13 @@ static void judge_write(const batch *b, change *c, const oc_group *group) {
         group != NULL ? oc_plan_difference(status->moves, group->commits, b->arena) : NULL;
     if (group == NULL || (difference != NULL && !accepted)) {
         /* A write with no answer may yet land, so it gets until the intent's deadline. */
-        leave_open(c, accepted ? oc_clock_now() + b->plan->in.config->quiet_period : INT64_MAX);
+        leave_open(c, accepted ? oc_clock_uptime() + b->plan->in.config->quiet_period : INT64_MAX);
     } else if (difference != NULL) {
         fail(b, c, OC_PHASE_INDETERMINATE, OC_REASON_READ_BACK_DIFFERS,
              oc_format(b->arena, "the broker accepted the write, but now %s", difference));
     } else if (b->snapshot->info.accepts_live_writes) {
         status->message = "written and read back; it is confirmed after a quiet period";
-        leave_open(c, oc_clock_now() + b->plan->in.config->quiet_period);
+        leave_open(c, oc_clock_uptime() + b->plan->in.config->quiet_period);
     } else {
         oc_plan_mark_applied(status, b->arena);
         c->open = false;

@@ -6,11 +6,19 @@
 #define PATIENCE_WITH_RECEIVERS (5 * OC_SECOND)
 enum { MOST_TRIES = 10 };
 
+const oc_stamps *oc_controller_stamps(oc_controller *c) {
+    oc_stamps_update(&c->stamps, oc_ledger_current(c->ledger), c->config->apply_timeout,
+                     oc_clock_now(), oc_clock_uptime());
+    return &c->stamps;
+}
+
 oc_journal oc_controller_journal(oc_controller *c, oc_arena *arena) {
+    const oc_stamps *stamps = oc_controller_stamps(c);
     return (oc_journal){.ledger = c->ledger,
                         .config = c->config,
                         .owner = c->owner,
-                        .now = oc_clock_now(),
+                        .now = stamps->now,
+                        .stamps = stamps,
                         .arena = arena};
 }
 
@@ -30,8 +38,7 @@ static int connect_to(oc_controller *c, const oc_config *config, oc_error *err) 
         disconnect(&next);
         return -1;
     }
-    oc_recoveries_stop(&c->recoveries);
-    oc_drains_wait(&c->drains, false);
+    oc_recoveries_interrupt(&c->recoveries);
     disconnect(c);
     c->config = c->drains.config = config;
     c->source = next.source;
@@ -41,7 +48,7 @@ static int connect_to(oc_controller *c, const oc_config *config, oc_error *err) 
     c->revision = NULL;
     c->plan = (oc_plan){0};
     c->result = (oc_pass_result){.report.style = OC_REPORT_RESULT};
-    c->wake_at = oc_clock_now();
+    c->wake_at = oc_clock_uptime();
     return 0;
 }
 
@@ -65,6 +72,7 @@ void oc_controller_free(oc_controller *c) {
     oc_drains_clear(&c->drains);
     disconnect(c);
     oc_results_clear(&c->results);
+    oc_stamps_clear(&c->stamps);
     oc_arena_free(c->manifests_arena);
     oc_arena_free(c->memos_arena);
     oc_arena_free(c->news_arena);
@@ -95,10 +103,12 @@ static void full_pass(oc_controller *c) {
 }
 
 static bool is_busy(const oc_controller *c) {
+    if (c->awaits_lease)
+        return true;
     if (!c->result.fresh)
-        return oc_results_pending(&c->results, oc_clock_now()) ||
+        return oc_results_pending(&c->results, oc_clock_uptime()) ||
                oc_recoveries_leased(&c->recoveries, c->config);
-    bool busy = oc_drains_busy(&c->drains) || (c->wake_at != 0 && c->wake_at <= c->plan.in.now);
+    bool busy = oc_drains_busy(&c->drains) || (c->wake_at != 0 && c->wake_at <= c->plan.in.uptime);
     OC_EACH (item, c->plan.items)
         busy |= item->busy;
     return busy;
@@ -165,6 +175,10 @@ int oc_controller_reconfigure(oc_controller *c, const oc_config *config, oc_erro
     return connect_to(c, config, err);
 }
 
+bool oc_controller_may_use_old_configs(const oc_controller *c) {
+    return c->drains.runs != NULL || c->recoveries.runs.len > 0;
+}
+
 /* Those that were given up may have landed after all. A pass would replace the report's error. */
 static void take_back_intents(oc_controller *c) {
     oc_error ignored;
@@ -176,7 +190,7 @@ static void take_back_intents(oc_controller *c) {
 /* A write that only awaits its confirmation is seen through, or it would end in doubt. A
  * recovery gives up its lease, so that the next process need not wait for it. */
 static void confirm_writes(oc_controller *c) {
-    oc_time last = 0, limit = oc_clock_now() + c->config->quiet_period;
+    oc_duration last = 0, limit = oc_clock_uptime() + c->config->quiet_period;
     OC_EACH (item, c->plan.items)
         if (item->memo.attempt != NULL && item->memo.settle_at <= limit)
             last = OC_MAX(last, item->memo.settle_at);
@@ -185,7 +199,7 @@ static void confirm_writes(oc_controller *c) {
         take_back_intents(c);
         return;
     }
-    oc_clock_sleep(OC_MAX(last - oc_clock_now(), 0) + 1);
+    oc_clock_sleep(OC_MAX(last - oc_clock_uptime(), 0) + 1);
     c->leaving = true;
     full_pass(c);
 }
@@ -202,6 +216,6 @@ const oc_pass_result *oc_controller_finish(oc_controller *c) {
                           oc_plural(c->pass_arena, (int64_t)(counts.pending + counts.failing),
                                     "notification")));
     close_books(c, true);
-    oc_drains_wait(&c->drains, true);
+    oc_drains_wait(&c->drains, INT64_MAX);
     return &c->result;
 }

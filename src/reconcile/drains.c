@@ -10,6 +10,7 @@
 #define LONGEST_RETRY OC_MINUTE
 #define LONGEST_INSPECTION (5 * OC_SECOND)
 #define BRIEFLY OC_SECOND
+#define BETWEEN_POLLS INT64_C(20)
 
 typedef enum { CALL_NONE, CALL_STOP, CALL_CHECK, CALL_START } call_kind;
 
@@ -72,6 +73,8 @@ static void run_errand(void *item, oc_arena *unused) {
                (e->failed || oc_hook_stop(&e->call, arena, &e->detail) < 0)) {
         e->stage = OC_STAGE_STOP_FAILED;
     } else if (!e->failed) {
+        if (e->kind == CALL_STOP)
+            e->stage = OC_STAGE_STOPPING;
         check_hook(e, arena);
     }
     oc_arena_free(arena);
@@ -154,7 +157,7 @@ static void drop_run(oc_drains *drains, run *r) {
 static void stop(oc_drains *drains, const oc_hold *hold, oc_duration stop_by) {
     run *r = run_for(drains, hold);
     oc_log(OC_LOG_INFO, "hook %s: stopping the consumers", hold->hook);
-    r->stage = r->reported = OC_STAGE_STOPPING;
+    r->stage = r->reported = OC_STAGE_STOP_CALLED;
     oc_error_set(&r->detail, OC_REASON_NONE, "its stop call has not returned");
     r->due = CALL_STOP;
     r->stop_by = stop_by;
@@ -179,11 +182,17 @@ static void start(oc_drains *drains, const oc_hold *hold) {
     advance(drains, r, 0);
 }
 
-void oc_drains_wait(oc_drains *drains, bool until_started) {
-    for (run *r = drains->runs; r != NULL; r = r->next) {
-        await_call(r, -1);
-        if (until_started && r->due == CALL_START)
-            advance(drains, r, -1);
+/* The runs take turns, so that a call that hangs holds up no other hook's start. */
+void oc_drains_wait(oc_drains *drains, oc_duration patience) {
+    oc_duration began = oc_clock_uptime();
+    for (bool calling = true; calling && oc_clock_uptime() - began < patience;) {
+        calling = false;
+        for (run *r = drains->runs; r != NULL; r = r->next) {
+            await_call(r, BETWEEN_POLLS);
+            if (r->due == CALL_START)
+                advance(drains, r, 0);
+            calling |= r->job != NULL;
+        }
     }
 }
 
@@ -321,10 +330,19 @@ void oc_drains_release(oc_drains *drains, const oc_plan *plan) {
     }
 }
 
-void oc_drains_release_lapsed(oc_drains *drains, const oc_ledger_view *view, oc_time now) {
-    OC_EACH (hold, view->holds)
-        if (now >= (*hold)->deadline || (*hold)->failure != NULL)
-            start(drains, *hold);
+/* Our own start follows our own stop, so it need not wait for the longer lease of a stop call. */
+oc_duration oc_drains_release_lapsed(oc_drains *drains, const oc_hold *hold,
+                                     const oc_stamps *stamps) {
+    oc_time end = is_foreign(drains, hold)
+                      ? oc_lease_end(stamps, hold->owner, hold->deadline)
+                      : oc_stamp_time(stamps, hold->at) + drains->config->apply_timeout;
+    if (stamps->now < end && hold->failure == NULL)
+        return end - stamps->now;
+    start(drains, hold);
+    return 0;
+}
+
+void oc_drains_retry_starts(oc_drains *drains) {
     for (run *r = drains->runs; r != NULL; r = r->next)
         if (r->stage == OC_STAGE_START_FAILED)
             start(drains, &r->hold);
@@ -337,5 +355,5 @@ void oc_drains_release_own(oc_drains *drains, const oc_ledger_view *view) {
     /* Where another has taken over, our stop may have landed after its start. */
     for (run *r = drains->runs; r != NULL; r = r->next)
         start(drains, &r->hold);
-    oc_drains_wait(drains, true);
+    oc_drains_wait(drains, INT64_MAX);
 }

@@ -11,8 +11,8 @@ typedef struct {
     struct oc_drain_run *runs;
 } oc_drains;
 
-/* Waits for the calls that are under way; with `until_started`, also for starts that are due. */
-void oc_drains_wait(oc_drains *drains, bool until_started);
+/* Waits for the calls that are under way and the starts that are due, for at most `patience`. */
+void oc_drains_wait(oc_drains *drains, oc_duration patience);
 void oc_drains_clear(oc_drains *drains);
 
 /* Collects finished calls and begins those that are due. True if the plan needs making again. */
@@ -30,7 +30,11 @@ void oc_drains_inspect(const oc_drains *drains, oc_plan *plan);
 void oc_drains_follow(oc_drains *drains, const oc_plan *plan, bool won, oc_duration stop_by);
 /* After the writes: starts the consumers that no item needs stopped any longer. */
 void oc_drains_release(oc_drains *drains, const oc_plan *plan);
-/* Without the remote: starts the consumers of every hold that has lapsed by `now`. */
-void oc_drains_release_lapsed(oc_drains *drains, const oc_ledger_view *view, oc_time now);
+/* Without a plan: starts the consumers if the hold has lapsed. If it has not, gives how long it
+ * still has, and else 0. */
+oc_duration oc_drains_release_lapsed(oc_drains *drains, const oc_hold *hold,
+                                     const oc_stamps *stamps);
+/* Without a plan: repeats the starts that have failed, once that is due. */
+void oc_drains_retry_starts(oc_drains *drains);
 /* Before exiting: starts the consumers that we hold or have stopped, and waits for that. */
 void oc_drains_release_own(oc_drains *drains, const oc_ledger_view *view);

@@ -4,12 +4,13 @@
 #include "offsetctl/ledger.h"
 #include "offsetctl/plan.h"
 
-/* Start with the first five. */
+/* Start with the first six. */
 typedef struct {
     oc_ledger *ledger;
     const oc_config *config;
     const char *owner; /* The process that sends the notifications; NULL leaves them to any. */
     oc_time now;
+    const oc_stamps *stamps; /* As of `now`; NULL outside a controller. */
     oc_arena *arena;
 
     OC_VEC(oc_record *) records;

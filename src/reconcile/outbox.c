@@ -14,6 +14,10 @@ static bool is_ours(const oc_event *event, const oc_journal *journal) {
     return oc_text_equal(event->owner, journal->owner);
 }
 
+static oc_duration owned_for(const oc_event *event, const oc_journal *journal) {
+    return oc_lease_end(journal->stamps, event->id, event->owned_until) - journal->now;
+}
+
 static void send_event(oc_outbox *next, const oc_event *event) {
     oc_arena *arena = next->arena;
     OC_EACH (receiver, event->receivers) {
@@ -31,7 +35,7 @@ void oc_outbox_send(oc_outbox *outbox, const oc_journal *blank) {
     oc_outbox next = {.notifier = outbox->notifier, .arena = oc_arena_new()};
     OC_EACH (record, oc_ledger_current(blank->ledger)->records)
         OC_EACH (event, (*record)->outbox)
-            if (is_ours(event, blank) || blank->now >= event->owned_until)
+            if (is_ours(event, blank) || owned_for(event, blank) <= 0)
                 send_event(&next, event);
     OC_EACH (parcel, outbox->parcels)
         if (oc_map_get(&next.by_key, key_of(blank->arena, parcel->receiver, parcel->event)) == NULL)
@@ -56,7 +60,7 @@ static bool update_event(oc_event *event, const oc_outbox *outbox, const oc_jour
     }
     bool changed = left.len < event->receivers.len;
     event->receivers = left;
-    oc_duration lease = journal->config->apply_timeout, rest = event->owned_until - journal->now;
+    oc_duration lease = journal->config->apply_timeout, rest = owned_for(event, journal);
     if (!is_ours(event, journal) || rest <= 0 || (!leaving && (!queued || rest > lease / 2)))
         return changed;
     event->owner = leaving ? NULL : event->owner;

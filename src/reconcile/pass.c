@@ -1,4 +1,5 @@
 /* A full pass, from the fetch to the report. */
+#include "abandoned.h"
 #include "apply.h"
 #include "decisions.h"
 #include "offsetctl/clock.h"
@@ -52,15 +53,20 @@ static int save_results(oc_controller *c, oc_error *err) {
 static int fetch(oc_controller *c, oc_error *err) {
     if (oc_ledger_refresh(c->ledger, err) < 0 || save_results(c, err) < 0)
         return -1;
+    if (c->manifests_arena == NULL && oc_release_abandoned_holds(c, err) < 0)
+        return -1;
     return read_manifests(c, err);
 }
 
 static void make_plan(oc_controller *c) {
     const oc_ledger_view *view = oc_ledger_current(c->ledger);
+    const oc_stamps *stamps = oc_controller_stamps(c);
     oc_plan_input input = {.config = c->config,
                            .manifests = &c->manifests,
                            .ledger = view,
-                           .now = oc_clock_now(),
+                           .now = stamps->now,
+                           .uptime = stamps->uptime,
+                           .stamps = stamps,
                            .leaving = c->leaving,
                            .owner = c->owner,
                            .memos = c->memos,
@@ -70,7 +76,8 @@ static void make_plan(oc_controller *c) {
     oc_fleet_observe(c->fleet, &c->plan);
     oc_plan_decide(&c->plan);
     oc_drains_inspect(&c->drains, &c->plan);
-    c->wake_at = c->plan.wake_at;
+    c->wake_at = c->plan.wake_at != 0 ? input.uptime + (c->plan.wake_at - input.now) : 0;
+    c->awaits_lease = oc_has_abandoned_lease(view, stamps);
 }
 
 static void put_news(oc_controller *c, oc_journal *journal) {
@@ -86,9 +93,13 @@ static void put_news(oc_controller *c, oc_journal *journal) {
     }
 }
 
+static oc_duration intent_ends(const oc_journal *intents, const oc_plan_item *item) {
+    return oc_clock_uptime() + (oc_intent_deadline(intents, item) - intents->now);
+}
+
 static void add_result(oc_controller *c, const oc_journal *intents, const oc_plan_item *item,
                        const char *attempt, bool withdrawn) {
-    oc_result result = {item->status, attempt, withdrawn, oc_intent_deadline(intents, item)};
+    oc_result result = {item->status, attempt, withdrawn, intent_ends(intents, item)};
     oc_results_add(&c->results, &result);
 }
 
@@ -104,13 +115,13 @@ static void abandon_intents(oc_controller *c, const oc_journal *journal, const c
     }
 }
 
-static void wake_at(oc_controller *c, oc_time at) {
+static void wake_at(oc_controller *c, oc_duration at) {
     if (c->wake_at == 0 || at < c->wake_at)
         c->wake_at = at;
 }
 
 static void follow_up(oc_controller *c, const oc_applied *applied, const char *attempt,
-                      oc_time deadline) {
+                      oc_duration deadline) {
     oc_plan_item *item = applied->item;
     oc_phase phase = item->status.phase;
     bool goes_on = phase == OC_PHASE_WAITING || phase == OC_PHASE_DRIFTED;
@@ -125,7 +136,7 @@ static void follow_up(oc_controller *c, const oc_applied *applied, const char *a
         item->memo.paused_digest = item->manifest->digest;
         item->memo.paused_until =
             oc_clock_now() + (goes_on ? PAUSE_WHEN_WAITING : PAUSE_WHEN_BLOCKED);
-        wake_at(c, item->memo.paused_until);
+        wake_at(c, c->plan.in.uptime + (item->memo.paused_until - c->plan.in.now));
     }
 }
 
@@ -135,7 +146,7 @@ static void write_offsets(oc_controller *c, const oc_journal *intents, const cha
     if (written.len == 0)
         return;
     OC_EACH (applied, written) {
-        follow_up(c, applied, attempt, oc_intent_deadline(intents, applied->item));
+        follow_up(c, applied, attempt, intent_ends(intents, applied->item));
         add_result(c, intents, applied->item, attempt, applied->withdrawn);
     }
     oc_drains_release(&c->drains, &c->plan);
@@ -220,15 +231,20 @@ static void get_by_offline(oc_controller *c) {
     if (oc_ledger_current(c->ledger)->tip == NULL)
         (void)oc_ledger_load_cached(c->ledger, &ignored);
     const oc_ledger_view *view = oc_ledger_current(c->ledger);
-    oc_time now = oc_clock_now();
+    const oc_stamps *stamps = oc_controller_stamps(c);
     oc_drains_poll(&c->drains);
-    oc_drains_release_lapsed(&c->drains, view, now);
     c->wake_at = 0;
-    OC_EACH (hold, view->holds)
-        if ((*hold)->deadline > now)
-            wake_at(c, (*hold)->deadline);
-    if (oc_results_pending(&c->results, now) || oc_recoveries_leased(&c->recoveries, c->config))
-        wake_at(c, now + OC_SECOND);
+    c->awaits_lease = false;
+    OC_EACH (hold, view->holds) {
+        oc_duration left = oc_drains_release_lapsed(&c->drains, *hold, stamps);
+        if (left > 0)
+            wake_at(c, stamps->uptime + left);
+        c->awaits_lease |= oc_hold_looks_abandoned(*hold, stamps);
+    }
+    oc_drains_retry_starts(&c->drains);
+    if (oc_results_pending(&c->results, stamps->uptime) ||
+        oc_recoveries_leased(&c->recoveries, c->config))
+        wake_at(c, stamps->uptime + OC_SECOND);
 }
 
 static void publish(oc_controller *c, bool planned) {
@@ -262,7 +278,7 @@ void oc_pass_run(oc_controller *c) {
     if (!c->result.fresh)
         get_by_offline(c);
     else if (!acted || has_cleared_the_way(&c->plan))
-        wake_at(c, c->plan.in.now);
+        wake_at(c, c->plan.in.uptime);
     publish(c, planned);
     if (!c->result.fresh)
         c->plan = (oc_plan){0};

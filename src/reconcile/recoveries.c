@@ -186,6 +186,15 @@ bool oc_recoveries_await(oc_recoveries *all) {
     return any;
 }
 
+void oc_recoveries_interrupt(oc_recoveries *all) {
+    OC_EACH (run, all->runs) {
+        if ((*run)->catch_up != NULL && is_working(*run))
+            oc_run_halt(*run);
+        else
+            oc_run_stop(*run);
+    }
+}
+
 void oc_recoveries_stop(oc_recoveries *all) {
     OC_EACH (run, all->runs)
         oc_run_halt(*run);

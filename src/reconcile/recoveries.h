@@ -33,4 +33,6 @@ bool oc_recoveries_await(oc_recoveries *all);
 
 /* Ends all work, and lets go of the config. What came of it is kept for the next plan. */
 void oc_recoveries_stop(oc_recoveries *all);
+/* The same, but a delivery that is under way ends in the background. */
+void oc_recoveries_interrupt(oc_recoveries *all);
 void oc_recoveries_clear(oc_recoveries *all);

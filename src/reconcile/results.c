@@ -1,5 +1,7 @@
 #include "results.h"
 
+#include "offsetctl/clock.h"
+
 enum { MOST_TRIES = 20 };
 
 void oc_results_add(oc_results *results, const oc_result *result) {
@@ -62,7 +64,7 @@ int oc_results_save(oc_results *results, const oc_journal *blank, oc_error *err)
             const oc_record *record = record_of(result, oc_ledger_current(journal.ledger));
             if (record != NULL && is_wanted(result, record))
                 put_result(&journal, result);
-            else if (record == NULL && result->withdrawn && journal.now < result->keep_until)
+            else if (record == NULL && result->withdrawn && oc_clock_uptime() < result->keep_until)
                 OC_PUSH(journal.arena, awaited, *result);
         }
         oc_push push = oc_journal_commit(&journal, err);
@@ -77,9 +79,9 @@ int oc_results_save(oc_results *results, const oc_journal *blank, oc_error *err)
                    "results are not recorded yet: other writers keep coming first");
 }
 
-bool oc_results_pending(const oc_results *results, oc_time now) {
+bool oc_results_pending(const oc_results *results, oc_duration uptime) {
     OC_EACH (result, results->unsaved)
-        if (!result->withdrawn && now < result->keep_until)
+        if (!result->withdrawn && uptime < result->keep_until)
             return true;
     return false;
 }

@@ -8,7 +8,7 @@ typedef struct {
     oc_status status; /* Only its identity, phase, reason and message. */
     const char *attempt;
     bool withdrawn;
-    oc_time keep_until; /* For as long as its intent may still reach the ledger. */
+    oc_duration keep_until; /* On the boot clock: while its intent may still reach the ledger. */
 } oc_result;
 
 typedef struct {
@@ -21,5 +21,5 @@ void oc_results_add(oc_results *results, const oc_result *result);
  * on a fresh view. */
 int oc_results_save(oc_results *results, const oc_journal *blank, oc_error *err);
 /* Whether one is worth waiting for before exiting. */
-bool oc_results_pending(const oc_results *results, oc_time now);
+bool oc_results_pending(const oc_results *results, oc_duration uptime);
 void oc_results_clear(oc_results *results);

@@ -21,6 +21,7 @@ struct oc_controller {
     oc_fleet *fleet;
     oc_outbox outbox;
     oc_drains drains;
+    oc_stamps stamps;
     oc_results results;
     oc_recoveries recoveries;
 
@@ -37,10 +38,13 @@ struct oc_controller {
     oc_arena *pass_arena; /* The last full pass, until the next. */
     oc_plan plan;         /* All zeros unless it was fresh. */
     oc_pass_result result;
-    oc_time wake_at;       /* When the next one is due without any news; 0 if never. */
     oc_duration passed_at; /* When it ended, on the boot clock. */
+    oc_duration wake_at;   /* When the next one is due without any news, likewise; 0 if never. */
+    bool awaits_lease;     /* It found a lease that looks abandoned, and has yet to run out. */
 };
 
+/* Reads the clocks, and notes the times in the ledger's current view. */
+const oc_stamps *oc_controller_stamps(oc_controller *controller);
 /* An empty journal on the ledger's current view. */
 oc_journal oc_controller_journal(oc_controller *controller, oc_arena *arena);
 /* A full pass: all but `watch_in` and `busy` of the result. */

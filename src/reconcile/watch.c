@@ -58,7 +58,7 @@ static bool has_deliveries_to_record(const oc_controller *c) {
 
 bool oc_watch_finds_work(oc_controller *c) {
     if (oc_drains_poll(&c->drains) || oc_recoveries_poll(&c->recoveries) ||
-        (c->wake_at != 0 && oc_clock_now() >= c->wake_at))
+        (c->wake_at != 0 && oc_clock_uptime() >= c->wake_at))
         return true;
     return c->result.fresh &&
            (c->news.len > 0 || has_deliveries_to_record(c) || clusters_changed(c));
@@ -83,6 +83,6 @@ oc_duration oc_watch_due_in(const oc_controller *c) {
         due = BETWEEN_POLLS;
     }
     if (c->wake_at != 0)
-        due = OC_MIN(due, c->wake_at - oc_clock_now());
+        due = OC_MIN(due, c->wake_at - oc_clock_uptime());
     return due == INT64_MAX ? OC_UNSET : OC_MAX(due, 0);
 }

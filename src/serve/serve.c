@@ -12,6 +12,7 @@
 typedef struct {
     const oc_serve_options *options;
     oc_arena *config_arena;
+    oc_arena *old_configs; /* Calls that began before a reload still use them. */
     const oc_config *config;
     oc_controller *controller;
     oc_server *server;
@@ -71,7 +72,11 @@ static void reload(service *s) {
         oc_log(OC_LOG_WARNING, "the change to `listen` needs a restart");
     post_config(&s->board, next, false);
     oc_monitor_reconfigure(s->board.monitor, next);
-    oc_arena_free(s->config_arena);
+    oc_arena_adopt(s->old_configs, s->config_arena);
+    if (!oc_controller_may_use_old_configs(s->controller)) {
+        oc_arena_free(s->old_configs);
+        s->old_configs = oc_arena_new();
+    }
     s->config_arena = arena;
     s->config = next;
     s->schedule = (oc_schedule){0};
@@ -176,12 +181,14 @@ static void release(service *s) {
     oc_controller_free(s->controller);
     oc_error_log_clear(&s->errors);
     oc_tally_clear(&s->board.tally);
+    oc_arena_free(s->old_configs);
     oc_arena_free(s->config_arena);
 }
 
 int oc_serve(const oc_serve_options *options, oc_error *err) {
     service s = {.options = options,
                  .config_arena = oc_arena_new(),
+                 .old_configs = oc_arena_new(),
                  .board.lock = PTHREAD_MUTEX_INITIALIZER};
     oc_bell_install();
     int rc = start(&s, err);

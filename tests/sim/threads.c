@@ -28,6 +28,11 @@ const char *oc_random_id(oc_arena *arena) {
     return oc_hex(arena, (oc_bytes){(const char *)&bits, sizeof bits});
 }
 
+/* An operator ends a process between its passes. */
+bool oc_stop_requested(void) {
+    return false;
+}
+
 /* Its holder is a sleeping fiber of this very thread. */
 SIM_WRAP(int, pthread_mutex_lock, pthread_mutex_t *mutex) {
     while (pthread_mutex_trylock(mutex) != 0)

@@ -1,0 +1,118 @@
+#include "offsetctl/stamps.h"
+
+#include <string.h>
+
+typedef struct oc_stamp {
+    const char *owner; /* Of a lease; "" for a plain time. */
+    oc_time recorded;  /* A lease's deadline, or the plain time. */
+    oc_duration at;    /* The same moment on the boot clock. */
+    oc_duration length;
+    bool renewed; /* Its owner was seen with another deadline before. */
+} stamp;
+
+static int by_owner(const void *a, const void *b) {
+    return strcmp(((const stamp *)a)->owner, ((const stamp *)b)->owner);
+}
+
+static int by_owner_and_time(const void *a, const void *b) {
+    oc_time first = ((const stamp *)a)->recorded, second = ((const stamp *)b)->recorded;
+    int order = by_owner(a, b);
+    return order != 0 ? order : (first > second) - (first < second);
+}
+
+static const stamp *find(const oc_stamps *stamps, const char *owner, oc_time recorded) {
+    stamp key = {.owner = owner, .recorded = recorded};
+    return stamps != NULL && owner != NULL ? OC_SEARCH(stamps->seen, &key, by_owner_and_time)
+                                           : NULL;
+}
+
+static bool is_first_update(const oc_stamps *before) {
+    return before->arena == NULL;
+}
+
+/* What is new cannot be from the future, nor older than the previous update. */
+static void note_time(oc_stamps *next, const oc_stamps *before, oc_time recorded) {
+    if (recorded == 0)
+        return;
+    oc_duration age = OC_MAX(next->now - recorded, 0);
+    if (!is_first_update(before))
+        age = OC_MIN(age, next->uptime - before->uptime);
+    const stamp *known = find(before, "", recorded);
+    OC_PUSH(next->arena, next->seen,
+            known != NULL ? *known : (stamp){"", recorded, .at = next->uptime - age});
+}
+
+static void note_lease(oc_stamps *next, const oc_stamps *before, const char *owner,
+                       oc_time deadline, oc_duration length) {
+    if (owner == NULL)
+        return;
+    stamp lease = {owner, deadline, next->uptime + length, length, false};
+    const stamp *known = find(before, owner, deadline);
+    if (known != NULL)
+        lease = *known;
+    else
+        lease.renewed = OC_SEARCH(before->seen, &lease, by_owner) != NULL;
+    lease.owner = oc_text_copy(next->arena, owner);
+    OC_PUSH(next->arena, next->seen, lease);
+}
+
+static void note_record(oc_stamps *next, const oc_stamps *before, const oc_record *record,
+                        oc_duration usual_lease) {
+    /* A new process believes the wall clock about events, since a short run would else never send
+     * what a dead one has left. The worst that can follow is a repeat. */
+    OC_EACH (event, record->outbox)
+        note_lease(next, before, event->owner != NULL ? event->id : NULL, event->owned_until,
+                   is_first_update(before) && next->now >= event->owned_until ? 0 : usual_lease);
+    if (record->status.kind != OC_KIND_GROUP && oc_phase_is_over(record->status.phase))
+        return;
+    const oc_intent *intent = &record->intent;
+    note_time(next, before, intent->at);
+    note_time(next, before, record->corrected_at);
+    if (record->history.len > 0)
+        note_time(next, before, OC_LAST(record->history)->at);
+    if (record->status.phase == OC_PHASE_APPLYING)
+        note_lease(next, before, intent->attempt, intent->deadline, intent->deadline - intent->at);
+}
+
+void oc_stamps_update(oc_stamps *stamps, const oc_ledger_view *view, oc_duration usual_lease,
+                      oc_time now, oc_duration uptime) {
+    if (view->tip == NULL) {
+        stamps->now = now;
+        stamps->uptime = uptime;
+        return;
+    }
+    oc_stamps next = {.arena = oc_arena_new(), .now = now, .uptime = uptime};
+    OC_EACH (record, view->records)
+        note_record(&next, stamps, *record, usual_lease);
+    OC_EACH (each, view->holds) {
+        const oc_hold *hold = *each;
+        note_time(&next, stamps, hold->at);
+        OC_EACH (holder, hold->holders)
+            note_time(&next, stamps, holder->since);
+        note_lease(&next, stamps, hold->owner, hold->deadline,
+                   hold->at != 0 ? hold->deadline - hold->at : usual_lease);
+    }
+    OC_SORT(next.seen, by_owner_and_time);
+    oc_stamps_clear(stamps);
+    *stamps = next;
+}
+
+void oc_stamps_clear(oc_stamps *stamps) {
+    oc_arena_free(stamps->arena);
+    *stamps = (oc_stamps){0};
+}
+
+oc_time oc_lease_end(const oc_stamps *stamps, const char *owner, oc_time deadline) {
+    const stamp *seen = find(stamps, owner, deadline);
+    return seen != NULL ? stamps->now + (seen->at - stamps->uptime) : deadline;
+}
+
+oc_time oc_stamp_time(const oc_stamps *stamps, oc_time recorded) {
+    return oc_lease_end(stamps, "", recorded);
+}
+
+bool oc_lease_looks_abandoned(const oc_stamps *stamps, const char *owner, oc_time deadline) {
+    const stamp *lease = find(stamps, owner, deadline);
+    return lease != NULL && !lease->renewed && stamps->uptime < lease->at &&
+           (stamps->now >= deadline || stamps->now < deadline - lease->length);
+}

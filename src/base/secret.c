@@ -41,20 +41,37 @@ void oc_secret_declare_rotating(const char *value) {
     add(&rotating, value);
 }
 
-static void mask(char *text, const ring *secrets) {
+static void mark(bool *is_secret, const char *text, const ring *secrets) {
     for (size_t i = 0; i < MOST_SECRETS && secrets->values[i] != NULL; i++) {
         const char *secret = secrets->values[i];
         size_t len = strlen(secret);
-        for (char *at = strstr(text, secret); at != NULL; at = strstr(at + 3, secret)) {
-            memset(at, '*', 3);
-            memmove(at + 3, at + len, strlen(at + len) + 1);
-        }
+        for (const char *at = strstr(text, secret); at != NULL; at = strstr(at + 1, secret))
+            memset(is_secret + (at - text), true, len);
     }
 }
 
+/* All are found before any is replaced, because one secret may hold or overlap another. */
 void oc_secret_mask(char *text) {
+    size_t len = strlen(text);
+    bool *is_secret = calloc(len + 1, sizeof *is_secret);
+    OC_ASSERT(is_secret != NULL);
     pthread_mutex_lock(&lock);
-    mask(text, &rotating);
-    mask(text, &lasting);
+    mark(is_secret, text, &rotating);
+    mark(is_secret, text, &lasting);
     pthread_mutex_unlock(&lock);
+    char *to = text;
+    for (size_t i = 0; i < len; i++) {
+        if (!is_secret[i])
+            *to++ = text[i];
+        else if (!is_secret[i + 1])
+            to = (char *)memset(to, '*', 3) + 3;
+    }
+    *to = '\0';
+    free(is_secret);
+}
+
+const char *oc_secret_quote(oc_arena *arena, const char *text, size_t max_bytes) {
+    char *masked = oc_format(arena, "%s", text != NULL ? text : "");
+    oc_secret_mask(masked);
+    return oc_text_clean(arena, masked, max_bytes);
 }

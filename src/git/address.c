@@ -42,9 +42,21 @@ static oc_address local_address(oc_arena *arena, const char *path) {
     return (oc_address){OC_VIA_PATH, path, path, path};
 }
 
-/* Up to the last "@", since a password may have an unescaped slash in it. */
+/* The "@" that ends the credentials, or NULL. One in the path is the path's, unless no host and
+ * port come before it: then a password has an unescaped slash in it. */
+static const char *end_of_credentials(const char *authority) {
+    const char *path = strchrnul(authority, '/');
+    const char *at = memrchr(authority, '@', (size_t)(path - authority));
+    const char *host = at != NULL ? at + 1 : authority;
+    const char *port = host + strcspn(host, *host == '[' ? "]/" : ":/");
+    port += *port == ']';
+    size_t digits = *port == ':' ? strspn(port + 1, "0123456789") : 0;
+    bool is_host = port == path || (digits > 0 && digits <= 5 && port + 1 + digits == path);
+    return is_host ? at : strrchr(authority, '@');
+}
+
 static const char *without_credentials(oc_arena *arena, const char *url, oc_transport transport) {
-    const char *user = strstr(url, "://") + 3, *end = strrchr(user, '@');
+    const char *user = strstr(url, "://") + 3, *end = end_of_credentials(user);
     if (end == NULL)
         return url;
     const char *colon = memchr(user, ':', (size_t)(end - user));

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "auth.h"
+#include "offsetctl/secret.h"
 #include "task.h"
 
 /* Less than this within `timeout` is a drip, not progress. */
@@ -21,7 +22,9 @@ typedef struct {
     oc_reply reply;
     const char *failure; /* NULL if all went well. */
     bool cache_at_fault;
-    char said[400]; /* The start of what the server's hooks printed. */
+    /* The start of what the server's hooks printed. It is far longer than what is shown of it, so
+     * that a secret in that part is whole, and can be masked. */
+    char said[16384];
 } exchange;
 
 static int offer_login(git_credential **out, const char *url, const char *user, unsigned allowed,
@@ -239,7 +242,7 @@ int oc_network_download(oc_head *out, oc_remote *remote, const oc_download *want
     int rc = run(task, x, remote, err);
     if (rc == 0 && x->failure != NULL)
         rc = oc_fail(err, x->cache_at_fault ? OC_REASON_IO_FAILED : remote->failure, "%s",
-                     oc_text_clean(x->arena, x->failure, 600));
+                     oc_secret_quote(x->arena, x->failure, 600));
     if (rc == 0)
         *out = x->head;
     oc_task_free(task);
@@ -248,9 +251,9 @@ int oc_network_download(oc_head *out, oc_remote *remote, const oc_download *want
 
 static oc_reply reply_of(const exchange *x, const oc_remote *remote, oc_error *err) {
     if (x->failure != NULL)
-        oc_error_set(err, remote->failure, "%s%s%s", oc_text_clean(x->arena, x->failure, 400),
+        oc_error_set(err, remote->failure, "%s%s%s", oc_secret_quote(x->arena, x->failure, 400),
                      *x->said != '\0' ? "; the server says: " : "",
-                     oc_text_clean(x->arena, x->said, sizeof x->said));
+                     oc_secret_quote(x->arena, x->said, 400));
     else
         oc_error_set(err, remote->failure, "the server gave no reason");
     return x->reply;

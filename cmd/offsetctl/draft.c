@@ -5,6 +5,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "offsetctl/log.h"
+
 enum { LONGEST_STEM = 190 };
 
 int oc_draft_number(int64_t *out, const oc_cli *cli, const char *flag, int64_t least,
@@ -83,17 +85,40 @@ static int check_reads_back(oc_bytes text, oc_arena *arena, oc_error *err) {
     return 0;
 }
 
+static oc_bytes text_of(const oc_manifest *draft, oc_arena *arena) {
+    oc_capture capture;
+    FILE *out = oc_capture_begin(&capture);
+    fputs("---\n", out); /* Also before the first, so that >> can add to a file. */
+    oc_manifest_print(out, draft);
+    return oc_capture_end(&capture, arena);
+}
+
+/* Any client can choose a group's name, so one that no manifest can hold stops no other group. */
+static bool print_or_leave_out(FILE *out, const oc_manifest *draft, oc_error *err) {
+    oc_arena *scratch = oc_arena_new();
+    oc_bytes text = text_of(draft, scratch);
+    bool is_valid = check_reads_back(text, scratch, err) == 0;
+    if (is_valid)
+        fputs(text.data, out);
+    oc_arena_free(scratch);
+    return is_valid;
+}
+
 oc_exit oc_drafts_print(const oc_cli *cli, oc_drafts drafts) {
     oc_capture capture;
     FILE *out = oc_capture_begin(&capture);
-    OC_EACH (draft, drafts) {
-        fputs("---\n", out); /* Also before the first, so that >> can add to a file. */
-        oc_manifest_print(out, draft);
-    }
-    oc_bytes text = oc_capture_end(&capture, cli->arena);
+    oc_texts left_out = {0};
     oc_error err;
-    if (check_reads_back(text, cli->arena, &err) < 0)
+    OC_EACH (draft, drafts)
+        if (!print_or_leave_out(out, draft, &err))
+            OC_PUSH(
+                cli->arena, left_out,
+                oc_format(cli->arena, "left out group \"%s\": %s", draft->group.name, err.message));
+    oc_bytes text = oc_capture_end(&capture, cli->arena);
+    if ((left_out.len > 0 && text.len == 0) || check_reads_back(text, cli->arena, &err) < 0)
         return oc_cli_fail(cli, &err);
     fputs(text.data, stdout);
-    return OC_EXIT_OK;
+    OC_EACH (why, left_out)
+        oc_log(OC_LOG_ERROR, "%s", *why);
+    return left_out.len > 0 ? OC_EXIT_NEEDS_PERSON : OC_EXIT_OK;
 }

@@ -21,6 +21,8 @@ oc_arena *oc_arena_new(void) __attribute__((returns_nonnull));
 void oc_arena_free(oc_arena *arena); /* Accepts NULL, as every _free does. */
 /* From now on `child` is released with `parent`: how a thread hands over its results. */
 void oc_arena_adopt(oc_arena *parent, oc_arena *child);
+/* The bytes that it has handed out, with those of the children when they were adopted. */
+size_t oc_arena_size(const oc_arena *arena);
 
 /* Zeroed, and never NULL. */
 void *oc_alloc(oc_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));

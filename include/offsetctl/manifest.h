@@ -8,7 +8,7 @@
 typedef enum { OC_KIND_RESET, OC_KIND_GROUP, OC_KIND_RECOVERY, OC_KIND_COUNT } oc_kind;
 
 /* Of a manifest file or a CSV. */
-#define OC_MOST_FILE_BYTES ((size_t)32 * 1024 * 1024)
+#define OC_MOST_FILE_BYTES ((size_t)8 * 1024 * 1024)
 
 /* For a limit or threshold that was not given. */
 #define OC_UNSET INT64_C(-1)
@@ -131,7 +131,7 @@ typedef struct {
 } oc_manifests;
 
 /* Reads every manifest at or below `paths`. A bad file or document adds to out->errors and stops no
- * other; this fails only if the tree cannot be listed, or holds more than the limits allow. */
+ * other; this fails only if the tree cannot be listed or read. */
 int oc_manifests_load(oc_manifests *out, const oc_tree *tree, oc_texts paths, oc_arena *arena,
                       oc_error *err);
 const oc_manifest *oc_manifests_find(const oc_manifests *manifests, oc_kind kind, const char *name);
@@ -143,12 +143,22 @@ const oc_problem *oc_manifests_obscuring_error(const oc_manifests *manifests);
 
 typedef struct {
     const char *name;
-    const char *file;
+    oc_kind kind;
+    oc_position at;
+    const char *group;  /* NULL if it could not be read. */
+    oc_problem problem; /* All zeros if the error is its file's. */
 } oc_broken_request;
 typedef OC_VEC(oc_broken_request) oc_broken_requests;
 /* The invalid documents of `kind` whose name could still be read. */
 oc_broken_requests oc_manifests_invalid(const oc_manifests *manifests, oc_kind kind,
                                         oc_arena *arena);
+
+/* The document that one of manifests->errors is about; NULL if its name could not be read. */
+const oc_broken_request *oc_manifests_subject(const oc_manifests *manifests,
+                                              const oc_problem *error);
+/* The errors of the documents of that name, and of the broken files that mention it. */
+oc_problems oc_manifests_errors_of(const oc_manifests *manifests, const char *name,
+                                   oc_arena *arena);
 
 /* One YAML document that reads back as `manifest`, with defaults left out. */
 void oc_manifest_print(FILE *out, const oc_manifest *manifest);
@@ -174,5 +184,7 @@ int oc_csv_parse(oc_csv *out, oc_bytes saved, const char *file, oc_arena *arena,
                  oc_problem *problem);
 /* The rows that are for `group`; none if it has none. */
 oc_offsets oc_csv_offsets(const oc_csv *csv, const char *group);
+/* A name as a cell that reads back as that name, and that a spreadsheet takes for text. */
+const char *oc_csv_cell(oc_arena *arena, const char *name);
 
 const char *oc_yaml_library_version(void);

@@ -19,6 +19,11 @@ int oc_source_resolve(const char **revision, oc_source *source, const char *name
                       oc_error *err);
 int oc_source_merge_base(const char **revision, oc_source *source, const char *a, const char *b,
                          oc_arena *arena, oc_error *err);
+/* Whether `commit` is `revision` or one of its ancestors. */
+int oc_source_history_has(bool *out, oc_source *source, const char *revision, const char *commit,
+                          oc_error *err);
+/* Its URL without credentials, the same for the usual spellings. */
+const char *oc_source_identity(const oc_source *source);
 /* The files of one commit. *out lives in `arena`, and works until the next fetch. */
 int oc_source_tree(const oc_tree **out, oc_source *source, const char *revision, oc_arena *arena,
                    oc_error *err);

@@ -5,7 +5,16 @@
 #include "offsetctl/error.h"
 #include "offsetctl/text.h"
 
-typedef enum { OC_ENTRY_FILE, OC_ENTRY_SYMLINK, OC_ENTRY_SUBMODULE } oc_entry_type;
+typedef enum {
+    OC_ENTRY_FILE,
+    OC_ENTRY_SYMLINK,
+    OC_ENTRY_SUBMODULE,
+    OC_ENTRY_TOO_DEEP /* A file or folder past the limits below. Nothing under it is listed. */
+} oc_entry_type;
+
+/* docs/manifests.md states these. */
+enum { OC_MOST_FOLDERS = 256, OC_LONGEST_PATH = 2048, OC_MOST_LISTING_BYTES = 24 * 1024 * 1024 };
+bool oc_path_is_too_deep(const char *path);
 
 typedef struct {
     const char *path;
@@ -15,11 +24,13 @@ typedef OC_VEC(oc_tree_entry) oc_tree_entries;
 
 typedef struct oc_tree oc_tree;
 struct oc_tree {
-    /* Everything at or below `path`, sorted. A path that does not exist is an error. */
+    /* Everything at or below `path`, sorted. A path that does not exist is an error,
+     * unless git shows that it once did: a folder goes with its last file. */
     int (*list)(oc_tree_entries *out, const oc_tree *tree, const char *path, oc_arena *arena,
                 oc_error *err);
     /* One regular file, with a NUL after it. Follows no symlink, in any part of the path, and
-     * refuses a file over `max_bytes` before loading it. */
+     * refuses a file over `max_bytes` before loading it. IoFailed is about that file, and any
+     * other reason means that the tree itself could not be read. */
     int (*read)(oc_bytes *out, const oc_tree *tree, const char *path, size_t max_bytes,
                 oc_arena *arena, oc_error *err);
 };

@@ -24,7 +24,7 @@ typedef struct block {
 struct oc_arena {
     block *blocks;
     char *unused;
-    size_t unused_len, next_size;
+    size_t unused_len, next_size, size;
     oc_arena *children, *sibling;
 };
 
@@ -63,6 +63,11 @@ void oc_arena_free(oc_arena *arena) {
 void oc_arena_adopt(oc_arena *parent, oc_arena *child) {
     child->sibling = parent->children;
     parent->children = child;
+    parent->size += child->size;
+}
+
+size_t oc_arena_size(const oc_arena *arena) {
+    return arena->size;
 }
 
 static void *add_block(oc_arena *arena, size_t size) {
@@ -75,9 +80,12 @@ static void *add_block(oc_arena *arena, size_t size) {
 void *oc_alloc(oc_arena *arena, size_t count, size_t size) {
     OC_ASSERT(size == 0 || count <= SIZE_MAX / 2 / size);
     size_t bytes = OC_MAX(count * size, 1);
+    size_t padded =
+        (bytes + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
+    arena->size += padded;
     if (!SHARE_BLOCKS || bytes > arena->next_size / 2)
         return add_block(arena, bytes);
-    bytes = (bytes + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
+    bytes = padded;
     if (bytes > arena->unused_len) {
         arena->unused = add_block(arena, arena->next_size);
         arena->unused_len = arena->next_size;

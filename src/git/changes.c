@@ -1,17 +1,14 @@
 /* Compares two trees without building a list, so that its cost follows what changed. */
-#include <git2/sys/errors.h>
 #include <string.h>
 
 #include "library.h"
-
-enum { LONGEST_PATH = 4096, DEEPEST = 256 };
+#include "offsetctl/tree.h"
 
 typedef struct {
     git_repository *repo;
     oc_git_change *visit;
     void *context;
-    int depth;
-    char path[LONGEST_PATH];
+    char path[2 * OC_LONGEST_PATH];
 } comparison;
 
 static int compare_trees(comparison *c, const git_tree *from, const git_tree *to);
@@ -21,10 +18,8 @@ static int compare_folders(comparison *c, const git_tree_entry *old, const git_t
     int rc = old != NULL ? git_tree_lookup(&from, c->repo, git_tree_entry_id(old)) : 0;
     if (rc == 0 && new != NULL)
         rc = git_tree_lookup(&to, c->repo, git_tree_entry_id(new));
-    c->depth++;
     if (rc == 0)
         rc = compare_trees(c, from, to);
-    c->depth--;
     git_tree_free(from);
     git_tree_free(to);
     return rc;
@@ -39,12 +34,9 @@ static int compare_entries(comparison *c, const git_tree_entry *old, const git_t
     const git_tree_entry *either = new != NULL ? new : old;
     bool is_folder = git_tree_entry_type(either) == GIT_OBJECT_TREE;
     size_t len = strlen(c->path), room = sizeof c->path - len;
-    int added =
-        snprintf(c->path + len, room, "%s%s", len > 0 ? "/" : "", git_tree_entry_name(either));
-    if ((size_t)added >= room || c->depth > DEEPEST)
-        return GIT_EBUFS;
+    snprintf(c->path + len, room, "%s%s", len > 0 ? "/" : "", git_tree_entry_name(either));
     int rc = new != NULL || !is_folder ? c->visit(c->context, c->path, new) : 0;
-    if (rc == 0 && is_folder)
+    if (rc == 0 && is_folder && !oc_path_is_too_deep(c->path))
         rc = compare_folders(c, old, new);
     c->path[len] = '\0';
     return rc;
@@ -71,8 +63,5 @@ static int compare_trees(comparison *c, const git_tree *from, const git_tree *to
 int oc_git_changes(git_repository *repo, const git_tree *from, const git_tree *to,
                    oc_git_change *visit, void *context) {
     comparison c = {.repo = repo, .visit = visit, .context = context};
-    int rc = compare_trees(&c, from, to);
-    if (rc == GIT_EBUFS)
-        git_error_set_str(GIT_ERROR_TREE, "a path is over 4,095 bytes long or 256 folders deep");
-    return rc;
+    return compare_trees(&c, from, to);
 }

@@ -63,31 +63,57 @@ static int find(node *out, git_repository *repo, const git_oid *commit, const ch
 typedef struct {
     oc_tree_entries *entries;
     const char *folder;
+    size_t bytes;
     oc_arena *arena;
+    oc_error *err;
 } listing;
+
+static bool is_under_last_entry(const listing *list, const char *path) {
+    const char *last = list->entries->len > 0 ? OC_LAST(*list->entries)->path : NULL;
+    return last != NULL && oc_starts_with(path, last) && path[strlen(last)] == '/';
+}
 
 static int add_entry(void *context, const char *path, const git_tree_entry *entry) {
     listing *list = context;
-    if (git_tree_entry_type(entry) == GIT_OBJECT_TREE)
-        return 0;
     path = oc_format(list->arena, "%s%s%s", list->folder, *list->folder != '\0' ? "/" : "", path);
-    OC_PUSH(list->arena, *list->entries,
-            (oc_tree_entry){path, type_of(git_tree_entry_filemode(entry))});
+    list->bytes += strlen(path) + 4 * sizeof(oc_tree_entry);
+    if (list->bytes > OC_MOST_LISTING_BYTES) {
+        oc_error_set(list->err, OC_REASON_SOURCE_FAILED,
+                     "the repository has too many files to list: keep the manifests in a folder of "
+                     "their own, and name it in source.path");
+        return OC_READ_REFUSED;
+    }
+    oc_entry_type type =
+        oc_path_is_too_deep(path) ? OC_ENTRY_TOO_DEEP : type_of(git_tree_entry_filemode(entry));
+    bool is_listed = type == OC_ENTRY_TOO_DEEP ? !is_under_last_entry(list, path)
+                                               : git_tree_entry_type(entry) != GIT_OBJECT_TREE;
+    if (is_listed)
+        OC_PUSH(list->arena, *list->entries, (oc_tree_entry){path, type});
     return 0;
+}
+
+/* Git keeps no empty folder, so only the history tells one that was emptied from a typo. */
+static int accept_if_emptied(git_repository *repo, const git_oid *commit, const char *path,
+                             oc_arena *arena) {
+    oc_origin origin = {.file = path};
+    int rc = oc_commit_origins(repo, commit, (oc_origins){&origin, 1, 1}, arena);
+    return rc == 0 && origin.commit == NULL ? OC_READ_REFUSED : rc;
 }
 
 int oc_commit_list(oc_tree_entries *out, git_repository *repo, const git_oid *commit,
                    const char *path, oc_arena *arena, oc_error *err) {
-    node found;
+    node found = {0};
     git_tree *folder = NULL;
     *out = (oc_tree_entries){0};
     int rc = find(&found, repo, commit, path, err);
+    if (rc == OC_READ_REFUSED && found.mode == GIT_FILEMODE_UNREADABLE)
+        return accept_if_emptied(repo, commit, path, arena);
     if (rc == 0 && found.mode != GIT_FILEMODE_TREE)
         OC_PUSH(arena, *out, (oc_tree_entry){oc_text_copy(arena, path), type_of(found.mode)});
     else if (rc == 0)
         rc = git_tree_lookup(&folder, repo, &found.id);
     if (folder != NULL)
-        rc = oc_git_changes(repo, NULL, folder, add_entry, &(listing){out, path, arena});
+        rc = oc_git_changes(repo, NULL, folder, add_entry, &(listing){out, path, 0, arena, err});
     git_tree_free(folder);
     OC_SORT(*out, oc_by_name);
     return rc;

@@ -28,6 +28,7 @@ int oc_git_history_has(bool *out, git_repository *repo, const git_oid *tip, cons
 
 /* `entry` is NULL for a file that is gone. A result other than 0 ends the walk and is returned. */
 typedef int oc_git_change(void *context, const char *path, const git_tree_entry *entry);
-/* Visits the files that differ, and the folders that are new or changed. NULL is an empty tree. */
+/* Visits the files that differ, and the folders that are new or changed. NULL is an empty tree.
+ * It does not enter a folder whose path is too deep. */
 int oc_git_changes(git_repository *repo, const git_tree *from, const git_tree *to,
                    oc_git_change *visit, void *context);

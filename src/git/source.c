@@ -9,7 +9,8 @@ struct oc_source {
     oc_arena *arena;
     git_repository *work_tree; /* If NULL, it is the mirror. */
     oc_mirror mirror;
-    bool was_replaced; /* Since the last fetch: a fault that remains is not the cache's. */
+    bool was_replaced;      /* Since the last fetch: a fault that remains is not the cache's. */
+    git_oid later, earlier; /* The last two commits that were found to be in one history. */
 };
 
 typedef struct {
@@ -84,7 +85,7 @@ static git_repository *repo_of(oc_source *source) {
 static bool has_recovered(oc_source *source, int rc, oc_error *err) {
     if (rc >= 0)
         return false;
-    if (source->work_tree != NULL || source->was_replaced || rc == GIT_EBUFS) {
+    if (source->work_tree != NULL || source->was_replaced) {
         oc_error_set(err, OC_REASON_SOURCE_FAILED, "cannot read the repository: %s",
                      oc_git_message());
         return false;
@@ -158,6 +159,33 @@ int oc_source_merge_base(const char **revision, oc_source *source, const char *a
                        a, b);
     *revision = oc_git_id_text(arena, &base);
     return 0;
+}
+
+int oc_source_history_has(bool *out, oc_source *source, const char *revision, const char *commit,
+                          oc_error *err) {
+    git_oid tip, wanted;
+    *out = false;
+    if (parse_revision(&tip, revision, err) < 0)
+        return -1;
+    if (!oc_git_id_parse(&wanted, commit))
+        return 0;
+    *out = git_oid_equal(&tip, &source->later) && git_oid_equal(&wanted, &source->earlier);
+    if (*out)
+        return 0;
+    int rc;
+    do {
+        git_repository *repo = repo_of(source);
+        rc = repo != NULL ? oc_git_history_has(out, repo, &tip, &wanted) : GIT_ERROR;
+    } while (has_recovered(source, rc, err));
+    if (*out) {
+        source->later = tip;
+        source->earlier = wanted;
+    }
+    return rc == 0 ? 0 : -1;
+}
+
+const char *oc_source_identity(const oc_source *source) {
+    return source->mirror.remote.address.identity;
 }
 
 static int list_files(oc_tree_entries *out, const oc_tree *tree, const char *path, oc_arena *arena,

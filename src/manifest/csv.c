@@ -5,7 +5,7 @@
 #include "cells.h"
 #include "spec.h"
 
-enum { GROUP, TOPIC, PARTITION, OFFSET, ROLES, LONGEST_CELL = 255 };
+enum { GROUP, TOPIC, PARTITION, OFFSET, ROLES, LONGEST_CELL = 255, MOST_ROWS = 250000 };
 
 typedef struct {
     oc_offset offset;
@@ -62,6 +62,17 @@ static bool is_header(int cell_of[ROLES], const oc_cells *cells) {
     return cell_of[TOPIC] >= 0 && cell_of[PARTITION] >= 0 && cell_of[OFFSET] >= 0;
 }
 
+/* A spreadsheet would run it as a formula. Apostrophes before it count, so that a name that really
+ * has them is told from one that was given one. */
+static bool needs_apostrophe(const char *name) {
+    name += strspn(name, "'");
+    return *name != '\0' && strchr("=+-@", *name) != NULL;
+}
+
+static const char *name_in(const oc_cell *cell) {
+    return cell->text + (*cell->text == '\'' && needs_apostrophe(cell->text));
+}
+
 /* A data frame writes whole numbers as 5.0. Only that form, since 5.000 may be five thousand. */
 static const char *whole_number(const parser *p, const char *text) {
     return oc_ends_with(text, ".0") ? oc_text_slice(p->scratch, text, strlen(text) - 2) : text;
@@ -69,7 +80,8 @@ static const char *whole_number(const parser *p, const char *text) {
 
 static int read_numbers(oc_offset *out, parser *p, const oc_cell *partition,
                         const oc_cell *offset) {
-    if (!oc_partition_parse(&out->partition, whole_number(p, partition->text), p->arena))
+    if (strlen(partition->text) > LONGEST_CELL ||
+        !oc_partition_parse(&out->partition, whole_number(p, name_in(partition)), p->arena))
         return reject(p, partition->column, "\"%.80s\" is not a partition", partition->text);
     if (!oc_parse_int(&out->offset, whole_number(p, offset->text)) || out->offset < 0)
         return reject(p, offset->column,
@@ -80,15 +92,19 @@ static int read_numbers(oc_offset *out, parser *p, const oc_cell *partition,
 
 /* *name comes in as that of the row above, which is shared if it is the same. */
 static int read_name(const char **name, parser *p, const oc_cell *given, const char *what) {
-    if (*given->text == '\0' || strlen(given->text) > LONGEST_CELL)
+    const char *text = name_in(given);
+    if (*text == '\0' || strlen(text) > LONGEST_CELL)
         return reject(p, given->column, "the %s's name must have 1 to %d bytes", what,
                       LONGEST_CELL);
-    if (!oc_text_equal(*name, given->text))
-        *name = oc_text_copy(p->arena, given->text);
+    if (!oc_text_equal(*name, text))
+        *name = oc_text_copy(p->arena, text);
     return 0;
 }
 
 static int add_row(parser *p, const oc_cells *cells) {
+    if (p->rows.len == MOST_ROWS)
+        return reject(p, 1, "over the limit of %s rows: split the file",
+                      oc_thousands(p->scratch, MOST_ROWS));
     const oc_cell *of[ROLES] = {0};
     for (int role = 0; role < ROLES; role++) {
         if (p->cell_of[role] >= cells->len || cells->len > p->width)
@@ -180,9 +196,12 @@ static int read_opening_line(parser *p, const char *text, char *buffer) {
     return 0;
 }
 
+static bool is_warning(const char *line) {
+    return oc_starts_with(line, "Warn:") || oc_starts_with(line, "WARN:");
+}
+
 static int read_line(parser *p, const char *text, char *buffer) {
-    if (text[strspn(text, " \t,;\"")] == '\0' || oc_starts_with(text, "Warn:") ||
-        oc_starts_with(text, "WARN:") || oc_starts_with(text, "# "))
+    if (text[strspn(text, " \t,;\"")] == '\0' || is_warning(text) || oc_starts_with(text, "# "))
         return 0;
     if (oc_starts_with(text, "Error:"))
         return reject(
@@ -208,6 +227,7 @@ static int read_lines(parser *p, oc_bytes saved) {
         return reject(p, 1, "this is not a text file: save it as CSV in UTF-8");
     char *at = oc_text_slice(p->scratch, text.data, text.len),
          *buffer = oc_alloc(p->scratch, text.len + 1, 1);
+    OC_RESERVE(p->scratch, p->rows, OC_MIN(text.len / strlen("t,0,0"), (size_t)MOST_ROWS));
     for (; *at != '\0'; p->at.line++) {
         char *end = at + strcspn(at, "\r\n");
         char *next = end + (*end != '\0') + oc_starts_with(end, "\r\n");
@@ -261,4 +281,35 @@ oc_offsets oc_csv_offsets(const oc_csv *csv, const char *group) {
         return csv->items->offsets;
     const oc_csv_group *found = OC_SEARCH(*csv, (const void *)&group, oc_by_name);
     return found != NULL ? found->offsets : (oc_offsets){0};
+}
+
+static int by_topic(const void *a, const void *b) {
+    return strcmp(((const oc_partition *)a)->topic, ((const oc_partition *)b)->topic);
+}
+
+oc_offsets oc_csv_rows_of(oc_offsets rows, const char *topic) {
+    oc_offset *first = OC_SEARCH(rows, &(oc_partition){.topic = topic}, by_topic), *end = first;
+    if (first == NULL)
+        return (oc_offsets){0};
+    while (first > rows.items && by_topic(first - 1, first) == 0)
+        first--;
+    while (end < rows.items + rows.len && by_topic(end, first) == 0)
+        end++;
+    return (oc_offsets){first, (size_t)(end - first), 0};
+}
+
+const char *oc_csv_cell(oc_arena *arena, const char *name) {
+    name = needs_apostrophe(name) ? oc_format(arena, "'%s", name) : name;
+    if (*name != '\0' && name[strcspn(name, ",;\"#\\ \t\r\n")] == '\0' && !is_warning(name) &&
+        !oc_starts_with(name, "Error:"))
+        return name;
+    char *quoted = oc_alloc(arena, 2 * strlen(name) + 3, 1), *to = quoted;
+    *to++ = '"';
+    for (; *name != '\0'; name++) {
+        if (*name == '"')
+            *to++ = '"';
+        *to++ = *name;
+    }
+    *to = '"';
+    return quoted;
 }

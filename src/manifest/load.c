@@ -1,46 +1,46 @@
-/* From a tree of files to manifests, and a memory of what was broken. */
+/* From a tree of files to manifests, within limits that keep any repository in bounded memory. */
 #include <string.h>
 
+#include "broken.h"
 #include "csv.h"
 #include "offsetctl/status.h"
 #include "recognise.h"
 #include "spec.h"
 
-enum { MOST_MANIFESTS = 200000, MOST_ERRORS_IN_A_FILE = 100 };
-
-typedef struct {
-    const char *name;
-    oc_kind kind;
-    oc_position at;
-} invalid_document;
+/* docs/manifests.md states these. One file cannot use up what all may have. */
+enum {
+    MOST_MANIFESTS = 30000,
+    MOST_MIB_IN_A_FILE = 16,
+    MOST_MIB = 24,
+    MOST_ERRORS_IN_A_FILE = 100,
+    MOST_ERRORS = 10000
+};
 
 typedef struct {
     const char *path;
-    oc_bytes text; /* Kept only if it has an error. */
-} obscure_file;
-
-struct oc_broken_files {
-    OC_VEC(invalid_document) documents; /* Whose kind and name could be read. */
-    OC_VEC(obscure_file) files;         /* That may hold a resource whose name we could not read. */
-};
+    oc_arena *arena; /* Dropped if the file turns out to be over a limit. */
+    size_t errors, ours;
+    bool is_obscure;
+    const char *refusal; /* Why none of its manifests may be used, or NULL. */
+} current_file;
 
 typedef struct {
     oc_manifests *out;
     OC_VEC(const oc_manifest *) valid;
     oc_csv_files csv_files;
     oc_arena *arena, *scratch;
-    /* Of the current file: */
-    const char *path;
-    size_t errors, ours;
-    bool is_obscure;
+    size_t bytes_kept, broken_text_kept;
+    current_file file;
 } loader;
 
 static void add_error(loader *l, oc_position at, const char *message) {
-    if (++l->errors > MOST_ERRORS_IN_A_FILE + 1)
+    if (++l->file.errors > MOST_ERRORS_IN_A_FILE + 1 || l->out->errors.len > MOST_ERRORS)
         return;
-    if (l->errors > MOST_ERRORS_IN_A_FILE)
+    if (l->file.errors > MOST_ERRORS_IN_A_FILE)
         message = "this and any further errors in the file are not shown";
-    oc_problem problem = {at, OC_REASON_INVALID_MANIFEST, oc_text_copy(l->arena, message)};
+    if (l->out->errors.len == MOST_ERRORS)
+        message = "this and any further errors are not shown";
+    oc_problem problem = {at, OC_REASON_INVALID_MANIFEST, oc_text_clean(l->arena, message, 1000)};
     OC_PUSH(l->arena, l->out->errors, problem);
 }
 
@@ -74,72 +74,158 @@ static int read_manifest(oc_manifest *out, const oc_document *document, oc_reade
     return 0;
 }
 
-static void add_invalid(loader *l, const oc_manifest *manifest) {
-    OC_PUSH(l->arena, l->out->broken->documents,
-            (invalid_document){manifest->name, manifest->kind, manifest->at});
+static void add_invalid(loader *l, const oc_manifest *manifest, const oc_problem *problem) {
+    oc_broken_request document = {.name = oc_text_copy(l->arena, manifest->name),
+                                  .kind = manifest->kind,
+                                  .at = manifest->at,
+                                  .group = oc_text_copy(l->arena, manifest->group.name)};
+    if (problem != NULL)
+        document.problem = *problem;
+    OC_PUSH(l->arena, l->out->broken->documents, document);
+}
+
+static const char *limit_passed(const loader *l) {
+    size_t bytes = oc_arena_size(l->file.arena);
+    if (bytes > (size_t)MOST_MIB_IN_A_FILE << 20)
+        return oc_format(l->file.arena,
+                         "its manifests are over the limit of %d MiB in memory: split it",
+                         MOST_MIB_IN_A_FILE);
+    bool too_many = l->valid.len + l->out->broken->documents.len > MOST_MANIFESTS;
+    if (!too_many && l->bytes_kept + bytes <= (size_t)MOST_MIB << 20)
+        return NULL;
+    return oc_format(l->file.arena,
+                     "with this file, the repository is over the limit of %s manifests or %d MiB "
+                     "in memory: delete finished requests, which the ledger remembers",
+                     oc_thousands(l->file.arena, MOST_MANIFESTS), MOST_MIB);
+}
+
+static const char *plain_name_at(const oc_node *root, const char *section, const char *key) {
+    const char *text = oc_node_text(oc_node_get(oc_node_get(root, section), key));
+    return text != NULL && oc_name_is_valid(text) ? text : NULL;
+}
+
+static void reject_document(loader *l, const oc_document *document, oc_manifest manifest,
+                            oc_problem problem) {
+    size_t shown = l->out->errors.len;
+    add_error(l, problem.at, problem.message);
+    manifest.name = plain_name_at(document->root, "metadata", "name");
+    manifest.group.name = plain_name_at(document->root, "spec", "group");
+    bool is_named = manifest.kind != OC_KIND_COUNT && manifest.name != NULL;
+    if (is_named)
+        add_invalid(l, &manifest, l->out->errors.len > shown ? OC_LAST(l->out->errors) : NULL);
+    /* A missing --- shows as repeated keys, and hides the second manifest. */
+    l->file.is_obscure |= !is_named || document->flaw.message != NULL;
 }
 
 static void visit_document(const oc_document *document, void *context) {
     loader *l = context;
-    oc_reader reader = {
-        .file = l->path, .arena = l->arena, .scratch = document->arena, .context = &l->csv_files};
+    current_file *file = &l->file;
+    oc_reader reader = {.file = file->path,
+                        .arena = file->arena,
+                        .scratch = document->arena,
+                        .context = &l->csv_files};
+    if (file->refusal != NULL)
+        return;
     if (!oc_looks_like_ours(document->root, document->arena)) {
         const oc_node *listed = oc_listed_manifest(document->root, document->arena);
         if (listed != NULL)
             add_error(l, oc_reader_position(&reader, listed),
                       "a manifest cannot be an item of a list: put --- between manifests");
-        l->is_obscure |= listed != NULL;
+        file->is_obscure |= listed != NULL;
         return;
     }
-    l->ours++;
+    file->ours++;
     oc_manifest manifest;
-    if (read_manifest(&manifest, document, &reader) == 0) {
-        OC_PUSH(l->scratch, l->valid, oc_copy(l->scratch, &manifest, 1, sizeof manifest));
-        return;
-    }
-    add_error(l, reader.problem.at, reader.problem.message);
-    const char *name = oc_node_text(oc_node_get(oc_node_get(document->root, "metadata"), "name"));
-    bool is_named = manifest.kind != OC_KIND_COUNT && name != NULL && oc_name_is_valid(name);
-    if (is_named) {
-        manifest.name = oc_text_copy(l->arena, name);
-        add_invalid(l, &manifest);
-    }
-    /* A missing --- shows as repeated keys, and hides the second manifest. */
-    l->is_obscure |= !is_named || document->flaw.message != NULL;
+    if (read_manifest(&manifest, document, &reader) == 0)
+        OC_PUSH(l->scratch, l->valid, oc_copy(file->arena, &manifest, 1, sizeof manifest));
+    else
+        reject_document(l, document, manifest, reader.problem);
+    file->refusal = limit_passed(l);
+}
+
+static bool is_utf8(const char *text) {
+    uint32_t ignored;
+    for (size_t len = strlen(text), size; len > 0; text += size, len -= size)
+        if ((size = oc_utf8_next(&ignored, text, len)) == 0)
+            return false;
+    return true;
 }
 
 static void load_text(loader *l, oc_bytes text, oc_arena *scratch) {
-    size_t valid_before = l->valid.len;
+    current_file *file = &l->file;
+    size_t valid_before = l->valid.len, invalid_before = l->out->broken->documents.len;
     oc_problem problem;
-    if (oc_yaml_read(text, l->path, visit_document, l, scratch, &problem) == 0)
-        return;
-    while (l->valid.len > valid_before)
-        add_invalid(l, l->valid.items[--l->valid.len]);
-    if (l->ours > 0 || oc_mentions_us(text))
-        add_error(l, problem.at, problem.message);
-    l->is_obscure = true;
+    bool is_whole = oc_yaml_read(text, file->path, visit_document, l, scratch, &problem) == 0;
+    /* The ledger is JSON, and could not hold the name. */
+    if (file->ours > 0 && !is_utf8(file->path))
+        file->refusal = "the file's name or folder is not UTF-8: rename it";
+    if (file->refusal != NULL) {
+        l->valid.len = valid_before;
+        l->out->broken->documents.len = invalid_before;
+        add_error(l, (oc_position){file->path, 1, 1}, file->refusal);
+    } else if (!is_whole) {
+        while (l->valid.len > valid_before)
+            add_invalid(l, l->valid.items[--l->valid.len], NULL);
+        if (file->ours > 0 || oc_mentions_us(text))
+            add_error(l, problem.at, problem.message);
+    }
+    file->is_obscure |= !is_whole || file->refusal != NULL;
 }
 
-static void load_file(loader *l, const oc_tree_entry *entry) {
+static void add_obscure(loader *l, oc_bytes text) {
+    oc_obscure_file obscure = {.path = l->file.path};
+    if (l->file.errors > 0 && l->broken_text_kept + text.len > OC_MOST_FILE_BYTES) {
+        obscure.may_hold_any = true;
+    } else if (l->file.errors > 0) {
+        obscure.text = oc_bytes_copy(l->arena, text);
+        l->broken_text_kept += text.len;
+    }
+    OC_PUSH(l->arena, l->out->broken->files, obscure);
+}
+
+static void load_file(loader *l) {
     const oc_tree *tree = l->csv_files.tree;
+    current_file *file = &l->file;
     oc_arena *scratch = oc_arena_new();
-    l->path = oc_text_copy(l->arena, entry->path);
-    l->errors = l->ours = 0;
-    l->is_obscure = false;
+    size_t valid_before = l->valid.len;
+    file->arena = oc_arena_new();
     oc_bytes text = {0};
     oc_error err;
-    if (tree->read(&text, tree, l->path, OC_MOST_FILE_BYTES, scratch, &err) == 0 &&
+    if (tree->read(&text, tree, file->path, OC_MOST_FILE_BYTES, scratch, &err) == 0 &&
         oc_text_decode(&text, text, scratch, &err) == 0) {
         load_text(l, text, scratch);
+    } else if (err.reason == OC_REASON_IO_FAILED) {
+        add_error(l, (oc_position){file->path, 1, 1}, err.message);
+        file->is_obscure = true;
     } else {
-        add_error(l, (oc_position){l->path, 1, 1}, err.message);
-        l->is_obscure = true;
+        l->csv_files.failure = oc_fault_of(l->scratch, &err);
     }
-    if (l->is_obscure)
-        OC_PUSH(
-            l->arena, l->out->broken->files,
-            (obscure_file){l->path, oc_bytes_copy(l->arena, l->errors > 0 ? text : (oc_bytes){0})});
+    if (file->is_obscure)
+        add_obscure(l, text);
+    if (l->valid.len > valid_before) {
+        l->bytes_kept += oc_arena_size(file->arena);
+        oc_arena_adopt(l->arena, file->arena);
+    } else {
+        oc_arena_free(file->arena);
+    }
     oc_arena_free(scratch);
+}
+
+static void load_entry(loader *l, const oc_tree_entry *entry) {
+    l->file = (current_file){.path = oc_text_copy(l->arena, entry->path)};
+    oc_position at = {l->file.path, 1, 1};
+    if (entry->type == OC_ENTRY_TOO_DEEP) {
+        add_error(l, at,
+                  oc_format(l->scratch, "it is not read: a path may have %d folders and %s bytes",
+                            OC_MOST_FOLDERS, oc_thousands(l->scratch, OC_LONGEST_PATH)));
+    } else if (oc_is_yaml_path(entry->path)) {
+        load_file(l);
+    } else {
+        add_error(l, at,
+                  entry->type == OC_ENTRY_SYMLINK
+                      ? "a symlink is never followed"
+                      : "only files that end in .yaml or .yml are read: rename it");
+    }
 }
 
 static int by_position(const void *left, const void *right) {
@@ -148,19 +234,20 @@ static int by_position(const void *left, const void *right) {
     return order != 0 ? order : a->line != b->line ? a->line - b->line : a->column - b->column;
 }
 
-static int by_identity(const void *left, const void *right) {
-    const oc_manifest *a = left, *b = right;
-    return a->kind != b->kind ? (int)a->kind - (int)b->kind : strcmp(a->name, b->name);
+int oc_by_kind_and_name(const void *a, const void *b) {
+    const oc_manifest *left = a, *right = b;
+    return left->kind != right->kind ? (int)left->kind - (int)right->kind
+                                     : strcmp(left->name, right->name);
 }
 
 static int by_identity_and_position(const void *left, const void *right) {
     const oc_manifest *a = *(const oc_manifest *const *)left,
                       *b = *(const oc_manifest *const *)right;
-    int order = by_identity(a, b);
+    int order = oc_by_kind_and_name(a, b);
     return order != 0 ? order : by_position(&a->at, &b->at);
 }
 
-/* Nobody can say which of two namesakes was meant, even if one of them has an error. */
+/* Only the ledger can say which of two namesakes was meant, even if one of them has an error. */
 static void keep_unique(loader *l) {
     oc_map invalid[OC_KIND_COUNT] = {0};
     OC_EACH (document, l->out->broken->documents)
@@ -170,50 +257,43 @@ static void keep_unique(loader *l) {
     for (size_t i = 0; i < l->valid.len; i++) {
         const oc_manifest *manifest = l->valid.items[i];
         const oc_position *other = oc_map_get(&invalid[manifest->kind], manifest->name);
-        if (i + 1 < l->valid.len && by_identity(manifest, l->valid.items[i + 1]) == 0)
+        if (i + 1 < l->valid.len && oc_by_kind_and_name(manifest, l->valid.items[i + 1]) == 0)
             other = &l->valid.items[i + 1]->at;
-        if (i > 0 && by_identity(manifest, l->valid.items[i - 1]) == 0)
+        if (i > 0 && oc_by_kind_and_name(manifest, l->valid.items[i - 1]) == 0)
             other = &l->valid.items[i - 1]->at;
         if (other == NULL) {
             OC_PUSH(l->arena, l->out->valid, *manifest);
             continue;
         }
         const char *message = oc_format(
-            l->arena, "the name \"%s\" is also used at %s: each %s needs its own", manifest->name,
-            oc_position_text(l->scratch, *other), oc_kind_name(manifest->kind));
+            l->arena, "the name \"%s\" is also used at %.300s:%d:%d: each %s needs its own",
+            manifest->name, other->file, other->line, other->column, oc_kind_name(manifest->kind));
         OC_PUSH(l->arena, l->out->errors,
                 (oc_problem){manifest->at, OC_REASON_INVALID_MANIFEST, message});
-        add_invalid(l, manifest);
+        add_invalid(l, manifest, OC_LAST(l->out->errors));
+        OC_PUSH(l->arena, l->out->broken->namesakes, manifest);
     }
 }
 
 static int load_paths(loader *l, oc_texts paths, oc_error *err) {
     const oc_tree *tree = l->csv_files.tree;
+    const oc_fault *failure = &l->csv_files.failure;
     oc_map seen = {0};
     OC_EACH (path, paths) {
         oc_tree_entries entries = {0};
         if (tree->list(&entries, tree, *path, l->scratch, err) < 0)
             return -1;
         OC_EACH (entry, entries) {
-            if (oc_map_get(&seen, entry->path) != NULL || entry->type == OC_ENTRY_SUBMODULE)
+            bool matters = oc_is_yaml_path(entry->path) || entry->type == OC_ENTRY_TOO_DEEP ||
+                           strcmp(entry->path, *path) == 0;
+            if (!matters || entry->type == OC_ENTRY_SUBMODULE ||
+                oc_map_get(&seen, entry->path) != NULL)
                 continue;
-            if (oc_is_yaml_path(entry->path)) {
+            if (paths.len > 1)
                 oc_map_put(&seen, entry->path, entry, l->scratch);
-                load_file(l, entry);
-            } else if (strcmp(entry->path, *path) == 0) {
-                oc_position at = {oc_text_copy(l->arena, *path), 1, 1};
-                OC_PUSH(
-                    l->arena, l->out->errors,
-                    (oc_problem){at, OC_REASON_INVALID_MANIFEST,
-                                 entry->type == OC_ENTRY_SYMLINK
-                                     ? "a symlink is never followed"
-                                     : "only files that end in .yaml or .yml are read: rename it"});
-            }
-            if (l->valid.len + l->out->broken->documents.len > MOST_MANIFESTS)
-                return oc_fail(err, OC_REASON_SOURCE_FAILED,
-                               "over the limit of %s manifests: delete finished requests, which "
-                               "the ledger remembers",
-                               oc_thousands(l->scratch, MOST_MANIFESTS));
+            load_entry(l, entry);
+            if (failure->reason != OC_REASON_NONE)
+                return oc_fail(err, failure->reason, "%s", failure->message);
         }
     }
     return 0;
@@ -223,7 +303,7 @@ int oc_manifests_load(oc_manifests *out, const oc_tree *tree, oc_texts paths, oc
                       oc_error *err) {
     *out = (oc_manifests){.broken = OC_NEW(arena, struct oc_broken_files)};
     loader l = {.out = out, .arena = arena, .scratch = oc_arena_new()};
-    l.csv_files = (oc_csv_files){.tree = tree, .scratch = l.scratch};
+    l.csv_files = (oc_csv_files){.tree = tree, .arena = arena, .scratch = l.scratch};
     int rc = load_paths(&l, paths, err);
     if (rc == 0)
         keep_unique(&l);
@@ -235,42 +315,5 @@ int oc_manifests_load(oc_manifests *out, const oc_tree *tree, oc_texts paths, oc
 const oc_manifest *oc_manifests_find(const oc_manifests *manifests, oc_kind kind,
                                      const char *name) {
     oc_manifest key = {.kind = kind, .name = name};
-    return OC_SEARCH(manifests->valid, &key, by_identity);
-}
-
-bool oc_manifests_may_hide(const oc_manifests *manifests, const char *name, const char *file) {
-    if (manifests->broken == NULL)
-        return false;
-    OC_EACH (document, manifests->broken->documents)
-        if (strcmp(document->name, name) == 0)
-            return true;
-    OC_EACH (obscure, manifests->broken->files)
-        if (oc_text_equal(obscure->path, file) ||
-            (obscure->text.len > 0 &&
-             memmem(obscure->text.data, obscure->text.len, name, strlen(name)) != NULL))
-            return true;
-    return false;
-}
-
-const oc_problem *oc_manifests_obscuring_error(const oc_manifests *manifests) {
-    OC_EACH (error, manifests->errors)
-        OC_EACH (obscure, manifests->broken->files)
-            if (oc_text_equal(obscure->path, error->at.file))
-                return error;
-    return NULL;
-}
-
-oc_broken_requests oc_manifests_invalid(const oc_manifests *manifests, oc_kind kind,
-                                        oc_arena *arena) {
-    oc_broken_requests requests = {0};
-    oc_map seen = {0};
-    if (manifests->broken == NULL)
-        return requests;
-    OC_EACH (document, manifests->broken->documents) {
-        if (document->kind == kind && oc_map_get(&seen, document->name) == NULL) {
-            oc_map_put(&seen, document->name, document, arena);
-            OC_PUSH(arena, requests, (oc_broken_request){document->name, document->at.file});
-        }
-    }
-    return requests;
+    return OC_SEARCH(manifests->valid, &key, oc_by_kind_and_name);
 }

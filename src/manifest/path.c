@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "offsetctl/tree.h"
+
 bool oc_path_within(const char **out, const char *folder, const char *relative, oc_arena *arena) {
     if (*relative == '/')
         return false;
@@ -25,4 +27,11 @@ bool oc_path_within(const char **out, const char *folder, const char *relative, 
 const char *oc_path_folder(oc_arena *arena, const char *path) {
     const char *slash = strrchr(path, '/');
     return oc_text_slice(arena, path, slash != NULL ? (size_t)(slash - path) : 0);
+}
+
+bool oc_path_is_too_deep(const char *path) {
+    size_t folders = 0;
+    for (const char *at = path; *at != '\0'; at++)
+        folders += *at == '/';
+    return folders > OC_MOST_FOLDERS || strlen(path) > OC_LONGEST_PATH;
 }

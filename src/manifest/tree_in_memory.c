@@ -31,12 +31,12 @@ static int read_file(oc_bytes *out, const oc_tree *tree, const char *path, size_
         if (strcmp(self->files[i].path, path) != 0)
             continue;
         if (self->files[i].content.len > max_bytes)
-            return oc_fail(err, OC_REASON_SOURCE_FAILED, "%s is larger than the limit of %s bytes",
+            return oc_fail(err, OC_REASON_IO_FAILED, "%s is larger than the limit of %s bytes",
                            path, oc_thousands(arena, (int64_t)max_bytes));
         *out = oc_bytes_copy(arena, self->files[i].content);
         return 0;
     }
-    return oc_fail(err, OC_REASON_SOURCE_FAILED, "%s does not exist", path);
+    return oc_fail(err, OC_REASON_IO_FAILED, "%s does not exist", path);
 }
 
 const oc_tree *oc_tree_in_memory(const oc_memory_file *files, size_t count, oc_arena *arena) {

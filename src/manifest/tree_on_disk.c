@@ -52,6 +52,10 @@ static int add_children(oc_tree_entries *out, const oc_tree *tree, const char *p
 
 static int add_entry(oc_tree_entries *out, const oc_tree *tree, const char *path, oc_arena *arena,
                      oc_error *err) {
+    if (oc_path_is_too_deep(path)) {
+        OC_PUSH(arena, *out, (oc_tree_entry){path, OC_ENTRY_TOO_DEEP});
+        return 0;
+    }
     const char *full = on_disk(tree, path, arena);
     struct stat info;
     if (lstat(full, &info) < 0)
@@ -88,22 +92,26 @@ static int open_without_links(const oc_tree *tree, const char *path, oc_arena *a
     return fd;
 }
 
+static int refuse_file(oc_error *err, const char *path) {
+    return oc_fail(err, OC_REASON_IO_FAILED, "cannot read %s: %s", path, strerror(errno));
+}
+
 static int read_open_file(oc_bytes *out, int fd, const char *path, size_t max_bytes,
                           oc_arena *arena, oc_error *err) {
     struct stat info;
     if (fstat(fd, &info) < 0)
-        return fail_to_read(err, path);
+        return refuse_file(err, path);
     if (!S_ISREG(info.st_mode))
-        return oc_fail(err, OC_REASON_SOURCE_FAILED, "%s is not a file", path);
+        return oc_fail(err, OC_REASON_IO_FAILED, "%s is not a file", path);
     size_t size = (size_t)info.st_size, len = 0;
     if (size > max_bytes)
-        return oc_fail(err, OC_REASON_SOURCE_FAILED, "%s is larger than the limit of %s bytes",
-                       path, oc_thousands(arena, (int64_t)max_bytes));
+        return oc_fail(err, OC_REASON_IO_FAILED, "%s is larger than the limit of %s bytes", path,
+                       oc_thousands(arena, (int64_t)max_bytes));
     char *data = oc_alloc(arena, size + 1, 1);
     for (ssize_t got = 1; got > 0 && len < size; len += (size_t)got) {
         got = read(fd, data + len, size - len);
         if (got < 0)
-            return fail_to_read(err, path);
+            return refuse_file(err, path);
     }
     *out = (oc_bytes){data, len};
     return 0;
@@ -113,11 +121,11 @@ static int read_file(oc_bytes *out, const oc_tree *tree, const char *path, size_
                      oc_arena *arena, oc_error *err) {
     int fd = open_without_links(tree, path, arena);
     if (fd < 0 && errno == ELOOP)
-        return oc_fail(err, OC_REASON_SOURCE_FAILED,
+        return oc_fail(err, OC_REASON_IO_FAILED,
                        "%s is a symlink, or lies behind one, and symlinks are never followed",
                        path);
     if (fd < 0)
-        return fail_to_read(err, path);
+        return refuse_file(err, path);
     int rc = read_open_file(out, fd, path, max_bytes, arena, err);
     close(fd);
     return rc;

@@ -186,6 +186,9 @@ static int follow_alias(const oc_node **out, builder *b) {
     }
     *out = anchored;
     b->aliased += anchored->weight;
+    b->nodes += anchored->weight;
+    if (b->nodes > OC_MOST_NODES)
+        return stop_at_limit(b, OC_MOST_NODES, "values in a document");
     if (b->aliased > OC_MOST_ALIASED_NODES)
         return stop_at_limit(b, OC_MOST_ALIASED_NODES, "values that a file's aliases stand for");
     return 0;

@@ -73,7 +73,8 @@ static void skip_existing(oc_journal *journal, const oc_manifests *manifests) {
     for (size_t i = 0; i < OC_COUNT(requests); i++) {
         oc_broken_requests broken = oc_manifests_invalid(manifests, requests[i], journal->arena);
         OC_EACH (each, broken)
-            skip(journal, (oc_status){.kind = requests[i], .name = each->name, .file = each->file});
+            skip(journal,
+                 (oc_status){.kind = requests[i], .name = each->name, .file = each->at.file});
     }
 }
 

@@ -64,13 +64,18 @@ static void limits_are_named(void **state) {
         laughs = oc_format(test_arena, "%s  a%d: &a%d [%s]\n", laughs, i, i,
                            repeated(oc_format(test_arena, "*a%d, ", i - 1), 10));
     const char *cases[][2] = {
-        {laughs, "1,000,000 values that a file's aliases stand for"},
+        {laughs, "100,000 values in a document"},
+        {oc_format(test_arena, "{group: g, to: latest}\n%s",
+                   repeated(oc_format(test_arena, "--- [&a [%s], %s]\n", repeated("x,", 999),
+                                      repeated("*a,", 90)),
+                            12)),
+         "1,000,000 values that a file's aliases stand for"},
         {repeated("[", 100000), "64 levels of nesting"},
-        {oc_format(test_arena, "[%s]", repeated("x,", 500000)), "500,000 values in a document"},
+        {oc_format(test_arena, "[%s]", repeated("x,", 100000)), "100,000 values in a document"},
         {oc_format(test_arena, "{group: g, to: latest}\n%s", repeated("---\n", 100000)),
-         "100,000 documents"},
+         "20,000 documents"},
         {repeated("\n%TAG !a! b", 101), "100 %TAG directives"},
-        {repeated(" ", OC_MOST_FILE_BYTES), "larger than the limit of 33,554,432 bytes"}};
+        {repeated(" ", OC_MOST_FILE_BYTES), "larger than the limit of 8,388,608 bytes"}};
     for (size_t i = 0; i < OC_COUNT(cases); i++)
         assert_contains(only_error(manifests_in(
                             oc_format(test_arena, MANIFEST("OffsetReset", "r") "%s", cases[i][0]))),

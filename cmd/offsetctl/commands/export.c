@@ -1,11 +1,14 @@
 /* offsetctl export: committed offsets, as the CSV of kafka-consumer-groups. */
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli.h"
 #include "offsetctl/broker.h"
 #include "offsetctl/json.h"
 #include "offsetctl/log.h"
+#include "offsetctl/markdown.h"
+#include "offsetctl/secret.h"
 #include "offsetctl/table.h"
 
 typedef struct {
@@ -70,24 +73,47 @@ static int read_commits(listing *found, oc_broker *broker, oc_texts words, oc_ar
     return 0;
 }
 
-static void print_field(const char *text) {
-    if (*text != '\0' && text[strcspn(text, ",;\"#\\ \t\r\n")] == '\0') {
-        printf("%s,", text);
-        return;
+/* Any client can choose a group's name, and a terminal would obey the codes in it. */
+static const char *escaped(oc_arena *arena, const char *name) {
+    oc_capture capture;
+    FILE *out = oc_capture_begin(&capture);
+    for (size_t len = strlen(name), size; len > 0; name += size, len -= size) {
+        uint32_t ignored;
+        size = oc_utf8_next(&ignored, name, len);
+        size = OC_MAX(size, 1);
+        const char *character = oc_text_slice(arena, name, size);
+        if (strcmp(character, oc_text_clean(arena, character, size + 3)) == 0)
+            fputs(character, out);
+        else
+            for (size_t i = 0; i < size; i++)
+                fprintf(out, "\\x%02x", (unsigned char)name[i]);
     }
-    putchar('"');
-    for (; *text != '\0'; text++)
-        printf(*text == '"' ? "\"%c" : "%c", *text);
-    fputs("\",", stdout);
+    return oc_capture_end(&capture, arena).data;
 }
 
+static void print_field(const char *name, bool on_terminal, oc_arena *arena) {
+    printf("%s,", oc_csv_cell(arena, on_terminal ? escaped(arena, name) : name));
+}
+
+/* A message may quote a group's name, and a spreadsheet would start a formula after a separator. */
+static const char *as_one_cell(const char *message, oc_arena *arena) {
+    char *text = oc_format(arena, "%s", message);
+    for (char *at = text; (at = strpbrk(at, ",;")) != NULL;)
+        *at = '.';
+    return text;
+}
+
+/* The reader refuses a file with an "Error:" line, so a partial export is never taken for whole. */
 static void print_csv(const listing *found, oc_arena *arena) {
+    bool on_terminal = isatty(STDOUT_FILENO);
+    OC_EACH (error, found->errors)
+        printf("Error: %s\n", as_one_cell(oc_secret_quote(arena, error->message, 1000), arena));
     OC_EACH (group, found->groups) {
         OC_EACH (commit, group->commits) {
             if (!found->one_group)
-                print_field(group->name);
-            print_field(commit->partition.topic);
-            print_field(oc_partition_label(arena, commit->partition));
+                print_field(group->name, on_terminal, arena);
+            print_field(commit->partition.topic, on_terminal, arena);
+            print_field(oc_partition_label(arena, commit->partition), on_terminal, arena);
             printf("%" PRId64 "\n", commit->offset);
         }
     }
@@ -108,6 +134,8 @@ static void print_markdown(const listing *found, oc_arena *arena) {
         }
     }
     oc_table_print_markdown(stdout, &table, NULL);
+    OC_EACH (error, found->errors)
+        printf("\n**Error:** %s\n", oc_markdown_code(arena, error->message));
 }
 
 static void put_group(oc_json_writer *json, const char *cluster, const oc_group *group) {

@@ -36,7 +36,8 @@ typedef enum {
     OC_EVENT_PHASE,     /* Its phase or reason changed. */
     OC_EVENT_UNHEALTHY, /* Its group's lag turned bad. */
     OC_EVENT_RECOVERED,
-    OC_EVENT_CAUGHT_UP /* Its group has read all that the reset gave it. */
+    OC_EVENT_CAUGHT_UP, /* Its group has read all that the reset gave it. */
+    OC_EVENT_UNDONE     /* What the reset wrote was lost or overwritten. */
 } oc_event_type;
 
 /* A notification that someone has still to get. */
@@ -76,6 +77,7 @@ typedef struct {
     const char *digest;          /* Of the spec; from the intent on, of the spec that ran. */
     const char *commit, *author; /* Who last changed its file, as of that digest. */
     oc_time first_seen;
+    oc_time edited_at; /* When a changed spec was last recorded, or 0. */
     oc_intent intent;
     OC_VEC(oc_backup) earlier_backups; /* Oldest first. The last write's is in `status`. */
     oc_offsets shifts_from;            /* Where a waiting forward shift first found the group. */
@@ -83,8 +85,9 @@ typedef struct {
     oc_events outbox;                  /* Oldest first. */
     const char *verdict;               /* The last one announced for its group, or NULL. */
     oc_seen_topics seen;               /* ConsumerGroup */
-    oc_time corrected_at;              /* ConsumerGroup: the cooldown counts from here. */
-    oc_recovered recovered;            /* DeadLetterRecovery */
+    oc_moves own_starts;    /* ConsumerGroup: first commits beyond the target of `initial`. */
+    oc_time corrected_at;   /* ConsumerGroup: the cooldown counts from here. */
+    oc_recovered recovered; /* DeadLetterRecovery */
 } oc_record;
 
 typedef struct {

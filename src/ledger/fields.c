@@ -8,11 +8,10 @@
     {key, OC_AS_##form, offsetof(type, member), OC_##presence, &(shape)}
 #define SHAPE(type, fields) {sizeof(type), fields, OC_COUNT(fields), NULL}
 
-const char *const oc_event_words[] = {[OC_EVENT_PHASE] = "Phase",
-                                      [OC_EVENT_UNHEALTHY] = "Unhealthy",
-                                      [OC_EVENT_RECOVERED] = "Recovered",
-                                      [OC_EVENT_CAUGHT_UP] = "CaughtUp",
-                                      NULL};
+const char *const oc_event_words[] = {
+    [OC_EVENT_PHASE] = "Phase",         [OC_EVENT_UNHEALTHY] = "Unhealthy",
+    [OC_EVENT_RECOVERED] = "Recovered", [OC_EVENT_CAUGHT_UP] = "CaughtUp",
+    [OC_EVENT_UNDONE] = "Undone",       NULL};
 const char *const oc_note_words[] = {"Moving", "NoLaterRecord", "Clamped", NULL};
 
 static const oc_shape_field commit_data_fields[] = {
@@ -161,6 +160,7 @@ static const oc_shape_field record_fields[] = {
     FIELD(oc_record, commit, "commit", TEXT, ALWAYS),
     FIELD(oc_record, author, "author", TEXT, ALWAYS),
     FIELD(oc_record, first_seen, "firstSeen", TIME, ALWAYS),
+    FIELD(oc_record, edited_at, "editedAt", TIME, IF_SET),
     FIELD(oc_record, corrected_at, "correctedAt", TIME, IF_SET),
     FIELD(oc_record, verdict, "verdict", TEXT, IF_SET),
     NESTED(oc_record, intent, "intent", OBJECT, IF_SET, intent),
@@ -169,6 +169,7 @@ static const oc_shape_field record_fields[] = {
     NESTED(oc_record, earlier_backups, "earlierBackups", LIST, IF_SET, backup),
     NESTED(oc_record, shifts_from, "shiftsFrom", LIST, IF_SET, offset),
     NESTED(oc_record, seen, "seen", LIST, IF_SET, seen),
+    NESTED(oc_record, own_starts, "ownStarts", LIST, IF_SET, move),
     NESTED(oc_record, recovered, "recovered", OBJECT, IF_SET, recovered),
     NESTED(oc_record, outbox, "outbox", LIST, IF_SET, event),
 };

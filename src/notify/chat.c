@@ -37,6 +37,8 @@ static const char *what_happened(oc_arena *arena, const oc_event *event) {
         return "Healthy again";
     case OC_EVENT_CAUGHT_UP:
         return "Caught up";
+    case OC_EVENT_UNDONE:
+        return "Undone";
     }
     return oc_phase_text(arena, &event->status);
 }
@@ -44,7 +46,7 @@ static const char *what_happened(oc_arena *arena, const oc_event *event) {
 static oc_colour tone_of(const oc_event *event) {
     if (event->type == OC_EVENT_PHASE)
         return oc_phase_colour(&event->status);
-    return event->type == OC_EVENT_UNHEALTHY ? OC_RED : OC_GREEN;
+    return event->type == OC_EVENT_UNHEALTHY || event->type == OC_EVENT_UNDONE ? OC_RED : OC_GREEN;
 }
 
 /* "Applied: replay-dec-24, group billing on prod" */

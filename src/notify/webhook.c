@@ -11,7 +11,8 @@ enum { BRIEF_WARNINGS = 10 };
 static const char *const event_types[] = {[OC_EVENT_PHASE] = "offsetctl.resource.changed",
                                           [OC_EVENT_UNHEALTHY] = "offsetctl.group.unhealthy",
                                           [OC_EVENT_RECOVERED] = "offsetctl.group.recovered",
-                                          [OC_EVENT_CAUGHT_UP] = "offsetctl.group.caughtup"};
+                                          [OC_EVENT_CAUGHT_UP] = "offsetctl.group.caughtup",
+                                          [OC_EVENT_UNDONE] = "offsetctl.reset.undone"};
 
 static void write_data(oc_json_writer *json, const oc_event *event, bool brief) {
     oc_status status = event->status;

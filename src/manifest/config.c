@@ -90,15 +90,48 @@ static int apply_cluster_flags(oc_config *config, const oc_config_flags *flags, 
     return 0;
 }
 
-static const char *host_of(const char *url, oc_arena *arena) {
+/* Where a remote's credentials go. The host of a local path is NULL. */
+typedef struct {
+    const char *scheme, *host, *port;
+} server;
+
+static server server_of(const char *url, oc_arena *arena) {
     const char *start = url != NULL ? strstr(url, "://") : NULL;
-    if (start == NULL)
-        return NULL;
-    char *authority = oc_text_slice(arena, start + 3, strcspn(start + 3, "/"));
-    char *user_end = strrchr(authority, '@'), *port = strrchr(authority, ':');
-    if (port != NULL && (user_end == NULL || port > user_end) && strchr(port, ']') == NULL)
-        *port = '\0';
-    return user_end != NULL ? user_end + 1 : authority;
+    if (start == NULL && (url == NULL || url[strcspn(url, ":/")] != ':'))
+        return (server){0};
+    server found = {.scheme = start ? oc_text_slice(arena, url, (size_t)(start - url)) : "ssh"};
+    char *authority = start != NULL ? oc_text_slice(arena, start + 3, strcspn(start + 3, "/?#"))
+                                    : oc_text_slice(arena, url, strcspn(url, ":"));
+    char *user_end = strrchr(authority, '@'), *host = user_end != NULL ? user_end + 1 : authority;
+    char *port = strrchr(host, ':');
+    if (port != NULL && strchr(port, ']') == NULL) {
+        *port++ = '\0';
+        if (strcmp(port, strcmp(found.scheme, "http") == 0 ? "80" : "443") != 0)
+            found.port = port;
+    }
+    found.host = host;
+    return found;
+}
+
+static bool is_same_host(server a, server b) {
+    return a.host != NULL && b.host != NULL && strcasecmp(a.host, b.host) == 0;
+}
+
+/* Whether a token that was given for `meant` may be offered to `url`. Another port may be someone
+ * else's server, and plain HTTP would show the token to the network. */
+static bool may_take_token(const char *url, const char *meant, oc_arena *arena) {
+    server to = server_of(url, arena), from = server_of(meant, arena);
+    if (!is_same_host(to, from))
+        return false;
+    const char *port = oc_starts_with(from.scheme, "http") ? from.port : NULL;
+    return oc_text_equal(to.port, port) &&
+           (strcmp(to.scheme, "https") == 0 || strcmp(to.scheme, from.scheme) == 0);
+}
+
+static void redirect(oc_remote_config *remote, const char *url, oc_arena *arena) {
+    if (remote->url != NULL && !may_take_token(url, remote->url, arena))
+        remote->username = remote->token = NULL;
+    remote->url = url;
 }
 
 static void inherit(const char **value, const char *fallback) {
@@ -117,7 +150,8 @@ static void complete_state(oc_remote_config *state, const oc_remote_config *sour
         inherit(&state->ssh_key_passphrase, source->ssh_key_passphrase);
     }
     /* A token never goes to a host that it was not given for. */
-    if (oc_text_equal(host_of(state->url, arena), host_of(source->url, arena))) {
+    if (oc_text_equal(state->url, source->url) ||
+        is_same_host(server_of(state->url, arena), server_of(source->url, arena))) {
         inherit(&state->username, source->username);
         inherit(&state->token, source->token);
     }
@@ -144,12 +178,17 @@ static void complete_cache_dir(oc_config *config, oc_arena *arena) {
 static int complete(oc_config *config, const oc_config_flags *flags, oc_arena *arena,
                     oc_error *err) {
     config->forge.source_url = config->source.url != NULL ? config->source.url : flags->repo;
-    if (flags->repo != NULL) {
-        oc_url_declare_password(flags->repo, arena);
+    bool has_own_ledger = config->state.url != NULL;
+    if (config->source.url == NULL)
         config->source.url = flags->repo;
-    }
     complete_cache_dir(config, arena);
     complete_state(&config->state, &config->source, arena);
+    if (flags->repo != NULL) {
+        oc_url_declare_password(flags->repo, arena);
+        redirect(&config->source, flags->repo, arena);
+        if (!has_own_ledger)
+            redirect(&config->state, flags->repo, arena);
+    }
     if (oc_text_equal(config->state.url, config->source.url) &&
         oc_text_equal(config->state.branch, config->source.branch))
         return oc_fail(err, OC_REASON_INVALID_CONFIG,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "csv.h"
 #include "offsetctl/crypto.h"
 #include "spec.h"
 
@@ -43,20 +44,6 @@ static const char *hash(meaning *m) {
     return oc_hex(m->arena, oc_sha256(m->arena, oc_capture_end(&capture, m->arena)));
 }
 
-static int by_topic(const void *a, const void *b) {
-    return strcmp(((const oc_partition *)a)->topic, ((const oc_partition *)b)->topic);
-}
-
-static oc_offsets rows_of(oc_offsets rows, const char *topic) {
-    oc_offset *first = OC_SEARCH(rows, &(oc_partition){.topic = topic}, by_topic), *end = first;
-    OC_ASSERT(first != NULL);
-    while (first > rows.items && by_topic(first - 1, first) == 0)
-        first--;
-    while (end < rows.items + rows.len && by_topic(end, first) == 0)
-        end++;
-    return (oc_offsets){first, (size_t)(end - first), 0};
-}
-
 static void add_target(meaning *m, const char *key, oc_target target) {
     if (target.kind == OC_TARGET_NONE)
         return;
@@ -76,7 +63,7 @@ static void add_reset(meaning *m, const oc_reset_spec *spec) {
         meaning inner = {.arena = m->arena};
         oc_target to = entry->to;
         if (to.kind == OC_TARGET_FILE)
-            to.offsets = rows_of(to.offsets, entry->topic.name);
+            to.offsets = oc_csv_rows_of(to.offsets, entry->topic.name);
         add_text(&inner, "name", entry->topic.name);
         OC_EACH (partition, entry->partitions)
             add_text(&inner, "partition", partition_text(m, *partition));

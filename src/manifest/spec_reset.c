@@ -4,6 +4,8 @@
 #include "csv.h"
 #include "spec.h"
 
+enum { MOST_OFFSETS = 50000 }; /* docs/manifests.md states it. */
+
 #define TOPIC(member) offsetof(oc_reset_topic, member)
 static const oc_field topic_fields[] = {
     {"name", &oc_type_topic, TOPIC(topic), OC_REQUIRED, NULL},
@@ -46,8 +48,18 @@ static oc_partitions selected(const oc_reset_topic *entry, oc_arena *scratch) {
     return partitions;
 }
 
-static int by_topic(const void *a, const void *b) {
-    return strcmp(((const oc_partition *)a)->topic, ((const oc_partition *)b)->topic);
+static size_t listed_offsets(const oc_reset_topic *entry) {
+    return entry->to.kind == OC_TARGET_FILE
+               ? oc_csv_rows_of(entry->to.offsets, entry->topic.name).len
+               : entry->to.offsets.len;
+}
+
+/* One target serves every topic, so a small manifest can stand for a vast number of offsets. */
+static int check_size(size_t offsets, const oc_target *to, oc_reader *reader) {
+    if (offsets <= MOST_OFFSETS)
+        return 0;
+    return oc_reject_at(reader, to->at, "over the limit of %s offsets in a request: split it",
+                        oc_thousands(reader->scratch, MOST_OFFSETS));
 }
 
 static int check_selection(const oc_reset_topic *entry, oc_reader *reader) {
@@ -64,10 +76,9 @@ static int check_selection(const oc_reset_topic *entry, oc_reader *reader) {
             return oc_reject_at(reader, entry->expect_at,
                                 "\"expect\" names partition %s, which this entry does not move",
                                 oc_partition_label(reader->scratch, expected->partition));
-    oc_partition any = {.topic = entry->topic.name};
-    if (entry->to.kind == OC_TARGET_FILE && OC_SEARCH(entry->to.offsets, &any, by_topic) == NULL)
+    if (entry->to.kind == OC_TARGET_FILE && listed_offsets(entry) == 0)
         return oc_reject_at(reader, entry->topic.at, "%s has no rows for the topic \"%s\"",
-                            entry->to.name, any.topic);
+                            entry->to.name, entry->topic.name);
     return 0;
 }
 
@@ -99,6 +110,9 @@ static int check_overlap(const oc_reset_topic *entry, oc_map *claimed, oc_reader
 
 static int complete_topics(oc_manifest *manifest, bool clamp_all, oc_reader *reader) {
     oc_map claimed = {0};
+    size_t offsets = 0;
+    if (manifest->reset.topics.len == 0)
+        return check_size(manifest->reset.to.offsets.len, &manifest->reset.to, reader);
     OC_EACH (entry, manifest->reset.topics) {
         bool clamp = entry->to.clamp || clamp_all;
         if (entry->to.kind == OC_TARGET_NONE)
@@ -110,7 +124,9 @@ static int complete_topics(oc_manifest *manifest, bool clamp_all, oc_reader *rea
             return oc_reject_at(reader, entry->topic.at,
                                 "\"%s\" has no target: add \"to\", here or for the whole request",
                                 entry->topic.name);
-        if (check_selection(entry, reader) < 0 || check_overlap(entry, &claimed, reader) < 0)
+        offsets += listed_offsets(entry);
+        if (check_size(offsets, &entry->to, reader) < 0 || check_selection(entry, reader) < 0 ||
+            check_overlap(entry, &claimed, reader) < 0)
             return -1;
     }
     return 0;

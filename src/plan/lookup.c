@@ -1,4 +1,6 @@
 /* Finding in the snapshot what a manifest names, or saying why it is not there. */
+#include <string.h>
+
 #include "planner.h"
 
 static const oc_group *readable_group(oc_plan *plan, oc_plan_item *item, const char *name,
@@ -24,6 +26,14 @@ const oc_group *oc_other_group(oc_plan *plan, oc_plan_item *item, const char *na
     return group == NULL || group->exists ? group : unknown_group(plan, item, name, at, "");
 }
 
+/* A rule creates its group without being asked to, so a typo would pass unseen. */
+static void warn_of_near_names(oc_plan *plan, oc_plan_item *item, const char *name) {
+    const char *suggestion = oc_suggest(plan->arena, name, item->snapshot->all_groups);
+    if (*suggestion != '\0')
+        oc_item_warn(plan, item, "cluster \"%s\" has no group \"%s\", so it would be a new one%s",
+                     item->status.cluster, name, suggestion);
+}
+
 const oc_group *oc_item_group(oc_plan *plan, oc_plan_item *item, bool may_be_new) {
     const char *name = item->status.group;
     oc_position at =
@@ -31,6 +41,16 @@ const oc_group *oc_item_group(oc_plan *plan, oc_plan_item *item, bool may_be_new
     const oc_group *group = readable_group(plan, item, name, at);
     if (group == NULL)
         return NULL;
+    if (!group->exists && strpbrk(name, "*?") != NULL) {
+        oc_item_refuse(
+            plan, item, at, OC_REASON_UNKNOWN_GROUP,
+            "cluster \"%s\" has no group \"%s\", and a glob is never created: a manifest "
+            "names one group. `offsetctl new group GLOB` prints one for each match",
+            item->status.cluster, name);
+        return NULL;
+    }
+    if (!group->exists && may_be_new && item->status.kind == OC_KIND_GROUP)
+        warn_of_near_names(plan, item, name);
     if (!group->exists && !may_be_new)
         return unknown_group(
             plan, item, name, at,

@@ -80,14 +80,43 @@ static void check_allowed(inspection *in, oc_allow_list list, const char *noun,
                      list.globs.len > 0 ? oc_texts_join(in->arena, list.globs, 10) : "none"));
 }
 
+/* A rule that confines a team's groups would otherwise leave it every other team's hooks and
+ * topics. */
+static oc_allow_list or_nothing(oc_allow_list list, const oc_policy_rule *rule) {
+    list.given |= rule->allow_groups.given;
+    return list;
+}
+
+static void check_copied_group(inspection *in, const oc_policy_rule *rule, const oc_target *to) {
+    if (to->kind == OC_TARGET_GROUP)
+        check_allowed(in, rule->allow_groups, "group", (oc_reference){to->name, to->at});
+}
+
+/* A rollback needs no check here: it must name a request of its own group and cluster. */
+static void check_targets(inspection *in, const oc_policy_rule *rule) {
+    const oc_manifest *manifest = in->manifest;
+    if (manifest->kind == OC_KIND_RESET) {
+        check_copied_group(in, rule, &manifest->reset.to);
+        OC_EACH (entry, manifest->reset.topics)
+            check_copied_group(in, rule, &entry->to);
+    } else if (manifest->kind == OC_KIND_GROUP) {
+        OC_EACH (entry, manifest->rules.topics) {
+            check_copied_group(in, rule, &entry->initial);
+            check_copied_group(in, rule, &entry->out_of_range);
+            check_copied_group(in, rule, &entry->at_least);
+            check_copied_group(in, rule, &entry->exactly);
+        }
+    }
+}
+
 static void check_recovery_rule(inspection *in, const oc_policy_rule *rule) {
     const oc_recovery_spec *spec = &in->manifest->recovery;
-    check_allowed(in, rule->allow_hooks, "hook", spec->unblock);
+    check_allowed(in, or_nothing(rule->allow_hooks, rule), "hook", spec->unblock);
     check_allowed(in, rule->allow_topics, "topic", spec->topic);
     if (spec->deliver == OC_DELIVER_HOOK)
-        check_allowed(in, rule->allow_hooks, "hook", spec->to);
+        check_allowed(in, or_nothing(rule->allow_hooks, rule), "hook", spec->to);
     if (spec->deliver == OC_DELIVER_TOPIC)
-        check_allowed(in, rule->allow_topics, "topic", spec->to);
+        check_allowed(in, or_nothing(rule->allow_topics, rule), "topic", spec->to);
     const char *usual = oc_format(in->arena, "%s-dlq-recovery", in->manifest->group.name);
     if (!oc_text_equal(spec->recovery_group, usual))
         check_allowed(in, rule->allow_groups, "group",
@@ -99,7 +128,8 @@ static void check_rule(inspection *in, const oc_policy_rule *rule) {
     check_allowed(in, rule->allow_clusters, "cluster",
                   (oc_reference){in->cluster, manifest->cluster.at});
     check_allowed(in, rule->allow_groups, "group", manifest->group);
-    check_allowed(in, rule->allow_hooks, "hook", manifest->drain.hook);
+    check_targets(in, rule);
+    check_allowed(in, or_nothing(rule->allow_hooks, rule), "hook", manifest->drain.hook);
     if (manifest->kind == OC_KIND_RECOVERY)
         check_recovery_rule(in, rule);
     const char *reason = manifest->reason != NULL ? manifest->reason : "";

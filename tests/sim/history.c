@@ -24,7 +24,7 @@ static void configure(void) {
             (oc_cluster_config){.name = "prod",
                                 .kind = world.rocketmq ? OC_BROKER_ROCKETMQ : OC_BROKER_KAFKA});
     for (size_t i = 0; i < SIM_APPS; i++)
-        add_hook(world.apps[i].hook, OC_HOOK_STOP_START, 2 * OC_MINUTE);
+        add_hook(world.apps[i].hook, OC_HOOK_STOP_START, 2 * SIM_APPLY_TIMEOUT);
     add_hook(SIM_DELIVER_HOOK, OC_HOOK_ACTION, SIM_CALL_TIMEOUT);
     add_hook(SIM_UNBLOCK_HOOK, OC_HOOK_ACTION, SIM_CALL_TIMEOUT);
     if (sim_one_in(6))

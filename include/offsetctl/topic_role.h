@@ -23,5 +23,6 @@ void oc_add_pop_retry_topics(oc_texts *names, const char *group, const char *top
 const char *oc_pop_retried_topic(const char *topic, const char *group);
 /* Whether it is the group's retry topic of either kind. */
 bool oc_is_retry_topic_of(const char *topic, const char *group);
-/* The part of a dead-letter topic's name that is its group's; NULL for another topic. */
+/* The reverse of oc_retry_topic_of() and oc_dead_letter_topic_of(); NULL for another topic. */
+const char *oc_group_of_retries(const char *topic);
 const char *oc_group_of_dead_letters(const char *topic);

@@ -5,7 +5,6 @@
 
 #include "link.h"
 #include "offsetctl/clock.h"
-#include "offsetctl/map.h"
 #include "offsetctl/system.h"
 
 #define LONGEST_IDLE OC_MINUTE /* A server closes a connection after two. */
@@ -142,6 +141,18 @@ int oc_rmq_table(oc_rmq_value *out, const oc_rmq_call *call, const char *name, o
     if (!oc_rmq_is_object(*out) && !oc_rmq_is_array(*out))
         return oc_rmq_malformed(call, name != NULL ? name : "its body", err);
     return 0;
+}
+
+/* The config comes as key=value lines. */
+const char *oc_rmq_setting(const oc_rmq_call *call, const char *name, oc_arena *arena) {
+    if (!oc_rmq_answered(call, OC_RMQ_OK))
+        return NULL;
+    const char *lines = oc_format(arena, "\n%s", oc_bytes_copy(arena, call->reply.body).data);
+    const char *key = oc_format(arena, "\n%s=", name), *line = strstr(lines, key);
+    if (line == NULL)
+        return NULL;
+    const char *value = line + strlen(key);
+    return oc_text_slice(arena, value, strcspn(value, "\r\n"));
 }
 
 oc_fault oc_rmq_queue_fault(oc_arena *arena, const oc_error *err) {

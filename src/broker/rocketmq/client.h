@@ -3,6 +3,7 @@
 
 #include "body.h"
 #include "frame.h"
+#include "offsetctl/map.h"
 
 typedef struct {
     const char *address;
@@ -27,6 +28,7 @@ typedef struct {
     size_t name_server;       /* The one to ask first: the last that answered. */
     oc_arena *arena;
     OC_VEC(struct oc_rmq_link *) links;
+    oc_map starts; /* For members.c: each broker's last start that was seen. */
 } oc_rmq_client;
 
 /* Borrows `config`. */
@@ -49,6 +51,8 @@ bool oc_rmq_answered(const oc_rmq_call *call, int64_t code);
 int oc_rmq_check(const oc_rmq_call *call, oc_error *err);
 /* Checks the call, and finds the object or array `name` in its body; NULL gives the whole body. */
 int oc_rmq_table(oc_rmq_value *out, const oc_rmq_call *call, const char *name, oc_error *err);
+/* A setting from the reply to OC_RMQ_GET_CONFIG; NULL if it has none. */
+const char *oc_rmq_setting(const oc_rmq_call *call, const char *name, oc_arena *arena);
 #define oc_rmq_malformed(call, what, err)                                                          \
     oc_fail(err, OC_REASON_CLUSTER_UNREACHABLE, "%s: malformed reply: cannot read %s",             \
             (call)->address, what)

@@ -41,7 +41,7 @@ enum {
 };
 
 /* Releases, as the protocol numbers them. */
-enum { OC_RMQ_V4_9_7 = 407, OC_RMQ_V5_0 = 413, OC_RMQ_V5_2 = 453 };
+enum { OC_RMQ_V4_9_7 = 407, OC_RMQ_V5_0 = 413, OC_RMQ_V5_2 = 453, OC_RMQ_V5_3_2 = 477 };
 
 typedef struct {
     oc_rmq_request_code code;

@@ -97,9 +97,10 @@ static bool add_commits(oc_group *group, oc_partition queue, oc_rmq_value offset
     return oc_rmq_is_object(offsets);
 }
 
-/* The table's keys are "topic@group". */
-static int read_commit_table(const oc_map *groups, const char *broker, const oc_rmq_call *call,
-                             oc_arena *arena, oc_error *err) {
+/* The table's keys are "topic@group". From 5.1 a broker also notes how far a group's broadcasting
+ * clients have pulled, under "topic@group@broadcast". Such groups are added to `broadcasters`. */
+static int read_commit_table(oc_texts *broadcasters, const oc_map *groups, const char *broker,
+                             const oc_rmq_call *call, oc_arena *arena, oc_error *err) {
     oc_rmq_value table;
     if (oc_rmq_table(&table, call, "offsetTable", err) < 0)
         return -1;
@@ -108,6 +109,8 @@ static int read_commit_table(const oc_map *groups, const char *broker, const oc_
         const char *at = key != NULL ? strchr(key, '@') : NULL;
         if (at == NULL)
             return oc_rmq_malformed(call, "the table of offsets", err);
+        if (oc_ends_with(at + 1, "@broadcast"))
+            OC_PUSH(arena, *broadcasters, oc_text_slice(arena, at + 1, strcspn(at + 1, "@")));
         oc_group *group = oc_map_get(groups, at + 1);
         if (group == NULL)
             continue;
@@ -119,8 +122,8 @@ static int read_commit_table(const oc_map *groups, const char *broker, const oc_
 }
 
 /* The whole table is read, since the requests for one group report a missing commit as 0. */
-static int read_commits(oc_rmq_client *client, oc_rmq_rosters rosters, oc_groups groups,
-                        oc_arena *arena, oc_error *err) {
+static int read_commits(oc_texts *broadcasters, oc_rmq_client *client, oc_rmq_rosters rosters,
+                        oc_groups groups, oc_arena *arena, oc_error *err) {
     oc_map by_name = {0};
     OC_EACH (group, groups)
         oc_map_put(&by_name, group->name, group, arena);
@@ -129,8 +132,8 @@ static int read_commits(oc_rmq_client *client, oc_rmq_rosters rosters, oc_groups
         oc_rmq_add(&calls, roster->broker.master, OC_RMQ_GET_COMMITS, NULL, arena);
     oc_rmq_exchange(client, calls, arena);
     for (size_t i = 0; i < calls.len; i++)
-        if (read_commit_table(&by_name, rosters.items[i].broker.name, &calls.items[i], arena, err) <
-            0)
+        if (read_commit_table(broadcasters, &by_name, rosters.items[i].broker.name, &calls.items[i],
+                              arena, err) < 0)
             return oc_wrap(err, "broker \"%s\"", rosters.items[i].broker.name);
     OC_EACH (group, groups) {
         oc_group *filled = oc_map_get(&by_name, group->name); /* Itself, unless it came twice. */
@@ -170,12 +173,19 @@ int oc_rmq_read_groups(oc_broker *broker, oc_groups groups, unsigned flags, oc_a
         return 0;
 
     oc_rmq_rosters rosters;
+    oc_texts broadcasters = {0};
     if (oc_rmq_read_rosters(&rosters, client, &layout, arena, err) < 0 ||
-        read_commits(client, rosters, groups, arena, err) < 0)
+        read_commits(&broadcasters, client, rosters, groups, arena, err) < 0)
         return -1;
     OC_EACH (group, groups)
         classify(group, rosters, arena);
     if ((flags & OC_READ_COMMITS_ONLY) != 0)
         return 0;
-    return oc_rmq_read_members(client, rosters, groups, arena, err);
+    if (oc_rmq_read_members(client, rosters, groups, arena, err) < 0)
+        return -1;
+    /* The broker's note outlives a switch to clustering, which shows in members or commits. */
+    OC_EACH (group, groups)
+        group->broadcasting |=
+            !group->active && group->commits.len == 0 && oc_texts_have(broadcasters, group->name);
+    return 0;
 }

@@ -34,20 +34,51 @@ static bool read_broker(oc_rmq_broker *out, oc_rmq_entry listed, oc_arena *arena
            (out->master == NULL || oc_stream_is_address(out->master));
 }
 
-static int read_brokers(oc_rmq_layout *out, const oc_rmq_call *call, oc_arena *arena,
-                        oc_error *err) {
+static int read_clusters(oc_rmq_layout *out, oc_rmq_value table, const oc_rmq_call *call,
+                         oc_texts wanted, oc_arena *arena, oc_error *err) {
+    for (oc_rmq_entry entry = {.of = table}; oc_rmq_next(&entry);) {
+        const char *name = oc_rmq_text(arena, entry.key);
+        if (name == NULL)
+            return oc_rmq_malformed(call, "the list of clusters", err);
+        OC_PUSH(arena, out->clusters, name);
+    }
+    oc_texts_sort_unique(&out->clusters);
+    OC_EACH (name, wanted)
+        if (out->clusters.len > 0 && !oc_texts_have(out->clusters, *name))
+            return oc_fail(err, OC_REASON_CLUSTER_UNREACHABLE,
+                           "%s: clusterNames has \"%s\", but brokers are registered only for %s",
+                           call->address, *name, oc_texts_join(arena, out->clusters, 5));
+    return 0;
+}
+
+static bool is_wanted(const char *broker, oc_rmq_value clusters, oc_texts wanted, oc_arena *arena) {
+    OC_EACH (name, wanted)
+        for (oc_rmq_entry member = {.of = oc_rmq_get(clusters, *name)}; oc_rmq_next(&member);)
+            if (oc_text_equal(oc_rmq_text(arena, member.value), broker))
+                return true;
+    return wanted.len == 0;
+}
+
+static int read_brokers(oc_rmq_layout *out, const oc_rmq_call *call, oc_texts wanted,
+                        oc_arena *arena, oc_error *err) {
     oc_rmq_value body;
     if (oc_rmq_table(&body, call, NULL, err) < 0)
         return -1;
+    oc_rmq_value clusters = oc_rmq_get(body, "clusterAddrTable");
+    if (read_clusters(out, clusters, call, wanted, arena, err) < 0)
+        return -1;
     for (oc_rmq_entry entry = {.of = oc_rmq_get(body, "brokerAddrTable")}; oc_rmq_next(&entry);) {
         oc_rmq_broker broker;
+        const char *name = oc_rmq_text(arena, entry.key);
+        if (name != NULL && !is_wanted(name, clusters, wanted, arena)) {
+            OC_PUSH(arena, out->foreign, name);
+            continue;
+        }
         if (!read_broker(&broker, entry, arena) || out->brokers.len == MOST_BROKERS)
             return oc_rmq_malformed(call, "the list of brokers", err);
         OC_PUSH(arena, out->brokers, broker);
     }
     OC_SORT(out->brokers, oc_by_name);
-    for (oc_rmq_entry entry = {.of = oc_rmq_get(body, "clusterAddrTable")}; oc_rmq_next(&entry);)
-        OC_PUSH(arena, out->clusters, oc_rmq_text(arena, entry.key));
     if (out->brokers.len == 0)
         return oc_fail(err, OC_REASON_CLUSTER_UNREACHABLE, "%s: no broker is registered",
                        call->address);
@@ -69,29 +100,65 @@ static bool read_queues(oc_rmq_queues *out, oc_rmq_value data, oc_arena *arena) 
            ((perm & PERM_WRITE) == 0 || read_queue_count(&out->writable, data, "writeQueueNums"));
 }
 
+static oc_fault no_such_topic(const char *topic, oc_arena *arena) {
+    return (oc_fault){OC_REASON_UNKNOWN_TOPIC,
+                      oc_format(arena, "no broker has a topic \"%s\"", topic)};
+}
+
+/* A static topic's queues are logical. Some requests take and give those, and others the physical
+ * queues behind them, so a write could land on another queue or offset than was read. */
+static bool is_static(oc_rmq_value route) {
+    return oc_rmq_next(&(oc_rmq_entry){.of = oc_rmq_get(route, "topicQueueMappingByBroker")});
+}
+
+static oc_fault route_fault(const oc_rmq_route *route, const char *topic, const char *foreign,
+                            oc_arena *arena) {
+    /* Another cluster's group of the same name has retries and dead letters of its own. */
+    if (foreign != NULL && oc_role_of_topic(topic) == OC_TOPIC_ORDINARY)
+        return (oc_fault){OC_REASON_UNSUPPORTED,
+                          oc_format(arena,
+                                    "topic \"%s\" has queues on broker \"%s\", which clusterNames "
+                                    "leaves out",
+                                    topic, foreign)};
+    return foreign != NULL && route->queues.len == 0 ? no_such_topic(topic, arena) : route->fault;
+}
+
 /* The addresses in a route are not used: with enableActingMaster it lists a slave as the master. */
 static int read_route(const oc_rmq_layout *layout, const oc_rmq_call *call, oc_arena *arena,
                       oc_error *err) {
     oc_rmq_route *route = call->subject;
+    const char *topic = call->request.fields.items[0].value, *foreign = NULL;
     if (oc_rmq_answered(call, OC_RMQ_NO_TOPIC)) {
-        const char *topic = call->request.fields.items[0].value;
-        route->fault = (oc_fault){OC_REASON_UNKNOWN_TOPIC,
-                                  oc_format(arena, "no broker has a topic \"%s\"", topic)};
+        route->fault = no_such_topic(topic, arena);
         return 0;
     }
-    oc_rmq_value listed;
-    if (oc_rmq_table(&listed, call, "queueDatas", err) < 0)
+    oc_rmq_value body;
+    if (oc_rmq_table(&body, call, NULL, err) < 0)
         return -1;
+    oc_rmq_value listed = oc_rmq_get(body, "queueDatas");
+    if (!oc_rmq_is_array(listed))
+        return oc_rmq_malformed(call, "queueDatas", err);
+    if (is_static(body)) {
+        route->fault = (oc_fault){
+            OC_REASON_UNSUPPORTED,
+            oc_format(arena, "\"%s\" is a static topic, which offsetctl does not support", topic)};
+        return 0;
+    }
     for (oc_rmq_entry entry = {.of = listed}; oc_rmq_next(&entry);) {
         oc_rmq_queues queues;
         oc_error lost;
         if (!read_queues(&queues, entry.value, arena) || route->queues.len == MOST_BROKERS)
             return oc_rmq_malformed(call, "a route", err);
+        if (oc_texts_have(layout->foreign, queues.broker.name)) {
+            foreign = queues.broker.name;
+            continue;
+        }
         if (oc_rmq_master(&queues.broker.master, layout, queues.broker.name, &lost) < 0)
             route->fault = oc_fault_of(arena, &lost);
         OC_PUSH(arena, route->queues, queues);
     }
     OC_SORT(route->queues, oc_by_name);
+    route->fault = route_fault(route, topic, foreign, arena);
     return 0;
 }
 
@@ -110,7 +177,7 @@ static int ask_name_server(oc_rmq_layout *out, oc_rmq_client *client, oc_texts t
             ->subject = route;
     }
     oc_rmq_exchange(client, calls, arena);
-    if (read_brokers(out, &calls.items[0], arena, err) < 0)
+    if (read_brokers(out, &calls.items[0], client->config->cluster_names, arena, err) < 0)
         return -1;
     for (size_t i = 1; i < calls.len; i++)
         if (read_route(out, &calls.items[i], arena, err) < 0)

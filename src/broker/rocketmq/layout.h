@@ -3,6 +3,7 @@
 
 #include "client.h"
 #include "offsetctl/map.h"
+#include "offsetctl/topic_role.h"
 
 typedef struct {
     const char *name;
@@ -16,14 +17,15 @@ typedef struct {
 } oc_rmq_queues;
 
 typedef struct {
-    oc_fault fault;               /* UnknownTopic, or PartitionUnavailable for a lost master. */
+    oc_fault fault; /* UnknownTopic, Unsupported, or PartitionUnavailable for a lost master. */
     OC_VEC(oc_rmq_queues) queues; /* Sorted by broker. */
 } oc_rmq_route;
 
 typedef struct {
-    OC_VEC(oc_rmq_broker) brokers; /* Sorted, and never empty. */
+    OC_VEC(oc_rmq_broker) brokers; /* Those of clusterNames. Sorted, and never empty. */
     oc_texts clusters;
-    oc_map routes; /* oc_rmq_route, for each topic that was asked about. */
+    oc_texts foreign; /* The brokers that clusterNames leaves out. */
+    oc_map routes;    /* oc_rmq_route, for each topic that was asked about. */
 } oc_rmq_layout;
 
 /* Asks one name server after another, until one knows of any broker. Topics may repeat. */

@@ -20,6 +20,30 @@ static int read_start(oc_time *out, const oc_rmq_call *call, oc_error *err) {
     return 0;
 }
 
+typedef struct {
+    oc_time started;
+    oc_duration last_seen, trusted_from; /* On oc_clock_uptime(). */
+} start;
+
+/* Our wall clock is compared with the broker's only when a start is first seen, so a step of it
+ * changes nothing later. A new start also came after the last sight of the one before. */
+static bool is_young(oc_rmq_client *client, const char *broker, oc_time started) {
+    oc_duration grace = client->config->boot_grace, now = oc_clock_uptime();
+    start *known = oc_map_get(&client->starts, broker);
+    if (known == NULL) {
+        known = OC_NEW(client->arena, start);
+        known->last_seen = now - grace;
+        oc_map_put(&client->starts, oc_text_copy(client->arena, broker), known, client->arena);
+    }
+    if (known->started != started) {
+        oc_duration age = OC_MIN(OC_MAX(oc_clock_now() - started, 0), now - known->last_seen);
+        known->started = started;
+        known->trusted_from = now - age + grace;
+    }
+    known->last_seen = now;
+    return now < known->trusted_from;
+}
+
 /* A broker learns of its clients from their heartbeats, so a young one may not know them all. */
 static oc_fault doubt_about_brokers(oc_rmq_client *client, oc_rmq_rosters rosters,
                                     oc_arena *arena) {
@@ -41,10 +65,12 @@ static oc_fault doubt_about_brokers(oc_rmq_client *client, oc_rmq_rosters roster
                             rosters.items[i].broker.name);
             return oc_fault_of(arena, &err);
         }
-        youngest = started > newest ? rosters.items[i].broker.name : youngest;
-        newest = OC_MAX(newest, started);
+        if (is_young(client, rosters.items[i].broker.name, started) && started > newest) {
+            youngest = rosters.items[i].broker.name;
+            newest = started;
+        }
     }
-    if (oc_clock_now() - newest >= grace)
+    if (youngest == NULL)
         return (oc_fault){0};
     return (oc_fault){OC_REASON_BROKER_STARTING,
                       oc_format(arena,
@@ -135,7 +161,7 @@ static void ask_pollers(oc_rmq_calls *calls, oc_rmq_rosters rosters, oc_group *g
     oc_texts topics = group->topics;
     OC_UNSHARE(arena, topics);
     OC_EACH (commit, group->commits)
-        if (!oc_starts_with(commit->partition.topic, OC_RMQ_RETRY_PREFIX))
+        if (oc_role_of_topic(commit->partition.topic) != OC_TOPIC_RETRIES)
             OC_PUSH(arena, topics, commit->partition.topic);
     oc_texts_sort_unique(&topics);
     OC_EACH (roster, rosters) {

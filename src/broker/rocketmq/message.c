@@ -4,6 +4,7 @@
 
 #include "compression.h"
 #include "cursor.h"
+#include "offsetctl/topic_role.h"
 
 #define MAGIC UINT32_C(0xDAA320A7)
 #define MAGIC_LONG_TOPIC UINT32_C(0xDAA320AB)
@@ -32,7 +33,7 @@ int oc_rmq_message_take(oc_rmq_stored *out, oc_bytes *rest, oc_error *err) {
     out->checksum = (uint32_t)oc_rmq_take_number(&one, 4);
     oc_rmq_take(&one, 4 + 4); /* The queue, and the producer's flag. */
     uint64_t offset = oc_rmq_take_number(&one, 8);
-    oc_rmq_take(&one, 8); /* Its place in the commit log. */
+    out->log_position = oc_rmq_take_number(&one, 8);
     out->flags = (uint32_t)oc_rmq_take_number(&one, 4);
     oc_rmq_take(&one, 8); /* The producer's time. */
     skip_host(&one, (out->flags & FLAG_BORN_IPV6) != 0);
@@ -76,13 +77,18 @@ static oc_bytes property(oc_headers headers, const char *name) {
     return (oc_bytes){0};
 }
 
+oc_bytes oc_rmq_message_group(const oc_message *message) {
+    return property(message->headers, "__SHARDINGKEY");
+}
+
 int oc_rmq_message_open(oc_message *out, const oc_rmq_stored *stored, oc_arena *arena,
                         oc_error *err) {
     *out = (oc_message){.offset = stored->offset,
                         .time = stored->stored_at,
                         .value = stored->body,
                         .headers = split_properties(stored->properties, arena)};
-    out->key = property(out->headers, "KEYS");
+    oc_bytes group = oc_rmq_message_group(out);
+    out->key = group.len > 0 ? group : property(out->headers, "KEYS");
     if ((stored->flags & FLAG_BATCH) != 0)
         return oc_fail(err, OC_REASON_UNSUPPORTED, "it is a batch, in a queue of type BatchCQ");
     if (oc_rmq_checksum(stored->body) != stored->checksum)
@@ -91,6 +97,17 @@ int oc_rmq_message_open(oc_message *out, const oc_rmq_stored *stored, oc_arena *
         return 0;
     return oc_rmq_inflate(&out->value, stored->body, stored->flags >> CODEC_SHIFT & CODEC_MASK,
                           arena, err);
+}
+
+void oc_rmq_restore_origin(oc_message *letter) {
+    const char *group = oc_group_of_dead_letters(letter->partition.topic);
+    OC_EACH (header, letter->headers) {
+        if (group == NULL || strcmp(header->name, "RETRY_TOPIC") != 0)
+            continue;
+        const char *origin = oc_pop_retried_topic(header->value.data, group);
+        if (origin != NULL)
+            header->value = oc_bytes_of(origin);
+    }
 }
 
 /* Sent again, these would delay the message, divert it, or use up its retries. */
@@ -119,7 +136,7 @@ static bool is_of_earlier_delivery(const char *name, const char *topic) {
         if (oc_glob_name(patterns[i], name))
             return true;
     /* From a retry topic, a consumer needs it to restore the message's own topic. */
-    return strcmp(name, "RETRY_TOPIC") == 0 && !oc_starts_with(topic, "%RETRY%");
+    return strcmp(name, "RETRY_TOPIC") == 0 && oc_role_of_topic(topic) != OC_TOPIC_RETRIES;
 }
 
 static bool is_property_text(oc_bytes text) {
@@ -135,7 +152,8 @@ static bool is_property_text(oc_bytes text) {
 int oc_rmq_properties_for(const char **out, const oc_message *message, oc_arena *arena,
                           oc_error *err) {
     oc_headers headers = {0};
-    if (message->key.len > 0 && property(message->headers, "KEYS").data == NULL)
+    if (message->key.len > 0 && oc_rmq_message_group(message).len == 0 &&
+        property(message->headers, "KEYS").data == NULL)
         OC_PUSH(arena, headers, (oc_header){"KEYS", message->key});
     OC_EACH (header, message->headers)
         if (header->value.len > 0 &&
@@ -163,7 +181,7 @@ oc_bytes oc_rmq_body_for(uint32_t *flags, oc_bytes value, oc_arena *arena) {
 }
 
 /* String.hashCode(), which works on UTF-16. */
-size_t oc_rmq_queue_for(oc_bytes key, size_t count) {
+static uint32_t java_hash(oc_bytes key) {
     uint32_t hash = 0;
     for (size_t at = 0; at < key.len;) {
         uint32_t code = 0;
@@ -177,5 +195,24 @@ size_t oc_rmq_queue_for(oc_bytes key, size_t count) {
         }
         hash = 31 * hash + code;
     }
+    return hash;
+}
+
+size_t oc_rmq_queue_for(oc_bytes key, size_t count) {
+    uint32_t hash = java_hash(key);
     return (hash > INT32_MAX ? 0 - hash : hash) % count;
+}
+
+/* Lamping and Veach's jump consistent hash, seeded with the signed hash as Guava does. */
+size_t oc_rmq_queue_for_group(oc_bytes group, size_t count) {
+    uint64_t state = java_hash(group);
+    if (state > INT32_MAX)
+        state |= ~(uint64_t)UINT32_MAX;
+    for (size_t place = 0;;) {
+        state = state * UINT64_C(2862933555777941757) + 1;
+        double jump = (double)(place + 1) / ((double)((state >> 33) + 1) / 0x1p31);
+        if (jump >= (double)count)
+            return place;
+        place = (size_t)jump;
+    }
 }

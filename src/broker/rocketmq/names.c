@@ -44,6 +44,10 @@ bool oc_is_retry_topic_of(const char *topic, const char *group) {
            oc_pop_retried_topic(topic, group) != NULL;
 }
 
+const char *oc_group_of_retries(const char *topic) {
+    return after(topic, RETRY_PREFIX);
+}
+
 const char *oc_group_of_dead_letters(const char *topic) {
     return after(topic, DEAD_LETTER_PREFIX);
 }

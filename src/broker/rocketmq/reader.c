@@ -67,6 +67,8 @@ static int take(oc_message *out, reader *self, oc_span *span, oc_error *err) {
     }
     if (oc_rmq_message_open(out, &stored, self->message_arena, err) < 0)
         return -1;
+    out->partition = span->partition;
+    oc_rmq_restore_origin(out);
     span->from = stored.offset + 1;
     return 0;
 }

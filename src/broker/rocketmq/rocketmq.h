@@ -4,8 +4,6 @@
 #include "layout.h"
 #include "offsetctl/records.h"
 
-#define OC_RMQ_RETRY_PREFIX "%RETRY%"
-
 /* The broker's client, with a new operation begun. */
 oc_rmq_client *oc_rmq_start(oc_broker *broker);
 /* Another client of the same cluster, which the caller owns. Safe on any thread. */

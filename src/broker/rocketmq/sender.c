@@ -1,12 +1,18 @@
 /* Sends one message at a time: a broker stores pipelined messages in any order. */
-#include "message.h"
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "offsetctl/clock.h"
-#include "rocketmq.h"
+#include "pull.h"
+
+enum { POSITION_DIGITS = 16, INDEXING_PAUSE_MS = 5 };
 
 typedef struct {
     oc_partition partition;
     const char *master;
     bool failed;
+    int64_t end; /* Of a retry queue, after the last message that was seen to arrive; or 0. */
 } queue;
 typedef OC_VEC(queue) queues;
 
@@ -41,6 +47,13 @@ static int find_queues(queues **out, sender *self, const char *topic, oc_error *
     return 0;
 }
 
+static size_t place_of(sender *self, const oc_message *message, size_t count) {
+    oc_bytes group = oc_rmq_message_group(message);
+    if (group.len > 0)
+        return oc_rmq_queue_for_group(group, count);
+    return message->key.len > 0 ? oc_rmq_queue_for(message->key, count) : self->turn++ % count;
+}
+
 static int choose_queue(queue **out, sender *self, const oc_message *message, oc_arena *scratch,
                         oc_error *err) {
     queues *all = NULL;
@@ -50,8 +63,7 @@ static int choose_queue(queue **out, sender *self, const oc_message *message, oc
     if (message->partition.id >= 0)
         *out = OC_SEARCH(*all, &message->partition, oc_by_partition);
     else if (all->len > 0)
-        *out = &all->items[message->key.len > 0 ? oc_rmq_queue_for(message->key, all->len)
-                                                : self->turn++ % all->len];
+        *out = &all->items[place_of(self, message, all->len)];
     if (*out == NULL)
         return oc_fail(err, OC_REASON_UNKNOWN_PARTITION, "%s cannot be written to",
                        message->partition.id >= 0 ? oc_partition_text(scratch, message->partition)
@@ -59,8 +71,67 @@ static int choose_queue(queue **out, sender *self, const oc_message *message, oc
     return 0;
 }
 
-/* With no earlier deliveries counted, or a retry topic would send it straight back. */
-static int deliver(sender *self, const queue *to, const oc_message *message, const char *properties,
+/* A message's id ends in its position in the commit log. */
+static int read_receipt(oc_rmq_stored *out, const oc_rmq_call *send, oc_error *err) {
+    const char *id = oc_rmq_reply_field(&send->reply, "msgId");
+    if (id == NULL || strlen(id) < POSITION_DIGITS ||
+        !oc_rmq_reply_count(&out->offset, &send->reply, "queueOffset") || out->offset == INT64_MAX)
+        return oc_rmq_malformed(send, "the receipt for a message", err);
+    out->log_position = strtoull(id + strlen(id) - POSITION_DIGITS, NULL, 16);
+    return 0;
+}
+
+static bool brings(const oc_rmq_call *pull, const oc_rmq_stored *sent) {
+    oc_rmq_pulled pulled;
+    oc_rmq_stored first;
+    oc_error ignored;
+    return oc_rmq_read_pull(&pulled, pull, &ignored) == 0 &&
+           oc_rmq_message_take(&first, &pulled.messages, &ignored) == 0 &&
+           first.log_position == sent->log_position;
+}
+
+/* While an ordered consumer of the group holds a lock, a broker turns a retry into a dead letter,
+ * and still reports success. The receipt names no topic, so the message is looked for in both. */
+static int confirm_retry(sender *self, queue *to, const oc_rmq_call *send, oc_arena *scratch,
+                         oc_error *err) {
+    oc_rmq_stored sent = {0};
+    if (read_receipt(&sent, send, err) < 0)
+        return -1;
+    bool follows_last = to->end > 0 && sent.offset == to->end;
+    to->end = sent.offset + 1;
+    if (follows_last)
+        return 0;
+    oc_partition letters = {
+        oc_dead_letter_topic_of(oc_group_of_retries(to->partition.topic), scratch),
+        to->partition.broker, 0};
+    for (oc_duration pause = INDEXING_PAUSE_MS;; pause *= 2) {
+        oc_rmq_calls pulls = {0};
+        oc_rmq_add_pull(&pulls, to->master, OC_RMQ_READING_GROUP, to->partition, sent.offset, 1,
+                        scratch);
+        oc_rmq_add_pull(&pulls, to->master, OC_RMQ_READING_GROUP, letters, sent.offset, 1, scratch);
+        oc_rmq_exchange(self->client, pulls, scratch);
+        if (brings(&pulls.items[0], &sent))
+            return 0;
+        if (brings(&pulls.items[1], &sent))
+            return oc_fail(err, OC_REASON_DELIVERY_FAILED,
+                           "the broker made it a dead letter again, as it does for up to a minute "
+                           "after an ordered consumer was killed. Then add the copy to skip: "
+                           "{partition: \"%s\", offset: %" PRId64 "}",
+                           oc_partition_label(scratch, letters), sent.offset);
+        oc_rmq_pulled pulled;
+        if (oc_rmq_read_pull(&pulled, &pulls.items[0], err) < 0)
+            return oc_wrap(err, "cannot see whether it has reached %s", to->partition.topic);
+        if (oc_clock_uptime() + pause >= self->client->deadline.send_by)
+            return oc_fail(err, OC_REASON_DELIVERY_FAILED,
+                           "the broker took it, but it has not appeared in %s",
+                           to->partition.topic);
+        oc_clock_sleep(pause);
+    }
+}
+
+/* With no earlier deliveries counted, and a limit above that, or a retry topic would send it
+ * straight back. The limit is not stored, so the group's own holds from then on. */
+static int deliver(sender *self, queue *to, const oc_message *message, const char *properties,
                    oc_arena *scratch, oc_error *err) {
     if (to->failed)
         return oc_fail(err, OC_REASON_DELIVERY_FAILED, "an earlier message to its queue failed");
@@ -75,12 +146,14 @@ static int deliver(sender *self, const queue *to, const oc_message *message, con
                                  {"queueId", oc_rmq_number(scratch, to->partition.id)},
                                  {"sysFlag", oc_rmq_number(scratch, flags)},
                                  {"bornTimestamp", oc_rmq_number(scratch, born)}, {"flag", "0"},
-                                 {"reconsumeTimes", "0"}, {"properties", properties}),
+                                 {"reconsumeTimes", "0"}, {"maxReconsumeTimes", "1"},
+                                 {"properties", properties}),
                    scratch);
     call->request.body = body;
     oc_rmq_exchange(self->client, calls, scratch);
+    bool is_retry = oc_role_of_topic(to->partition.topic) == OC_TOPIC_RETRIES;
     if (oc_rmq_check(call, err) == 0)
-        return 0;
+        return is_retry ? confirm_retry(self, to, call, scratch, err) : 0;
     if (call->reply.is_reply && err->reason != OC_REASON_NOT_AUTHORIZED)
         err->reason = OC_REASON_DELIVERY_FAILED;
     if (call->reply.is_reply && call->reply.code >= OC_RMQ_FLUSH_TIMED_OUT &&

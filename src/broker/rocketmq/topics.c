@@ -4,17 +4,25 @@
 
 #include "rocketmq.h"
 
+static bool is_reply_topic(const oc_rmq_layout *layout, const char *topic) {
+    OC_EACH (cluster, layout->clusters)
+        if (oc_starts_with(topic, *cluster) &&
+            strcmp(topic + strlen(*cluster), "_REPLY_TOPIC") == 0)
+            return true;
+    return false;
+}
+
 /* Each cluster and each broker also has a topic of its own name. */
 static bool is_internal(const oc_rmq_layout *layout, const char *topic) {
     static const char *const patterns[] = {
         "rmq_sys_*",        "RMQ_SYS_*",           "TBW102",
         "BenchmarkTest",    "SCHEDULE_TOPIC_XXXX", "SELF_TEST_TOPIC",
-        "CHECKPOINT_TOPIC", "OFFSET_MOVED_EVENT",  "TRANS_CHECK_MAX_TIME_TOPIC",
-        "*_REPLY_TOPIC"};
+        "CHECKPOINT_TOPIC", "OFFSET_MOVED_EVENT",  "TRANS_CHECK_MAX_TIME_TOPIC"};
     for (size_t i = 0; i < OC_COUNT(patterns); i++)
         if (oc_glob_name(patterns[i], topic))
             return true;
-    return oc_texts_have(layout->clusters, topic) ||
+    return oc_texts_have(layout->clusters, topic) || is_reply_topic(layout, topic) ||
+           oc_texts_have(layout->foreign, topic) ||
            OC_SEARCH(layout->brokers, &topic, oc_by_name) != NULL;
 }
 
@@ -35,7 +43,7 @@ int oc_rmq_list_topics(oc_texts *out, oc_broker *broker, oc_arena *arena, oc_err
         const char *topic = oc_rmq_text(arena, entry.value);
         if (topic == NULL)
             return oc_rmq_malformed(call, "the list of topics", err);
-        if (!is_internal(&layout, topic) && !oc_starts_with(topic, OC_RMQ_RETRY_PREFIX))
+        if (!is_internal(&layout, topic) && oc_role_of_topic(topic) != OC_TOPIC_RETRIES)
             OC_PUSH(arena, *out, topic);
     }
     oc_texts_sort_unique(out);
@@ -45,13 +53,14 @@ int oc_rmq_list_topics(oc_texts *out, oc_broker *broker, oc_arena *arena, oc_err
 /* A topic's queues on one broker, as a part of topic->partitions. */
 typedef struct {
     oc_topic *topic;
-    size_t first, count;
+    size_t first, count, writable;
 } stretch;
 
 static void ask_bounds(oc_rmq_calls *calls, oc_topic *topic, const oc_rmq_queues *queues,
                        oc_arena *arena) {
     stretch *part = OC_NEW(arena, stretch);
-    *part = (stretch){topic, topic->partitions.len, (size_t)queues->readable};
+    *part =
+        (stretch){topic, topic->partitions.len, (size_t)queues->readable, (size_t)queues->writable};
     for (int32_t id = 0; id < queues->readable; id++)
         OC_PUSH(arena, topic->partitions,
                 (oc_log_range){.partition = {topic->name, queues->broker.name, id},
@@ -81,7 +90,7 @@ static int read_bounds(const stretch *part, const oc_rmq_call *call, oc_error *e
         range->earliest = start;
         range->latest = range->high_watermark = end;
     }
-    for (size_t i = 0; i < part->count; i++)
+    for (size_t i = 0; i < OC_MIN(part->count, part->writable); i++)
         if (ranges[part->first + i].latest == OC_NO_OFFSET)
             return oc_fail(err, OC_REASON_PARTITION_UNAVAILABLE,
                            "%s has fewer queues of \"%s\" than the name server says", call->address,
@@ -89,15 +98,47 @@ static int read_bounds(const stretch *part, const oc_rmq_call *call, oc_error *e
     return 0;
 }
 
-/* From the broker's config, which comes as key=value lines. 0 if it does not say. */
+/* Before 5.3 the table has only the queues that can be written. The others are asked for one by
+ * one, the start first, so that it cannot have passed the end. */
+static void read_missing_bound(oc_rmq_client *client, const oc_rmq_layout *layout, oc_topics topics,
+                               oc_rmq_request_code code, oc_arena *arena) {
+    oc_rmq_calls calls = {0};
+    oc_error err;
+    OC_EACH (topic, topics)
+        OC_EACH (range, topic->partitions) {
+            const char *master = NULL;
+            if (topic->fault.reason == OC_REASON_NONE && range->fault.reason == OC_REASON_NONE &&
+                range->latest == OC_NO_OFFSET &&
+                oc_rmq_master(&master, layout, range->partition.broker, &err) == 0)
+                oc_rmq_add(&calls, master, code,
+                           OC_RMQ_FIELDS({"topic", topic->name},
+                                         {"queueId", oc_rmq_number(arena, range->partition.id)}),
+                           arena)
+                    ->subject = range;
+        }
+    oc_rmq_exchange(client, calls, arena);
+    OC_EACH (call, calls) {
+        oc_log_range *range = call->subject;
+        int64_t offset = 0;
+        int rc = oc_rmq_check(call, &err);
+        if (rc == 0 &&
+            (!oc_rmq_reply_count(&offset, &call->reply, "offset") || offset < range->earliest))
+            rc = oc_rmq_malformed(call, "a queue's bounds", &err);
+        if (rc < 0) {
+            range->fault = oc_rmq_queue_fault(arena, &err);
+            range->earliest = OC_NO_OFFSET;
+        } else if (code == OC_RMQ_GET_START) {
+            range->earliest = offset;
+        } else {
+            range->latest = range->high_watermark = offset;
+        }
+    }
+}
+
+/* 0 if the broker does not say. */
 static oc_duration retention_in(const oc_rmq_call *call, oc_arena *arena) {
-    static const char key[] = "\nfileReservedTime=";
-    if (!oc_rmq_answered(call, OC_RMQ_OK))
-        return 0;
-    const char *line = strstr(oc_bytes_copy(arena, call->reply.body).data, key);
-    if (line == NULL)
-        return 0;
-    long hours = strtol(line + strlen(key), NULL, 10);
+    const char *setting = oc_rmq_setting(call, "fileReservedTime", arena);
+    long hours = setting != NULL ? strtol(setting, NULL, 10) : 0;
     return hours > 0 && hours <= INT32_MAX ? hours * OC_HOUR : 0;
 }
 
@@ -147,6 +188,8 @@ int oc_rmq_read_topics(oc_broker *broker, oc_topics topics, unsigned flags, oc_a
         if (read_bounds(part, call, &why) < 0)
             part->topic->fault = oc_rmq_queue_fault(arena, &why);
     }
+    read_missing_bound(client, &layout, topics, OC_RMQ_GET_START, arena);
+    read_missing_bound(client, &layout, topics, OC_RMQ_GET_END, arena);
     OC_EACH (topic, topics)
         if (topic->fault.reason != OC_REASON_NONE)
             topic->partitions.len = 0;

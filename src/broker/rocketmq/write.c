@@ -3,6 +3,7 @@
 
 #include "groups.h"
 #include "offsetctl/json.h"
+#include "pop.h"
 #include "pull.h"
 
 typedef enum {
@@ -17,14 +18,15 @@ typedef struct {
     oc_write *write;
     oc_offset target;
     const char *master;
+    bool needs_reset; /* Consumers there would not start from a plain commit. */
     progress progress;
     oc_fault fault;
 } step;
 typedef OC_VEC(step) steps;
 
 static void give_up(oc_write *write, const oc_error *err, oc_arena *arena) {
-    bool refused =
-        err->reason == OC_REASON_NOT_AUTHORIZED || err->reason == OC_REASON_UNKNOWN_GROUP;
+    bool refused = err->reason == OC_REASON_NOT_AUTHORIZED ||
+                   err->reason == OC_REASON_UNKNOWN_GROUP || err->reason == OC_REASON_UNSUPPORTED;
     write->outcome = refused ? OC_WRITE_REFUSED : OC_WRITE_NOT_SENT;
     write->fault = oc_fault_of(arena, err);
 }
@@ -73,13 +75,21 @@ static int ask_to_create(oc_rmq_calls *calls, oc_write *write, oc_rmq_rosters ro
     return 0;
 }
 
+static int check_pop(const oc_write *write, const oc_rmq_pop_services *pop, oc_error *err) {
+    OC_EACH (target, write->offsets)
+        if (!write->progress_only && oc_rmq_pop_check(pop, *target, err) < 0)
+            return -1;
+    return 0;
+}
+
 /* Gives a fault to each write that could not be carried out whole, before any offset is sent. */
-static void prepare(oc_rmq_client *client, oc_rmq_rosters rosters, oc_writes writes,
-                    oc_arena *arena) {
+static void prepare(oc_rmq_client *client, oc_rmq_rosters rosters, const oc_rmq_pop_services *pop,
+                    oc_writes writes, oc_arena *arena) {
     oc_rmq_calls calls = {0};
     oc_error err;
     OC_EACH (write, writes)
-        if (ask_to_create(&calls, write, rosters, arena, &err) < 0)
+        if (check_pop(write, pop, &err) < 0 ||
+            ask_to_create(&calls, write, rosters, arena, &err) < 0)
             give_up(write, &err, arena);
     oc_rmq_exchange(client, calls, arena);
     OC_EACH (call, calls)
@@ -133,6 +143,10 @@ static oc_rmq_call *ask_reset(oc_rmq_calls *calls, const step *s, oc_arena *aren
                       arena);
 }
 
+static oc_rmq_call *ask_first(oc_rmq_calls *calls, const step *s, oc_arena *arena) {
+    return s->needs_reset ? ask_reset(calls, s, arena) : ask_commit(calls, s, arena);
+}
+
 /* A pull by the group uses the mark up, and moves no commit. */
 static oc_rmq_call *ask_to_unmark(oc_rmq_calls *calls, const step *s, oc_arena *arena) {
     return oc_rmq_add_pull(calls, s->master, s->write->group, s->target.partition, 0, 1, arena);
@@ -178,7 +192,8 @@ static void conclude(oc_write *write, const step *first, oc_arena *arena) {
                              worst->fault.message)};
 }
 
-static steps steps_of(oc_writes writes, oc_rmq_rosters rosters, oc_arena *arena) {
+static steps steps_of(oc_writes writes, oc_rmq_rosters rosters, const oc_rmq_pop_services *pop,
+                      oc_arena *arena) {
     steps all = {0};
     OC_EACH (write, writes) {
         if (write->fault.reason != OC_REASON_NONE)
@@ -187,7 +202,11 @@ static steps steps_of(oc_writes writes, oc_rmq_rosters rosters, oc_arena *arena)
         OC_EACH (target, write->offsets) {
             const oc_rmq_roster *roster = OC_SEARCH(rosters, &target->partition.broker, oc_by_name);
             OC_PUSH(arena, all,
-                    (step){.write = write, .target = *target, .master = roster->broker.master});
+                    (step){.write = write,
+                           .target = *target,
+                           .master = roster->broker.master,
+                           .needs_reset = !write->progress_only &&
+                                          oc_rmq_pop_ignores_commits(pop, roster->broker.name)});
         }
     }
     return all;
@@ -206,12 +225,18 @@ void oc_rmq_write_offsets(oc_broker *broker, oc_writes writes, oc_duration send_
             give_up(write, &err, arena);
         return;
     }
-    OC_EACH (write, writes)
+    bool for_consumers = false;
+    OC_EACH (write, writes) {
         write->fault = (oc_fault){0};
-    prepare(client, rosters, writes, arena);
+        for_consumers |= !write->progress_only;
+    }
+    oc_rmq_pop_services pop = {0};
+    if (for_consumers)
+        pop = oc_rmq_read_pop_services(client, rosters, arena);
+    prepare(client, rosters, &pop, writes, arena);
 
-    steps all = steps_of(writes, rosters, arena);
-    write_all(client, all, UNSENT, ask_commit, arena);
+    steps all = steps_of(writes, rosters, &pop, arena);
+    write_all(client, all, UNSENT, ask_first, arena);
     send_all(client, all, MARKED, ask_to_unmark, arena);
     write_all(client, all, MARKED, ask_commit, arena);
     write_all(client, all, MARKED, ask_reset, arena);

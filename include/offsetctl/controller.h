@@ -27,6 +27,7 @@ typedef enum {
 typedef struct {
     oc_report report;
     const oc_manifests *manifests; /* The last that were read, or NULL. */
+    const oc_ledger_view *ledger;  /* As it was last read, or NULL. */
     bool fetched;                  /* This pass went to the remote... */
     bool fresh;                    /* ...and the last one that did got both source and ledger. */
     oc_duration watch_in;          /* When a watch pass is due; OC_UNSET if none is. */

@@ -17,6 +17,7 @@ typedef struct {
     size_t most_reads; /* Of records in one look. */
     bool once;         /* No look will follow, so keep no history. */
     bool unnamed;      /* The cluster came from flags, so a manifest must not name it. */
+    oc_texts brokers;  /* RocketMQ: those that the ledger knows, if it was read. */
     oc_expectations expected;
     OC_VEC(oc_group_expectations) exceptions; /* Sorted. Their records are read first. */
 } oc_lag_query;

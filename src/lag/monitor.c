@@ -32,6 +32,7 @@ struct oc_monitor {
     const char *only_cluster; /* As in oc_page_view. */
     OC_VEC(lookout) lookouts;
     oc_duties duties;
+    oc_map brokers; /* A cluster's name to the oc_texts that the ledger has for it. */
     oc_page_pass pass;
 };
 
@@ -43,12 +44,37 @@ static bool is_on(const oc_duty *duty, const lookout *post) {
     return oc_text_equal(duty->cluster, post->name);
 }
 
+static oc_texts copy_names(oc_texts names, oc_arena *arena) {
+    oc_texts copy = {0};
+    OC_EACH (name, names)
+        OC_PUSH(arena, copy, oc_text_copy(arena, *name));
+    return copy;
+}
+
+/* A cluster that came from flags stands in for the ledger's only one. */
+static oc_map brokers_in(const oc_ledger_view *ledger, const char *only_cluster, oc_arena *arena) {
+    oc_map brokers = {0};
+    if (ledger == NULL)
+        return brokers;
+    OC_EACH (record, ledger->clusters) {
+        bool stands_in = only_cluster != NULL && ledger->clusters.len == 1;
+        oc_texts *names = OC_NEW(arena, oc_texts);
+        *names = copy_names((*record)->brokers, arena);
+        oc_map_put(&brokers, oc_text_copy(arena, stands_in ? only_cluster : (*record)->name), names,
+                   arena);
+    }
+    return brokers;
+}
+
 static oc_lag_query query_for(const lookout *post, oc_arena *arena) {
     const oc_monitor *monitor = post->monitor;
     oc_lag_query query = {.time_lag = true,
                           .most_reads = MOST_READS,
                           .unnamed = monitor->only_cluster != NULL,
                           .expected = oc_usual_expectations(OC_WINDOW_STEPS * monitor->period)};
+    const oc_texts *brokers = oc_map_get(&monitor->brokers, post->name);
+    if (brokers != NULL)
+        query.brokers = copy_names(*brokers, arena);
     OC_EACH (duty, monitor->duties) {
         if (!is_on(duty, post))
             continue;
@@ -191,6 +217,7 @@ void oc_monitor_update(oc_monitor *monitor, const oc_pass_result *result) {
     monitor->pass_arena = arena;
     monitor->pass = pass;
     monitor->duties = duties;
+    monitor->brokers = brokers_in(result->ledger, monitor->only_cluster, arena);
     pthread_mutex_unlock(&monitor->lock);
 }
 

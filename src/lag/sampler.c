@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "offsetctl/clock.h"
+#include "offsetctl/topic_role.h"
 
 static bool is_glob(const char *name) {
     return strpbrk(name, "*?") != NULL;
@@ -42,7 +43,7 @@ static void add_topic(oc_texts *names, const char *name, oc_arena *arena) {
 }
 
 static bool is_retry_topic(const oc_partition *partition) {
-    return partition->broker != NULL && oc_starts_with(partition->topic, "%RETRY%");
+    return oc_role_of_topic(partition->topic) == OC_TOPIC_RETRIES;
 }
 
 /* A POP consumer's retry topic may hold a backlog before the group has any commit on it. */
@@ -53,7 +54,7 @@ static void add_pop_retry_topics(oc_texts *names, const oc_group *group, oc_aren
         if (queue->broker == NULL)
             return;
         if (!is_retry_topic(queue) && !oc_text_equal(queue->topic, previous))
-            OC_PUSH(arena, *names, oc_format(arena, "%%RETRY%%%s_%s", group->name, queue->topic));
+            oc_add_pop_retry_topics(names, group->name, queue->topic, arena);
         previous = queue->topic;
     }
 }
@@ -220,15 +221,50 @@ static int recheck_losses(oc_cluster_sample *out, oc_broker *broker, oc_arena *a
     return 0;
 }
 
+/* A stopped RocketMQ broker vanishes with its queues and commits, which looks like less lag. */
+static int find_lost_broker(oc_fault *lost, oc_broker *broker, oc_texts expected, oc_arena *arena,
+                            oc_error *err) {
+    oc_cluster_info info = {0};
+    if (expected.len > 0 && broker->ops->identify(&info, broker, arena, err) < 0)
+        return -1;
+    OC_EACH (name, expected)
+        if (!oc_texts_have(info.brokers, *name))
+            *lost = (oc_fault){OC_REASON_PARTITION_UNAVAILABLE,
+                               oc_format(arena,
+                                         "broker \"%s\" is away, and any group may have queues on "
+                                         "it. If it is gone for good, run offsetctl init --repin",
+                                         *name)};
+    return 0;
+}
+
+/* The groups that were `known` before stay, since some may have been only on that broker. */
+static oc_groups unknown_groups(oc_groups read, oc_texts known, oc_fault lost, oc_arena *arena) {
+    oc_texts names = {0};
+    OC_EACH (group, read)
+        OC_PUSH(arena, names, group->name);
+    OC_EACH (name, known)
+        OC_PUSH(arena, names, oc_text_copy(arena, *name));
+    oc_texts_sort_unique(&names);
+    oc_groups groups = {0};
+    OC_EACH (name, names)
+        OC_PUSH(arena, groups, (oc_group){.name = *name, .fault = lost});
+    return groups;
+}
+
 int oc_sample_cluster(oc_cluster_sample *out, oc_broker *broker, const oc_lag_query *query,
                       oc_texts known, oc_arena *arena, oc_error *err) {
     *out = (oc_cluster_sample){0};
     oc_groups groups = {0};
     oc_topics topics = {0};
-    if (choose_groups(&groups, &out->unlisted, broker, query->groups, known, arena, err) < 0 ||
+    oc_fault lost = {0}; /* It is looked for twice, as a broker may come or go between the reads. */
+    if (find_lost_broker(&lost, broker, query->brokers, arena, err) < 0 ||
+        choose_groups(&groups, &out->unlisted, broker, query->groups, known, arena, err) < 0 ||
         (groups.len > 0 && broker->ops->read_groups(broker, groups, 0, arena, err) < 0) ||
-        read_topics(&topics, broker, groups, query->time_lag, arena, err) < 0)
+        read_topics(&topics, broker, groups, query->time_lag, arena, err) < 0 ||
+        find_lost_broker(&lost, broker, query->brokers, arena, err) < 0)
         return -1;
+    if (lost.reason != OC_REASON_NONE)
+        groups = unknown_groups(groups, known, lost, arena);
     oc_group_sample blank = {.at = oc_clock_uptime(), .now = oc_clock_now(), .retry_lag = OC_UNSET};
     OC_RESERVE(arena, out->groups, groups.len);
     OC_EACH (group, groups) {

@@ -21,8 +21,9 @@ struct oc_watcher {
     oc_duration timeout;
     oc_broker *broker;
     oc_date_cache dates;
-    memories groups; /* Sorted. */
-    size_t failures; /* In a row. */
+    oc_texts first_brokers; /* RocketMQ: those of the first look, for want of a ledger. */
+    memories groups;        /* Sorted. */
+    size_t failures;        /* In a row. */
 };
 
 oc_watcher *oc_watcher_new(void) {
@@ -36,6 +37,7 @@ void oc_watcher_aim(oc_watcher *watcher, const oc_cluster_config *cluster, oc_du
     oc_broker_close(watcher->broker);
     oc_date_cache_clear(&watcher->dates);
     watcher->broker = NULL;
+    watcher->first_brokers = (oc_texts){0};
     watcher->cluster = cluster;
     watcher->timeout = timeout;
 }
@@ -107,6 +109,22 @@ static oc_group_lag judge(const oc_group_sample *sample, memory *known, const oc
     return group;
 }
 
+static int expect_brokers(oc_lag_query *query, oc_watcher *watcher, oc_error *err) {
+    if (watcher->cluster->kind != OC_BROKER_ROCKETMQ || query->once || query->brokers.len > 0)
+        return 0;
+    if (watcher->first_brokers.len == 0) {
+        oc_arena *scratch = oc_arena_new();
+        oc_cluster_info info;
+        if (watcher->broker->ops->identify(&info, watcher->broker, scratch, err) == 0)
+            OC_EACH (name, info.brokers)
+                OC_PUSH(watcher->arena, watcher->first_brokers,
+                        oc_text_copy(watcher->arena, *name));
+        oc_arena_free(scratch);
+    }
+    query->brokers = watcher->first_brokers;
+    return query->brokers.len > 0 ? 0 : -1;
+}
+
 static int look(oc_cluster_lag *out, oc_watcher *watcher, const oc_lag_query *query,
                 oc_arena *arena, oc_error *err) {
     oc_cluster_sample sample;
@@ -116,7 +134,9 @@ static int look(oc_cluster_lag *out, oc_watcher *watcher, const oc_lag_query *qu
     oc_texts known_names = {0};
     OC_EACH (group, watcher->groups)
         OC_PUSH(arena, known_names, group->name);
-    if (oc_sample_cluster(&sample, watcher->broker, query, known_names, arena, err) < 0)
+    oc_lag_query whole = *query;
+    if (expect_brokers(&whole, watcher, err) < 0 ||
+        oc_sample_cluster(&sample, watcher->broker, &whole, known_names, arena, err) < 0)
         return -1;
     oc_sample_dates(&sample, &watcher->dates, watcher->broker, query, arena);
     if (!query->once)

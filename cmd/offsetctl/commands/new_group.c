@@ -3,6 +3,7 @@
 
 #include "draft.h"
 #include "live_groups.h"
+#include "offsetctl/topic_role.h"
 
 static int read_end(oc_target *out, const oc_cli *cli, const char *flag, oc_error *err) {
     const char *given = oc_cli_flag(cli, flag);
@@ -18,7 +19,7 @@ static int read_end(oc_target *out, const oc_cli *cli, const char *flag, oc_erro
 
 /* RocketMQ and Kafka Streams keep topics of their own for a group, and manage them themselves. */
 static bool is_plumbing(const char *topic, const char *group) {
-    return oc_starts_with(topic, "%RETRY%") ||
+    return oc_role_of_topic(topic) == OC_TOPIC_RETRIES ||
            (oc_starts_with(topic, group) &&
             (oc_ends_with(topic, "-repartition") || oc_ends_with(topic, "-changelog")));
 }

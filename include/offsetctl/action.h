@@ -16,8 +16,9 @@ typedef struct {
     oc_duration retry_after;
 } oc_action_failure;
 
-/* Tries once. Only exit status 0 or a 2xx answer is a success; errors are HookFailed, and quote the
- * start of what the other side said. `failure` may be NULL, and so may `http` for a command. */
+/* Tries once. Only exit status 0 or a 2xx answer is a success; errors are HookFailed. They go into
+ * the ledger, so they have only the status: what the other side said may quote a record, and is
+ * logged. `failure` may be NULL, and so may `http` for a command. */
 int oc_action_run(oc_action_failure *failure, const oc_action *action, oc_http *http,
                   oc_arena *arena, oc_error *err);
 

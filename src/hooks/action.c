@@ -6,19 +6,22 @@
 #include <sysexits.h>
 #include <unistd.h>
 
+#include "offsetctl/log.h"
 #include "offsetctl/secret.h"
 #include "offsetctl/system.h"
 
 enum { LONGEST_QUOTE = 300 };
 
-/* ": what it printed", or "". Masked before it is cut, so that no half of a secret is left. */
+#define SEE_THE_LOG "; the log has its answer"
+
+/* What it printed. Masked before it is cut, so that no half of a secret is left. */
 static const char *quote_output(const oc_process_result *result, oc_arena *arena) {
     oc_bytes said = result->errors.len > 0 ? result->errors : result->out;
     while (said.len > 0 && strchr(" \r\n", said.data[said.len - 1]) != NULL)
         said.len--;
     char *text = oc_text_slice(arena, said.data, said.len);
     oc_secret_mask(text);
-    return said.len > 0 ? oc_format(arena, ": %s", oc_text_clean(arena, text, LONGEST_QUOTE)) : "";
+    return oc_text_clean(arena, text, LONGEST_QUOTE);
 }
 
 static int run_command(oc_action_failure *failure, const oc_action *action, oc_arena *arena,
@@ -35,8 +38,11 @@ static int run_command(oc_action_failure *failure, const oc_action *action, oc_a
     if (result.status == 0)
         return 0;
     failure->worth_retrying = result.status == EX_TEMPFAIL;
-    return oc_fail(err, OC_REASON_HOOK_FAILED, "%s exited with status %d%s", process.argv.items[0],
-                   result.status, quote_output(&result, arena));
+    const char *program = process.argv.items[0], *said = quote_output(&result, arena);
+    if (*said != '\0')
+        oc_log(OC_LOG_WARNING, "%s exited with status %d: %s", program, result.status, said);
+    return oc_fail(err, OC_REASON_HOOK_FAILED, "%s exited with status %d%s", program, result.status,
+                   *said != '\0' ? SEE_THE_LOG : "");
 }
 
 static bool has_header(oc_properties headers, const char *name) {
@@ -62,10 +68,13 @@ static int post(oc_action_failure *failure, const oc_action *action, oc_http *ht
     oc_http_response response;
     int rc = oc_http_send(&response, http, &request, arena, err);
     *failure = (oc_action_failure){response.worth_retrying, response.retry_after};
-    if (rc == 0 && response.status / 100 != 2)
-        return oc_fail(err, OC_REASON_HOOK_FAILED, "%s",
-                       oc_http_describe_for(arena, &response, config->url));
-    return rc;
+    if (rc < 0 || response.status / 100 == 2)
+        return rc;
+    if (response.body.len > 0)
+        oc_log(OC_LOG_WARNING, "%s answered %s", oc_url_origin(arena, config->url),
+               oc_http_describe_for(arena, &response, config->url));
+    return oc_fail(err, OC_REASON_HOOK_FAILED, "HTTP %d%s", response.status,
+                   response.body.len > 0 ? SEE_THE_LOG : "");
 }
 
 int oc_action_run(oc_action_failure *failure, const oc_action *action, oc_http *http,

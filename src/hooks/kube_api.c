@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "offsetctl/clock.h"
+#include "offsetctl/log.h"
 #include "offsetctl/secret.h"
 #include "offsetctl/system.h"
 
@@ -92,19 +93,29 @@ static int send_with_retries(oc_http_response *out, oc_kube *kube, const oc_http
     }
 }
 
-static int refusal(oc_kube *kube, const oc_http_response *response, const oc_json *answer,
-                   oc_error *err) {
+/* An admission webhook or a proxy may say anything, so only the log gets the answer's text. */
+static int refusal(oc_kube *kube, const char *method, const char *path,
+                   const oc_http_response *response, const oc_json *answer, oc_error *err) {
     const char *message = oc_json_text(oc_json_get(answer, "message"));
-    if (!oc_text_equal(oc_json_text(oc_json_get(answer, "kind")), "Status") || message == NULL)
-        return oc_fail(err, OC_REASON_HOOK_FAILED, "unexpected answer from the API server: %s",
-                       oc_http_describe(kube->arena, response));
-    kube->status = response->status;
-    const char *advice = "";
+    bool is_status =
+        oc_text_equal(oc_json_text(oc_json_get(answer, "kind")), "Status") && message != NULL;
+    kube->status = is_status ? response->status : 0;
+    const char *meaning =
+        is_status ? "the log has its answer" : "it is no answer of Kubernetes, and the log has it";
     if (kube->status == OC_KUBE_FORBIDDEN)
-        advice = "; bind the role offsetctl-drain in that namespace";
+        meaning = "it is forbidden: bind the role offsetctl-drain in that namespace, or see the "
+                  "log for another cause";
+    else if (kube->status == OC_KUBE_NOT_FOUND)
+        meaning = "it is not found";
     else if (kube->status == UNAUTHORIZED)
-        advice = "; the API server does not accept the hook's token";
-    return oc_fail(err, OC_REASON_HOOK_FAILED, "%s%s", message, advice);
+        meaning = "the API server does not accept the hook's token";
+    /* Callers expect these, and go on after some of them. */
+    bool routine = kube->status == OC_KUBE_CONFLICT || kube->status == OC_KUBE_NOT_FOUND ||
+                   (kube->status == OC_KUBE_FORBIDDEN && strcmp(method, "GET") == 0);
+    oc_log(routine ? OC_LOG_DEBUG : OC_LOG_WARNING, "the API server answered %s %s with %s", method,
+           path, is_status ? message : oc_http_describe(kube->arena, response));
+    return oc_fail(err, OC_REASON_HOOK_FAILED, "the API server answered %s %.*s with HTTP %d; %s",
+                   method, (int)strcspn(path, "?"), path, response->status, meaning);
 }
 
 static int exchange(const oc_json **out, oc_kube *kube, const char *method, const char *path,
@@ -122,10 +133,10 @@ static int exchange(const oc_json **out, oc_kube *kube, const char *method, cons
         return -1;
     oc_json *answer = NULL;
     if (oc_json_parse(&answer, response.body, err) < 0)
-        return refusal(kube, &response, NULL, err);
+        return refusal(kube, method, path, &response, NULL, err);
     OC_PUSH(kube->arena, kube->answers, answer);
     if (response.status / 100 != 2 || oc_json_get(answer, "metadata") == NULL)
-        return refusal(kube, &response, answer, err);
+        return refusal(kube, method, path, &response, answer, err);
     *out = answer;
     return 0;
 }

@@ -3,6 +3,7 @@
 #include "recovery.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define AFTER_FAILED_SURVEY (5 * OC_SECOND)
 
@@ -43,8 +44,7 @@ oc_texts oc_recovery_topics(const oc_plan *plan, const oc_plan_item *item, oc_ar
     OC_PUSH(arena, topics, oc_dead_letter_topic(item->manifest, arena));
     if (target != NULL)
         OC_PUSH(arena, topics, target);
-    if (item->manifest->recovery.deliver == OC_DELIVER_ORIGINAL && state != NULL &&
-        state->findings != NULL)
+    if (state != NULL && state->findings != NULL)
         OC_EACH (origin, state->findings->origins)
             OC_PUSH(arena, topics, origin->name);
     return topics;
@@ -68,7 +68,8 @@ static oc_recovery_order order_of(const oc_plan *plan, const oc_plan_item *item)
         .to_topic = named_target(item->manifest, plan->arena),
         .deliver_hook = spec->deliver == OC_DELIVER_HOOK ? hook_named(plan, spec->to.name) : NULL,
         .unblock_hook = hook_named(plan, spec->unblock.name),
-        .rate = spec->rate};
+        .rate = spec->rate,
+        .all_groups = spec->all_groups};
 }
 
 static bool check_broker_kind(oc_plan *plan, oc_plan_item *item) {
@@ -81,18 +82,6 @@ static bool check_broker_kind(oc_plan *plan, oc_plan_item *item) {
     return spec->deliver != OC_DELIVER_RETRY ||
            oc_item_refuse(plan, item, spec->to.at, OC_REASON_UNSUPPORTED,
                           "only RocketMQ has retry topics; republish to original, or to a topic");
-}
-
-static const oc_group *recovery_group(oc_plan *plan, oc_plan_item *item) {
-    const oc_group *group = oc_snapshot_group(item->snapshot, item->recovery->order.recovery_group);
-    if (!oc_item_check_fault(plan, item, item->manifest->at, group->fault))
-        return NULL;
-    if (!group->active)
-        return group;
-    oc_item_refuse(plan, item, item->manifest->at, OC_REASON_CONFLICT,
-                   "group \"%s\" has members, so it cannot hold the progress; set recoveryGroup",
-                   group->name);
-    return NULL;
 }
 
 static bool refuse_progress(oc_plan *plan, oc_plan_item *item, const oc_log_range *log,
@@ -108,39 +97,6 @@ static bool refuse_progress(oc_plan *plan, oc_plan_item *item, const oc_log_rang
                           ". To go on all the same, reset group \"%s\" to earliest",
                           what, oc_partition_text(plan->arena, log->partition), log->earliest,
                           log->latest, commit, item->recovery->order.recovery_group);
-}
-
-static bool has_read(const oc_record *record, const oc_topic *topic) {
-    OC_EACH (was, record->intent.topics)
-        if (was->id != NULL && oc_text_equal(was->id, topic->id))
-            return true;
-    return false;
-}
-
-/* Kafka drops the commits of a group that has had no members for a week, and starting over would
- * deliver stale records after newer ones. So the latest recovery's record stands in for them. */
-static oc_moves recorded_progress(const oc_plan *plan, const oc_plan_item *item,
-                                  const oc_topic *topic) {
-    const oc_record *latest = NULL;
-    OC_EACH (each, plan->in.ledger->records) {
-        const oc_record *record = *each;
-        if (oc_text_equal(record->recovered.group, item->recovery->order.recovery_group) &&
-            has_read(record, topic) && (latest == NULL || record->intent.at > latest->intent.at))
-            latest = record;
-    }
-    return latest != NULL ? latest->recovered.moves : (oc_moves){0};
-}
-
-static int64_t progress_on(oc_plan *plan, oc_plan_item *item, oc_partition partition,
-                           const oc_group *progress, oc_moves recorded) {
-    int64_t commit = oc_offsets_find(progress->commits, partition);
-    const oc_move *known = OC_SEARCH(recorded, &partition, oc_by_partition);
-    if (commit != OC_NO_OFFSET || known == NULL)
-        return commit;
-    oc_item_warn(plan, item,
-                 "group \"%s\" has lost commits, so this goes on from the progress in the ledger",
-                 progress->name);
-    return known->target;
 }
 
 static bool add_span(oc_plan *plan, oc_plan_item *item, const oc_log_range *log, int64_t commit) {
@@ -188,8 +144,15 @@ static bool has_no_dead_letters_yet(const oc_plan_item *item) {
            topic->fault.reason == OC_REASON_UNKNOWN_TOPIC;
 }
 
+/* Receivers keep the idempotency keys that come of this, so it must never change. */
+static uint64_t topic_hash(const char *cluster_id, const char *topic_id, oc_arena *arena) {
+    const char *ids = oc_format(arena, "%s/%s/", cluster_id != NULL ? cluster_id : "",
+                                topic_id != NULL ? topic_id : "");
+    return oc_hash(OC_HASH_SEED, ids, strlen(ids));
+}
+
 static bool find_spans(oc_plan *plan, oc_plan_item *item) {
-    const oc_group *progress = recovery_group(plan, item);
+    const oc_group *progress = oc_recovery_group(plan, item);
     if (progress == NULL || has_no_dead_letters_yet(item))
         return progress != NULL;
     oc_position at = item->manifest->recovery.topic.at;
@@ -200,12 +163,21 @@ static bool find_spans(oc_plan *plan, oc_plan_item *item) {
     if (topic->internal)
         return oc_item_refuse(plan, item, at, OC_REASON_INVALID_TARGET,
                               "\"%s\" is one of the broker's own topics", topic->name);
-    item->recovery->clearance.topic_id = topic->id;
+    if (!oc_check_passed_over(plan, item, topic))
+        return false;
+    oc_recovery_plan *next = item->recovery;
+    next->clearance.topic_id = topic->id;
+    next->order.topic_hash = topic_hash(item->snapshot->info.id, topic->id, plan->arena);
     OC_PUSH(plan->arena, item->topics, (oc_topic_id){topic->name, topic->id});
-    oc_moves recorded = recorded_progress(plan, item, topic);
-    OC_EACH (log, topic->partitions)
-        if (!add_span(plan, item, log, progress_on(plan, item, log->partition, progress, recorded)))
+    oc_moves recorded = oc_recorded_progress(plan, item, topic);
+    OC_EACH (log, topic->partitions) {
+        oc_offset held = oc_commit_of(progress->commits, log->partition);
+        OC_PUSH(plan->arena, next->clearance.progress,
+                (oc_offset){log->partition, held.offset, held.data});
+        if (!add_span(plan, item, log,
+                      oc_progress_on(plan, item, log->partition, progress, recorded)))
             return false;
+    }
     return resolve_skips(plan, item, topic);
 }
 
@@ -233,12 +205,13 @@ void oc_recovery_await_survey(oc_plan *plan, oc_plan_item *item) {
 static bool check_setbacks(oc_plan *plan, oc_plan_item *item, const oc_recovery_state *state) {
     if (state == NULL || state->setbacks == 0 || item->record == NULL)
         return true;
-    oc_time until = item->record->intent.at + (OC_SECOND << OC_MIN(state->setbacks, 6));
-    if (plan->in.now >= until || item->record->status.phase != OC_PHASE_WAITING)
+    oc_duration left =
+        state->ended_at + (OC_SECOND << OC_MIN(state->setbacks, 6)) - plan->in.uptime;
+    if (left <= 0 || item->record->status.phase != OC_PHASE_WAITING)
         return true;
     oc_status recorded = oc_recorded_status(item->record);
     oc_item_set(plan, item, OC_PHASE_WAITING, recorded.reason, "%s", recorded.message);
-    oc_plan_wake(plan, until);
+    oc_plan_wake(plan, plan->in.now + left);
     item->passing = item->busy = item->keeps_hold = true;
     return false;
 }
@@ -264,17 +237,41 @@ static const char *destination_text(const oc_recovery_order *order, oc_arena *ar
                                    : "where they came from";
 }
 
+bool oc_topic_is_confirmed(const oc_plan_item *item, const char *name) {
+    const oc_topic *topic = oc_snapshot_topic(item->snapshot, name);
+    return topic->fault.reason == OC_REASON_NONE || topic->partitions.len > 0;
+}
+
+/* A header can hold anything, so an origin is named only if it is one of the cluster's topics. */
+static oc_tallies origins_to_show(const oc_plan_item *item, oc_shares origins, oc_arena *arena) {
+    oc_tallies tallies = {0};
+    int64_t unknown = 0;
+    OC_EACH (origin, origins) {
+        if (oc_topic_is_confirmed(item, origin->name))
+            OC_PUSH(arena, tallies, (oc_tally){origin->name, origin->count});
+        else
+            unknown += origin->count;
+    }
+    if (unknown > 0)
+        OC_PUSH(arena, tallies, (oc_tally){OC_UNKNOWN_NAME, unknown});
+    return oc_tallies_commonest(tallies);
+}
+
 static void describe(oc_plan *plan, oc_plan_item *item, const oc_findings *findings) {
     const oc_recovery_order *order = &item->recovery->order;
     oc_status *status = &item->status;
-    OC_EACH (span, findings->spans) {
+    for (size_t i = 0; i < findings->spans.len; i++) {
+        const oc_span *span = &findings->spans.items[i];
         const oc_log_range *log = oc_snapshot_log(item->snapshot, span->partition);
         OC_PUSH(plan->arena, status->moves,
-                (oc_move){log->partition, span->from, span->end, log->earliest, span->end, 0, 0});
+                (oc_move){log->partition, span->from, span->end, log->earliest, span->end,
+                          .letters = &findings->left.items[i]});
     }
-    status->backlog = &findings->backlog;
+    oc_backlog *backlog = oc_copy(plan->arena, &findings->backlog, 1, sizeof *backlog);
+    backlog->origins = origins_to_show(item, findings->origins, plan->arena);
+    status->backlog = backlog;
     status->replayed = findings->backlog.records;
-    status->skipped = findings->skipped;
+    status->skipped = oc_letters_total(findings->left).skipped;
     status->message = oc_format(plan->arena, "delivers %s of %s to %s",
                                 oc_plural(plan->arena, status->replayed, "dead letter"),
                                 order->topic, destination_text(order, plan->arena));
@@ -295,9 +292,10 @@ void oc_plan_recovery(oc_plan *plan, oc_plan_item *item) {
     const oc_findings *findings = state->findings;
     next->clearance.main_commits = group->commits;
     describe(plan, item, findings);
+    oc_letter_count uncounted = oc_letters_total(findings->uncounted);
     oc_status whole = {
-        .replayed = next->recovered.delivered + findings->uncounted + findings->backlog.records,
-        .skipped = next->recovered.skipped + findings->uncounted_skips + findings->skipped};
+        .replayed = next->recovered.delivered + uncounted.delivered + item->status.replayed,
+        .skipped = next->recovered.skipped + uncounted.skipped + item->status.skipped};
     if (oc_check_targets(plan, item, findings) && oc_check_limits(plan, item, &whole))
         oc_warn_of_recovery(plan, item, findings);
 }

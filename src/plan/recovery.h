@@ -7,7 +7,7 @@
 void oc_plan_lease(oc_plan *plan, oc_plan_item *item);
 
 /* recovery.c */
-/* The dead-letter topic, and then those that it is known to republish to. */
+/* The dead-letter topic, and then those that its letters go to or came from. */
 oc_texts oc_recovery_topics(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena);
 /* Leaves the item Ready if only its main group stands in the way. */
 void oc_plan_recovery(oc_plan *plan, oc_plan_item *item);
@@ -25,6 +25,19 @@ const oc_recovery_state *oc_recovery_state_of(const oc_plan *plan, const oc_plan
 oc_recovery_plan *oc_recovery_begin(oc_plan *plan, oc_plan_item *item);
 const char *oc_dead_letter_topic(const oc_manifest *manifest, oc_arena *arena);
 void oc_recovery_await_survey(oc_plan *plan, oc_plan_item *item);
+
+/* recovery_group.c */
+/* NULL once it has refused the item. */
+const oc_group *oc_recovery_group(oc_plan *plan, oc_plan_item *item);
+/* Refuses progress that has passed over this group's letters. */
+bool oc_check_passed_over(oc_plan *plan, oc_plan_item *item, const oc_topic *topic);
+oc_moves oc_recorded_progress(const oc_plan *plan, const oc_plan_item *item, const oc_topic *topic);
+/* The group's commit, or else what is `recorded`, or else OC_NO_OFFSET. */
+int64_t oc_progress_on(oc_plan *plan, oc_plan_item *item, oc_partition partition,
+                       const oc_group *progress, oc_moves recorded);
+
+/* Whether the cluster has shown that it has this topic, so that its name is no outside text. */
+bool oc_topic_is_confirmed(const oc_plan_item *item, const char *name);
 /* recovery_targets.c: fills in the clearance's targets. */
 bool oc_check_targets(oc_plan *plan, oc_plan_item *item, const oc_findings *findings);
 void oc_warn_of_recovery(oc_plan *plan, oc_plan_item *item, const oc_findings *findings);

@@ -1,29 +1,37 @@
 /* A recovery that runs: taking its lease, renewing it, and what came of it. */
 #include "recovery.h"
 
+#include <inttypes.h>
+
 enum { MOST_SETBACKS = 5, RENEWALS_A_LEASE = 4 };
 
-static oc_recovered total_of(const oc_recovery_state *state, oc_arena *arena) {
-    oc_recovered total = state->base;
-    total.delivered += state->advance.delivered;
-    total.skipped += state->advance.skipped;
-    total.may_lag = !state->ended;
-    OC_UNSHARE(arena, total.moves);
-    OC_EACH (move, total.moves)
-        move->target = oc_offsets_find(state->advance.positions, move->partition);
-    return total;
+static const oc_letter_count *sum_of(oc_letter_count a, oc_letter_count b, oc_arena *arena) {
+    oc_letter_count sum = oc_letters_add(a, b);
+    return oc_copy(arena, &sum, 1, sizeof sum);
 }
 
-static void show_figures(oc_status *status, const oc_recovered *recovered) {
-    status->replayed = recovered->delivered;
-    status->skipped = recovered->skipped;
-    status->moves = recovered->moves;
+static oc_recovered total_of(const oc_recovery_state *state, oc_arena *arena) {
+    const oc_advance *advance = &state->advance;
+    oc_recovered total = state->base;
+    total.may_lag = !state->ended || advance->in_doubt;
+    OC_UNSHARE(arena, total.moves);
+    for (size_t i = 0; i < advance->positions.len; i++) {
+        const oc_offset *position = &advance->positions.items[i];
+        oc_letter_count done = advance->done.items[i];
+        oc_move *move = OC_SEARCH(total.moves, &position->partition, oc_by_partition);
+        OC_ASSERT(move != NULL);
+        move->letters = sum_of(oc_move_letters(move), done, arena);
+        move->target = position->offset;
+        total.delivered += done.delivered;
+        total.skipped += done.skipped;
+    }
+    return total;
 }
 
 void oc_plan_show_progress(oc_status *status, const oc_recovery_state *state, oc_arena *arena) {
     oc_recovered total = total_of(state, arena);
     int64_t whole = status->backlog != NULL ? status->backlog->records : 0;
-    show_figures(status, &total);
+    oc_recovery_show_done(status, &total);
     status->message = oc_format(arena, "delivered %s of %s", oc_thousands(arena, total.delivered),
                                 oc_plural(arena, whole, "dead letter"));
 }
@@ -33,9 +41,7 @@ static void suspend(oc_plan *plan, oc_plan_item *item, oc_reason reason, const c
     const oc_recovered *done = &item->recovery->recovered;
     oc_item_set(plan, item, OC_PHASE_WAITING, reason, "paused after %s: %s",
                 oc_plural(plan->arena, done->delivered, "record"), why);
-    item->status.replayed = item->status.skipped = 0;
-    item->status.moves = (oc_moves){0};
-    item->status.backlog = NULL;
+    oc_recovery_clear_figures(&item->status);
     item->keeps_hold = item->manifest != NULL && !plan->in.leaving;
     item->busy = true;
     oc_plan_wake(plan, plan->in.now + 1);
@@ -65,14 +71,45 @@ static bool is_hopeless(const oc_recovery_state *state) {
            (reason != OC_REASON_NONE && !woke && state->setbacks >= MOST_SETBACKS);
 }
 
+static const char *skip_entry(oc_offset place, oc_arena *arena) {
+    const char *quote = place.partition.broker != NULL ? "\"" : "";
+    return oc_format(arena, "{partition: %s%s%s, offset: %" PRId64 "}", quote,
+                     oc_partition_label(arena, place.partition), quote, place.offset);
+}
+
+/* The ways on give up very different amounts, so the message says what each does. */
+static void fail(oc_plan *plan, oc_plan_item *item, const oc_advance *advance) {
+    oc_arena *arena = plan->arena;
+    const oc_recovery_spec *spec = item->manifest != NULL ? &item->manifest->recovery : NULL;
+    const char *name = item->status.name, *skipping = "";
+    if (advance->stopped_at.partition.topic != NULL && spec != NULL)
+        skipping = oc_format(
+            arena,
+            spec->skip.len > 0 ? " To give up this letter alone, add `%s` to the manifest's `skip`."
+                               : " To give up this letter alone, add `skip: [%s]` to the manifest.",
+            skip_entry(advance->stopped_at, arena));
+    int64_t whole = item->status.backlog != NULL ? item->status.backlog->records : 0;
+    int64_t left = OC_MAX(whole - item->recovery->recovered.delivered, 0);
+    oc_item_set(plan, item, OC_PHASE_FAILED, advance->fault.reason,
+                "%s. To go on from here, run `offsetctl resolve %s --as retry`.%s `--as skipped` "
+                "ends the whole recovery, with %s undelivered%s",
+                advance->fault.message, name, skipping, oc_plural(arena, left, "dead letter"),
+                spec != NULL && spec->unblock.name != NULL ? " and their keys blocked" : "");
+}
+
 static void conclude(oc_plan *plan, oc_plan_item *item, const oc_recovery_state *state) {
     oc_fault fault = state->advance.fault;
+    if (state->advance.failed_unblocks > 0)
+        oc_item_warn(
+            plan, item,
+            "the hook did not unblock %s whose last letter was skipped; the log says which",
+            oc_plural(plan->arena, state->advance.failed_unblocks, "key"));
     if (state->advance.complete)
         complete(plan, item, state);
     else if (is_deleted(plan, item))
         oc_item_set(plan, item, OC_PHASE_CANCELLED, OC_REASON_NONE, "its manifest was deleted");
     else if (is_hopeless(state))
-        oc_plan_mark_failed(&item->status, OC_PHASE_FAILED, fault, plan->arena);
+        fail(plan, item, &state->advance);
     else if (fault.reason != OC_REASON_NONE)
         suspend(plan, item, fault.reason, fault.message);
     else
@@ -117,17 +154,37 @@ static bool has_new_ends(oc_spans surveyed, oc_spans now) {
     return false;
 }
 
+/* Adds what the ledger has not counted, and makes the progress the start of the survey's spans. */
+static oc_moves moves_so_far(oc_moves earlier, oc_moves left, const oc_findings *findings,
+                             oc_arena *arena) {
+    oc_moves moves = {0};
+    for (size_t i = 0; i < left.len; i++) {
+        oc_move move = left.items[i];
+        const oc_move *was = OC_SEARCH(earlier, &move.partition, oc_by_partition);
+        move.target = move.before;
+        move.before = was != NULL ? OC_MIN(was->before, move.before) : move.before;
+        move.letters = sum_of(was != NULL ? oc_move_letters(was) : (oc_letter_count){0},
+                              findings->uncounted.items[i], arena);
+        OC_PUSH(arena, moves, move);
+    }
+    OC_EACH (was, earlier) /* An edit may have changed the topic. */
+        if (OC_SEARCH(left, &was->partition, oc_by_partition) == NULL)
+            OC_PUSH(arena, moves, *was);
+    OC_SORT(moves, oc_by_partition);
+    return moves;
+}
+
 static void start(oc_plan *plan, oc_plan_item *item, const oc_findings *findings) {
     oc_recovered *recovered = &item->recovery->recovered;
-    oc_moves moves = item->status.moves;
-    OC_EACH (move, moves) {
-        const oc_move *earlier = OC_SEARCH(recovered->moves, &move->partition, oc_by_partition);
-        move->target = move->before;
-        move->before = earlier != NULL ? OC_MIN(earlier->before, move->before) : move->before;
-    }
-    *recovered = (oc_recovered){recovered->delivered + findings->uncounted,
-                                recovered->skipped + findings->uncounted_skips, moves, true,
-                                item->recovery->order.recovery_group};
+    oc_letter_count uncounted = oc_letters_total(findings->uncounted);
+    *recovered = (oc_recovered){
+        .delivered = recovered->delivered + uncounted.delivered,
+        .skipped = recovered->skipped + uncounted.skipped,
+        .moves = moves_so_far(recovered->moves, item->status.moves, findings, plan->arena),
+        .may_lag = true,
+        .group = item->recovery->order.recovery_group,
+        .backup = item->recovery->clearance.progress,
+        .passes_over = recovered->passes_over || findings->backlog.other_groups > 0};
     item->recovery->step = OC_RECOVERY_START;
     item->status.phase = OC_PHASE_APPLYING;
     item->status.reason = OC_REASON_NONE;
@@ -155,12 +212,11 @@ static void show_done(oc_plan *plan, oc_plan_item *item) {
     oc_status *status = &item->status;
     const oc_recovered *done =
         item->recovery != NULL ? &item->recovery->recovered : &item->record->recovered;
-    show_figures(status, done);
-    if (item->task != OC_TASK_RESOLVE || status->backlog == NULL)
-        return;
-    oc_backlog *whole = oc_copy(plan->arena, status->backlog, 1, sizeof *whole);
-    whole->records += done->delivered;
-    status->backlog = whole;
+    oc_phase was = item->record != NULL ? item->record->status.phase : OC_PHASE_WAITING;
+    if (item->task == OC_TASK_RESOLVE || was == OC_PHASE_WAITING || was == OC_PHASE_BLOCKED)
+        oc_recovery_turn_to_done(status, done, plan->arena);
+    else
+        oc_recovery_show_done(status, done);
 }
 
 void oc_plan_recovery_starts(oc_plan *plan) {

@@ -22,6 +22,16 @@ static oc_fault objection(const oc_plan *plan, const oc_plan_item *item, const o
         return (oc_fault){OC_REASON_INVALID_TARGET, "is one of the broker's own"};
     if (topic->fault.reason == OC_REASON_UNKNOWN_TOPIC)
         return (oc_fault){OC_REASON_UNKNOWN_TOPIC, "does not exist"};
+    if (item->manifest->recovery.allow_compacted || !oc_topic_is_confirmed(item, topic->name))
+        return (oc_fault){0};
+    if (topic->compacted)
+        return (oc_fault){OC_REASON_INVALID_TARGET,
+                          "is compacted, so an old value or tombstone would replace the current "
+                          "one. If that is meant, set allowCompacted: true"};
+    if (topic->compaction_unknown)
+        return (oc_fault){OC_REASON_INVALID_TARGET,
+                          "may be compacted: its settings could not be read. Grant DescribeConfigs "
+                          "on it, or set allowCompacted: true"};
     return (oc_fault){0};
 }
 
@@ -36,18 +46,32 @@ static bool check_target(oc_plan *plan, oc_plan_item *item, const char *name, co
     return oc_item_topic(plan, item, name, at) != NULL;
 }
 
+/* Neither the name nor the broker's message about it is shown, since a header can hold anything. */
+static bool refuse_unconfirmed(oc_plan *plan, oc_plan_item *item, const char *name,
+                               const char *who) {
+    oc_reason reason = oc_snapshot_topic(item->snapshot, name)->fault.reason;
+    const char *why = reason == OC_REASON_UNKNOWN_TOPIC    ? "does not exist"
+                      : reason == OC_REASON_NOT_AUTHORIZED ? "this account may not describe"
+                                                           : "cannot be read now";
+    return oc_item_refuse(plan, item, item->manifest->recovery.to.at, reason,
+                          "%s would go to a topic that %s; that letter's headers have its name",
+                          who, why);
+}
+
 static bool check_origin(oc_plan *plan, oc_plan_item *item, const oc_share *origin) {
     const char *who = oc_format(plan->arena, "%s, first %s,",
                                 oc_plural(plan->arena, origin->count, "dead letter"),
                                 oc_place_text(plan->arena, origin->first));
+    if (!oc_topic_is_confirmed(item, origin->name))
+        return refuse_unconfirmed(plan, item, origin->name, who);
     if (!check_target(plan, item, origin->name, who))
         return false;
     size_t partitions = oc_snapshot_topic(item->snapshot, origin->name)->partitions.len;
     if (origin->highest_partition >= (int64_t)partitions)
         oc_item_warn(
             plan, item,
-            "%s no longer has a partition %d, so the recovery stops at a record from there",
-            origin->name, origin->highest_partition);
+            "%s no longer has the partition that a letter came from, so the recovery stops there",
+            origin->name);
     return true;
 }
 
@@ -85,6 +109,17 @@ void oc_warn_of_recovery(oc_plan *plan, oc_plan_item *item, const oc_findings *f
     const oc_recovery_plan *next = item->recovery;
     if (next->order.deliver != OC_DELIVER_HOOK)
         warn_of_republishing(plan, item, findings);
+    if (findings->backlog.other_groups > 0)
+        oc_item_warn(
+            plan, item,
+            "it passes over %s of groups other than %s. A recovery of each of those groups "
+            "delivers them, or allGroups: true does if it is set now",
+            oc_plural(plan->arena, findings->backlog.other_groups, "dead letter"),
+            next->order.group);
+    if (findings->taken_from_others > 0)
+        oc_item_warn(
+            plan, item, "it also delivers %s of groups other than %s, which it does not wait for",
+            oc_plural(plan->arena, findings->taken_from_others, "dead letter"), next->order.group);
     if (findings->spread_keys > 0)
         oc_item_warn(plan, item,
                      "the records of %s lie in several partitions, and go in the order of their "

@@ -131,9 +131,8 @@ void oc_run_start(oc_recovery_run *run, const oc_recovery_plan *plan, const char
     state->attempt = oc_text_copy(arena, attempt);
     state->base = plan->recovered;
     state->base.group = oc_text_copy(arena, state->base.group);
-    OC_UNSHARE(arena, state->base.moves);
-    OC_EACH (move, state->base.moves)
-        move->partition = oc_partition_copy(arena, move->partition);
+    state->base.moves = oc_moves_copy(arena, state->base.moves);
+    state->base.backup = oc_commits_copy(arena, state->base.backup);
     state->advance = (oc_advance){0};
     state->ended = false;
     state->findings = NULL; /* The catch-up uses the survey up. */
@@ -154,7 +153,9 @@ static void collect_catch_up(oc_recovery_run *run) {
     run->worker = NULL;
     state->advance = oc_catch_up_advance(run->catch_up, run->lease_arena);
     state->ended = true;
-    bool in_vain = state->advance.fault.reason != OC_REASON_NONE && state->advance.delivered == 0;
+    state->ended_at = oc_clock_uptime();
+    bool in_vain = state->advance.fault.reason != OC_REASON_NONE &&
+                   oc_letters_total(state->advance.done).delivered == 0;
     state->setbacks = in_vain ? state->setbacks + 1 : 0;
     drop_work(run);
 }

@@ -5,7 +5,7 @@
 #include "letter.h"
 
 /* Headers can hold anything, so the names that are kept and shown have bounds. */
-enum { MOST_NAMES = 1000, LONGEST_NAME = 255, MOST_SHOWN = 10, COPY_OVERHEAD = 16 };
+enum { MOST_NAMES = 1000, LONGEST_NAME = 255, COPY_OVERHEAD = 16 };
 
 oc_census oc_census_new(const oc_recovery_order *order, oc_spans spans, oc_arena *arena) {
     oc_census census = {.order = order, .arena = arena};
@@ -87,39 +87,35 @@ void oc_census_add(oc_census *census, const oc_message *letter) {
     size_t index = oc_census_index(census, letter->partition);
     oc_census_partition *partition = &census->partitions.items[index];
     bool skipped = oc_letter_is_skipped(letter, census->order);
+    bool foreign = oc_letter_names_another_group(letter, census->order);
+    bool passed_over = foreign && !census->order->all_groups;
+    oc_letter_count count = {!passed_over && !skipped, !passed_over && skipped};
     if (letter->offset < partition->span.from) {
-        census->totals.uncounted += !skipped;
-        census->totals.uncounted_skips += skipped;
+        partition->uncounted = oc_letters_add(partition->uncounted, count);
         return;
     }
+    partition->left = oc_letters_add(partition->left, count);
     partition->bytes += (int64_t)oc_letter_size(letter);
+    if (passed_over) {
+        census->totals.backlog.other_groups++;
+        return;
+    }
+    census->totals.taken_from_others += foreign && !skipped;
     if (letter->key.data != NULL) {
         const oc_key *key =
             oc_keys_note(&census->keys, letter->key, index, letter->offset, census->arena);
         if (key->last.partition != index)
             join(census, key->last.partition, index);
     }
-    if (skipped)
-        census->totals.skipped++;
-    else
+    if (!skipped)
         describe(census, letter, (oc_offset){partition->span.partition, letter->offset});
-}
-
-static int commonest_first(const void *a, const void *b) {
-    const oc_tally *left = a, *right = b;
-    if (left->count != right->count)
-        return left->count > right->count ? -1 : 1;
-    return strcmp(left->name, right->name);
 }
 
 static oc_tallies commonest(const oc_share_table *table, oc_arena *arena) {
     oc_tallies tallies = {0};
     OC_EACH (share, table->shares)
-        OC_PUSH(arena, tallies,
-                (oc_tally){oc_text_clean(arena, (*share)->name, LONGEST_NAME), (*share)->count});
-    OC_SORT(tallies, commonest_first);
-    tallies.len = OC_MIN(tallies.len, (size_t)MOST_SHOWN);
-    return tallies;
+        OC_PUSH(arena, tallies, (oc_tally){oc_text_copy(arena, (*share)->name), (*share)->count});
+    return oc_tallies_commonest(tallies);
 }
 
 static oc_share copy_share(oc_share share, oc_arena *arena) {
@@ -133,9 +129,10 @@ oc_findings oc_census_findings(const oc_census *census, oc_arena *arena) {
     OC_EACH (partition, census->partitions) {
         OC_PUSH(arena, findings.spans, partition->span);
         OC_LAST(findings.spans)->partition = oc_partition_copy(arena, partition->span.partition);
+        OC_PUSH(arena, findings.left, partition->left);
+        OC_PUSH(arena, findings.uncounted, partition->uncounted);
     }
     findings.backlog.keys = (int64_t)census->keys.len;
-    findings.backlog.origins = commonest(&census->origins, arena);
     findings.backlog.errors = commonest(&census->errors, arena);
     findings.spread_keys = census->keys.spread;
     findings.orphans = copy_share(findings.orphans, arena);

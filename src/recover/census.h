@@ -9,6 +9,7 @@ typedef struct {
     oc_span span;
     int64_t bytes; /* That its records take in memory. */
     size_t joined; /* A partition that shares a key with it and comes earlier, or itself. */
+    oc_letter_count left, uncounted;
 } oc_census_partition;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "gate.h"
 
+#include "letter.h"
 #include "offsetctl/clock.h"
 #include "scan.h"
 
@@ -14,12 +15,10 @@ void oc_gate_init(oc_gate *gate, oc_census *census, oc_broker *broker,
                   const oc_clearance *clearance, oc_arena *arena) {
     *gate = (oc_gate){.census = census,
                       .broker = broker,
+                      .main_commits = oc_commits_copy(arena, clearance->main_commits),
                       .started = oc_clock_uptime(),
                       .topic_id = oc_text_copy(arena, clearance->topic_id)};
     pthread_mutex_init(&gate->lock, NULL);
-    OC_EACH (commit, clearance->main_commits)
-        OC_PUSH(arena, gate->main_commits,
-                (oc_offset){oc_partition_copy(arena, commit->partition), commit->offset});
     OC_EACH (partition, census->partitions)
         OC_PUSH(arena, gate->beyond,
                 (oc_span){partition->span.partition, partition->span.end, partition->span.end});
@@ -29,16 +28,24 @@ void oc_gate_destroy(oc_gate *gate) {
     pthread_mutex_destroy(&gate->lock);
 }
 
-static void close_with(oc_gate *gate, const oc_error *err) {
+static void close_with(oc_gate *gate, oc_offset place, const oc_error *err) {
     if (gate->fault.reason == OC_REASON_NONE ||
-        (oc_recovery_has_failed(err->reason) && !oc_recovery_has_failed(gate->fault.reason)))
+        (oc_recovery_has_failed(err->reason) && !oc_recovery_has_failed(gate->fault.reason))) {
         gate->fault = *err;
+        gate->stopped_at = place;
+    }
     gate->closed = true;
 }
 
 void oc_gate_fail(oc_gate *gate, const oc_error *err) {
     pthread_mutex_lock(&gate->lock);
-    close_with(gate, err);
+    close_with(gate, (oc_offset){0}, err);
+    pthread_mutex_unlock(&gate->lock);
+}
+
+void oc_gate_fail_at(oc_gate *gate, const oc_message *letter, const oc_error *err) {
+    pthread_mutex_lock(&gate->lock);
+    close_with(gate, (oc_offset){letter->partition, letter->offset}, err);
     pthread_mutex_unlock(&gate->lock);
 }
 
@@ -52,9 +59,11 @@ static int check_fault(oc_fault fault, oc_error *err) {
 
 /* Commits that vanish have only expired. */
 static bool has_committed(oc_offsets now, oc_offsets before) {
-    OC_EACH (commit, now)
-        if (oc_offsets_find(before, commit->partition) != commit->offset)
+    OC_EACH (commit, now) {
+        oc_offset was = oc_commit_of(before, commit->partition);
+        if (was.offset != commit->offset || !oc_commit_data_equal(was.data, commit->data))
             return true;
+    }
     return false;
 }
 
@@ -81,7 +90,7 @@ static int mark_later_keys(oc_gate *gate, oc_error *err) {
         result = oc_scan_next(&letter, &scan, err);
         oc_key *key =
             result == OC_READ_MESSAGE ? oc_keys_find(&gate->census->keys, letter.key) : NULL;
-        if (key != NULL)
+        if (key != NULL && !oc_letter_is_passed_over(&letter, gate->census->order))
             key->has_later_letters = true;
     }
     oc_scan_close(&scan);
@@ -124,7 +133,7 @@ static void look(oc_gate *gate, bool at_topic, bool at_group) {
     gate->disturbed = (at_topic && check_later_letters(gate, scratch, &err) < 0) ||
                       (at_group && check_main_group(gate, scratch, &err) < 0);
     if (gate->disturbed)
-        close_with(gate, &err);
+        close_with(gate, (oc_offset){0}, &err);
     oc_arena_free(scratch);
 }
 
@@ -148,7 +157,7 @@ static oc_duration take_turn(oc_gate *gate, oc_duration now) {
     if (gate->next_turn > now * MICROS)
         return (gate->next_turn + MICROS - 1) / MICROS - now;
     gate->next_turn =
-        OC_MAX(gate->next_turn, (now - BURST_MS) * MICROS) + (OC_SECOND * MICROS + rate - 1) / rate;
+        OC_MAX(gate->next_turn, (now - BURST_MS) * MICROS) + (OC_SECOND * MICROS - 1) / rate + 1;
     return 0;
 }
 

@@ -17,9 +17,11 @@ typedef struct {
     atomic_bool halted;
     atomic_bool closed; /* For good: it was halted, or has a fault. */
     atomic_size_t looks_at_topic;
+    _Atomic int64_t failed_unblocks; /* Of skipped letters. */
 
     pthread_mutex_t lock; /* For the broker, the keys' marks, and all below. */
     oc_error fault;
+    oc_offset stopped_at;      /* The letter that the fault is about, if any. */
     oc_duration trusted_until; /* When to look at the cluster again. */
     oc_duration started, spent_looking;
     bool disturbed;    /* A look has failed, so no key is known to be clear. */
@@ -34,6 +36,7 @@ void oc_gate_destroy(oc_gate *gate);
 
 /* Closes it. The first fault is kept, unless a later one needs a person and it does not. */
 void oc_gate_fail(oc_gate *gate, const oc_error *err);
+void oc_gate_fail_at(oc_gate *gate, const oc_message *letter, const oc_error *err);
 bool oc_gate_has_permit(const oc_gate *gate);
 
 /* Waits for the next record's turn. False if that is not before `until`, or must not be sent. */

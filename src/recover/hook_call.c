@@ -44,6 +44,16 @@ static const char *headers_text(oc_headers headers, oc_arena *arena) {
     return oc_capture_end(&capture, arena).data;
 }
 
+static oc_bytes original_group(const oc_message *letter, oc_arena *arena) {
+    oc_letter_group group = oc_letter_group_of(letter);
+    if (group.name.len == 0)
+        return (oc_bytes){0};
+    if (!group.is_connector)
+        return group.name;
+    return oc_bytes_of(
+        oc_format(arena, OC_CONNECT_GROUP_PREFIX "%.*s", (int)group.name.len, group.name.data));
+}
+
 static call begin(const oc_hook_config *hook, const char *verb, const oc_message *letter,
                   const oc_recovery_order *order, oc_arena *arena) {
     call self = {{.config = &hook->action, .timeout = hook->timeout}, arena};
@@ -53,6 +63,7 @@ static call begin(const oc_hook_config *hook, const char *verb, const oc_message
     say(&self, NULL, "OFFSETCTL_HOOK", hook->name);
     say(&self, NULL, "OFFSETCTL_CLUSTER", order->cluster);
     say(&self, NULL, "OFFSETCTL_GROUP", order->group);
+    say(&self, "Offsetctl-Group", NULL, encoded(oc_bytes_of(order->group), arena));
     say(&self, NULL, "OFFSETCTL_KEY", as_variable(letter->key, arena));
     say(&self, "Offsetctl-Key", "OFFSETCTL_KEY_ENCODED", encoded(letter->key, arena));
     return self;
@@ -62,13 +73,16 @@ oc_action oc_deliver_call(const oc_message *letter, const oc_recovery_order *ord
                           oc_arena *arena) {
     call self = begin(order->deliver_hook, "deliver", letter, order, arena);
     self.action.body = letter->value;
-    say(&self, "Idempotency-Key", "OFFSETCTL_IDEMPOTENCY_KEY", oc_letter_id(letter, arena));
+    say(&self, "Idempotency-Key", "OFFSETCTL_IDEMPOTENCY_KEY", oc_letter_id(letter, order, arena));
     say(&self, "Offsetctl-Null-Value", "OFFSETCTL_NULL_VALUE",
         letter->value.data == NULL ? "true" : NULL);
     say(&self, "Offsetctl-Timestamp", "OFFSETCTL_TIMESTAMP",
         letter->time > 0 ? oc_format(arena, "%" PRId64, letter->time) : NULL);
     say(&self, "Offsetctl-Original-Topic", "OFFSETCTL_ORIGINAL_TOPIC",
         as_variable(oc_letter_origin(letter, order->broker_kind).topic, arena));
+    oc_bytes group = original_group(letter, arena);
+    say(&self, "Offsetctl-Original-Group", NULL, encoded(group, arena));
+    say(&self, NULL, "OFFSETCTL_ORIGINAL_GROUP", as_variable(group, arena));
     say(&self, "Offsetctl-Headers", "OFFSETCTL_HEADERS",
         headers_text(oc_letter_own_headers(letter, order, arena), arena));
     return self.action;
@@ -80,6 +94,6 @@ oc_action oc_unblock_call(const oc_message *letter, const oc_recovery_order *ord
     self.action.body = letter->key;
     /* A service that takes both calls must not drop this one as a repeat of the delivery. */
     say(&self, "Idempotency-Key", "OFFSETCTL_IDEMPOTENCY_KEY",
-        oc_format(arena, "%s/unblock", oc_letter_id(letter, arena)));
+        oc_format(arena, "%s/unblock", oc_letter_id(letter, order, arena)));
     return self.action;
 }

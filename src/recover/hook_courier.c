@@ -4,6 +4,7 @@
 #include "hook_call.h"
 #include "letter.h"
 #include "offsetctl/clock.h"
+#include "offsetctl/log.h"
 #include "offsetctl/system.h"
 #include "redis.h"
 
@@ -35,16 +36,23 @@ struct hook_courier {
     oc_duration until;
 };
 
-static void note_failure(lane *self, const oc_message *letter, oc_duration retry_after,
-                         oc_error *err, oc_arena *arena) {
-    if (self->failures < OC_COUNT(retry_pauses)) {
-        oc_duration pause = OC_MAX(retry_pauses[self->failures], retry_after);
-        self->retry_at = oc_clock_uptime() + OC_MIN(pause, LONGEST_RETRY_PAUSE);
-        self->failures++;
-        return;
-    }
+static void pause_before_retry(lane *self, oc_duration retry_after) {
+    oc_duration pause = OC_MAX(retry_pauses[self->failures], retry_after);
+    self->retry_at = oc_clock_uptime() + OC_MIN(pause, LONGEST_RETRY_PAUSE);
+    self->failures++;
+}
+
+/* True if the recovery goes on all the same. `skip` must get past any letter, also one whose key no
+ * hook can take, and a key that stays blocked loses no record. */
+static bool give_up(lane *self, const oc_message *letter, oc_error *err, oc_arena *arena) {
     const oc_recovery_order *order = self->courier->order;
     const char *place = oc_place_text(arena, (oc_offset){letter->partition, letter->offset});
+    if (oc_letter_is_skipped(letter, order)) {
+        oc_log(OC_LOG_WARNING, "%s: the key of %s stays blocked: %s", order->name, place,
+               err->message);
+        self->courier->gate->failed_unblocks++;
+        return true;
+    }
     if (self->delivered)
         oc_error_prefix(err, "stopped at %s: the hook %s did not unblock its key", place,
                         order->unblock_hook->name);
@@ -52,9 +60,11 @@ static void note_failure(lane *self, const oc_message *letter, oc_duration retry
         oc_error_prefix(err, "stopped at %s: the hook %s did not take it", place,
                         order->deliver_hook->name);
     err->reason = self->delivered ? OC_REASON_UNBLOCK_FAILED : OC_REASON_DELIVERY_FAILED;
-    oc_gate_fail(self->courier->gate, err);
+    oc_gate_fail_at(self->courier->gate, letter, err);
+    return false;
 }
 
+/* True once the call needs no repeating. */
 static bool call_hook(lane *self, const oc_message *letter, oc_arena *arena) {
     const oc_recovery_order *order = self->courier->order;
     oc_action_failure failure = {0};
@@ -67,11 +77,12 @@ static bool call_hook(lane *self, const oc_message *letter, oc_arena *arena) {
                                            : oc_deliver_call(letter, order, arena);
         rc = oc_action_run(&failure, &action, self->http, arena, &err);
     }
-    if (rc < 0)
-        note_failure(self, letter, failure.retry_after, &err, arena);
-    else
-        self->failures = 0;
-    return rc == 0;
+    if (rc < 0 && self->failures < OC_COUNT(retry_pauses)) {
+        pause_before_retry(self, failure.retry_after);
+        return false;
+    }
+    self->failures = 0;
+    return rc == 0 || give_up(self, letter, &err, arena);
 }
 
 static bool deliver_letter(lane *self, const oc_message *letter, oc_arena *arena) {

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "offsetctl/clock.h"
+#include "offsetctl/log.h"
 #include "offsetctl/recover.h"
 #include "offsetctl/stream.h"
 
@@ -61,6 +62,22 @@ static int exchange(void **reply, oc_redis *redis, oc_bytes request, oc_error *e
     return 0;
 }
 
+/* The text of an error may quote the key, so only the log gets it. */
+static int refusal(const char *verb, const redisReply *reply, oc_error *err) {
+    static const char *const codes[] = {"NOAUTH", "WRONGPASS", "NOPERM", "WRONGTYPE", "READONLY",
+                                        "MOVED",  "LOADING",   "OOM",    "BUSY"};
+    if (reply->type != REDIS_REPLY_ERROR)
+        return oc_fail(err, OC_REASON_HOOK_FAILED, "Redis answered %s with something unexpected",
+                       verb);
+    oc_log(OC_LOG_WARNING, "Redis answered %s with: %s", verb, reply->str);
+    const char *code = "an error";
+    for (size_t i = 0; i < OC_COUNT(codes); i++)
+        if (oc_starts_with(reply->str, codes[i]))
+            code = codes[i];
+    return oc_fail(err, OC_REASON_HOOK_FAILED, "Redis answered %s with %s; the log has the rest",
+                   verb, code);
+}
+
 /* Each argument travels with its length, so no key can become a command. One that has no value is
  * left out. */
 static int command(oc_redis *redis, const char *verb, oc_bytes first, oc_bytes second, int expected,
@@ -81,8 +98,7 @@ static int command(oc_redis *redis, const char *verb, oc_bytes first, oc_bytes s
     int rc = exchange(&answer, redis, (oc_bytes){request, (size_t)len}, err);
     const redisReply *reply = answer;
     if (rc == 0 && reply->type != expected)
-        rc = oc_fail(err, OC_REASON_HOOK_FAILED, "Redis answered %s with: %.200s", verb,
-                     reply->type == REDIS_REPLY_ERROR ? reply->str : "something unexpected");
+        rc = refusal(verb, reply, err);
     freeReplyObject(answer);
     redisFreeCommand(request);
     return rc;

@@ -42,7 +42,7 @@ static void fail_at(republisher *self, size_t track, size_t index, oc_error *err
         err->reason = OC_REASON_DELIVERY_FAILED;
     /* What fails after the first may do so only because of it. */
     if (!self->gate->closed)
-        oc_gate_fail(self->gate, err);
+        oc_gate_fail_at(self->gate, letter, err);
 }
 
 static void on_sent(void *context, uint64_t tag, oc_fault fault) {
@@ -69,8 +69,7 @@ static int choose_target(target **out, int32_t *partition, const republisher *se
             each->name[to.topic.len] == '\0')
             return 0;
     }
-    return oc_fail(err, OC_REASON_DELIVERY_FAILED, "its topic %.*s is not among those checked",
-                   (int)to.topic.len, to.topic.data);
+    return oc_fail(err, OC_REASON_DELIVERY_FAILED, "its original topic is not among those checked");
 }
 
 static int make_copy(oc_message *out, target **to, const republisher *self,
@@ -80,8 +79,9 @@ static int make_copy(oc_message *out, target **to, const republisher *self,
         return -1;
     out->partition.topic = (*to)->name;
     out->headers = oc_letter_own_headers(letter, self->order, arena);
-    OC_PUSH(arena, out->headers,
-            (oc_header){OC_LETTER_ID_HEADER, oc_bytes_of(oc_letter_id(letter, arena))});
+    OC_PUSH(
+        arena, out->headers,
+        (oc_header){OC_LETTER_ID_HEADER, oc_bytes_of(oc_letter_id(letter, self->order, arena))});
     return 0;
 }
 

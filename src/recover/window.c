@@ -123,10 +123,12 @@ static void empty(oc_track *track, int64_t read_to) {
                         .skipped = track->skipped};
 }
 
-/* Gives the bytes that it takes. */
+/* Gives its size. One that is passed over counts too, so that a fill never reads for long. */
 static int64_t add_letter(oc_window *window, size_t index, const oc_message *letter) {
     oc_track *track = &window->tracks.items[index];
     size_t size = oc_letter_size(letter);
+    if (oc_letter_is_passed_over(letter, window->census->order))
+        return (int64_t)size;
     OC_PUSH(track->arena, track->letters, copy_letter(letter, size, track->arena));
     OC_LAST(track->letters)->partition = span_of(window, index)->partition;
     return (int64_t)size;

@@ -76,10 +76,10 @@ static oc_status skipping_first(oc_arena *arena, const oc_status *status) {
     oc_status reordered = *status;
     reordered.moves = (oc_moves){0};
     OC_EACH (move, status->moves)
-        if (oc_move_skipped(move) > 0)
+        if (oc_row_skipped(status->kind, move) > 0)
             OC_PUSH(arena, reordered.moves, *move);
     OC_EACH (move, status->moves)
-        if (oc_move_skipped(move) == 0)
+        if (oc_row_skipped(status->kind, move) == 0)
             OC_PUSH(arena, reordered.moves, *move);
     return reordered;
 }

@@ -71,6 +71,7 @@ static const oc_record *copy_record(oc_record record) {
     keep_outbox(&record.outbox);
     keep_seen(&record.seen);
     keep(&record.recovered.group);
+    record.recovered.backup = oc_commits_copy(arena, record.recovered.backup);
     record.recovered.moves = oc_moves_copy(arena, record.recovered.moves);
     OC_UNSHARE(arena, record.earlier_backups);
     OC_EACH (backup, record.earlier_backups)

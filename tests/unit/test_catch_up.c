@@ -59,6 +59,10 @@ oc_duration oc_clock_uptime(void) {
     return world.now;
 }
 
+oc_time oc_clock_now(void) {
+    return world.now;
+}
+
 void oc_clock_sleep(oc_duration duration) {
     world.now += OC_MAX(duration, 0);
 }
@@ -246,8 +250,15 @@ static void order_holds_when_the_records_outgrow_the_window(void **state) {
 static void the_rate_holds_for_all_partitions_together(void **state) {
     start_world(2, 60, false);
     oc_advance advance = attempt(2);
-    assert_true(advance.delivered > 40);
-    assert_int_in_range(world.now, (advance.delivered - 1) * 500 - 20, advance.delivered * 600);
+    int64_t delivered = oc_letters_total(advance.done).delivered;
+    assert_true(delivered > 40);
+    assert_int_in_range(world.now, (delivered - 1) * 500 - 20, delivered * 600);
+}
+
+static void the_largest_rate_does_not_overflow(void **state) {
+    start_world(2, 60, false);
+    assert_true(attempt(INT64_MAX).complete);
+    assert_recovered();
 }
 
 int main(void) {
@@ -255,6 +266,6 @@ int main(void) {
         TEST(no_fault_loses_a_record_or_clears_a_flag_early),
         TEST(a_key_that_is_parked_again_stays_blocked_however_dear_a_look_is),
         TEST(order_holds_when_the_records_outgrow_the_window),
-        TEST(the_rate_holds_for_all_partitions_together)};
+        TEST(the_largest_rate_does_not_overflow), TEST(the_rate_holds_for_all_partitions_together)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

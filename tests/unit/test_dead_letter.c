@@ -29,6 +29,9 @@ static void origins_follow_each_framework(void **state) {
         {{HEADER("__connect.errors.topic", "t"), HEADER("__connect.errors.partition", "1234")},
          "t/1234"},
         {{HEADER("__streams.errors.topic", "t"), HEADER("__streams.errors.partition", "0")}, "t/0"},
+        {{HEADER("source_topic", "t"), HEADER("source_partition", "4")}, "t/4"},
+        {{HEADER("original_topic", "t"), HEADER("original_partition", "5")}, "t/5"},
+        {{HEADER("x-original-topic", "t"), HEADER("source_topic", "forwarded")}, "t/-1"},
         /* The newest of two failures: last for Spring, first for SmallRye. */
         {{HEADER("kafka_dlt-original-topic", "old"), HEADER("kafka_dlt-original-topic", "new")},
          "new/-1"},
@@ -60,6 +63,64 @@ static void origins_follow_each_framework(void **state) {
         assert_string_equal(oc_format(test_arena, "%s/%d", topic, origin.partition),
                             cases[i].origin);
     }
+}
+
+static void a_letter_belongs_to_the_group_that_it_last_failed_in(void **state) {
+#define SPRING(group) HEADER("kafka_dlt-original-consumer-group", group)
+#define CONNECTOR(name) HEADER("__connect.errors.connector.name", name)
+    static const struct {
+        oc_header headers[MOST_HEADERS];
+        const char *group;
+        bool passed_over;
+    } cases[] = {
+        {{{0}}, "a", false},
+        {{SPRING("")}, "a", false},
+        {{SPRING("a")}, "a", false},
+        {{SPRING("ab")}, "a", true},
+        {{SPRING("a")}, "connect-a", true},
+        {{SPRING("b"), SPRING("a")}, "a", false},
+        {{SPRING("a"), CONNECTOR("b")}, "a", true},
+        {{CONNECTOR("a")}, "connect-a", false},
+        {{CONNECTOR("a")}, "a", false},
+        {{CONNECTOR("b")}, "connect-a", true},
+        {{HEADER("source_topic", "t"), HEADER("source_consumer_group", "b")}, "a", true},
+        /* Karafka only forwarded it, and another framework then failed on it. */
+        {{HEADER("source_topic", "t"), HEADER("source_consumer_group", "b"),
+          HEADER("x-original-topic", "u")},
+         "a",
+         false},
+    };
+    for (size_t i = 0; i < OC_COUNT(cases); i++) {
+        oc_message letter = letter_with(cases[i].headers);
+        oc_recovery_order order = {.group = cases[i].group};
+        assert_int_equal(oc_letter_is_passed_over(&letter, &order), cases[i].passed_over);
+    }
+}
+
+static const char *error_shown(const char *header) {
+    oc_message letter = letter_with((oc_header[]){{"x-exception-fqcn", oc_bytes_of(header)}, {0}});
+    oc_bytes error = oc_letter_error(&letter);
+    return oc_text_slice(test_arena, error.data, error.len);
+}
+
+static void only_the_name_of_a_class_is_shown_as_an_error(void **state) {
+    static const char *const classes[] = {"Timeout", "com.s3.Client$Http404Exception"};
+    static const char *const others[] = {"Bad card", "ann@example.com", "Card4111111111111111",
+                                         "ann.lee",  "Order-17",        "x."};
+    for (size_t i = 0; i < OC_COUNT(classes); i++)
+        assert_string_equal(error_shown(classes[i]), classes[i]);
+    for (size_t i = 0; i < OC_COUNT(others); i++)
+        assert_string_equal(error_shown(others[i]), OC_UNKNOWN_NAME);
+}
+
+static void letters_of_one_place_differ_by_topic_or_by_time(void **state) {
+    oc_message letter = {.partition = {.topic = "dlq", .id = 1}, .offset = 17, .time = 1000};
+    oc_recovery_order order = {.topic_hash = 1}, recreated = {.topic_hash = 2};
+    const char *id = oc_letter_id(&letter, &order, test_arena);
+    assert_true(oc_starts_with(id, "dlq/1/17/"));
+    assert_string_not_equal(oc_letter_id(&letter, &recreated, test_arena), id);
+    letter.time++;
+    assert_string_not_equal(oc_letter_id(&letter, &order, test_arena), id);
 }
 
 static const char *own_names(const oc_header *headers, oc_recovery_order order) {
@@ -104,7 +165,6 @@ static void a_hook_can_tell_null_from_empty(void **state) {
 
     oc_properties said = oc_deliver_call(&letter, &order, test_arena).headers;
     assert_string_equal(fact(said, "Offsetctl-Headers"), "a%20b=1%262&empty=&null");
-    assert_string_equal(fact(said, "Idempotency-Key"), "dlq/1/17");
     assert_string_equal(fact(said, "Offsetctl-Null-Value"), "true");
     assert_null(fact(said, "Offsetctl-Key"));
 
@@ -173,6 +233,9 @@ static void redis_urls_are_read_as_its_own_client_does(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(origins_follow_each_framework),
+                                       TEST(a_letter_belongs_to_the_group_that_it_last_failed_in),
+                                       TEST(only_the_name_of_a_class_is_shown_as_an_error),
+                                       TEST(letters_of_one_place_differ_by_topic_or_by_time),
                                        TEST(only_the_headers_of_the_failure_are_dropped),
                                        TEST(a_hook_can_tell_null_from_empty),
                                        TEST(a_command_never_gets_half_a_key),

@@ -31,6 +31,8 @@ static oc_recovery_state state_of(const given *g, const char *digest) {
     if (g->surveyed_to > 0) {
         oc_findings *findings = OC_NEW(test_arena, oc_findings);
         OC_PUSH(test_arena, findings->spans, (oc_span){{"d", NULL, 0}, 0, g->surveyed_to});
+        OC_PUSH(test_arena, findings->left, (oc_letter_count){0});
+        OC_PUSH(test_arena, findings->uncounted, (oc_letter_count){0});
         state.findings = findings;
     }
     return state;

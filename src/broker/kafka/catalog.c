@@ -175,6 +175,7 @@ static rd_kafka_resp_err_t receive_settings(oc_kafka_call *call, rd_kafka_event_
         if (topic == NULL)
             continue;
         const char *policy = setting(resources[i], "cleanup.policy");
+        topic->settings_read = *policy != '\0';
         topic->compacted = strstr(policy, "compact") != NULL;
         if (strstr(policy, "delete") != NULL)
             topic->retention = positive_setting(resources[i], "retention.ms");

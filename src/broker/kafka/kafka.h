@@ -25,7 +25,7 @@ typedef struct {
     OC_VEC(int32_t) leaders; /* By partition; -1 where there is none. */
 
     /* From oc_kafka_read_settings(); zero where we may not read them. */
-    bool compacted;
+    bool settings_read, compacted;
     oc_duration retention;
     int64_t largest_batch;
 } oc_kafka_topic;

@@ -2,19 +2,29 @@
 #include "fetcher.h"
 #include "offsetctl/clock.h"
 
-/* The library keeps some hundred bytes for each record of a fetch, so fetches stay small. */
+/* The library unpacks a whole fetch at once, and records can pack a few thousand to one. So a
+ * reader begins with small fetches, and goes on with larger ones once it has seen what they unpack
+ * to. The largest are still small, since the library keeps some hundred bytes for each record. */
+enum { FIRST_FETCH = 16 * 1024, LARGEST_FETCH = 2 * 1024 * 1024, MOST_UNPACKED = 16 * 1024 * 1024 };
+enum { TRIAL_FETCHES = 16, WORTHWHILE_GROWTH = 4, RECORD_OVERHEAD = 300 };
+
 static const oc_property reader_defaults[] = {{"fetch.wait.max.ms", "50"},
-                                              {"fetch.max.bytes", "2097152"},
                                               {"queued.min.messages", "10000"},
                                               {"queued.max.messages.kbytes", "8192"},
                                               {NULL, NULL}};
-static const oc_kafka_role reader_role = {RD_KAFKA_CONSUMER, reader_defaults,
-                                          oc_kafka_fetch_settings};
+
+/* What comes between two waits is a fetch, or more than one. */
+typedef struct {
+    int fetches;
+    size_t bytes, most_bytes;
+} fetch_trial;
 
 typedef struct {
     oc_reader reader;
     oc_arena *arena;
     oc_kafka_client client;
+    oc_kafka_role role;
+    fetch_trial trial;
     oc_kafka_fetcher fetcher;        /* Each cursor's owner is what is left of its span. */
     OC_VEC(oc_kafka_cursor *) ended; /* Spans whose end is still to be reported. */
     size_t open;
@@ -22,6 +32,40 @@ typedef struct {
     oc_duration silence; /* Time spent waiting since the last record; the caller's is left out. */
     oc_error failure;
 } kafka_reader;
+
+static void set_fetch_size(kafka_reader *self, size_t size) {
+    /* A batch that is larger still comes whole. The library wants the first not above the second.
+     */
+    const oc_property sizes[] = {{"message.max.bytes", oc_format(self->arena, "%zu", size)},
+                                 {"fetch.max.bytes", oc_format(self->arena, "%zu", size)}};
+    oc_properties fixed = {0};
+    for (size_t i = 0; i < OC_COUNT(sizes); i++)
+        OC_PUSH(self->arena, fixed, sizes[i]);
+    for (const oc_property *each = oc_kafka_fetch_settings; each->key != NULL; each++)
+        OC_PUSH(self->arena, fixed, *each);
+    OC_PUSH(self->arena, fixed, (oc_property){NULL, NULL});
+    self->role = (oc_kafka_role){RD_KAFKA_CONSUMER, reader_defaults, fixed.items};
+}
+
+/* Called whenever the reader has to wait. Another size takes another connection. */
+static void adapt_fetch_size(kafka_reader *self) {
+    fetch_trial *trial = &self->trial;
+    if (trial->bytes == 0 || trial->fetches == TRIAL_FETCHES)
+        return;
+    trial->most_bytes = OC_MAX(trial->most_bytes, trial->bytes);
+    trial->bytes = 0;
+    size_t growth = MOST_UNPACKED / trial->most_bytes;
+    if (++trial->fetches < TRIAL_FETCHES || growth < WORTHWHILE_GROWTH)
+        return;
+    oc_kafka_fetch_close(&self->fetcher);
+    set_fetch_size(self, OC_MIN(FIRST_FETCH * growth, (size_t)LARGEST_FETCH));
+    OC_EACH (cursor, self->fetcher.cursors) {
+        const oc_span *left = cursor->owner;
+        if (left->from < left->end &&
+            oc_kafka_fetch_start(&self->fetcher, cursor, left->from, &self->failure) < 0)
+            return;
+    }
+}
 
 static void end_span(kafka_reader *self, oc_kafka_cursor *cursor) {
     OC_PUSH(self->arena, self->ended, cursor);
@@ -42,7 +86,9 @@ static int lend(oc_message *out, kafka_reader *self, const oc_kafka_fetched *fet
         size_t len = 0;
         rd_kafka_header_get_all(headers, i, &name, &value, &len);
         OC_PUSH(self->arena, self->headers, (oc_header){name, {value, len}});
+        self->trial.bytes += len;
     }
+    self->trial.bytes += RECORD_OVERHEAD + message->key_len + message->len;
     *out = (oc_message){.partition = fetched->cursor->partition,
                         .offset = message->offset,
                         .time = oc_kafka_record_time(message),
@@ -102,6 +148,9 @@ static oc_read_result next(oc_message *out, oc_reader *reader, oc_duration wait,
         oc_kafka_fetched fetched;
         idle = !oc_kafka_fetch_next(&fetched, &self->fetcher, 0);
         if (idle) {
+            adapt_fetch_size(self);
+            if (self->failure.reason != OC_REASON_NONE)
+                break;
             start = start > 0 ? start : oc_clock_uptime();
             idle = !oc_kafka_fetch_next(&fetched, &self->fetcher, start + wait);
         }
@@ -163,7 +212,8 @@ int oc_kafka_open_reader(oc_reader **out, oc_broker *broker, oc_spans spans, oc_
     self->reader = (oc_reader){.next = next, .close = close_reader};
     self->arena = arena;
     self->client.cluster = &((oc_kafka *)broker)->cluster;
-    self->client.role = &reader_role;
+    self->client.role = &self->role;
+    set_fetch_size(self, FIRST_FETCH);
     self->fetcher.client = &self->client;
     *out = NULL;
     if (check_spans(broker, spans, arena, err) < 0 || start_spans(self, spans, err) < 0) {

@@ -58,8 +58,16 @@ static int explain(const kafka_sender *self, const char *topic, rd_kafka_resp_er
                    oc_error *err) {
     bool dropped = error == RD_KAFKA_RESP_ERR__PURGE_QUEUE || error == RD_KAFKA_RESP_ERR__FATAL ||
                    error == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT;
-    if (oc_kafka_is_denial(error) ||
-        (dropped && oc_kafka_is_denial(rd_kafka_fatal_error(self->producer.handle, NULL, 0))))
+    rd_kafka_resp_err_t cause =
+        dropped ? rd_kafka_fatal_error(self->producer.handle, NULL, 0) : error;
+    if (cause == RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED)
+        return oc_fail(
+            err, OC_REASON_NOT_AUTHORIZED,
+            "not authorized to write to topic \"%s\" as an idempotent producer; grant Write "
+            "on it, and before Kafka 2.8 also IdempotentWrite on the cluster (with MSK's IAM, "
+            "kafka-cluster:WriteDataIdempotently)",
+            topic);
+    if (oc_kafka_is_denial(cause))
         return oc_fail(err, OC_REASON_NOT_AUTHORIZED,
                        "not authorized to write to topic \"%s\"; grant Write on it", topic);
     if (error == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT || oc_kafka_is_cut_off(&self->producer))
@@ -225,8 +233,8 @@ static int send_message(oc_sender *sender, const oc_message *message, uint64_t t
         return -1;
     int32_t id = choose_partition(self, to, message);
     if (id >= to->partitions)
-        return oc_fail(err, OC_REASON_UNKNOWN_PARTITION, "topic \"%s\" has no partition %" PRId32,
-                       to->name, id);
+        return oc_fail(err, OC_REASON_UNKNOWN_PARTITION,
+                       "topic \"%s\" does not have the partition that it came from", to->name);
     lane_state *lane = &to->lanes[id];
     if (self->pending % POLL_EVERY == POLL_EVERY - 1)
         serve(self, 0);

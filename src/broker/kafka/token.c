@@ -4,6 +4,7 @@
 
 #include "offsetctl/clock.h"
 #include "offsetctl/json.h"
+#include "offsetctl/log.h"
 #include "offsetctl/secret.h"
 #include "offsetctl/system.h"
 
@@ -44,10 +45,13 @@ static int fetch(oc_kafka_token *token, oc_texts command, oc_duration timeout, o
     oc_process_result result;
     if (oc_process_run(&result, &process, token->arena, err) < 0)
         return -1;
-    if (result.status != 0)
-        return oc_fail(
-            err, OC_REASON_NOT_AUTHORIZED, "it ended with status %d: %s", result.status,
-            oc_text_clean(token->arena, oc_bytes_copy(token->arena, result.errors).data, 400));
+    if (result.status != 0) {
+        /* Our error may go into the ledger or a pull request, which its words must not. */
+        oc_log(OC_LOG_WARNING, "oauth.exec %s ended with status %d: %s", command.items[0],
+               result.status, oc_text_slice(token->arena, result.errors.data, result.errors.len));
+        return oc_fail(err, OC_REASON_NOT_AUTHORIZED,
+                       "it ended with status %d; the log has its answer", result.status);
+    }
     const char *text = oc_text_slice(token->arena, result.out.data, result.out.len);
     text += strspn(text, BLANKS);
     if ((*text == '{' ? parse_response(token, result.out, err) : parse_words(token, text, err)) < 0)

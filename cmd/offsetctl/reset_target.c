@@ -83,6 +83,22 @@ static int read_queue_offset(oc_target *out, const oc_cli *cli, const char *way,
     return oc_draft_number(&out->value, cli, "offset", 0, err);
 }
 
+/* Without force, mqadmin only moves offsets back. */
+static int read_direction(oc_direction *out, const oc_cli *cli, oc_error *err) {
+    const char *way = oc_cli_flag(cli, "direction"), *force = oc_cli_flag(cli, "force");
+    if (force != NULL && strcasecmp(force, "true") != 0) {
+        if (strcasecmp(force, "false") != 0)
+            return oc_fail(err, OC_REASON_USAGE, "--force is true or false");
+        if (way != NULL)
+            return oc_fail(err, OC_REASON_USAGE, "give --force false or --direction, not both");
+        way = "back";
+    }
+    for (*out = OC_DIRECTION_ANY; *out <= OC_DIRECTION_FORWARD; ++*out)
+        if (oc_text_equal(way, oc_direction_name(*out)))
+            return 0;
+    return oc_fail(err, OC_REASON_USAGE, "--direction is back or forward");
+}
+
 int oc_target_from_flags(oc_target *out, const oc_cli *cli, oc_time now, oc_error *err) {
     static const struct {
         const char *flag;
@@ -100,6 +116,8 @@ int oc_target_from_flags(oc_target *out, const oc_cli *cli, oc_time now, oc_erro
     if (oc_draft_one_of(&flag, cli, flags, err) < 0)
         return -1;
     *out = (oc_target){.clamp = oc_cli_flag(cli, "clamp") != NULL};
+    if (read_direction(&out->direction, cli, err) < 0)
+        return -1;
     if (oc_cli_flag(cli, "offset") != NULL)
         return read_queue_offset(out, cli, flag, err);
     for (size_t i = 0; i < OC_COUNT(ways); i++)

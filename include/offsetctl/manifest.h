@@ -28,12 +28,18 @@ typedef enum {
     OC_TARGET_BEFORE    /* name */
 } oc_target_kind;
 
+/* The one way in which a commit may move. */
+typedef enum { OC_DIRECTION_ANY, OC_DIRECTION_BACK, OC_DIRECTION_FORWARD } oc_direction;
+/* "back" or "forward"; NULL for any. */
+const char *oc_direction_name(oc_direction direction);
+
 typedef struct {
     oc_target_kind kind;
     int64_t value;
     const char *name;
-    oc_offsets offsets; /* Sorted, and without repeats. */
-    bool clamp;         /* `outOfRange: clamp` on the target, its topic or its request. */
+    oc_offsets offsets;     /* Sorted, and without repeats. */
+    bool clamp;             /* `outOfRange: clamp` on the target, its topic or its request. */
+    oc_direction direction; /* From the nearest of those three that gives one. */
     oc_position at;
 } oc_target;
 
@@ -65,6 +71,7 @@ typedef struct {
     oc_target to;                  /* Given whenever `topics` is empty, and then not `offsets`. */
     OC_VEC(oc_reset_topic) topics; /* A topic may come twice, with different partitions. */
     bool create_group;
+    bool allow_moved;            /* A forward shift goes on although the commit has moved. */
     oc_time not_before, expires; /* 0 if not given. */
 } oc_reset_spec;
 

@@ -53,6 +53,7 @@ static void add_target(meaning *m, const char *key, oc_target target) {
     add_text(&inner, "name", target.kind == OC_TARGET_FILE ? NULL : target.name);
     add_offsets(&inner, "offset", target.offsets);
     add_number(&inner, "clamp", target.clamp, false);
+    add_text(&inner, "direction", oc_direction_name(target.direction));
     add_text(m, key, hash(&inner));
 }
 
@@ -72,6 +73,7 @@ static void add_reset(meaning *m, const oc_reset_spec *spec) {
         add_text(m, "topic", hash(&inner));
     }
     add_number(m, "createGroup", spec->create_group, false);
+    add_number(m, "allowMoved", spec->allow_moved, false);
     add_number(m, "notBefore", spec->not_before, 0);
     add_number(m, "expires", spec->expires, 0);
 }

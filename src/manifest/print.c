@@ -142,6 +142,13 @@ static void print_topic(const printer *p, bool is_first, const char *name, oc_te
 static void print_reset(const printer *p, const oc_reset_spec *spec) {
     const char *shared = target_value(p, &spec->to);
     print_field(p, "to", shared);
+    /* The spec's direction would also bind an entry that has none. */
+    oc_direction common =
+        spec->topics.len > 0 ? spec->topics.items[0].to.direction : spec->to.direction;
+    OC_EACH (entry, spec->topics)
+        if (entry->to.direction != common)
+            common = OC_DIRECTION_ANY;
+    print_field(p, "direction", oc_direction_name(common));
     OC_EACH (entry, spec->topics) {
         oc_texts pairs = {0}, partitions = {0};
         OC_EACH (partition, entry->partitions)
@@ -149,10 +156,13 @@ static void print_reset(const printer *p, const oc_reset_spec *spec) {
         const char *own = target_value(p, &entry->to);
         add_pair(p, &pairs, "partitions", bracketed(p, "[]", partitions));
         add_pair(p, &pairs, "to", oc_text_equal(own, shared) ? NULL : own);
+        if (common == OC_DIRECTION_ANY)
+            add_pair(p, &pairs, "direction", oc_direction_name(entry->to.direction));
         add_pair(p, &pairs, "expect", offsets_value(p, entry->expect));
         print_topic(p, entry == spec->topics.items, entry->topic.name, pairs);
     }
     print_field(p, "createGroup", spec->create_group ? "true" : NULL);
+    print_field(p, "allowMoved", spec->allow_moved ? "true" : NULL);
     print_field(p, "notBefore", time_value(p, spec->not_before));
     print_field(p, "expires", time_value(p, spec->expires));
 }

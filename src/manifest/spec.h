@@ -19,7 +19,7 @@ extern const oc_type oc_type_name;  /* Of a resource: a const char *. */
 extern const oc_type oc_type_label; /* Of a group, cluster or hook: a const char *. */
 extern const oc_type oc_type_reference, oc_type_topic; /* Each an oc_reference. */
 extern const oc_type oc_type_reason, oc_type_limits, oc_type_drain;
-extern const oc_type oc_type_target, oc_type_clamp;
+extern const oc_type oc_type_target, oc_type_clamp, oc_type_direction;
 extern const oc_type oc_type_partition, oc_type_partitions, oc_type_offsets; /* Sorted. */
 
 /* The rows that every spec has. */

@@ -44,6 +44,9 @@ static int check_rule(const oc_rule *entry, const oc_manifest *manifest, oc_read
                 reader, targets[i]->at,
                 "\"%s\" is for an OffsetReset, which runs once; a rule cannot use it",
                 oc_target_key(kind));
+        if (targets[i]->direction != OC_DIRECTION_ANY)
+            return oc_reject_at(reader, targets[i]->at,
+                                "\"direction\" is for an OffsetReset; a rule cannot use it");
         if (kind != OC_TARGET_NONE && entry->exactly.kind != OC_TARGET_NONE &&
             targets[i] != &entry->exactly)
             return oc_reject_at(reader, targets[i]->at,

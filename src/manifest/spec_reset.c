@@ -14,6 +14,8 @@ static const oc_field topic_fields[] = {
     {"to", &oc_type_target, TOPIC(to), OC_OPTIONAL, "Instead of the request's own target."},
     {"outOfRange", &oc_type_clamp, TOPIC(to.clamp), OC_OPTIONAL,
      "Clamp this topic's target to the log, instead of blocking."},
+    {"direction", &oc_type_direction, TOPIC(to.direction), OC_OPTIONAL,
+     "Move this topic's partitions only back, or only forward."},
     {"expect", &oc_type_offsets, TOPIC(expect), OC_OPTIONAL,
      "Move only while these are still the committed offsets."},
     {0}};
@@ -108,18 +110,24 @@ static int check_overlap(const oc_reset_topic *entry, oc_map *claimed, oc_reader
     return 0;
 }
 
-static int complete_topics(oc_manifest *manifest, bool clamp_all, oc_reader *reader) {
+/* `all` has the options that the spec itself gives to every target. */
+static int complete_topics(oc_manifest *manifest, oc_target all, oc_reader *reader) {
     oc_map claimed = {0};
     size_t offsets = 0;
     if (manifest->reset.topics.len == 0)
         return check_size(manifest->reset.to.offsets.len, &manifest->reset.to, reader);
     OC_EACH (entry, manifest->reset.topics) {
-        bool clamp = entry->to.clamp || clamp_all;
+        bool clamp = entry->to.clamp || all.clamp;
+        oc_direction direction = entry->to.direction;
         if (entry->to.kind == OC_TARGET_NONE)
             entry->to = manifest->reset.to;
         else if (complete_target(&entry->to, manifest, reader) < 0)
             return -1;
         entry->to.clamp |= clamp;
+        if (direction != OC_DIRECTION_ANY)
+            entry->to.direction = direction;
+        else if (entry->to.direction == OC_DIRECTION_ANY)
+            entry->to.direction = all.direction;
         if (entry->to.kind == OC_TARGET_NONE)
             return oc_reject_at(reader, entry->topic.at,
                                 "\"%s\" has no target: add \"to\", here or for the whole request",
@@ -145,7 +153,12 @@ static int finish_spec(void *out, const oc_node *node, oc_reader *reader) {
         return oc_reject(reader, expires, "\"expires\" must be later than \"notBefore\"");
     if (complete_target(&spec->to, manifest, reader) < 0)
         return -1;
-    return complete_topics(manifest, oc_node_get(node, "outOfRange") != NULL, reader);
+    oc_target all = {.clamp = oc_node_get(node, "outOfRange") != NULL};
+    const oc_node *direction = oc_node_get(node, "direction");
+    if (direction != NULL &&
+        oc_read_value(&all.direction, direction, &oc_type_direction, reader) < 0)
+        return -1;
+    return complete_topics(manifest, all, reader);
 }
 
 static const oc_field spec_fields[] = {
@@ -156,6 +169,10 @@ static const oc_field spec_fields[] = {
      "By default, every topic that the group has commits on."},
     {"outOfRange", &oc_type_clamp, OC_SPEC(reset.to.clamp), OC_OPTIONAL,
      "Clamp every target to the log, instead of blocking."},
+    {"direction", &oc_type_direction, OC_SPEC(reset.to.direction), OC_OPTIONAL,
+     "Leave a partition where it is, if it would move the other way. A replay needs back."},
+    {"allowMoved", &oc_type_bool, OC_SPEC(reset.allow_moved), OC_OPTIONAL,
+     "Shift forward even if the commit has moved since the request was first recorded."},
     {"createGroup", &oc_type_bool, OC_SPEC(reset.create_group), OC_OPTIONAL,
      "A group that the broker does not know is taken for a typo unless this is true."},
     {"notBefore", &oc_type_time, OC_SPEC(reset.not_before), OC_OPTIONAL, "Wait until then."},

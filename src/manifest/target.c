@@ -80,6 +80,25 @@ static int read_clamp(void *out, const oc_node *node, const oc_type *type, oc_re
 
 const oc_type oc_type_clamp = {.read = read_clamp, .choices = (const char *const[]){"clamp", NULL}};
 
+static const char *const directions[] = {"back", "forward", NULL};
+
+const char *oc_direction_name(oc_direction direction) {
+    return direction == OC_DIRECTION_ANY ? NULL : directions[direction - OC_DIRECTION_BACK];
+}
+
+/* A target is read before the fields beside it, and its own direction wins. */
+static int read_direction(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+    oc_direction *direction = out;
+    unsigned index = 0;
+    if (oc_read_choice(&index, node, type, reader) < 0)
+        return -1;
+    if (*direction == OC_DIRECTION_ANY)
+        *direction = (oc_direction)(OC_DIRECTION_BACK + index);
+    return 0;
+}
+
+const oc_type oc_type_direction = {.read = read_direction, .choices = directions};
+
 #define TARGET(member) offsetof(oc_target, member)
 /* In the order of oc_target_kind, from OC_TARGET_TIME. */
 static const oc_field target_fields[] = {
@@ -101,6 +120,8 @@ static const oc_field target_fields[] = {
      "The offsets that this earlier request backed up: a rollback."},
     {"outOfRange", &oc_type_clamp, TARGET(clamp), OC_OPTIONAL,
      "Move a target that is outside the log to its nearest end, instead of blocking."},
+    {"direction", &oc_type_direction, TARGET(direction), OC_OPTIONAL,
+     "Leave a partition where it is, if it would move the other way. A replay needs back."},
     {0}};
 
 const char *oc_target_key(oc_target_kind kind) {

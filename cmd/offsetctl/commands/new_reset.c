@@ -55,16 +55,13 @@ static int read_time_flag(oc_time *out, const oc_cli *cli, const char *flag, oc_
 
 /* All but the name and the group. */
 static int read_request(oc_manifest *out, const oc_cli *cli, oc_time now, oc_error *err) {
-    const char *force = oc_cli_flag(cli, "force");
-    if (force != NULL && strcasecmp(force, "true") != 0)
-        return oc_fail(err, OC_REASON_USAGE,
-                       "--force can only be true; to forbid moving forward, give --max-skipped 0");
     if (oc_draft_begin(out, OC_KIND_RESET, cli, err) < 0 ||
         oc_target_from_flags(&out->reset.to, cli, now, err) < 0 ||
         read_time_flag(&out->reset.not_before, cli, "not-before", err) < 0 ||
         read_time_flag(&out->reset.expires, cli, "expires", err) < 0)
         return -1;
     out->reset.create_group = oc_cli_flag(cli, "create-group") != NULL;
+    out->reset.allow_moved = oc_cli_flag(cli, "allow-moved") != NULL;
     return read_topics(&out->reset, cli, err);
 }
 
@@ -86,7 +83,8 @@ static int inline_rows(oc_manifest *request, const oc_csv *csv, oc_arena *arena,
     if (rows.len == 0)
         return oc_fail(err, OC_REASON_USAGE, "%s has no rows for the group \"%s\"", spec->to.name,
                        request->group.name);
-    oc_target offsets = {.kind = OC_TARGET_OFFSETS, .clamp = spec->to.clamp};
+    oc_target offsets = {
+        .kind = OC_TARGET_OFFSETS, .clamp = spec->to.clamp, .direction = spec->to.direction};
     OC_EACH (row, rows) {
         if (spec->topics.len == 0 ||
             strcmp(OC_LAST(spec->topics)->topic.name, row->partition.topic) != 0)
@@ -181,6 +179,9 @@ static const oc_flag flags[] = {
     {"to-group", 0, "GROUP", "to another group's offsets", false},
     {"from-file", 0, "CSV", "to the offsets of an export", false},
     {"clamp", 0, NULL, "move a target outside the log to its nearest end", false},
+    {"direction", 0, "WAY", "back or forward: leave what would move the other way", false},
+    {"force", 'f', "true|false", "mqadmin's: false is --direction back", false},
+    {"allow-moved", 0, NULL, "shift forward even if the commit moves meanwhile", false},
     {"name", 0, "NAME", "the request's name; with several groups, a prefix", false},
     {"cluster", 0, "NAME", "which cluster, where the config has several", false},
     OC_DRAFT_FLAGS,
@@ -193,17 +194,16 @@ static const oc_flag flags[] = {
     {"export", 0, NULL, "ignored", false},
     {"namesrvAddr", 0, "ADDRESS", "ignored", false},
     {"broker", 0, "ADDRESS", "ignored", false},
-    {"force", 'f', "true", "ignored", false},
     {0}};
 
 const oc_command oc_command_new_reset = {
     .name = "new reset",
     .summary = "print a request that moves a group's offsets",
-    .details =
-        "It takes the flags of kafka-consumer-groups --reset-offsets and of mqadmin\n"
-        "resetOffsetByTime, and changes nothing. A time is written out in full, so every\n"
-        "group goes to the same moment however long the review takes.\n\n"
-        "  offsetctl new reset --group billing --topic orders --by-duration PT2H > replay.yaml",
+    .details = "It takes the flags of kafka-consumer-groups --reset-offsets and of mqadmin\n"
+               "resetOffsetByTime, and changes nothing. A time is written out in full, so every\n"
+               "group goes to the same moment however long the review takes.\n\n"
+               "  offsetctl new reset --group billing --topic orders --by-duration PT2H \\\n"
+               "    --direction back > replay.yaml",
     .flags = flags,
     .run = run,
 };

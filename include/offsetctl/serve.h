@@ -7,7 +7,7 @@ typedef struct {
     /* Called at the start, and again on each SIGHUP. */
     int (*load_config)(oc_config *out, const void *context, oc_arena *arena, oc_error *err);
     const void *context;
-    const char *listen; /* Wins over the config's; or NULL. */
+    const char *listen, *webhook_listen; /* Each wins over the config's; or NULL. */
 } oc_serve_options;
 
 /* Runs until SIGTERM or SIGINT; call it before any thread is started. Fails only if it cannot

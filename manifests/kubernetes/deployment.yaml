@@ -19,12 +19,13 @@ spec:
       containers:
         - name: offsetctl
           image: offsetctl
-          args: [run, --listen, ":9464", --log-format, json]
+          args: [run, --listen, ":9464", --webhook-listen, ":9465", --log-format, json]
           env:
             - {name: OFFSETCTL_CONFIG, value: /etc/offsetctl/config/config.yaml}
             - {name: XDG_CACHE_HOME, value: /var/cache}
           ports:
             - {name: http, containerPort: 9464}
+            - {name: webhook, containerPort: 9465}
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5

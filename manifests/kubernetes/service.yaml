@@ -7,3 +7,5 @@ spec:
   publishNotReadyAddresses: true
   ports:
     - {name: http, port: 9464, targetPort: http}
+    # Point an Ingress at this port alone: it serves nothing but /webhook.
+    - {name: webhook, port: 9465, targetPort: webhook}

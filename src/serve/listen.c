@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <netdb.h>
+#include <netinet/in.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -31,6 +32,8 @@ static int open_socket(const struct addrinfo *at) {
     if (fd < 0)
         return -1;
     setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    if (at->ai_family == AF_INET6)
+        setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
     if (bind(fd, at->ai_addr, at->ai_addrlen) == 0 && listen(fd, SOMAXCONN) == 0)
         return fd;
     int failure = errno;
@@ -39,7 +42,7 @@ static int open_socket(const struct addrinfo *at) {
     return -1;
 }
 
-static void log_address(int fd) {
+static void log_address(int fd, const char *doing) {
     struct sockaddr_storage bound = {0};
     socklen_t len = sizeof bound;
     char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
@@ -47,25 +50,33 @@ static void log_address(int fd) {
     getnameinfo((struct sockaddr *)&bound, len, host, sizeof host, port, sizeof port,
                 NI_NUMERICHOST | NI_NUMERICSERV);
     bool v6 = bound.ss_family == AF_INET6;
-    oc_log(OC_LOG_INFO, "listening on http://%s%s%s:%s", v6 ? "[" : "", host, v6 ? "]" : "", port);
+    oc_log(OC_LOG_INFO, "%s on http://%s%s%s:%s", doing, v6 ? "[" : "", host, v6 ? "]" : "", port);
 }
 
-int oc_listen(int *out, const char *address, oc_arena *arena, oc_error *err) {
+/* Takes the first address of that family, or of any, that the machine has. */
+static int open_first(const struct addrinfo *found, int family) {
+    int fd = -1;
+    errno = 0;
+    for (const struct addrinfo *at = found; at != NULL && fd < 0 && errno != EADDRINUSE;
+         at = at->ai_next)
+        if (family == AF_UNSPEC || at->ai_family == family)
+            fd = open_socket(at);
+    return fd;
+}
+
+int oc_listen(int *out, const char *address, const char *doing, oc_arena *arena, oc_error *err) {
     struct addrinfo *found = NULL;
     if (resolve(&found, address, arena, err) < 0)
         return -1;
-    int failure = 0;
-    *out = -1;
-    for (const struct addrinfo *at = found; at != NULL && *out < 0 && failure != EADDRINUSE;
-         at = at->ai_next) {
-        *out = open_socket(at);
-        failure = errno;
-    }
+    /* For every interface, one IPv6 socket serves both families. */
+    *out = open_first(found, *address == ':' ? AF_INET6 : AF_UNSPEC);
+    if (*out < 0 && *address == ':' && errno != EADDRINUSE)
+        *out = open_first(found, AF_INET);
+    int failure = errno;
     freeaddrinfo(found);
     if (*out < 0)
-        return oc_fail(err, OC_REASON_IO_FAILED,
-                       "cannot listen on %s: %s; choose another address with --listen", address,
-                       strerror(failure));
-    log_address(*out);
+        return oc_fail(err, OC_REASON_IO_FAILED, "cannot listen on %s: %s; choose another address",
+                       address, strerror(failure));
+    log_address(*out, doing);
     return 0;
 }

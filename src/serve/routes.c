@@ -1,12 +1,15 @@
 #include "routes.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "bell.h"
+#include "host.h"
 #include "offsetctl/clock.h"
 #include "offsetctl/log.h"
 
 #define BETWEEN_REFUSAL_LOGS (10 * OC_MINUTE)
+enum { LONGEST_HOST = 260 };
 
 enum {
     OK = 200,
@@ -67,16 +70,43 @@ static oc_page_reply metrics(oc_board *board, oc_arena *arena) {
                            .body = oc_capture_end(&capture, arena)};
 }
 
-/* Strangers must not be able to fill the log. Only the server's thread comes here. */
+/* Strangers must not be able to fill the log. */
+static void log_refusal(oc_board *board, oc_duration *logged_at, const char *what,
+                        const char *why) {
+    oc_duration now = oc_clock_uptime();
+    pthread_mutex_lock(&board->lock);
+    bool due = *logged_at == 0 || now - *logged_at > BETWEEN_REFUSAL_LOGS;
+    if (due)
+        *logged_at = now;
+    pthread_mutex_unlock(&board->lock);
+    if (due)
+        oc_log(OC_LOG_WARNING, "refused a %s: %s", what, why);
+}
+
 static oc_page_reply refuse(oc_board *board, bool has_secret, oc_arena *arena) {
     const char *why = has_secret ? "the signature does not match forge.webhookSecret"
                                  : "the config has no forge.webhookSecret";
-    oc_duration now = oc_clock_uptime();
-    if (board->refusal_logged_at == 0 || now - board->refusal_logged_at > BETWEEN_REFUSAL_LOGS) {
-        oc_log(OC_LOG_WARNING, "refused a webhook: %s", why);
-        board->refusal_logged_at = now;
-    }
+    log_refusal(board, &board->webhook_refused_at, "webhook", why);
     return say(has_secret ? UNAUTHORIZED : FORBIDDEN, why, arena);
+}
+
+/* The name that the request asked for, unless that is allowed. */
+static const char *foreign_host(oc_board *board, const oc_request *request, oc_arena *arena) {
+    const char *foreign = NULL;
+    pthread_mutex_lock(&board->lock);
+    OC_EACH (header, request->headers)
+        if (strcasecmp(header->key, "Host") == 0 &&
+            !oc_host_is_allowed(header->value, board->allow_hosts, arena))
+            foreign = header->value;
+    pthread_mutex_unlock(&board->lock);
+    return foreign;
+}
+
+static oc_page_reply refuse_host(oc_board *board, const char *host, oc_arena *arena) {
+    const char *why = oc_format(arena, "the config's allowHosts does not have the name in \"%s\"",
+                                oc_text_clean(arena, host, LONGEST_HOST));
+    log_refusal(board, &board->host_refused_at, "request", why);
+    return say(FORBIDDEN, why, arena);
 }
 
 static oc_page_reply webhook(oc_board *board, const oc_request *request, oc_arena *arena) {
@@ -94,18 +124,28 @@ static oc_page_reply webhook(oc_board *board, const oc_request *request, oc_aren
     return say(OK, "accepted", arena);
 }
 
+oc_page_reply oc_routes_answer_webhook(void *board, const oc_request *request, oc_arena *arena) {
+    if (strcmp(request->path, "/webhook") != 0)
+        return say(NOT_FOUND, "not found", arena);
+    return strcmp(request->method, "POST") == 0 ? webhook(board, request, arena)
+                                                : allow_only("POST", arena);
+}
+
+/* The webhook and the probes give nothing away, so they answer to any name. */
 oc_page_reply oc_routes_answer(void *context, const oc_request *request, oc_arena *arena) {
     oc_board *board = context;
     const char *method = request->method, *path = request->path;
     if (strcmp(path, "/webhook") == 0)
-        return strcmp(method, "POST") == 0 ? webhook(board, request, arena)
-                                           : allow_only("POST", arena);
+        return oc_routes_answer_webhook(board, request, arena);
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
         return allow_only("GET, HEAD", arena);
     if (strcmp(path, "/healthz") == 0)
         return health(board, arena);
     if (strcmp(path, "/readyz") == 0)
         return readiness(board, arena);
+    const char *host = foreign_host(board, request, arena);
+    if (host != NULL)
+        return refuse_host(board, host, arena);
     if (strcmp(path, "/metrics") == 0)
         return metrics(board, arena);
     oc_page_reply page;

@@ -7,15 +7,13 @@
 #include "routes.h"
 #include "schedule.h"
 
-#define DEFAULT_ADDRESS "127.0.0.1:9464"
-
 typedef struct {
     const oc_serve_options *options;
     oc_arena *config_arena;
     oc_arena *old_configs; /* Calls that began before a reload still use them. */
     const oc_config *config;
     oc_controller *controller;
-    oc_server *server;
+    oc_server *server, *webhook_server;
     oc_board board;
     oc_schedule schedule;
     oc_error_log errors;
@@ -52,6 +50,7 @@ static void post_config(oc_board *board, const oc_config *config, bool reload_fa
     pthread_mutex_lock(&board->lock);
     board->webhook = (oc_webhook_rules){config->forge.webhook_secret, config->source.branch,
                                         one_repository ? config->state.branch : NULL};
+    board->allow_hosts = config->allow_hosts;
     board->tally.reload_failed = reload_failed;
     pthread_mutex_unlock(&board->lock);
 }
@@ -70,6 +69,9 @@ static void reload(service *s) {
     }
     if (s->options->listen == NULL && !oc_text_equal(next->listen, s->config->listen))
         oc_log(OC_LOG_WARNING, "the change to `listen` needs a restart");
+    if (s->options->webhook_listen == NULL &&
+        !oc_text_equal(next->webhook_listen, s->config->webhook_listen))
+        oc_log(OC_LOG_WARNING, "the change to `webhookListen` needs a restart");
     post_config(&s->board, next, false);
     oc_monitor_reconfigure(s->board.monitor, next);
     oc_arena_adopt(s->old_configs, s->config_arena);
@@ -136,16 +138,16 @@ static void loop(service *s) {
     }
 }
 
-/* An address that nobody asked for may be taken, by a second replica for one. */
-static int start_server(service *s, oc_error *err) {
-    const char *asked = s->options->listen != NULL ? s->options->listen : s->config->listen;
-    if (oc_server_start(&s->server, asked != NULL ? asked : DEFAULT_ADDRESS, oc_routes_answer,
-                        &s->board, err) == 0)
-        return 0;
-    if (asked != NULL)
+static int start_servers(service *s, oc_error *err) {
+    const oc_serve_options *options = s->options;
+    const char *address = options->listen != NULL ? options->listen : s->config->listen;
+    if (oc_server_start(&s->server, address, "listening", oc_routes_answer, &s->board, err) < 0)
         return -1;
-    oc_log(OC_LOG_WARNING, "going on without metrics or webhooks: %s", err->message);
-    return 0;
+    address = options->webhook_listen != NULL ? options->webhook_listen : s->config->webhook_listen;
+    if (address == NULL)
+        return 0;
+    return oc_server_start(&s->webhook_server, address, "taking only webhooks",
+                           oc_routes_answer_webhook, &s->board, err);
 }
 
 static int start(service *s, oc_error *err) {
@@ -160,7 +162,7 @@ static int start(service *s, oc_error *err) {
                    hook->unresolved.message);
     post_config(&s->board, s->config, false);
     s->board.monitor = oc_monitor_start(s->config);
-    return start_server(s, err);
+    return start_servers(s, err);
 }
 
 static int finish(service *s, oc_error *err) {
@@ -175,6 +177,7 @@ static int finish(service *s, oc_error *err) {
 }
 
 static void release(service *s) {
+    oc_server_stop(s->webhook_server);
     oc_server_stop(s->server);
     if (s->board.monitor != NULL)
         oc_monitor_stop(s->board.monitor);

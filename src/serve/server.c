@@ -3,12 +3,25 @@
 #include <microhttpd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
+#include <sys/socket.h>
 
 #include "listen.h"
+#include "offsetctl/clock.h"
 #include "offsetctl/serve.h"
 
 /* Anyone who can reach the port can send bodies, so together they have a limit too. */
 enum { MOST_BUFFERED = 4 * OC_LARGEST_BODY, MOST_CONNECTIONS = 256, IDLE_SECONDS = 10 };
+/* Fewer than the server takes, so that there is always room for a probe. */
+enum { MOST_KEPT_OPEN = MOST_CONNECTIONS - 32 };
+/* Forges give up on a delivery after this long. */
+#define LONGEST_UPLOAD (10 * OC_SECOND)
+
+typedef struct client {
+    int socket;
+    bool closing; /* It is no longer in the server's list. */
+    TAILQ_ENTRY(client) link;
+} client;
 
 struct oc_server {
     oc_arena *arena;
@@ -16,11 +29,14 @@ struct oc_server {
     oc_handler *handler;
     void *context;
     size_t buffered;
+    TAILQ_HEAD(, client) clients; /* The one that has gone longest without an answer is first. */
+    size_t client_count;
 };
 
 typedef struct {
     oc_arena *arena;
     OC_VEC(char) body;
+    oc_duration began;
     size_t received;
     unsigned refusal; /* The status for a body that was not kept, or 0. */
 } exchange;
@@ -94,6 +110,44 @@ static void take_part(oc_server *server, exchange *current, const char *part, si
     server->buffered += len;
 }
 
+static void remove_client(oc_server *server, client *gone) {
+    TAILQ_REMOVE(&server->clients, gone, link);
+    server->client_count--;
+    gone->closing = true;
+}
+
+/* Clients that never finish a request would otherwise take every connection. */
+static void track_client(void *context, struct MHD_Connection *connection, void **state,
+                         enum MHD_ConnectionNotificationCode event) {
+    oc_server *server = context;
+    client *current = *state;
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        if (!current->closing)
+            remove_client(server, current);
+        free(current);
+        return;
+    }
+    *state = current = calloc(1, sizeof *current);
+    OC_ASSERT(current != NULL);
+    current->socket =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    TAILQ_INSERT_TAIL(&server->clients, current, link);
+    if (++server->client_count > MOST_KEPT_OPEN) {
+        client *oldest = TAILQ_FIRST(&server->clients);
+        shutdown(oldest->socket, SHUT_RDWR);
+        remove_client(server, oldest);
+    }
+}
+
+static void note_answered(oc_server *server, struct MHD_Connection *connection) {
+    client *current =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    if (current->closing)
+        return;
+    TAILQ_REMOVE(&server->clients, current, link);
+    TAILQ_INSERT_TAIL(&server->clients, current, link);
+}
+
 /* Called once for the headers, once for each part of the body, and once at its end. */
 static enum MHD_Result advance(void *context, struct MHD_Connection *connection, const char *path,
                                const char *method, const char *version, const char *part,
@@ -103,17 +157,20 @@ static enum MHD_Result advance(void *context, struct MHD_Connection *connection,
     exchange *current = *state;
     if (current == NULL) {
         oc_arena *arena = oc_arena_new();
-        *state = oc_copy(arena, &(exchange){.arena = arena}, 1, sizeof(exchange));
+        *state = oc_copy(arena, &(exchange){.arena = arena, .began = oc_clock_uptime()}, 1,
+                         sizeof(exchange));
         return offers_too_much(connection) ? refuse_body(connection, MHD_HTTP_CONTENT_TOO_LARGE)
                                            : MHD_YES;
     }
     if (*part_len > 0) {
         take_part(server, current, part, *part_len);
         *part_len = 0;
-        return current->received <= (size_t)16 * OC_LARGEST_BODY ? MHD_YES : MHD_NO;
+        bool in_time = oc_clock_uptime() - current->began <= LONGEST_UPLOAD;
+        return in_time && current->received <= (size_t)16 * OC_LARGEST_BODY ? MHD_YES : MHD_NO;
     }
     if (current->refusal != 0)
         return refuse_body(connection, current->refusal);
+    note_answered(server, connection);
     oc_request request = {
         .method = method,
         .path = path,
@@ -135,26 +192,28 @@ static void complete(void *context, struct MHD_Connection *connection, void **st
     *state = NULL;
 }
 
-static int start_daemon(oc_server *server, const char *address, oc_error *err) {
+static int start_daemon(oc_server *server, const char *address, const char *doing, oc_error *err) {
     int listener = -1;
-    if (oc_listen(&listener, address, server->arena, err) < 0)
+    if (oc_listen(&listener, address, doing, server->arena, err) < 0)
         return -1;
     server->daemon =
         MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, advance, server,
                          MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED, complete,
-                         server, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+                         server, MHD_OPTION_NOTIFY_CONNECTION, track_client, server,
+                         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
                          MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     if (server->daemon == NULL)
         return oc_fail(err, OC_REASON_IO_FAILED, "cannot start the server on %s", address);
     return 0;
 }
 
-int oc_server_start(oc_server **out, const char *address, oc_handler *handler, void *context,
-                    oc_error *err) {
+int oc_server_start(oc_server **out, const char *address, const char *doing, oc_handler *handler,
+                    void *context, oc_error *err) {
     oc_arena *arena = oc_arena_new();
     *out = OC_NEW(arena, oc_server);
     **out = (oc_server){.arena = arena, .handler = handler, .context = context};
-    if (start_daemon(*out, address, err) == 0)
+    TAILQ_INIT(&(*out)->clients);
+    if (start_daemon(*out, address, doing, err) == 0)
         return 0;
     oc_arena_free(arena);
     *out = NULL;

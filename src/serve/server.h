@@ -17,8 +17,9 @@ typedef oc_page_reply oc_handler(void *context, const oc_request *request, oc_ar
 
 typedef struct oc_server oc_server;
 
-/* `address` is HOST:PORT, [IPV6]:PORT, or :PORT for every interface. Port 0 takes a free one. */
-int oc_server_start(oc_server **out, const char *address, oc_handler *handler, void *context,
-                    oc_error *err);
+/* `address` is HOST:PORT, [IPV6]:PORT, or :PORT for every interface. Port 0 takes a free one.
+ * The log says "DOING on URL". */
+int oc_server_start(oc_server **out, const char *address, const char *doing, oc_handler *handler,
+                    void *context, oc_error *err);
 /* Returns once the handler has. */
 void oc_server_stop(oc_server *server);

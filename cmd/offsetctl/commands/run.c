@@ -7,8 +7,10 @@ static int load_config(oc_config *out, const void *cli, oc_arena *arena, oc_erro
 }
 
 static oc_exit run(oc_cli *cli) {
-    oc_serve_options options = {
-        .load_config = load_config, .context = cli, .listen = oc_cli_flag(cli, "listen")};
+    oc_serve_options options = {.load_config = load_config,
+                                .context = cli,
+                                .listen = oc_cli_flag(cli, "listen"),
+                                .webhook_listen = oc_cli_flag(cli, "webhook-listen")};
     oc_error err;
     return oc_serve(&options, &err) < 0 ? oc_cli_fail(cli, &err) : OC_EXIT_OK;
 }
@@ -17,6 +19,9 @@ static const oc_flag flags[] = {
     {.name = "listen",
      .value = "HOST:PORT",
      .help = "where to serve; wins over the config's `listen` (default 127.0.0.1:9464)"},
+    {.name = "webhook-listen",
+     .value = "HOST:PORT",
+     .help = "also serve /webhook, and nothing else, here; wins over `webhookListen`"},
     {0},
 };
 

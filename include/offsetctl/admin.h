@@ -11,6 +11,9 @@ int oc_admin_init(oc_report *out, oc_ledger *ledger, const oc_config *config, bo
 /* Accepts the cluster as it is now: its id, and on RocketMQ its routes. */
 int oc_admin_repin(oc_report *out, oc_ledger *ledger, const oc_config *config, const char *cluster,
                    oc_arena *arena, oc_error *err);
+/* Accepts the config's source as the ledger's repository. */
+int oc_admin_repin_source(oc_report *out, oc_ledger *ledger, const oc_config *config,
+                          oc_arena *arena, oc_error *err);
 
 typedef enum { OC_RESOLVE_APPLIED, OC_RESOLVE_SKIPPED, OC_RESOLVE_RETRY } oc_resolution;
 typedef struct {
@@ -21,6 +24,7 @@ typedef struct {
 int oc_admin_resolve(oc_report *out, oc_ledger *ledger, const oc_config *config,
                      const oc_ruling *ruling, oc_arena *arena, oc_error *err);
 
-/* Every record, or those that `name` stands for: NAME or KIND/NAME. */
-int oc_admin_status(oc_report *out, oc_ledger *ledger, const char *name, oc_arena *arena,
-                    oc_error *err);
+/* Every record, or those that `name` stands for: NAME or KIND/NAME. The source adds what never
+ * reached the ledger: invalid manifests, and a named one that no controller has seen. */
+int oc_admin_status(oc_report *out, oc_ledger *ledger, const oc_config *config, const char *name,
+                    oc_arena *arena, oc_error *err);

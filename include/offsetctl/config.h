@@ -124,10 +124,12 @@ typedef struct {
     oc_remote_config source; /* A NULL branch is the remote's HEAD. */
     const char *source_path; /* As in tree.h: "" for the root. */
     oc_remote_config state;  /* Filled in from `source` where it is silent. */
+    bool source_is_replaced; /* By --repo, while the ledger stays where the config has it. */
     const char *cache_dir;
     oc_duration interval, quiet_period, apply_timeout, timeout;
     OC_VEC(oc_cluster_config) clusters;
     bool cluster_from_flags; /* The only cluster stands in for the one that the manifests name. */
+    const char *address_from_flags; /* That cluster's. */
     oc_policy policy;
     oc_receiver_configs receivers;
     oc_forge_config forge;

@@ -29,6 +29,7 @@ typedef struct {
     OC_VEC(oc_hold) holds;
     oc_texts released; /* Hooks whose hold is deleted. */
     OC_VEC(oc_cluster_record) clusters;
+    oc_source_pin source; /* Without a URL, the pin stays as it is. */
 } oc_ledger_change;
 
 /* Commits on top of the current view, by compare-and-swap. After a win the view has the change. */

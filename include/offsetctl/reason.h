@@ -43,6 +43,7 @@
     X(OWN_START, "OwnStart")                                                                       \
     /* Over */                                                                                     \
     X(EDITED_AFTER_APPLY, "EditedAfterApply")                                                      \
+    X(NAME_USED, "NameUsed")                                                                       \
     X(PRE_EXISTING, "PreExisting")                                                                 \
     X(OVERWRITTEN, "Overwritten")                                                                  \
     X(RESOLVED, "Resolved")                                                                        \
@@ -60,6 +61,7 @@
     X(USAGE, "Usage")                                                                              \
     X(INVALID_CONFIG, "InvalidConfig")                                                             \
     X(SOURCE_FAILED, "SourceFailed")                                                               \
+    X(SOURCE_CHANGED, "SourceChanged")                                                             \
     X(LEDGER_MISSING, "LedgerMissing")                                                             \
     X(LEDGER_REWOUND, "LedgerRewound")                                                             \
     X(LEDGER_DAMAGED, "LedgerDamaged")                                                             \

@@ -115,12 +115,19 @@ typedef struct {
     oc_texts broadcasting; /* Groups whose clients were last seen in that mode. */
 } oc_cluster_record;
 
+/* The repository whose requests the ledger holds: that at `url`, or any that has `commit`. */
+typedef struct {
+    const char *url; /* NULL if none is pinned. */
+    const char *commit;
+} oc_source_pin;
+
 /* One commit of the ledger. */
 typedef struct {
     const char *tip;                   /* NULL in an empty view. */
     OC_VEC(const oc_record *) records; /* Sorted by kind and name. */
     OC_VEC(const oc_hold *) holds;
     OC_VEC(const oc_cluster_record *) clusters;
+    oc_source_pin source;
 } oc_ledger_view;
 
 const oc_record *oc_view_record(const oc_ledger_view *view, oc_kind kind, const char *name);

@@ -18,6 +18,8 @@ typedef struct {
     const oc_record *record; /* Or NULL. JSON adds its commit, author, times and history. */
     bool old; /* It was over before this command: tables and Markdown only count it, unless it needs
                  a person. */
+    /* Of a cluster from the command line, which nothing shows to be status.cluster; else NULL. */
+    const char *address, *cluster_id;
 } oc_report_row;
 
 typedef struct {
@@ -46,6 +48,7 @@ typedef enum {
     OC_EXIT_WORK_REMAINS,
 } oc_exit;
 /* OC_EXIT_USAGE for an InvalidConfig error. OC_EXIT_NEEDS_PERSON for any other error, or a row that
- * is Blocked, Failed or Indeterminate, or has the reason ClusterUnreachable or RestartFailed. Else,
+ * is Blocked, Failed or Indeterminate, or will not run, or has the reason ClusterUnreachable or
+ * RestartFailed. Else,
  * with `count_work`, OC_EXIT_WORK_REMAINS for one that is work. */
 oc_exit oc_report_exit(const oc_report *report, bool count_work);

@@ -105,6 +105,14 @@ typedef struct {
     const oc_backlog *backlog; /* Only for a recovery. */
 } oc_status;
 
+/* What a manifest says of itself, with no phase. */
+oc_status oc_status_of_manifest(const oc_manifest *manifest);
+/* Whether a manifest has the name of a request that is over. The phase is that request's. */
+bool oc_status_will_not_run(const oc_status *status);
+/* `status` as it is said of such a manifest: with nothing of the earlier request's. The
+ * manifest may be NULL. */
+oc_status oc_status_of_refused(const oc_status *status, const oc_manifest *manifest);
+
 /* Sets `replayed` and `skipped` from the moves. */
 void oc_status_total(oc_status *status);
 /* Everything that it points to is copied too. */

@@ -204,8 +204,15 @@ static const oc_shape_field cluster_fields[] = {
 };
 static const oc_shape cluster = SHAPE(oc_cluster_record, cluster_fields);
 
+static const oc_shape_field source_fields[] = {
+    FIELD(oc_source_pin, url, "url", NAME, ALWAYS),
+    FIELD(oc_source_pin, commit, "commit", NAME, ALWAYS),
+};
+static const oc_shape source = SHAPE(oc_source_pin, source_fields);
+
 static const oc_shape_field head_fields[] = {
     FIELD(oc_ledger_head, records, "records", COUNT, ALWAYS),
+    NESTED(oc_ledger_head, source, "source", OBJECT, IF_SET, source),
 };
 static const oc_shape head = SHAPE(oc_ledger_head, head_fields);
 

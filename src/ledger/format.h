@@ -11,6 +11,7 @@
  * process that never saw it. */
 typedef struct {
     int64_t records;
+    oc_source_pin source;
 } oc_ledger_head;
 
 typedef enum {

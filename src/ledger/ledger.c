@@ -122,12 +122,13 @@ static writing list_files(const oc_ledger_change *change, const oc_ledger_view *
                           oc_arena *arena) {
     writing w = {0};
     oc_ledger_head *head = OC_NEW(arena, oc_ledger_head);
-    head->records = (int64_t)base->records.len;
+    bool pins = change->source.url != NULL;
+    *head = (oc_ledger_head){(int64_t)base->records.len, pins ? change->source : base->source};
     OC_EACH (record, change->records) {
         head->records += oc_view_record(base, record->status.kind, record->status.name) == NULL;
         OC_PUSH(arena, w.files, (oc_ledger_file){OC_FILE_RECORD, record});
     }
-    if (base->tip == NULL || head->records != (int64_t)base->records.len)
+    if (base->tip == NULL || pins || head->records != (int64_t)base->records.len)
         OC_PUSH(arena, w.files, (oc_ledger_file){OC_FILE_HEAD, head});
     OC_EACH (hold, change->holds)
         OC_PUSH(arena, w.files, (oc_ledger_file){OC_FILE_HOLD, hold});

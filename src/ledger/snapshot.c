@@ -71,6 +71,8 @@ static int build_view(oc_snapshot *snapshot, const char *tip, oc_error *err) {
             head = entry->file.value;
     }
     OC_SORT(view->records, by_kind_and_name);
+    if (head != NULL)
+        view->source = head->source;
     snapshot->view = view;
     return check_head(head, view->records.len, err);
 }

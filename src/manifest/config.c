@@ -87,6 +87,9 @@ static int apply_cluster_flags(oc_config *config, const oc_config_flags *flags, 
     config->clusters.len = 0;
     OC_PUSH(arena, config->clusters, cluster);
     config->cluster_from_flags = true;
+    config->address_from_flags = !is_kafka                         ? flags->name_server
+                                 : flags->bootstrap_server != NULL ? flags->bootstrap_server
+                                                                   : flags->command_config;
     return 0;
 }
 
@@ -185,6 +188,7 @@ static int complete(oc_config *config, const oc_config_flags *flags, oc_arena *a
     complete_state(&config->state, &config->source, arena);
     if (flags->repo != NULL) {
         oc_url_declare_password(flags->repo, arena);
+        config->source_is_replaced = has_own_ledger && strcmp(config->source.url, flags->repo) != 0;
         redirect(&config->source, flags->repo, arena);
         if (!has_own_ledger)
             redirect(&config->state, flags->repo, arena);

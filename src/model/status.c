@@ -137,3 +137,27 @@ oc_status oc_status_copy(oc_arena *arena, const oc_status *status) {
     }
     return copy;
 }
+
+oc_status oc_status_of_manifest(const oc_manifest *manifest) {
+    return (oc_status){.kind = manifest->kind,
+                       .name = manifest->name,
+                       .file = manifest->at.file,
+                       .cluster = manifest->cluster.name,
+                       .group = manifest->group.name,
+                       .why = manifest->reason};
+}
+
+bool oc_status_will_not_run(const oc_status *status) {
+    return status->reason == OC_REASON_EDITED_AFTER_APPLY || status->reason == OC_REASON_NAME_USED;
+}
+
+oc_status oc_status_of_refused(const oc_status *status, const oc_manifest *manifest) {
+    oc_status refused =
+        manifest != NULL
+            ? oc_status_of_manifest(manifest)
+            : (oc_status){.kind = status->kind, .name = status->name, .file = status->file};
+    refused.phase = status->phase;
+    refused.reason = status->reason;
+    refused.message = status->message;
+    return refused;
+}

@@ -2,6 +2,7 @@
  * first sight to its end. */
 #include <string.h>
 
+#include "offsetctl/namesakes.h"
 #include "recovery.h"
 
 #define DEFAULT_LIFETIME (7 * OC_DAY)
@@ -19,12 +20,13 @@ static bool was_edited(const oc_plan_item *item) {
 
 static void stay_over(oc_plan *plan, oc_plan_item *item) {
     keep_recorded(item);
-    const char *phase = oc_phase_name(item->status.phase);
-    if (was_edited(item))
-        oc_item_set(plan, item, item->status.phase, OC_REASON_EDITED_AFTER_APPLY,
-                    "it is %s already, so the edit runs nothing; to run it, use a new name", phase);
-    else if (item->manifest != NULL && item->status.phase == OC_PHASE_CANCELLED)
-        oc_item_warn(plan, item, "a request of this name was cancelled; to run it, use a new name");
+    oc_phase phase = item->status.phase;
+    if (was_edited(item) || (item->manifest != NULL && phase == OC_PHASE_CANCELLED))
+        oc_item_set(plan, item, phase,
+                    was_edited(item) ? OC_REASON_EDITED_AFTER_APPLY : OC_REASON_NAME_USED,
+                    "this will not run: a request of this name is %s already. To run it, use a new "
+                    "name; otherwise delete it",
+                    oc_phase_name(phase));
 }
 
 static void await_result(oc_plan *plan, oc_plan_item *item) {
@@ -225,7 +227,9 @@ static void add_snapshots(oc_plan *plan) {
 }
 
 oc_plan oc_plan_begin(const oc_plan_input *input, oc_arena *arena) {
-    oc_plan plan = {.in = *input, .stand_in = oc_stand_in_name(input), .arena = arena};
+    oc_plan plan = {.in = *input, .arena = arena};
+    plan.in.manifests = oc_manifests_settle_names(input->manifests, input->ledger, arena);
+    plan.stand_in = oc_stand_in_name(&plan.in);
     add_items(&plan);
     add_snapshots(&plan);
     return plan;

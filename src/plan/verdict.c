@@ -52,7 +52,8 @@ void oc_item_warn(oc_plan *plan, oc_plan_item *item, const char *format, ...) {
 }
 
 static bool is_overlay(oc_reason reason) {
-    return reason == OC_REASON_EDITED_AFTER_APPLY || reason == OC_REASON_RESTART_FAILED;
+    return reason == OC_REASON_EDITED_AFTER_APPLY || reason == OC_REASON_NAME_USED ||
+           reason == OC_REASON_RESTART_FAILED;
 }
 
 oc_status oc_recorded_status(const oc_record *record) {

@@ -36,6 +36,18 @@ static void carry_backup(oc_record *record, oc_status *status) {
     }
 }
 
+/* To receivers it is the manifest that is blocked, and nothing was applied. */
+static void put_refusal(oc_journal *journal, const oc_plan_item *item, const oc_origin *origin) {
+    oc_record *record = oc_journal_edit(journal, item->status.kind, item->status.name);
+    oc_journal_set_status(journal, record, &item->status, NULL);
+    oc_event event = {.type = OC_EVENT_PHASE,
+                      .status = oc_status_of_refused(&item->status, item->manifest),
+                      .commit = origin->commit,
+                      .author = origin->author};
+    event.status.phase = OC_PHASE_BLOCKED;
+    oc_journal_notify(journal, record, event);
+}
+
 static void put_item(oc_journal *journal, oc_plan_item *item, const char *attempt,
                      const oc_origin *origin) {
     oc_record *record = oc_journal_edit(journal, item->status.kind, item->status.name);
@@ -65,7 +77,7 @@ static int find_origins(oc_origins *out, const oc_plan *plan, oc_source *source,
                         const char *revision, oc_error *err) {
     oc_texts files = {0};
     OC_EACH (item, plan->items)
-        if (is_news(item) && has_new_spec(item))
+        if (is_news(item) && (has_new_spec(item) || oc_status_will_not_run(&item->status)))
             OC_PUSH(plan->arena, files, item->manifest->at.file);
     oc_texts_sort_unique(&files);
     OC_EACH (file, files)
@@ -78,11 +90,16 @@ int oc_journal_plan(oc_journal *journal, oc_plan *plan, const char *attempt, oc_
     oc_origins origins = {0};
     if (find_origins(&origins, plan, source, revision, err) < 0)
         return -1;
-    OC_EACH (item, plan->items)
-        if (is_news(item))
+    OC_EACH (item, plan->items) {
+        if (!is_news(item))
+            continue;
+        if (oc_status_will_not_run(&item->status))
+            put_refusal(journal, item, OC_SEARCH(origins, &item->manifest->at.file, oc_by_name));
+        else
             put_item(journal, item, attempt,
                      has_new_spec(item) ? OC_SEARCH(origins, &item->manifest->at.file, oc_by_name)
                                         : NULL);
+    }
     OC_EACH (next, plan->holds) {
         if (next->step == OC_HOLD_DELETE)
             OC_PUSH(journal->arena, journal->change.released, next->hold.hook);

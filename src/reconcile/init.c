@@ -78,6 +78,17 @@ static void skip_existing(oc_journal *journal, const oc_manifests *manifests) {
     }
 }
 
+static int read_pin(oc_source_pin *out, const oc_config *config, oc_arena *arena, oc_error *err) {
+    oc_source *source = NULL;
+    int rc = -1;
+    if (oc_source_open(&source, config, err) == 0)
+        rc = oc_source_fetch(&out->commit, source, arena, err);
+    if (rc == 0)
+        out->url = oc_text_copy(arena, oc_source_identity(source));
+    oc_source_free(source);
+    return rc;
+}
+
 static int read_existing(oc_journal *journal, oc_report *report, oc_error *err) {
     oc_arena *arena = journal->arena;
     oc_source *source = NULL;
@@ -123,6 +134,8 @@ int oc_admin_init(oc_report *out, oc_ledger *ledger, const oc_config *config, bo
     journal.change.subject = "Create the ledger";
     if (!run_existing && read_existing(&journal, out, err) < 0)
         return -1;
+    oc_error no_manifests_yet; /* Then the controller's first commit pins them. */
+    (void)read_pin(&journal.change.source, config, arena, &no_manifests_yet);
     pin_clusters(&journal, out);
     oc_push push = oc_ledger_create(ledger, oc_journal_change(&journal), err);
     if (push != OC_PUSH_WON)
@@ -167,5 +180,25 @@ int oc_admin_repin(oc_report *out, oc_ledger *ledger, const oc_config *config, c
         return -1;
     oc_log(OC_LOG_INFO, "pinned cluster \"%s\" to %s", cluster,
            in.info.id != NULL ? in.info.id : oc_texts_join(arena, in.info.brokers, SIZE_MAX));
+    return 0;
+}
+
+int oc_admin_repin_source(oc_report *out, oc_ledger *ledger, const oc_config *config,
+                          oc_arena *arena, oc_error *err) {
+    *out = (oc_report){.style = OC_REPORT_RESULT};
+    oc_ledger_change change = {.subject = "Repin the source"};
+    if (read_pin(&change.source, config, arena, err) < 0)
+        return -1;
+    oc_push push = OC_PUSH_LOST;
+    for (int tries = 0; push == OC_PUSH_LOST && tries < MOST_TRIES; tries++)
+        push = oc_ledger_refresh(ledger, err) == 0 ? oc_ledger_commit(ledger, &change, err)
+                                                   : OC_PUSH_FAILED;
+    if (push == OC_PUSH_LOST)
+        return oc_fail(err, OC_REASON_LEDGER_FAILED, "other writers keep coming first; try again");
+    if (push != OC_PUSH_WON)
+        return -1;
+    oc_log(OC_LOG_INFO,
+           "pinned the source to %s; unfinished requests that it lacks will be cancelled",
+           change.source.url);
     return 0;
 }

@@ -26,9 +26,11 @@ oc_record *oc_journal_edit(oc_journal *journal, oc_kind kind, const char *name) 
 
 void oc_journal_notify(oc_journal *journal, oc_record *record, oc_event event) {
     event.at = journal->now;
-    event.status = record->status;
-    event.commit = record->commit;
-    event.author = record->author;
+    if (event.status.name == NULL) {
+        event.status = record->status;
+        event.commit = record->commit;
+        event.author = record->author;
+    }
     event.receivers = oc_notify_receivers(journal->config, &event, journal->arena);
     if (event.receivers.len == 0)
         return;
@@ -68,7 +70,11 @@ void oc_journal_set_status(oc_journal *journal, oc_record *record, const oc_stat
         record->corrected_at = journal->now;
     add_history(journal, record, by);
     OC_PUSH(journal->arena, journal->changed, record);
-    if (status->reason != OC_REASON_PRE_EXISTING)
+    /* A manifest that takes a used name, or gives it up, is no news of the earlier request. */
+    bool is_about_name = oc_status_will_not_run(status) ||
+                         (oc_status_will_not_run(&before) && before.phase == status->phase &&
+                          status->reason != OC_REASON_RESTART_FAILED);
+    if (status->reason != OC_REASON_PRE_EXISTING && !is_about_name)
         oc_journal_notify(journal, record, (oc_event){.type = OC_EVENT_PHASE});
 }
 

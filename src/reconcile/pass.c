@@ -2,7 +2,9 @@
 #include "abandoned.h"
 #include "apply.h"
 #include "decisions.h"
+#include "invalid.h"
 #include "offsetctl/clock.h"
+#include "pin.h"
 #include "rows.h"
 #include "state.h"
 
@@ -48,6 +50,11 @@ static int save_results(oc_controller *c, oc_error *err) {
     return oc_results_save(&c->results, &blank, err);
 }
 
+static oc_pin_input pin_input(const oc_controller *c) {
+    return (oc_pin_input){c->config, oc_ledger_current(c->ledger), c->source, c->revision,
+                          &c->manifests};
+}
+
 /* The ledger comes first. Were the manifests the older of the two, a request that another replica
  * has just recorded would look deleted, and be cancelled for good. */
 static int fetch(oc_controller *c, oc_error *err) {
@@ -55,7 +62,10 @@ static int fetch(oc_controller *c, oc_error *err) {
         return -1;
     if (c->manifests_arena == NULL && oc_release_abandoned_holds(c, err) < 0)
         return -1;
-    return read_manifests(c, err);
+    if (read_manifests(c, err) < 0)
+        return -1;
+    oc_pin_input pin = pin_input(c);
+    return oc_pin_check(&pin, err);
 }
 
 static void make_plan(oc_controller *c) {
@@ -165,6 +175,9 @@ static bool act(oc_controller *c) {
     oc_push push = OC_PUSH_FAILED;
     if (oc_journal_plan(&journal, &c->plan, attempt, c->source, c->revision, &err) == 0) {
         put_news(c, &journal);
+        oc_journal_invalid(&journal, c->plan.in.manifests);
+        oc_pin_input pin = pin_input(c);
+        journal.change.source = oc_pin_if_missing(&pin);
         push = oc_journal_commit(&journal, &err);
     }
     if (push != OC_PUSH_WON)
@@ -252,10 +265,12 @@ static void publish(oc_controller *c, bool planned) {
     const oc_ledger_view *view = oc_ledger_current(c->ledger);
     report->revision = c->revision;
     c->result.manifests = c->revision != NULL ? &c->manifests : NULL;
-    if (planned)
+    if (planned) {
+        c->result.manifests = c->plan.in.manifests;
         oc_rows_from_plan(report, &c->plan, view, c->started);
-    else
+    } else {
         oc_rows_from_ledger(report, view, c->started, c->pass_arena);
+    }
     oc_journal blank = oc_controller_journal(c, c->pass_arena);
     if (c->result.fresh)
         oc_outbox_send(&c->outbox, &blank);

@@ -3,6 +3,7 @@
 #include "fleet.h"
 #include "offsetctl/clock.h"
 #include "offsetctl/ledger.h"
+#include "offsetctl/namesakes.h"
 #include "offsetctl/source.h"
 #include "recoveries.h"
 #include "rows.h"
@@ -111,7 +112,8 @@ static void add_reverted(preview *p, const oc_plan *plan) {
                               "reverting rolls nothing back; to move the offsets back, merge the "
                               "output of: offsetctl new rollback %s",
                               status.name));
-        OC_PUSH(p->arena, p->report.rows, (oc_report_row){status, item->record, false});
+        OC_PUSH(p->arena, p->report.rows,
+                (oc_report_row){.status = status, .record = item->record});
     }
 }
 
@@ -164,6 +166,8 @@ static void decide(preview *p, bool since_base) {
                            .dry_run = true,
                            .scope = p->root != NULL ? p->inside : NULL};
     oc_plan plan = plan_with_surveys(p, input);
+    p->manifests = *plan.in.manifests;
+    p->base = *oc_manifests_settle_names(&p->base, input.ledger, p->arena);
     oc_rows_from_plan(&p->report, &plan, input.ledger, INT64_MAX);
     if (since_base)
         keep_changes(p, &plan);

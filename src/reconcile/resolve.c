@@ -1,59 +1,18 @@
-/* Showing records to a person, and recording what that person decides. */
+/* Recording what a person decides. */
 #include <string.h>
 
 #include "journal.h"
 #include "offsetctl/admin.h"
 #include "offsetctl/clock.h"
-#include "rows.h"
+#include "status.h"
 
 enum { MOST_TRIES = 10 };
-typedef OC_VEC(const oc_record *) records;
-
-static int find_records(records *out, const oc_ledger_view *view, const char *name, oc_arena *arena,
-                        oc_error *err) {
-    const char *slash = strchr(name, '/'), *bare = slash != NULL ? slash + 1 : name;
-    oc_kind only = OC_KIND_COUNT;
-    if (slash != NULL && !oc_kind_parse(&only, oc_text_slice(arena, name, (size_t)(slash - name))))
-        return oc_fail(err, OC_REASON_USAGE, "\"%s\" is not NAME or KIND/NAME", name);
-    oc_texts names = {0};
-    OC_EACH (record, view->records) {
-        const oc_status *status = &(*record)->status;
-        OC_PUSH(arena, names, status->name);
-        if (oc_text_equal(status->name, bare) && (slash == NULL || status->kind == only))
-            OC_PUSH(arena, *out, *record);
-    }
-    return out->len > 0 ? 0
-                        : oc_fail(err, OC_REASON_UNKNOWN_REQUEST, "the ledger has no \"%s\"%s",
-                                  name, oc_suggest(arena, bare, names));
-}
-
-int oc_admin_status(oc_report *out, oc_ledger *ledger, const char *name, oc_arena *arena,
-                    oc_error *err) {
-    if (oc_ledger_refresh(ledger, err) < 0)
-        return -1;
-    const oc_ledger_view *view = oc_ledger_current(ledger);
-    *out = (oc_report){.style = name != NULL ? OC_REPORT_DETAIL : OC_REPORT_STATUS,
-                       .revision = view->tip};
-    OC_EACH (hold, view->holds)
-        OC_PUSH(arena, out->warnings,
-                oc_format(arena, "hook \"%s\" has its consumers stopped", (*hold)->hook));
-    if (name == NULL) {
-        oc_rows_from_ledger(out, view, 0, arena);
-        return 0;
-    }
-    records found = {0};
-    if (find_records(&found, view, name, arena, err) < 0)
-        return -1;
-    OC_EACH (record, found)
-        OC_PUSH(arena, out->rows, (oc_report_row){(*record)->status, *record, false});
-    return 0;
-}
 
 static int find_request(const oc_record **out, const oc_ledger_view *view, const char *name,
                         oc_arena *arena, oc_error *err) {
-    records found = {0};
+    oc_records_found found = {0};
     *out = NULL;
-    if (find_records(&found, view, name, arena, err) < 0)
+    if (oc_find_records(&found, view, name, arena, err) < 0)
         return -1;
     OC_EACH (record, found) {
         if ((*record)->status.kind == OC_KIND_GROUP)
@@ -123,7 +82,7 @@ int oc_admin_resolve(oc_report *out, oc_ledger *ledger, const oc_config *config,
         if (push == OC_PUSH_LOST)
             continue;
         *out = (oc_report){.style = OC_REPORT_RESULT};
-        OC_PUSH(arena, out->rows, (oc_report_row){ruled->status, ruled, false});
+        OC_PUSH(arena, out->rows, (oc_report_row){.status = ruled->status, .record = ruled});
         return push == OC_PUSH_WON ? 0 : -1;
     }
     return oc_fail(err, OC_REASON_LEDGER_FAILED,

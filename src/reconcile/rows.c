@@ -8,10 +8,16 @@ static bool ended_before(const oc_record *record, oc_time since) {
 /* A manifest that runs nothing, though its author may think it does, is worth showing again. */
 static bool is_old(const oc_plan_item *item, const oc_record *record, oc_time since) {
     const oc_status *status = &item->status;
-    bool in_vain = status->reason == OC_REASON_EDITED_AFTER_APPLY ||
-                   (status->phase == OC_PHASE_CANCELLED && item->manifest != NULL);
-    return ended_before(record, since) && oc_phase_is_over(status->phase) && !in_vain &&
-           status->reason != OC_REASON_RESTART_FAILED;
+    return ended_before(record, since) && oc_phase_is_over(status->phase) &&
+           !oc_status_will_not_run(status) && status->reason != OC_REASON_RESTART_FAILED;
+}
+
+/* A cluster from the command line goes by whatever name the manifests give it. */
+static void add_stand_in(oc_report_row *row, const oc_plan_item *item, const oc_config *config) {
+    if (!config->cluster_from_flags || item->snapshot == NULL)
+        return;
+    row->address = config->address_from_flags;
+    row->cluster_id = item->snapshot->info.id;
 }
 
 static bool was_corrected(const oc_plan_item *item, const oc_record *record, oc_time since) {
@@ -33,8 +39,13 @@ void oc_rows_from_plan(oc_report *report, const oc_plan *plan, const oc_ledger_v
     OC_RESERVE(arena, report->rows, plan->items.len);
     OC_EACH (item, plan->items) {
         const oc_record *record = oc_view_record(view, item->status.kind, item->status.name);
-        oc_report_row row = {was_corrected(item, record, since) ? record->status : item->status,
-                             record, is_old(item, record, since)};
+        oc_report_row row = {.status =
+                                 was_corrected(item, record, since) ? record->status : item->status,
+                             .record = record,
+                             .old = is_old(item, record, since)};
+        if (oc_status_will_not_run(&row.status))
+            row = (oc_report_row){.status = oc_status_of_refused(&row.status, item->manifest)};
+        add_stand_in(&row, item, plan->in.config);
         if (!row.old || item->manifest != NULL)
             OC_PUSH(arena, report->rows, row);
     }
@@ -43,7 +54,12 @@ void oc_rows_from_plan(oc_report *report, const oc_plan *plan, const oc_ledger_v
 void oc_rows_from_ledger(oc_report *report, const oc_ledger_view *view, oc_time since,
                          oc_arena *arena) {
     OC_RESERVE(arena, report->rows, view->records.len);
-    OC_EACH (record, view->records)
-        OC_PUSH(arena, report->rows,
-                (oc_report_row){(*record)->status, *record, ended_before(*record, since)});
+    OC_EACH (record, view->records) {
+        oc_report_row row = {
+            .status = (*record)->status, .record = *record, .old = ended_before(*record, since)};
+        if (oc_status_will_not_run(&row.status))
+            row.status = oc_status_of_refused(&row.status, NULL);
+        if (oc_name_is_valid(row.status.name)) /* See invalid.h for the record that has none. */
+            OC_PUSH(arena, report->rows, row);
+    }
 }

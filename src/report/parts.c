@@ -77,10 +77,18 @@ static void add_provenance(oc_facts *facts, const oc_record *record, oc_arena *a
                       arena);
 }
 
+static const char *cluster_text(oc_arena *arena, const oc_report_row *row) {
+    if (row->address == NULL || oc_text_equal(row->status.cluster, "default"))
+        return row->status.cluster;
+    return oc_format(arena, "%s (cluster id %s), in place of %s", row->address,
+                     row->cluster_id != NULL ? row->cluster_id : "unknown", row->status.cluster);
+}
+
 oc_facts oc_row_facts(oc_arena *arena, const oc_report_row *row, oc_report_style style) {
     const oc_status *status = &row->status;
     oc_facts facts = {0};
-    add_fact(&facts, "Group", oc_group_text(arena, status), arena);
+    oc_status place = {.group = status->group, .cluster = cluster_text(arena, row)};
+    add_fact(&facts, "Group", oc_group_text(arena, &place), arena);
     add_fact(&facts, "Why", status->why, arena);
     add_fact(&facts, "Status", status->message, arena);
     add_own_words(&facts, "Effect", oc_effect_text(arena, status), arena);
@@ -114,7 +122,7 @@ oc_table oc_overview_table(oc_arena *arena, oc_shown_rows rows, oc_report_style 
         const oc_status *status = &(*row)->status;
         oc_table_add(&table, status->name);
         oc_table_add(&table, oc_kind_name(status->kind));
-        oc_table_add(&table, status->cluster);
+        oc_table_add(&table, cluster_text(arena, *row));
         oc_table_add(&table, status->group);
         oc_table_add_coloured(&table, oc_phase_text(arena, status), oc_phase_colour(status));
         if (oc_effect_text(arena, status) != NULL) {

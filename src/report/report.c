@@ -46,6 +46,10 @@ static void print_json(FILE *out, const oc_report *report) {
     OC_EACH (row, report->rows) {
         oc_json_open_object(&json, NULL);
         oc_status_write_json(&json, &row->status);
+        if (row->address != NULL) {
+            oc_json_put_text(&json, "address", row->address);
+            oc_json_put_text(&json, "clusterId", row->cluster_id);
+        }
         if (row->record != NULL)
             write_record(&json, row->record);
         oc_json_close_object(&json);

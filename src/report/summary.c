@@ -45,12 +45,19 @@ static const char *totals_text(oc_arena *arena, oc_shown_rows rows, oc_report_st
 }
 
 static const char *counts_text(oc_arena *arena, const oc_report *report, oc_shown_rows rows) {
-    int64_t counts[OC_PHASE_COUNT] = {0};
-    OC_EACH (row, rows)
-        counts[(*row)->status.phase]++;
+    int64_t counts[OC_PHASE_COUNT] = {0}, refused = 0;
+    OC_EACH (row, rows) {
+        if (oc_status_will_not_run(&(*row)->status))
+            refused++;
+        else
+            counts[(*row)->status.phase]++;
+    }
     const char *text = "";
+    if (refused > 0)
+        text = oc_format(arena, "%s will not run", oc_thousands(arena, refused));
     if (report->errors.len > 0)
-        text = oc_plural(arena, (int64_t)report->errors.len, "error");
+        text = oc_format(arena, "%s%s%s", text, refused > 0 ? ", " : "",
+                         oc_plural(arena, (int64_t)report->errors.len, "error"));
     for (oc_phase phase = 0; phase < OC_PHASE_COUNT; phase++)
         if (counts[phase] > 0)
             text = oc_format(arena, "%s%s%s %s", text, *text != '\0' ? ", " : "",

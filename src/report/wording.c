@@ -6,11 +6,13 @@
 
 const char *oc_phase_text(oc_arena *arena, const oc_status *status) {
     const char *phase = oc_phase_name(status->phase), *reason = oc_reason_name(status->reason);
+    if (oc_status_will_not_run(status))
+        phase = "This will not run";
     return reason == NULL ? phase : oc_format(arena, "%s (%s)", phase, reason);
 }
 
 bool oc_status_needs_person(const oc_status *status) {
-    return oc_phase_needs_person(status->phase) ||
+    return oc_phase_needs_person(status->phase) || oc_status_will_not_run(status) ||
            status->reason == OC_REASON_CLUSTER_UNREACHABLE ||
            status->reason == OC_REASON_RESTART_FAILED;
 }
@@ -41,7 +43,8 @@ const char *oc_figures_text(oc_arena *arena, const oc_status *status, const char
 }
 
 const char *oc_effect_text(oc_arena *arena, const oc_status *status) {
-    if (status->moves.len == 0 && status->replayed <= 0 && status->skipped <= 0)
+    if (oc_status_will_not_run(status) ||
+        (status->moves.len == 0 && status->replayed <= 0 && status->skipped <= 0))
         return NULL;
     bool recovers = status->kind == OC_KIND_RECOVERY;
     bool midway =

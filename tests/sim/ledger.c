@@ -162,6 +162,8 @@ static bool land(const push *p) {
     world.ledger = &p->view;
     OC_EACH (record, p->records) {
         const oc_status *status = &(*record)->status;
+        if (!oc_name_is_valid(status->name))
+            continue; /* It only remembers which errors were told. */
         sim_check_record(oc_view_record(p->parent, status->kind, status->name), *record, p->author);
     }
     return true;

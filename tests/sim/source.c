@@ -44,6 +44,18 @@ int oc_source_fetch(const char **revision, oc_source *source, oc_arena *arena, o
     return sim_reply(fate, OC_REASON_SOURCE_FAILED, err);
 }
 
+int oc_source_history_has(bool *out, oc_source *source, const char *revision, const char *wanted,
+                          oc_error *err) {
+    (void)source, (void)revision, (void)wanted, (void)err;
+    *out = true;
+    return 0;
+}
+
+const char *oc_source_identity(const oc_source *source) {
+    (void)source;
+    return "simulated";
+}
+
 int oc_source_tree(const oc_tree **out, oc_source *source, const char *revision, oc_arena *arena,
                    oc_error *err) {
     (void)source, (void)arena, (void)err;

@@ -82,7 +82,7 @@ static void totals_count_only_what_will_happen(void **state) {
     OC_PUSH(test_arena, report.rows,
             (oc_report_row){.status = request("b", OC_PHASE_BLOCKED, 1, 99)});
     OC_PUSH(test_arena, report.rows,
-            (oc_report_row){request("done", OC_PHASE_APPLIED, 1, 0), .old = true});
+            (oc_report_row){.status = request("done", OC_PHASE_APPLIED, 1, 0), .old = true});
     assert_string_equal(oc_report_summary(test_arena, &report),
                         "1 ready, 1 blocked; replays 1,500 records, skips 0; 1 finished earlier");
     report.rows.items[0].status.at_most = true;
@@ -172,7 +172,8 @@ static void exit_status_says_who_acts_next(void **state) {
         oc_reason reason;
         oc_exit counting_work, otherwise;
     } cases[] = {
-        {OC_PHASE_APPLIED, OC_REASON_EDITED_AFTER_APPLY, OC_EXIT_OK, OC_EXIT_OK},
+        {OC_PHASE_APPLIED, OC_REASON_EDITED_AFTER_APPLY, OC_EXIT_NEEDS_PERSON,
+         OC_EXIT_NEEDS_PERSON},
         {OC_PHASE_EXPIRED, OC_REASON_NONE, OC_EXIT_OK, OC_EXIT_OK},
         {OC_PHASE_DRIFTED, OC_REASON_NOT_ENFORCED, OC_EXIT_OK, OC_EXIT_OK},
         {OC_PHASE_DRIFTED, OC_REASON_COOLDOWN, OC_EXIT_WORK_REMAINS, OC_EXIT_OK},

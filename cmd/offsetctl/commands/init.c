@@ -4,12 +4,19 @@
 static const oc_flag flags[] = {
     {"run-existing", 0, NULL, "let the requests that are in the repository already run", false},
     {"repin", 0, "CLUSTER", "accept that this name now stands for another cluster", false},
+    {"repin-source", 0, NULL, "accept that the manifests are in another repository now", false},
     {0}};
 
 static int initialise(oc_report *out, const oc_cli *cli, oc_ledger *ledger, const oc_config *config,
                       oc_error *err) {
     const char *cluster = oc_cli_flag(cli, "repin");
     bool run_existing = oc_cli_flag(cli, "run-existing") != NULL;
+    bool moves_source = oc_cli_flag(cli, "repin-source") != NULL;
+    if (moves_source && (cluster != NULL || run_existing))
+        return oc_fail(err, OC_REASON_USAGE,
+                       "--repin-source goes with neither --repin nor --run-existing");
+    if (moves_source)
+        return oc_admin_repin_source(out, ledger, config, cli->arena, err);
     if (cluster == NULL)
         return oc_admin_init(out, ledger, config, run_existing, cli->arena, err);
     if (run_existing)

@@ -3,9 +3,8 @@
 
 static int show(oc_report *out, const oc_cli *cli, oc_ledger *ledger, const oc_config *config,
                 oc_error *err) {
-    (void)config;
     const char *name = cli->arguments.len > 0 ? cli->arguments.items[0] : NULL;
-    return oc_admin_status(out, ledger, name, cli->arena, err);
+    return oc_admin_status(out, ledger, config, name, cli->arena, err);
 }
 
 static oc_exit run(oc_cli *cli) {

@@ -1,0 +1,60 @@
+#include "invalid.h"
+
+/* Further errors are told once these are mended. */
+enum { MOST_TOLD = 50 };
+
+/* No manifest can have this name. Configs that share a ledger each have their own. */
+static const char *record_name(const oc_journal *journal) {
+    const char *path = journal->config->source_path;
+    return oc_format(journal->arena, "(errors in /%s)", oc_text_clean(journal->arena, path, 200));
+}
+
+/* Without its line, which an edit elsewhere in the file would change. */
+static const char *key_of(const oc_problem *error, const oc_broken_request *subject,
+                          oc_arena *arena) {
+    const char *key = oc_format(arena, "%s: %s%s%s", error->at.file, subject ? subject->name : "",
+                                subject != NULL ? ": " : "", error->message);
+    return oc_text_clean(arena, key, 1000);
+}
+
+static oc_event event_of(const oc_problem *error, const oc_broken_request *subject,
+                         oc_arena *arena) {
+    const char *file = oc_text_clean(arena, error->at.file, 300);
+    oc_status status = {.kind = subject != NULL ? subject->kind : OC_KIND_RESET,
+                        .name = subject != NULL ? subject->name : file,
+                        .group = subject != NULL ? subject->group : NULL,
+                        .file = file,
+                        .phase = OC_PHASE_BLOCKED,
+                        .reason = OC_REASON_INVALID_MANIFEST,
+                        .message = oc_format(arena, "%s:%d:%d: %s", file, error->at.line,
+                                             error->at.column, error->message)};
+    return (oc_event){.type = OC_EVENT_PHASE, .status = status};
+}
+
+void oc_journal_invalid(oc_journal *journal, const oc_manifests *manifests) {
+    if (journal->config->receivers.len == 0)
+        return;
+    oc_arena *arena = journal->arena;
+    const char *name = record_name(journal);
+    const oc_record *old = oc_view_record(oc_ledger_current(journal->ledger), OC_KIND_RESET, name);
+    oc_texts told = old != NULL ? old->status.warnings : (oc_texts){0}, standing = {0};
+    oc_events news = {0};
+    for (size_t i = 0; i < OC_MIN(manifests->errors.len, (size_t)MOST_TOLD); i++) {
+        const oc_problem *error = &manifests->errors.items[i];
+        const oc_broken_request *subject = oc_manifests_subject(manifests, error);
+        const char *key = key_of(error, subject, arena);
+        if (!oc_texts_have(told, key) && !oc_texts_have(standing, key))
+            OC_PUSH(arena, news, event_of(error, subject, arena));
+        oc_texts_add(&standing, key, arena);
+    }
+    if (news.len == 0 && standing.len == told.len)
+        return;
+    oc_record *record = oc_journal_edit(journal, OC_KIND_RESET, name);
+    record->status = (oc_status){.kind = OC_KIND_RESET,
+                                 .name = name,
+                                 .phase = OC_PHASE_SKIPPED,
+                                 .message = "the errors that receivers have been told of",
+                                 .warnings = standing};
+    OC_EACH (event, news)
+        oc_journal_notify(journal, record, *event);
+}

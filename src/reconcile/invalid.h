@@ -1,0 +1,7 @@
+/* Tells receivers of each error in the manifests, once. An invalid manifest has no record, and must
+ * not use up its name, so one record that belongs to no resource remembers what was told. */
+#pragma once
+
+#include "journal.h"
+
+void oc_journal_invalid(oc_journal *journal, const oc_manifests *manifests);

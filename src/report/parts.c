@@ -60,6 +60,9 @@ static void add_backlog(oc_facts *facts, const oc_backlog *backlog, oc_arena *ar
     if (backlog->oldest > 0 && backlog->newest > 0)
         size = oc_format(arena, "%s, from %s to %s", size, oc_time_text(arena, backlog->oldest),
                          oc_time_text(arena, backlog->newest));
+    if (backlog->other_groups > 0)
+        size = oc_format(arena, "%s; %s of other groups passed over", size,
+                         oc_thousands(arena, backlog->other_groups));
     add_own_words(facts, "Backlog", size, arena);
     add_fact(facts, "Origins", tallies_text(arena, backlog->origins), arena);
     add_fact(facts, "Causes", tallies_text(arena, backlog->errors), arena);
@@ -176,7 +179,8 @@ oc_table oc_moves_table(oc_arena *arena, const oc_status *status) {
         oc_table_add_coloured(&table, offset_text(arena, move->target),
                               move->target != move->before ? OC_BOLD : OC_PLAIN);
         oc_table_add(&table, range_text(arena, move));
-        add_counts(&table, status, oc_move_replayed(move), oc_move_skipped(move));
+        add_counts(&table, status, oc_row_replayed(status->kind, move),
+                   oc_row_skipped(status->kind, move));
         oc_table_add(&table, time_or_nothing(arena, move->record_time));
         oc_table_add_coloured(&table, notes_text(arena, move->notes), OC_YELLOW);
     }

@@ -33,3 +33,6 @@ oc_table oc_history_table(oc_arena *arena, const oc_report_row *row, oc_report_s
 
 void oc_report_print_terminal(FILE *out, const oc_report *report, bool colour);
 void oc_report_print_markdown(FILE *out, const oc_report *report, size_t max_bytes);
+
+/* A recovery that has started or ended: its figures are of what it has delivered. */
+bool oc_counts_deliveries(const oc_status *status);

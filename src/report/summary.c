@@ -14,6 +14,8 @@ static const char *phase_in_words(oc_arena *arena, oc_phase phase) {
 /* A plan totals what is still to happen, and a result what did. */
 static bool counts_in_totals(const oc_status *status, oc_report_style style) {
     oc_phase phase = status->phase;
+    if (oc_counts_deliveries(status))
+        return style == OC_REPORT_RESULT;
     if (style == OC_REPORT_RESULT)
         return phase == OC_PHASE_APPLIED;
     return style == OC_REPORT_PLAN && (phase == OC_PHASE_READY || phase == OC_PHASE_WAITING ||

@@ -42,15 +42,19 @@ const char *oc_figures_text(oc_arena *arena, const oc_status *status, const char
                      oc_count_text(arena, status, status->skipped));
 }
 
+bool oc_counts_deliveries(const oc_status *status) {
+    return status->kind == OC_KIND_RECOVERY &&
+           (status->phase == OC_PHASE_APPLYING || status->phase == OC_PHASE_FAILED ||
+            oc_phase_is_over(status->phase));
+}
+
 const char *oc_effect_text(oc_arena *arena, const oc_status *status) {
     if (oc_status_will_not_run(status) ||
         (status->moves.len == 0 && status->replayed <= 0 && status->skipped <= 0))
         return NULL;
     bool recovers = status->kind == OC_KIND_RECOVERY;
-    bool midway =
-        recovers && (status->phase == OC_PHASE_APPLYING || status->phase == OC_PHASE_FAILED ||
-                     status->phase == OC_PHASE_CANCELLED);
-    if (status->phase == OC_PHASE_APPLIED || status->phase == OC_PHASE_IN_SYNC || midway)
+    if (status->phase == OC_PHASE_APPLIED || status->phase == OC_PHASE_IN_SYNC ||
+        oc_counts_deliveries(status))
         return oc_figures_text(arena, status, recovers ? "delivered" : "replayed", "skipped");
     if (oc_phase_needs_person(status->phase) || oc_phase_is_over(status->phase))
         return oc_figures_text(arena, status, recovers ? "would deliver" : "would replay", "skip");

@@ -12,9 +12,7 @@
 
 /* What this process remembers of a resource. Losing it costs time, never safety. */
 typedef struct {
-    oc_time first_seen; /* Until the ledger has it. */
-    const char *paused_digest;
-    oc_time paused_until;  /* That spec was turned back a moment ago: don't try again at once. */
+    oc_time first_seen;    /* Until the ledger has it. */
     const char *attempt;   /* An intent of ours whose result is still open... */
     oc_duration settle_at; /* ...and when the broker may be asked for it, on the boot clock. */
 } oc_memo;
@@ -155,9 +153,6 @@ bool oc_is_stale(const oc_manifest *manifest, oc_time merged_at, oc_time now);
 oc_time oc_pause_begun_by_last_entry(const oc_record *record);
 /* The message of a resource that pauses until then. */
 const char *oc_pause_message(const char *message, oc_time until, oc_arena *arena);
-/* Whether another resource has moved the group of `status`, or is about to, since that time. If
- * the status has moves, a request counts only if it shares one of their partitions. */
-bool oc_moved_since(const oc_plan *plan, const oc_status *status, oc_time since);
 
 /* Why moves must not be written after all, going by a snapshot from after their intent. */
 oc_fault oc_plan_recheck(const oc_plan_item *item, const oc_snapshot *later, oc_arena *arena);

@@ -95,6 +95,37 @@ static bool check_expiry(oc_plan *plan, oc_plan_item *item) {
     return false;
 }
 
+bool oc_is_stale(const oc_manifest *manifest, oc_time merged_at, oc_time now) {
+    if (manifest->kind != OC_KIND_RESET)
+        return manifest->kind != OC_KIND_GROUP && now >= merged_at + DEFAULT_LIFETIME;
+    /* One with an end of its own is wanted until then, and Expired afterwards. */
+    return manifest->reset.expires == 0 &&
+           now >= OC_MAX(merged_at, manifest->reset.not_before) + DEFAULT_LIFETIME;
+}
+
+/* A controller records a request within moments of its merge. So one that the ledger has never
+ * heard of after so long may have run under a ledger that has since been rewound. */
+static bool check_stale(oc_plan *plan, oc_plan_item *item) {
+    const oc_record *record = item->record;
+    if (record != NULL && record->status.reason == OC_REASON_STALE) {
+        if (was_edited(item)) {
+            item->first_seen = plan->in.now;
+            return true;
+        }
+        oc_item_set(plan, item, OC_PHASE_BLOCKED, OC_REASON_STALE, "%s", record->status.message);
+        return false;
+    }
+    const oc_time *merged_at = oc_map_get(&plan->in.merged_at, item->manifest->at.file);
+    if (record != NULL || merged_at == NULL ||
+        !oc_is_stale(item->manifest, *merged_at, plan->in.now))
+        return true;
+    return oc_item_refuse(plan, item, item->manifest->at, OC_REASON_STALE,
+                          "it has been on the branch since %s, but the ledger does not know it. If "
+                          "the ledger was rewound, it may have run already. To run it, edit its "
+                          "spec, such as its reason; otherwise delete it",
+                          oc_time_text(plan->arena, *merged_at));
+}
+
 static bool check_config(oc_plan *plan, oc_plan_item *item) {
     const oc_manifest *manifest = item->manifest;
     const char *cluster =
@@ -124,7 +155,7 @@ static void take_up(oc_plan *plan, oc_plan_item *item) {
     item->status.phase = OC_PHASE_READY;
     item->status.reason = OC_REASON_NONE;
     item->status.file = manifest->at.file;
-    if (check_expiry(plan, item) && check_config(plan, item))
+    if (check_stale(plan, item) && check_expiry(plan, item) && check_config(plan, item))
         item->task = is_retry(item) ? OC_TASK_RETRY : OC_TASK_RESOLVE;
 }
 
@@ -157,7 +188,7 @@ static void open_item(oc_plan *plan, oc_plan_item *item) {
     }
 }
 
-static bool in_scope(const char *scope, const char *file) {
+bool oc_in_scope(const char *scope, const char *file) {
     if (scope == NULL || *scope == '\0')
         return true;
     size_t len = strlen(scope);
@@ -165,10 +196,25 @@ static bool in_scope(const char *scope, const char *file) {
            (file[len] == '\0' || file[len] == '/');
 }
 
+/* A record outside the scope belongs to another config, which alone may change it. But while its
+ * write is open or in doubt, it stands in everyone's way. */
+static void add_bystander(oc_plan *plan, const oc_record *record) {
+    oc_phase phase = record->status.phase;
+    if (phase == OC_PHASE_APPLYING || phase == OC_PHASE_FAILED || phase == OC_PHASE_INDETERMINATE ||
+        record->intent.attempt != NULL)
+        OC_PUSH(plan->arena, plan->items,
+                (oc_plan_item){.status = oc_recorded_status(record),
+                               .record = record,
+                               .first_seen = record->first_seen,
+                               .elsewhere = true});
+}
+
 static void add_item(oc_plan *plan, const oc_manifest *manifest, const oc_record *record) {
     OC_ASSERT(manifest != NULL || record != NULL);
-    if (manifest == NULL && !in_scope(plan->in.scope, record->status.file))
+    if (manifest == NULL && !oc_in_scope(plan->in.scope, record->status.file)) {
+        add_bystander(plan, record);
         return;
+    }
     oc_plan_item item = {.manifest = manifest, .record = record};
     item.status.kind = manifest != NULL ? manifest->kind : record->status.kind;
     item.status.name = manifest != NULL ? manifest->name : record->status.name;
@@ -242,5 +288,6 @@ static int by_identity(const void *key, const void *item) {
 
 oc_plan_item *oc_plan_find(const oc_plan *plan, oc_kind kind, const char *name) {
     oc_status key = {.kind = kind, .name = name};
-    return OC_SEARCH(plan->items, &key, by_identity);
+    oc_plan_item *item = OC_SEARCH(plan->items, &key, by_identity);
+    return item != NULL && !item->elsewhere ? item : NULL;
 }

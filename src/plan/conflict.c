@@ -1,6 +1,8 @@
 /* Resources that would undo one another, or must take turns, on one group. */
 #include "planner.h"
 
+enum { MOST_NAMED = 3 };
+
 typedef OC_VEC(oc_plan_item *) party;
 
 static bool is_rule(const oc_plan_item *item) {
@@ -20,20 +22,82 @@ static bool has_say(const oc_plan_item *item) {
            (item->task != OC_TASK_NONE || is_recorded_open(item));
 }
 
+/* One that needs no broker has no snapshot, and goes by the id that its name is pinned to. */
+static const char *cluster_id(const oc_plan *plan, const oc_plan_item *item) {
+    if (item->snapshot != NULL && item->snapshot->info.id != NULL)
+        return item->snapshot->info.id;
+    const oc_cluster_record *pinned = oc_view_cluster(plan->in.ledger, item->status.cluster);
+    return pinned != NULL ? pinned->id : NULL;
+}
+
+static const oc_cluster_config *config_of(const oc_plan *plan, const oc_plan_item *item) {
+    return item->cluster != NULL ? item->cluster : oc_plan_cluster(plan, item->status.cluster);
+}
+
+/* Two names may lead to one Kafka cluster, and a name may have left the config. RocketMQ's ids are
+ * not unique, so there two names that are both in the config stand for two clusters. */
 bool oc_share_cluster(const oc_plan *plan, const oc_plan_item *a, const oc_plan_item *b) {
-    if (a->snapshot == NULL || b->snapshot == NULL)
-        return oc_plan_cluster(plan, a->status.cluster) == oc_plan_cluster(plan, b->status.cluster);
-    const char *id = a->snapshot->info.id; /* Two names may lead to one Kafka cluster. */
-    return a->cluster == b->cluster || (a->cluster->kind == OC_BROKER_KAFKA && id != NULL &&
-                                        oc_text_equal(id, b->snapshot->info.id));
+    const oc_cluster_config *first = config_of(plan, a), *second = config_of(plan, b);
+    if (first != NULL && first == second)
+        return true;
+    if (first != NULL && second != NULL && first->kind != OC_BROKER_KAFKA)
+        return false;
+    const char *id = cluster_id(plan, a);
+    return id != NULL && oc_text_equal(id, cluster_id(plan, b));
 }
 
-static void block(oc_plan *plan, oc_plan_item *item, const char *message) {
-    if (item->task == OC_TASK_RESOLVE || item->task == OC_TASK_RETRY)
-        oc_item_refuse(plan, item, item->manifest->at, OC_REASON_CONFLICT, "%s", message);
+bool oc_moved_since(const oc_plan *plan, const oc_plan_item *item, oc_moves moves, oc_time since) {
+    OC_EACH (other, plan->items) {
+        const oc_record *record = other->record;
+        if (record == NULL || (other->status.kind == item->status.kind &&
+                               oc_text_equal(other->status.name, item->status.name)))
+            continue;
+        bool recovers = record->status.kind == OC_KIND_RECOVERY;
+        const char *group = recovers ? record->recovered.group : record->status.group;
+        if (OC_MAX(record->intent.at, record->corrected_at) < since ||
+            !oc_text_equal(group, item->status.group) || !oc_share_cluster(plan, item, other))
+            continue;
+        if (record->status.kind != OC_KIND_RESET) /* Its record may no longer say what it moved. */
+            return true;
+        OC_EACH (move, moves)
+            if (OC_SEARCH(record->status.moves, &move->partition, oc_by_partition) != NULL)
+                return true;
+    }
+    return false;
 }
 
-static void check_overlap(oc_plan *plan, oc_plan_item *item, const oc_plan_item *other) {
+/* What stands against one item. Only a few are named, since a group may have thousands. */
+typedef struct {
+    const char *first; /* In full. */
+    oc_texts next;
+    int64_t count;
+} rivals;
+
+/* Gives whether this is the first, which the caller then describes. */
+static bool add_rival(rivals *found, oc_plan *plan, const oc_plan_item *other) {
+    if (found->count > 0 && found->next.len < MOST_NAMED)
+        OC_PUSH(plan->arena, found->next, other->status.name);
+    return ++found->count == 1;
+}
+
+static void block(oc_plan *plan, oc_plan_item *item, const rivals *found) {
+    if (found->count == 0)
+        return;
+    if (is_rule(item) && item->status.phase != OC_PHASE_BLOCKED)
+        item->status.phase = OC_PHASE_READY; /* Even one that is in sync. */
+    const char *message = found->first;
+    int64_t unnamed = found->count - 1 - (int64_t)found->next.len;
+    if (found->next.len > 0)
+        message = oc_format(plan->arena, "%s. It also conflicts with %s", message,
+                            oc_texts_join(plan->arena, found->next, SIZE_MAX));
+    if (unnamed > 0)
+        message = oc_format(plan->arena, "%s, and with %s more", message,
+                            oc_thousands(plan->arena, unnamed));
+    oc_item_refuse(plan, item, item->manifest->at, OC_REASON_CONFLICT, "%s", message);
+}
+
+static void check_overlap(rivals *found, oc_plan *plan, const oc_plan_item *item,
+                          const oc_plan_item *other) {
     OC_EACH (partition, item->touched) {
         if (OC_SEARCH(other->touched, partition, oc_by_partition) == NULL)
             continue;
@@ -41,15 +105,17 @@ static void check_overlap(oc_plan *plan, oc_plan_item *item, const oc_plan_item 
         const char *advice = phase == OC_PHASE_APPLYING ? "it is being applied"
                              : is_recorded_open(other)  ? "resolve that one first"
                                                         : "delete or narrow one of the two";
-        block(plan, item,
-              oc_format(plan->arena, "request \"%s\" (%s) is unfinished and also moves %s; %s",
-                        other->status.name, other->status.file,
-                        oc_partition_text(plan->arena, *partition), advice));
+        if (add_rival(found, plan, other))
+            found->first =
+                oc_format(plan->arena, "request \"%s\" (%s) is unfinished and also moves %s; %s",
+                          other->status.name, other->status.file,
+                          oc_partition_text(plan->arena, *partition), advice);
         return;
     }
 }
 
-static void check_undone(oc_plan *plan, oc_plan_item *request, const oc_plan_item *rules) {
+static void check_undone(rivals *found, oc_plan *plan, const oc_plan_item *request,
+                         const oc_plan_item *rules) {
     if (rules->manifest == NULL || !rules->manifest->rules.enforce)
         return;
     OC_EACH (move, request->status.moves) {
@@ -61,13 +127,13 @@ static void check_undone(oc_plan *plan, oc_plan_item *request, const oc_plan_ite
                  : move->target == OC_NO_OFFSET || move->target >= bound->offset)
             continue;
         oc_position at = pins ? bound->rule->exactly.at : bound->rule->at_least.at;
-        block(plan, request,
-              oc_format(plan->arena,
-                        "the rule `%s` of ConsumerGroup \"%s\" (%s) would undo this on %s; relax "
-                        "it first",
-                        pins ? "exactly" : "atLeast", rules->status.name,
-                        oc_position_text(plan->arena, at),
-                        oc_partition_text(plan->arena, move->partition)));
+        if (add_rival(found, plan, rules))
+            found->first = oc_format(
+                plan->arena,
+                "the rule `%s` of ConsumerGroup \"%s\" (%s) would undo this on %s; relax "
+                "it first",
+                pins ? "exactly" : "atLeast", rules->status.name, oc_position_text(plan->arena, at),
+                oc_partition_text(plan->arena, move->partition));
         return;
     }
 }
@@ -80,33 +146,41 @@ static const char *shared_topic(const oc_group_spec *a, const oc_group_spec *b) 
     return NULL;
 }
 
-static void check_rival_rules(oc_plan *plan, oc_plan_item *item, const oc_plan_item *other) {
-    if (item->task != OC_TASK_RESOLVE || other->manifest == NULL)
+static void check_rival_rules(rivals *found, oc_plan *plan, const oc_plan_item *item,
+                              const oc_plan_item *other) {
+    if (other->manifest == NULL)
         return;
     const char *topic = shared_topic(&item->manifest->rules, &other->manifest->rules);
-    if (topic == NULL)
-        return;
-    item->status.phase = OC_PHASE_READY; /* Even one that is in sync. */
-    block(plan, item,
-          oc_format(plan->arena, "ConsumerGroup \"%s\" (%s) also has rules for topic \"%s\"",
-                    other->status.name, other->status.file, topic));
+    if (topic != NULL && add_rival(found, plan, other))
+        found->first =
+            oc_format(plan->arena, "ConsumerGroup \"%s\" (%s) also has rules for topic \"%s\"",
+                      other->status.name, other->status.file, topic);
 }
 
-static void check_pair(oc_plan *plan, oc_plan_item *item, const oc_plan_item *other) {
+static void check_pair(rivals *found, oc_plan *plan, oc_plan_item *item,
+                       const oc_plan_item *other) {
     if (is_rule(item) && is_rule(other)) {
-        check_rival_rules(plan, item, other);
+        check_rival_rules(found, plan, item, other);
     } else if (is_rule(item)) {
         if (oc_item_is_ready(item))
             oc_item_set(plan, item, OC_PHASE_DRIFTED, OC_REASON_REQUEST_PENDING,
                         "%s, but %s \"%s\" comes first", item->status.message,
                         oc_kind_name(other->status.kind), other->status.name);
-    } else if (is_rule(other)) {
-        check_undone(plan, item, other);
-        if (other->status.phase == OC_PHASE_APPLYING)
-            check_overlap(plan, item, other);
+    } else if (is_rule(other) && other->status.phase != OC_PHASE_APPLYING) {
+        check_undone(found, plan, item, other);
     } else {
-        check_overlap(plan, item, other);
+        check_overlap(found, plan, item, other);
     }
+}
+
+static void check_item(oc_plan *plan, oc_plan_item *item, party same_group) {
+    if (item->task != OC_TASK_RESOLVE && item->task != OC_TASK_RETRY)
+        return;
+    rivals found = {0};
+    OC_EACH (other, same_group)
+        if (*other != item && oc_share_cluster(plan, item, *other))
+            check_pair(&found, plan, item, *other);
+    block(plan, item, &found);
 }
 
 static int by_group(const void *a, const void *b) {
@@ -131,16 +205,12 @@ static party gather(oc_plan *plan) {
 
 void oc_plan_conflicts(oc_plan *plan) {
     party items = gather(plan);
-    for (size_t i = 0; i < items.len; i++) {
-        oc_plan_item *item = items.items[i];
-        for (size_t j = i + 1; j < items.len; j++) {
-            oc_plan_item *other = items.items[j];
-            if (!oc_text_equal(item->status.group, other->status.group))
-                break;
-            if (oc_share_cluster(plan, item, other)) {
-                check_pair(plan, item, other);
-                check_pair(plan, other, item);
-            }
-        }
+    for (size_t first = 0, end = 1; first < items.len; first = end++) {
+        const char *group = items.items[first]->status.group;
+        while (end < items.len && oc_text_equal(items.items[end]->status.group, group))
+            end++;
+        party same_group = {items.items + first, end - first, end - first};
+        OC_EACH (item, same_group)
+            check_item(plan, *item, same_group);
     }
 }

@@ -169,12 +169,6 @@ static void hold_on(oc_plan *plan, oc_plan_item *item, const oc_hold *hold) {
         item->holds = hold->hook;
         item->watch = item->busy = true;
         keep_holding(plan, item, hold, status->message);
-    } else if (status->phase == OC_PHASE_BLOCKED && item->manifest != NULL &&
-               oc_text_equal(item->manifest->drain.hook.name, hold->hook)) {
-        /* The stop itself may have blocked it, by letting the lag grow past a limit. Without a
-         * pause it would stop and start the consumers without end. */
-        item->memo.paused_digest = item->manifest->digest;
-        item->memo.paused_until = plan->in.now + item->manifest->drain.timeout;
     }
 }
 

@@ -1,8 +1,6 @@
 /* The last word on an item that has its moves: is it time, and is its group drained? */
 #include "planner.h"
 
-#define AFTER_FAILED_CORRECTION (10 * OC_MINUTE)
-
 static const char *members_text(const oc_group *group, oc_arena *arena) {
     if (group->members.len == 0)
         return oc_format(arena, "the group is %s", group->state != NULL ? group->state : "in use");
@@ -46,12 +44,7 @@ static bool check_not_before(oc_plan *plan, oc_plan_item *item) {
     return false;
 }
 
-static void keep_verdict(oc_plan *plan, oc_plan_item *item, oc_time until) {
-    oc_status recorded = oc_recorded_status(item->record);
-    oc_item_set(plan, item, recorded.phase, recorded.reason, "%s", recorded.message);
-    oc_plan_wake(plan, until);
-}
-
+/* The cooldown also follows a correction that went wrong, unless the rules were edited since. */
 static bool check_cooldown(oc_plan *plan, oc_plan_item *item) {
     const oc_record *record = item->record;
     if (item->status.kind != OC_KIND_GROUP || record == NULL || record->corrected_at == 0)
@@ -60,13 +53,13 @@ static bool check_cooldown(oc_plan *plan, oc_plan_item *item) {
     bool failed = oc_plan_correction_failed(&recorded);
     if (failed && !oc_text_equal(record->digest, item->manifest->digest))
         return true;
-    oc_duration cooldown = item->manifest->rules.cooldown;
-    oc_time until = record->corrected_at + OC_MAX(cooldown, failed ? AFTER_FAILED_CORRECTION : 0);
-    if (plan->in.now >= until || (cooldown == 0 && !failed))
+    oc_time until =
+        oc_stamp_time(plan->in.stamps, record->corrected_at) + item->manifest->rules.cooldown;
+    if (plan->in.now >= until)
         return true;
     oc_plan_wake(plan, until);
     if (failed)
-        keep_verdict(plan, item, until);
+        oc_item_set(plan, item, recorded.phase, recorded.reason, "%s", recorded.message);
     else
         oc_item_set(plan, item, OC_PHASE_DRIFTED, OC_REASON_COOLDOWN, "%s, but not before %s",
                     item->status.message, oc_time_text(plan->arena, until));
@@ -76,21 +69,6 @@ static bool check_cooldown(oc_plan *plan, oc_plan_item *item) {
 static bool drains_itself(const oc_plan_item *item) {
     return item->manifest->drain.hook.name != NULL &&
            (item->status.kind != OC_KIND_GROUP || item->may_drain);
-}
-
-static bool check_pause(oc_plan *plan, oc_plan_item *item) {
-    const oc_record *record = item->record;
-    if (record == NULL || plan->in.now >= item->memo.paused_until ||
-        !oc_text_equal(item->memo.paused_digest, item->manifest->digest))
-        return true;
-    oc_phase phase = record->status.phase;
-    bool waits = phase == OC_PHASE_WAITING || phase == OC_PHASE_DRIFTED;
-    /* One that keeps consumers stopped has no time to lose. */
-    if (phase != OC_PHASE_BLOCKED && (!waits || drains_itself(item)))
-        return true;
-    keep_verdict(plan, item, item->memo.paused_until);
-    item->passing = true;
-    return false;
 }
 
 static void wait_for_group(oc_plan *plan, oc_plan_item *item, oc_activity activity) {
@@ -106,9 +84,17 @@ static void wait_for_group(oc_plan *plan, oc_plan_item *item, oc_activity activi
 }
 
 void oc_plan_gate(oc_plan *plan, oc_plan_item *item) {
-    if (!check_not_before(plan, item) || !check_cooldown(plan, item) || !check_pause(plan, item))
+    if (!check_not_before(plan, item) || !oc_check_pause(plan, item, drains_itself(item)) ||
+        !check_cooldown(plan, item))
         return;
     oc_activity activity = oc_snapshot_activity(item->snapshot, item->status.group);
+    oc_long_quiet quiet = oc_long_quiet_of(plan, item);
+    bool lengthened = activity != OC_ACTIVITY_MEMBERS && activity != OC_ACTIVITY_UNSURE &&
+                      plan->in.now < quiet.until;
+    if (lengthened) {
+        activity = OC_ACTIVITY_MOVING;
+        oc_plan_wake(plan, quiet.until);
+    }
     if (plan->in.leaving && activity != OC_ACTIVITY_MEMBERS && activity != OC_ACTIVITY_UNSURE)
         activity = OC_ACTIVITY_SETTLING;
     if (drains_itself(item) && !plan->in.dry_run && !plan->in.leaving)
@@ -117,6 +103,11 @@ void oc_plan_gate(oc_plan *plan, oc_plan_item *item) {
         wait_for_group(plan, item, activity);
     else
         item->apply = !plan->in.dry_run;
+    if (lengthened)
+        item->status.message = oc_format(
+            plan->arena, "%s. Its commits have come up to %s apart, so its quiet period is %s",
+            item->status.message, oc_duration_text(plan->arena, quiet.gap),
+            oc_duration_text(plan->arena, quiet.period));
     if (item->status.kind == OC_KIND_GROUP &&
         (item->status.phase == OC_PHASE_WAITING || oc_item_is_ready(item)))
         item->status.phase = OC_PHASE_DRIFTED;

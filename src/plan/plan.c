@@ -9,6 +9,7 @@ static void resolve(oc_plan *plan, oc_plan_item *item) {
         break;
     case OC_KIND_GROUP:
         oc_plan_rules(plan, item);
+        oc_note_own_starts(plan, item);
         break;
     case OC_KIND_RECOVERY:
         oc_plan_recovery(plan, item);
@@ -48,5 +49,7 @@ void oc_plan_decide(oc_plan *plan) {
             oc_plan_gate(plan, item);
     oc_plan_recovery_starts(plan);
     oc_plan_holds(plan);
+    OC_EACH (item, plan->items)
+        oc_damp_flapping(plan, item);
     oc_remember_clusters(plan);
 }

@@ -87,6 +87,9 @@ void oc_warn_of_reset(oc_plan *plan, oc_plan_item *item, oc_scope scope);
 /* conflict.c */
 void oc_plan_conflicts(oc_plan *plan);
 bool oc_share_cluster(const oc_plan *plan, const oc_plan_item *a, const oc_plan_item *b);
+/* Whether another resource has moved the item's group on one of these partitions since that time,
+ * or is about to. */
+bool oc_moved_since(const oc_plan *plan, const oc_plan_item *item, oc_moves moves, oc_time since);
 
 /* gate.c */
 void oc_plan_gate(oc_plan *plan, oc_plan_item *item);
@@ -97,7 +100,7 @@ oc_fault oc_activity_fault(const oc_snapshot *snapshot, const oc_group *group, o
 /* quiet.c: the longer quiet period of a group that has been committing with no members. */
 typedef struct {
     oc_duration gap, period;
-    oc_time until; /* In the past, if it holds nothing up. */
+    oc_time last_commit, until;
 } oc_long_quiet;
 oc_long_quiet oc_long_quiet_of(const oc_plan *plan, const oc_plan_item *item);
 

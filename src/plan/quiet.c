@@ -1,28 +1,15 @@
 /* The quiet period. A consumer that uses assign() is never a member, so only its commits give it
  * away: a group is drained once two reads that far apart show no members and the same commits. */
-#include <string.h>
+#include "planner.h"
 
-#include "offsetctl/snapshot.h"
+#define LONGEST_QUIET_PERIOD (10 * OC_MINUTE)
 
 typedef struct {
     uint64_t commits;
     oc_duration since;
     bool moved, forgotten;
+    oc_commit_trail trail;
 } stillness;
-
-static uint64_t hash_text(uint64_t hash, const char *text) {
-    return text != NULL ? oc_hash(hash, text, strlen(text) + 1) : hash;
-}
-
-static uint64_t hash_commits(oc_offsets commits) {
-    uint64_t hash = OC_HASH_SEED;
-    OC_EACH (commit, commits) {
-        hash = hash_text(hash_text(hash, commit->partition.topic), commit->partition.broker);
-        hash = oc_hash(hash, &commit->partition.id, sizeof commit->partition.id);
-        hash = oc_hash(hash, &commit->offset, sizeof commit->offset);
-    }
-    return hash;
-}
 
 /* SETTLING stands for every state in which the commits have a say. */
 static oc_activity by_members(const oc_snapshot *snapshot, const oc_group *group) {
@@ -36,7 +23,7 @@ static oc_activity by_members(const oc_snapshot *snapshot, const oc_group *group
 static oc_activity by_commits(stillness *now, const stillness *before, const oc_snapshot *snapshot,
                               const oc_group *group, oc_duration period) {
     bool known = before != NULL && !before->forgotten;
-    *now = (stillness){.commits = hash_commits(group->commits), .since = snapshot->ended};
+    *now = (stillness){.commits = oc_commits_hash(group->commits), .since = snapshot->ended};
     if (oc_texts_have(snapshot->in_transaction, group->name)) {
         now->moved = true;
         return OC_ACTIVITY_MOVING;
@@ -62,6 +49,11 @@ oc_quiet oc_quiet_update(oc_snapshot *snapshot, const oc_quiet *before, oc_durat
         stillness *still = OC_NEW(keep, stillness);
         const stillness *was = oc_map_get(&before->groups, group->name);
         snapshot->activity[i] = by_commits(still, was, snapshot, group, period);
+        still->trail = was != NULL ? was->trail : (oc_commit_trail){0};
+        oc_commit_trail_extend(&still->trail, group, snapshot->began, snapshot->ended);
+        if (still->trail.count > 0)
+            OC_PUSH(arena, snapshot->trails,
+                    (oc_group_trail){group->name, snapshot->config->name, still->trail});
         oc_map_put(&after.groups, oc_text_copy(keep, group->name), still, keep);
         oc_duration due = still->since + period;
         if (due > snapshot->began && (after.next_due == 0 || due < after.next_due))
@@ -74,4 +66,63 @@ void oc_quiet_forget(oc_quiet *quiet, const char *group) {
     stillness *still = oc_map_get(&quiet->groups, group);
     if (still != NULL)
         still->forgotten = true;
+}
+
+static oc_time on_wall_clock(const oc_plan *plan, oc_duration uptime) {
+    return plan->in.now + (uptime - plan->in.uptime);
+}
+
+/* `result` follows an intent in a history. One that ended in waiting has written nothing. */
+static bool may_have_written(const oc_history_entry *result) {
+    return result->phase != OC_PHASE_WAITING && result->phase != OC_PHASE_DRIFTED;
+}
+
+/* Whether any replica had an intent open for the group at the time. */
+static bool may_be_ours(const oc_plan *plan, const char *group, oc_commit_sighting seen) {
+    oc_time after = on_wall_clock(plan, seen.after), by = on_wall_clock(plan, seen.by);
+    OC_EACH (each, plan->in.ledger->records) {
+        const oc_record *record = *each;
+        bool recovers = record->status.kind == OC_KIND_RECOVERY;
+        if (!oc_text_equal(recovers ? record->recovered.group : record->status.group, group))
+            continue;
+        OC_EACH (entry, record->history)
+            if (entry->phase == OC_PHASE_APPLYING && entry->at <= by &&
+                (entry == OC_LAST(record->history) ||
+                 (entry[1].at >= after && (recovers || may_have_written(&entry[1])))))
+                return true;
+    }
+    return false;
+}
+
+static void weigh_trail(oc_long_quiet *quiet, const oc_plan *plan, const oc_plan_item *item,
+                        const oc_group_trail *seen) {
+    if (!oc_text_equal(seen->group, item->status.group) ||
+        !oc_text_equal(seen->cluster, item->cluster->name))
+        return;
+    const oc_commit_trail *trail = &seen->trail;
+    oc_duration last = 0;
+    quiet->gap = OC_MAX(quiet->gap, trail->longest_earlier_gap);
+    for (size_t i = 0; i < trail->count; i++) {
+        if (may_be_ours(plan, seen->group, trail->sightings[i]))
+            continue;
+        if (last != 0)
+            quiet->gap = OC_MAX(quiet->gap, trail->sightings[i].by - last);
+        last = trail->sightings[i].by;
+    }
+    if (last != 0)
+        quiet->last_commit = OC_MAX(quiet->last_commit, on_wall_clock(plan, last));
+}
+
+oc_long_quiet oc_long_quiet_of(const oc_plan *plan, const oc_plan_item *item) {
+    oc_long_quiet quiet = {0};
+    OC_EACH (seen, plan->in.trails)
+        weigh_trail(&quiet, plan, item, seen);
+    OC_EACH (seen, item->snapshot->trails)
+        weigh_trail(&quiet, plan, item, seen);
+    if (2 * quiet.gap <= plan->in.config->quiet_period)
+        return (oc_long_quiet){0};
+    quiet.gap = (quiet.gap + OC_SECOND - 1) / OC_SECOND * OC_SECOND; /* For the message. */
+    quiet.period = OC_MIN(2 * quiet.gap, LONGEST_QUIET_PERIOD);
+    quiet.until = quiet.last_commit + quiet.period;
+    return quiet;
 }

@@ -72,6 +72,7 @@ void oc_controller_free(oc_controller *c) {
     oc_drains_clear(&c->drains);
     disconnect(c);
     oc_results_clear(&c->results);
+    oc_followed_clear(&c->followed);
     oc_stamps_clear(&c->stamps);
     oc_arena_free(c->manifests_arena);
     oc_arena_free(c->memos_arena);
@@ -91,6 +92,14 @@ void oc_controller_announce(oc_controller *c, const oc_announcement *announcemen
     copy.verdict = oc_text_copy(c->news_arena, copy.verdict);
     copy.advice = oc_text_copy(c->news_arena, copy.advice);
     OC_PUSH(c->news_arena, c->news, copy);
+}
+
+void oc_controller_show_trails(oc_controller *c, oc_group_trails trails) {
+    c->trails = trails;
+}
+
+void oc_controller_follow_resets(oc_controller *c) {
+    c->followed.enabled = true;
 }
 
 static void full_pass(oc_controller *c) {
@@ -118,6 +127,7 @@ const oc_pass_result *oc_controller_pass(oc_controller *c, oc_pass_kind kind) {
     c->result.fetched = false;
     if (kind == OC_PASS_FETCH || oc_watch_finds_work(c))
         full_pass(c);
+    c->trails = c->plan.in.trails = (oc_group_trails){0};
     oc_recoveries_show(&c->recoveries, &c->result.report);
     c->result.watch_in = oc_watch_due_in(c);
     c->result.busy = is_busy(c);

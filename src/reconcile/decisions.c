@@ -8,6 +8,8 @@ static bool has_new_spec(const oc_plan_item *item) {
 }
 
 static bool is_news(const oc_plan_item *item) {
+    if (item->elsewhere)
+        return false;
     if (oc_recovery_needs_lease(item))
         return true;
     if (item->apply || item->passing || item->record == NULL)
@@ -58,12 +60,16 @@ static void put_item(oc_journal *journal, oc_plan_item *item, const char *attemp
     oc_status status = item->status;
     record->first_seen = item->first_seen;
     if (origin != NULL) {
+        if (record->digest != NULL)
+            record->edited_at = journal->now;
         record->digest = item->manifest->digest;
         record->commit = origin->commit;
         record->author = origin->author;
     }
     if (status.kind == OC_KIND_GROUP && (item->current || status.phase == OC_PHASE_CANCELLED))
         carry_backup(record, &status);
+    if (item->task == OC_TASK_RESOLVE || origin != NULL)
+        record->own_starts = item->own_starts;
     if (item->seen.len > 0 || !oc_text_equal(record->status.group, status.group))
         record->seen = item->seen;
     if (item->apply)

@@ -1,5 +1,6 @@
 /* Creating the ledger, and pinning clusters in it. */
 #include "journal.h"
+#include "merge_times.h"
 #include "offsetctl/admin.h"
 #include "offsetctl/clock.h"
 #include "offsetctl/log.h"
@@ -46,6 +47,17 @@ static void pin_clusters(oc_journal *journal, oc_report *report) {
     }
 }
 
+static oc_status status_of(const oc_manifest *manifest, const oc_config *config) {
+    const oc_cluster_config *only = oc_config_cluster(config, NULL);
+    const char *cluster = manifest->cluster.name;
+    return (oc_status){.kind = manifest->kind,
+                       .name = manifest->name,
+                       .file = manifest->at.file,
+                       .cluster = cluster == NULL && only != NULL ? only->name : cluster,
+                       .group = manifest->group.name,
+                       .why = manifest->reason};
+}
+
 static oc_record *skip(oc_journal *journal, oc_status status) {
     status.phase = OC_PHASE_SKIPPED;
     status.reason = OC_REASON_PRE_EXISTING;
@@ -57,18 +69,9 @@ static oc_record *skip(oc_journal *journal, oc_status status) {
 
 /* Broken ones too: mending an old request's typo must not run it. */
 static void skip_existing(oc_journal *journal, const oc_manifests *manifests) {
-    const oc_cluster_config *only = oc_config_cluster(journal->config, NULL);
-    OC_EACH (manifest, manifests->valid) {
-        const char *cluster = manifest->cluster.name;
+    OC_EACH (manifest, manifests->valid)
         if (manifest->kind != OC_KIND_GROUP)
-            skip(journal, (oc_status){.kind = manifest->kind,
-                                      .name = manifest->name,
-                                      .file = manifest->at.file,
-                                      .cluster = cluster == NULL && only ? only->name : cluster,
-                                      .group = manifest->group.name,
-                                      .why = manifest->reason})
-                ->digest = manifest->digest;
-    }
+            skip(journal, status_of(manifest, journal->config))->digest = manifest->digest;
     static const oc_kind requests[] = {OC_KIND_RESET, OC_KIND_RECOVERY};
     for (size_t i = 0; i < OC_COUNT(requests); i++) {
         oc_broken_requests broken = oc_manifests_invalid(manifests, requests[i], journal->arena);
@@ -89,20 +92,64 @@ static int read_pin(oc_source_pin *out, const oc_config *config, oc_arena *arena
     return rc;
 }
 
-static int read_existing(oc_journal *journal, oc_report *report, oc_error *err) {
+/* What is on the manifest branch. */
+typedef struct {
+    const char *revision;
+    oc_manifests manifests;
+    oc_map merged_at;
+} branch;
+
+static int read_branch(branch *out, const oc_journal *journal, oc_error *err) {
     oc_arena *arena = journal->arena;
     oc_source *source = NULL;
     const oc_tree *tree;
-    oc_manifests manifests;
     const char *path = journal->config->source_path;
     int rc = -1;
     if (oc_source_open(&source, journal->config, err) == 0 &&
-        oc_source_fetch(&report->revision, source, arena, err) == 0 &&
-        oc_source_tree(&tree, source, report->revision, arena, err) == 0)
-        rc = oc_manifests_load(&manifests, tree, (oc_texts){&path, 1, 1}, arena, err);
+        oc_source_fetch(&out->revision, source, arena, err) == 0 &&
+        oc_source_tree(&tree, source, out->revision, arena, err) == 0 &&
+        oc_manifests_load(&out->manifests, tree, (oc_texts){&path, 1, 1}, arena, err) == 0)
+        rc = oc_find_merge_times(&out->merged_at, source, out->revision, &out->manifests,
+                                 oc_ledger_current(journal->ledger), arena, err);
     oc_source_free(source);
-    if (rc < 0)
+    return rc;
+}
+
+static bool is_stale(const oc_manifest *manifest, const branch *found, const oc_journal *journal) {
+    const oc_record *record =
+        oc_view_record(oc_ledger_current(journal->ledger), manifest->kind, manifest->name);
+    if (record != NULL)
+        return record->status.reason == OC_REASON_STALE;
+    const oc_time *merged_at = oc_map_get(&found->merged_at, manifest->at.file);
+    return merged_at != NULL && oc_is_stale(manifest, *merged_at, journal->now);
+}
+
+/* A request that the ledger knows is not stale, and its time to wait begins now. */
+static int admit_existing(oc_journal *journal, bool only_stale, oc_error *err) {
+    branch found;
+    if (read_branch(&found, journal, err) < 0)
         return -1;
+    OC_EACH (manifest, found.manifests.valid) {
+        if (manifest->kind == OC_KIND_GROUP || (only_stale && !is_stale(manifest, &found, journal)))
+            continue;
+        oc_status status = status_of(manifest, journal->config);
+        status.phase = OC_PHASE_WAITING;
+        status.reason = OC_REASON_PRE_EXISTING;
+        status.message = "init --run-existing has let it run";
+        oc_record *record = oc_journal_edit(journal, status.kind, status.name);
+        record->first_seen = journal->now;
+        oc_journal_set_status(journal, record, &status, NULL);
+    }
+    return 0;
+}
+
+static int read_existing(oc_journal *journal, oc_report *report, oc_error *err) {
+    oc_arena *arena = journal->arena;
+    branch found;
+    if (read_branch(&found, journal, err) < 0)
+        return -1;
+    report->revision = found.revision;
+    oc_manifests manifests = found.manifests;
     const oc_problem *obscure = oc_manifests_obscuring_error(&manifests);
     if (obscure != NULL)
         return oc_fail(err, OC_REASON_INVALID_MANIFEST,
@@ -122,18 +169,31 @@ static int leave_alone(oc_report *out, oc_arena *arena) {
     return 0;
 }
 
+static int admit_stale(oc_report *out, oc_journal *journal, oc_error *err) {
+    if (admit_existing(journal, true, err) < 0)
+        return -1;
+    if (journal->records.len == 0)
+        return leave_alone(out, journal->arena);
+    oc_push push = oc_journal_commit(journal, err);
+    if (push == OC_PUSH_LOST)
+        return oc_fail(err, OC_REASON_LEDGER_FAILED, "another writer came first; try again");
+    return push == OC_PUSH_WON ? 0 : -1;
+}
+
 int oc_admin_init(oc_report *out, oc_ledger *ledger, const oc_config *config, bool run_existing,
                   oc_arena *arena, oc_error *err) {
     *out = (oc_report){.style = OC_REPORT_RESULT};
-    if (oc_ledger_refresh(ledger, err) == 0)
-        return leave_alone(out, arena);
-    if (err->reason != OC_REASON_LEDGER_MISSING)
-        return -1;
     oc_journal journal = {
         .ledger = ledger, .config = config, .now = oc_clock_now(), .arena = arena};
+    if (oc_ledger_refresh(ledger, err) == 0)
+        return run_existing ? admit_stale(out, &journal, err) : leave_alone(out, arena);
+    if (err->reason != OC_REASON_LEDGER_MISSING)
+        return -1;
     journal.change.subject = "Create the ledger";
     if (!run_existing && read_existing(&journal, out, err) < 0)
         return -1;
+    if (run_existing && admit_existing(&journal, false, err) < 0) /* There may be no branch yet. */
+        OC_PUSH(arena, out->warnings, oc_format(arena, "no request was read: %s", err->message));
     oc_error no_manifests_yet; /* Then the controller's first commit pins them. */
     (void)read_pin(&journal.change.source, config, arena, &no_manifests_yet);
     pin_clusters(&journal, out);
@@ -142,7 +202,8 @@ int oc_admin_init(oc_report *out, oc_ledger *ledger, const oc_config *config, bo
         return push == OC_PUSH_LOST ? leave_alone(out, arena) : -1;
     oc_log(OC_LOG_INFO, "created the ledger on branch %s; protect it from force-push and deletion",
            config->state.branch);
-    oc_rows_from_ledger(out, oc_ledger_current(ledger), 0, arena);
+    if (!run_existing)
+        oc_rows_from_ledger(out, oc_ledger_current(ledger), 0, arena);
     return 0;
 }
 

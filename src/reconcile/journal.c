@@ -1,6 +1,7 @@
 #include "journal.h"
 
 #include "offsetctl/clock.h"
+#include "offsetctl/drops.h"
 #include "offsetctl/log.h"
 #include "offsetctl/notify.h"
 #include "offsetctl/wording.h"
@@ -41,6 +42,8 @@ void oc_journal_notify(oc_journal *journal, oc_record *record, oc_event event) {
     if (record->outbox.len > MOST_EVENTS) {
         oc_log(OC_LOG_WARNING, "%s: dropping the oldest of %d undelivered notifications",
                record->status.name, MOST_EVENTS);
+        OC_EACH (receiver, record->outbox.items[0].receivers)
+            OC_PUSH(journal->arena, journal->dropped_for, *receiver);
         record->outbox = (oc_events){record->outbox.items + 1, MOST_EVENTS, MOST_EVENTS};
     }
 }
@@ -70,12 +73,41 @@ void oc_journal_set_status(oc_journal *journal, oc_record *record, const oc_stat
         record->corrected_at = journal->now;
     add_history(journal, record, by);
     OC_PUSH(journal->arena, journal->changed, record);
+    oc_time paused_until = oc_pause_begun_by_last_entry(record);
+    if (paused_until != 0)
+        record->status.message = oc_pause_message(status->message, paused_until, journal->arena);
     /* A manifest that takes a used name, or gives it up, is no news of the earlier request. */
     bool is_about_name = oc_status_will_not_run(status) ||
                          (oc_status_will_not_run(&before) && before.phase == status->phase &&
                           status->reason != OC_REASON_RESTART_FAILED);
     if (status->reason != OC_REASON_PRE_EXISTING && !is_about_name)
         oc_journal_notify(journal, record, (oc_event){.type = OC_EVENT_PHASE});
+}
+
+void oc_journal_set_undone(oc_journal *journal, oc_record *record, oc_fault fault) {
+    record->status.reason = fault.reason;
+    record->status.message = fault.message;
+    record->verdict = oc_reason_name(fault.reason); /* So it is not announced as caught up. */
+    add_history(journal, record, NULL);
+    OC_PUSH(journal->arena, journal->changed, record);
+    oc_journal_notify(
+        journal, record,
+        (oc_event){.type = OC_EVENT_UNDONE, .verdict = record->verdict, .advice = fault.message});
+}
+
+static bool is_only_for_chat(const oc_event *event, const oc_config *config) {
+    size_t chats = 0;
+    OC_EACH (receiver, config->receivers)
+        chats += receiver->kind != OC_RECEIVER_WEBHOOK &&
+                 oc_texts_have(event->receivers, receiver->name);
+    return chats == event->receivers.len;
+}
+
+/* A chat message has the totals, and asks of the partitions only whether there are any. */
+static void trim_events(oc_record *record, const oc_config *config) {
+    OC_EACH (event, record->outbox)
+        if (event->status.moves.len > 1 && is_only_for_chat(event, config))
+            event->status.moves.len = 1;
 }
 
 static const char *subject_of(const oc_journal *journal) {
@@ -105,8 +137,10 @@ const oc_ledger_change *oc_journal_change(oc_journal *journal) {
     oc_ledger_change *change = &journal->change;
     change->records.len = 0;
     OC_RESERVE(journal->arena, change->records, journal->records.len);
-    OC_EACH (record, journal->records)
+    OC_EACH (record, journal->records) {
+        trim_events(*record, journal->config);
         OC_PUSH(journal->arena, change->records, **record);
+    }
     if (change->subject == NULL)
         change->subject = subject_of(journal);
     return change;
@@ -117,6 +151,8 @@ oc_push oc_journal_commit(oc_journal *journal, oc_error *err) {
     if (change->records.len + change->holds.len + change->released.len + change->clusters.len == 0)
         return OC_PUSH_WON;
     oc_push push = oc_ledger_commit(journal->ledger, change, err);
+    for (size_t i = 0; push == OC_PUSH_WON && i < journal->dropped_for.len; i++)
+        oc_drops_add(journal->dropped_for.items[i], 1);
     for (size_t i = 0; push == OC_PUSH_WON && i < journal->changed.len; i++) {
         const oc_status *status = &journal->changed.items[i]->status;
         oc_log(oc_status_needs_person(status) ? OC_LOG_WARNING : OC_LOG_INFO, "%s %s: %s: %s",

@@ -17,6 +17,7 @@ typedef struct {
     oc_map by_name[OC_KIND_COUNT];
     OC_VEC(const oc_record *) changed; /* Those with a new phase or reason. */
     bool delivered;                    /* A notification has left an outbox. */
+    oc_texts dropped_for;              /* A receiver for each notification that had to go. */
     oc_ledger_change change;           /* Add holds and clusters here. */
 } oc_journal;
 
@@ -25,6 +26,8 @@ oc_record *oc_journal_edit(oc_journal *journal, oc_kind kind, const char *name);
 /* A new phase or reason goes into the history, and is notified. `by` is a person, or NULL. */
 void oc_journal_set_status(oc_journal *journal, oc_record *record, const oc_status *status,
                            const char *by);
+/* Gives an applied reset the reason why it no longer stands, and notifies that. */
+void oc_journal_set_undone(oc_journal *journal, oc_record *record, oc_fault fault);
 /* Fills in the rest of an event from the record, and adds it for the receivers that want it. */
 void oc_journal_notify(oc_journal *journal, oc_record *record, oc_event event);
 

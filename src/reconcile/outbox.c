@@ -32,10 +32,13 @@ void oc_outbox_send(oc_outbox *outbox, const oc_journal *blank) {
     /* A run from bare flags knows no receivers, and must not take them for removed. */
     if (blank->config->receivers.len == 0 && blank->config->forge.kind == OC_FORGE_NONE)
         return;
+    /* Likewise, the records of another config have that config's receivers. */
     oc_outbox next = {.notifier = outbox->notifier, .arena = oc_arena_new()};
     OC_EACH (record, oc_ledger_current(blank->ledger)->records)
         OC_EACH (event, (*record)->outbox)
-            if (is_ours(event, blank) || owned_for(event, blank) <= 0)
+            if (is_ours(event, blank) ||
+                (owned_for(event, blank) <= 0 &&
+                 oc_in_scope(blank->config->source_path, (*record)->status.file)))
                 send_event(&next, event);
     OC_EACH (parcel, outbox->parcels)
         if (oc_map_get(&next.by_key, key_of(blank->arena, parcel->receiver, parcel->event)) == NULL)

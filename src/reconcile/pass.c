@@ -3,14 +3,14 @@
 #include "apply.h"
 #include "decisions.h"
 #include "invalid.h"
+#include "merge_times.h"
 #include "offsetctl/clock.h"
 #include "pin.h"
 #include "rows.h"
 #include "state.h"
 
 enum { MOST_RACES = 5 };
-#define PAUSE_WHEN_BLOCKED OC_MINUTE
-#define PAUSE_WHEN_WAITING OC_SECOND
+#define SHORTEST_PAUSE OC_SECOND
 
 static void report_error(oc_controller *c, const oc_error *err) {
     oc_problems_add(&c->result.report.errors, err, c->pass_arena);
@@ -68,8 +68,12 @@ static int fetch(oc_controller *c, oc_error *err) {
     return oc_pin_check(&pin, err);
 }
 
-static void make_plan(oc_controller *c) {
+static int make_plan(oc_controller *c, oc_error *err) {
     const oc_ledger_view *view = oc_ledger_current(c->ledger);
+    oc_map merged_at;
+    if (oc_find_merge_times(&merged_at, c->source, c->revision, &c->manifests, view, c->pass_arena,
+                            err) < 0)
+        return -1;
     const oc_stamps *stamps = oc_controller_stamps(c);
     oc_plan_input input = {.config = c->config,
                            .manifests = &c->manifests,
@@ -78,7 +82,11 @@ static void make_plan(oc_controller *c) {
                            .uptime = stamps->uptime,
                            .stamps = stamps,
                            .leaving = c->leaving,
+                           .scope = c->config->source_path,
                            .owner = c->owner,
+                           .started = c->started,
+                           .merged_at = merged_at,
+                           .trails = c->trails,
                            .memos = c->memos,
                            .hooks = oc_drains_progress(&c->drains, view, c->pass_arena),
                            .recoveries = oc_recoveries_states(&c->recoveries, c->pass_arena)};
@@ -88,6 +96,7 @@ static void make_plan(oc_controller *c) {
     oc_drains_inspect(&c->drains, &c->plan);
     c->wake_at = c->plan.wake_at != 0 ? input.uptime + (c->plan.wake_at - input.now) : 0;
     c->awaits_lease = oc_has_abandoned_lease(view, stamps);
+    return 0;
 }
 
 static void put_news(oc_controller *c, oc_journal *journal) {
@@ -96,6 +105,8 @@ static void put_news(oc_controller *c, oc_journal *journal) {
         if (was == NULL || oc_text_equal(was->verdict, news->verdict))
             continue;
         oc_record *record = oc_journal_edit(journal, news->kind, news->name);
+        if (news->type == OC_EVENT_CAUGHT_UP && record->verdict != NULL /* It was undone. */)
+            continue;
         record->verdict = news->verdict;
         oc_journal_notify(
             journal, record,
@@ -143,10 +154,7 @@ static void follow_up(oc_controller *c, const oc_applied *applied, const char *a
         item->memo.attempt = attempt;
         wake_at(c, OC_MIN(item->memo.settle_at, deadline));
     } else if (applied->withdrawn) {
-        item->memo.paused_digest = item->manifest->digest;
-        item->memo.paused_until =
-            oc_clock_now() + (goes_on ? PAUSE_WHEN_WAITING : PAUSE_WHEN_BLOCKED);
-        wake_at(c, c->plan.in.uptime + (item->memo.paused_until - c->plan.in.now));
+        wake_at(c, oc_clock_uptime() + SHORTEST_PAUSE); /* That pass finds out how long it is. */
     }
 }
 
@@ -174,6 +182,7 @@ static bool act(oc_controller *c) {
     oc_outbox_record(&c->outbox, &journal, false);
     oc_push push = OC_PUSH_FAILED;
     if (oc_journal_plan(&journal, &c->plan, attempt, c->source, c->revision, &err) == 0) {
+        oc_followed_record(&c->followed, &journal, &c->plan);
         put_news(c, &journal);
         oc_journal_invalid(&journal, c->plan.in.manifests);
         oc_pin_input pin = pin_input(c);
@@ -194,24 +203,22 @@ static bool act(oc_controller *c) {
     return true;
 }
 
+/* Every item is given its new memo, so that none points into the old ones once they are freed. */
 static void keep_memos(oc_controller *c) {
     oc_arena *arena = oc_arena_new();
     oc_memos memos = {0};
     OC_EACH (item, c->plan.items) {
-        oc_memo memo = item->memo;
-        bool open = item->status.phase == OC_PHASE_APPLYING && memo.attempt != NULL;
-        if (item->record != NULL && !open && memo.paused_until <= c->plan.in.now)
-            continue;
-        memo.first_seen = item->first_seen;
-        memo.paused_digest = oc_text_copy(arena, memo.paused_digest);
-        memo.attempt = open ? oc_text_copy(arena, memo.attempt) : NULL;
-        item->memo = memo;
-        oc_map_put(&memos.of_kind[item->status.kind], oc_text_copy(arena, item->status.name),
-                   oc_copy(arena, &memo, 1, sizeof memo), arena);
+        oc_memo *memo = &item->memo;
+        bool open = item->status.phase == OC_PHASE_APPLYING && memo->attempt != NULL;
+        memo->first_seen = item->first_seen;
+        memo->attempt = open ? oc_text_copy(arena, memo->attempt) : NULL;
+        if (item->record == NULL || open)
+            oc_map_put(&memos.of_kind[item->status.kind], oc_text_copy(arena, item->status.name),
+                       oc_copy(arena, memo, 1, sizeof *memo), arena);
     }
     oc_arena_free(c->memos_arena);
     c->memos_arena = arena;
-    c->memos = memos;
+    c->plan.in.memos = c->memos = memos;
 }
 
 static bool waits_for_another(const oc_plan_item *item) {
@@ -281,12 +288,11 @@ void oc_pass_run(oc_controller *c) {
     for (int race = 0; race < MOST_RACES && !acted; race++) {
         oc_error err;
         begin(c);
-        planned = fetch(c, &err) == 0;
+        planned = fetch(c, &err) == 0 && make_plan(c, &err) == 0;
         if (!planned) {
             report_error(c, &err);
             break;
         }
-        make_plan(c);
         acted = act(c);
         keep_memos(c);
     }
@@ -295,6 +301,9 @@ void oc_pass_run(oc_controller *c) {
     else if (!acted || has_cleared_the_way(&c->plan))
         wake_at(c, c->plan.in.uptime);
     publish(c, planned);
+    if (c->result.fresh &&
+        oc_followed_look(&c->followed, c->fleet, &c->plan, oc_ledger_current(c->ledger)))
+        wake_at(c, c->plan.in.uptime);
     if (!c->result.fresh)
         c->plan = (oc_plan){0};
 }

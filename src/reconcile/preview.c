@@ -1,6 +1,7 @@
 #include "offsetctl/preview.h"
 
 #include "fleet.h"
+#include "merge_times.h"
 #include "offsetctl/clock.h"
 #include "offsetctl/ledger.h"
 #include "offsetctl/namesakes.h"
@@ -17,6 +18,7 @@ typedef struct {
     oc_ledger *ledger;
     const char *root, *inside; /* Of a tree on disk. */
     oc_manifests manifests, base;
+    oc_map merged_at;
     oc_recoveries recoveries;
     oc_report report;
 } preview;
@@ -32,7 +34,12 @@ static int read_branch(preview *p, oc_error *err) {
         oc_source_fetch(&p->report.revision, p->source, p->arena, err) < 0 ||
         oc_source_tree(&tree, p->source, p->report.revision, p->arena, err) < 0)
         return -1;
-    return load(&p->manifests, p, tree, err);
+    if (load(&p->manifests, p, tree, err) < 0)
+        return -1;
+    if (p->ledger == NULL || oc_ledger_current(p->ledger)->tip == NULL)
+        return 0;
+    return oc_find_merge_times(&p->merged_at, p->source, p->report.revision, &p->manifests,
+                               oc_ledger_current(p->ledger), p->arena, err);
 }
 
 /* The controller reads only source.path, so the root of a work tree stands for that. */
@@ -137,6 +144,7 @@ static void keep_changes(preview *p, const oc_plan *plan) {
 
 static oc_plan plan_once(preview *p, oc_plan_input input, oc_fleet *fleet) {
     input.now = oc_clock_now();
+    input.uptime = oc_clock_uptime();
     input.recoveries = oc_recoveries_states(&p->recoveries, p->arena);
     oc_plan plan = oc_plan_begin(&input, p->arena);
     oc_fleet_observe(fleet, &plan);
@@ -164,7 +172,8 @@ static void decide(preview *p, bool since_base) {
                            .manifests = &p->manifests,
                            .ledger = p->ledger != NULL ? oc_ledger_current(p->ledger) : &no_ledger,
                            .dry_run = true,
-                           .scope = p->root != NULL ? p->inside : NULL};
+                           .merged_at = p->merged_at,
+                           .scope = p->inside};
     oc_plan plan = plan_with_surveys(p, input);
     p->manifests = *plan.in.manifests;
     p->base = *oc_manifests_settle_names(&p->base, input.ledger, p->arena);

@@ -38,6 +38,8 @@ void oc_rows_from_plan(oc_report *report, const oc_plan *plan, const oc_ledger_v
                 (oc_problem){.reason = snapshot->fault.reason, .message = snapshot->fault.message});
     OC_RESERVE(arena, report->rows, plan->items.len);
     OC_EACH (item, plan->items) {
+        if (item->elsewhere)
+            continue;
         const oc_record *record = oc_view_record(view, item->status.kind, item->status.name);
         oc_report_row row = {.status =
                                  was_corrected(item, record, since) ? record->status : item->status,

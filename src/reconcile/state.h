@@ -3,6 +3,7 @@
 
 #include "drains.h"
 #include "fleet.h"
+#include "followed.h"
 #include "offsetctl/controller.h"
 #include "offsetctl/source.h"
 #include "outbox.h"
@@ -24,6 +25,8 @@ struct oc_controller {
     oc_stamps stamps;
     oc_results results;
     oc_recoveries recoveries;
+    oc_followed followed;
+    oc_group_trails trails; /* Borrowed for one pass. */
 
     oc_arena *manifests_arena; /* They are read once for each commit. */
     const char *revision;

@@ -56,12 +56,17 @@ static bool has_deliveries_to_record(const oc_controller *c) {
     return counts.pending > 0 ? overdue : counts.settled > 0;
 }
 
+static bool finds_reset_undone(oc_controller *c) {
+    return oc_followed_due_in(&c->followed) == 0 &&
+           oc_followed_look(&c->followed, c->fleet, &c->plan, oc_ledger_current(c->ledger));
+}
+
 bool oc_watch_finds_work(oc_controller *c) {
     if (oc_drains_poll(&c->drains) || oc_recoveries_poll(&c->recoveries) ||
         (c->wake_at != 0 && oc_clock_uptime() >= c->wake_at))
         return true;
-    return c->result.fresh &&
-           (c->news.len > 0 || has_deliveries_to_record(c) || clusters_changed(c));
+    return c->result.fresh && (c->news.len > 0 || has_deliveries_to_record(c) ||
+                               clusters_changed(c) || finds_reset_undone(c));
 }
 
 static bool has_anything_to_watch(const oc_controller *c) {
@@ -82,6 +87,9 @@ oc_duration oc_watch_due_in(const oc_controller *c) {
     } else if (oc_recoveries_working(&c->recoveries)) {
         due = BETWEEN_POLLS;
     }
+    oc_duration next_look = oc_followed_due_in(&c->followed);
+    if (next_look != OC_UNSET && c->result.fresh)
+        due = OC_MIN(due, next_look);
     if (c->wake_at != 0)
         due = OC_MIN(due, c->wake_at - oc_clock_uptime());
     return due == INT64_MAX ? OC_UNSET : OC_MAX(due, 0);

@@ -70,6 +70,7 @@ static const oc_record *copy_record(oc_record record) {
         keep(&OC_LAST(record.history)->message);
     keep_outbox(&record.outbox);
     keep_seen(&record.seen);
+    record.own_starts = oc_moves_copy(arena, record.own_starts);
     keep(&record.recovered.group);
     record.recovered.backup = oc_commits_copy(arena, record.recovered.backup);
     record.recovered.moves = oc_moves_copy(arena, record.recovered.moves);

@@ -1,0 +1,90 @@
+/* A consumer that starts before `initial` has placed its group chooses a start of its own. Its
+ * commit then satisfies the rule, although it may have passed over records that it was to read. */
+#include <inttypes.h>
+
+#include "planner.h"
+
+static bool has_initial(const oc_group_spec *spec, const char *topic) {
+    OC_EACH (rule, spec->topics)
+        if (oc_text_equal(rule->topic.name, topic))
+            return rule->initial.kind != OC_TARGET_NONE && rule->exactly.kind == OC_TARGET_NONE;
+    return false;
+}
+
+/* The record still has the moves that `initial` was waiting to make. */
+static void add_new(oc_moves *starts, oc_plan *plan, const oc_plan_item *item) {
+    const oc_record *record = item->record;
+    const oc_group *group = oc_snapshot_group(item->snapshot, item->status.group);
+    if (record->intent.attempt != NULL || item->seen.len == 0)
+        return;
+    OC_EACH (move, record->status.moves) {
+        int64_t commit = oc_offsets_find(group->commits, move->partition);
+        if (move->before == OC_NO_OFFSET && commit > move->target &&
+            has_initial(&item->manifest->rules, move->partition.topic) &&
+            OC_SEARCH(record->own_starts, &move->partition, oc_by_partition) == NULL)
+            OC_PUSH(plan->arena, *starts,
+                    (oc_move){.partition = move->partition,
+                              .before = commit,
+                              .target = move->target,
+                              .earliest = move->earliest,
+                              .latest = OC_MAX(move->latest, commit)});
+    }
+    OC_SORT(*starts, oc_by_partition);
+}
+
+static oc_time last_out_of_sync(const oc_record *record) {
+    oc_time at = record->first_seen;
+    OC_EACH (entry, record->history)
+        if (entry->phase == OC_PHASE_DRIFTED && entry->reason != OC_REASON_REQUEST_PENDING)
+            at = entry->at;
+    return at;
+}
+
+/* The `topics` of the reset that puts the group where `initial` would have. */
+static const char *topics_text(oc_moves starts, oc_arena *arena) {
+    oc_texts topics = {0}, offsets = {0};
+    OC_EACH (move, starts) {
+        const char *label = oc_partition_label(arena, move->partition);
+        const char *quote = move->partition.broker != NULL ? "\"" : "";
+        OC_PUSH(arena, offsets,
+                oc_format(arena, "%s%s%s: %" PRId64, quote, label, quote, move->target));
+        if (move != OC_LAST(starts) &&
+            oc_text_equal(move[1].partition.topic, move->partition.topic))
+            continue;
+        OC_PUSH(arena, topics,
+                oc_format(arena, "{name: \"%s\", to: {offsets: {%s}}}", move->partition.topic,
+                          oc_texts_join(arena, offsets, SIZE_MAX)));
+        offsets.len = 0;
+    }
+    return oc_texts_join(arena, topics, SIZE_MAX);
+}
+
+static void tell(oc_plan *plan, oc_plan_item *item) {
+    int64_t records = 0;
+    OC_EACH (move, item->own_starts)
+        records += OC_MIN(move->before - move->target, INT64_MAX - records);
+    const char *message = oc_format(
+        plan->arena,
+        "the consumer chose its own start on %s before `initial` could place it, and may have "
+        "passed over %s. To have them read, merge an OffsetReset with topics: [%s]",
+        oc_plural(plan->arena, (int64_t)item->own_starts.len, "partition"),
+        oc_plural(plan->arena, records, "record"), topics_text(item->own_starts, plan->arena));
+    if (item->status.phase == OC_PHASE_IN_SYNC)
+        oc_item_set(plan, item, OC_PHASE_IN_SYNC, OC_REASON_OWN_START, "%s", message);
+    else
+        oc_item_warn(plan, item, "%s", message);
+}
+
+void oc_note_own_starts(oc_plan *plan, oc_plan_item *item) {
+    const oc_record *record = item->record;
+    if (record == NULL || !oc_text_equal(record->digest, item->manifest->digest))
+        return;
+    oc_moves starts = record->own_starts;
+    OC_UNSHARE(plan->arena, starts);
+    add_new(&starts, plan, item);
+    if (starts.len == 0 || oc_moved_since(plan, item, starts, last_out_of_sync(record)))
+        return;
+    item->own_starts = starts;
+    item->seen_matters |= starts.len > record->own_starts.len;
+    tell(plan, item);
+}

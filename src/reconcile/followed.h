@@ -1,0 +1,25 @@
+/* Applied resets, which `run` goes on looking at until their groups consume. */
+#pragma once
+
+#include "fleet.h"
+#include "journal.h"
+#include "offsetctl/undone.h"
+
+/* All zeros follows none. */
+typedef struct {
+    bool enabled;
+    oc_arena *arena;
+    oc_map by_attempt;   /* An oc_aftermath for each. */
+    oc_duration look_at; /* On the boot clock; 0 if none is recent enough for close looks. */
+} oc_followed;
+
+void oc_followed_clear(oc_followed *followed);
+/* How long until the next look between passes; OC_UNSET if none is needed. */
+oc_duration oc_followed_due_in(const oc_followed *followed);
+/* Looks at the groups of the applied resets in `view`, which is the plan's ledger with what that
+ * pass has added. Gives whether it has found one undone. */
+bool oc_followed_look(oc_followed *followed, oc_fleet *fleet, const oc_plan *plan,
+                      const oc_ledger_view *view);
+/* Records those that were found undone. `plan` must be of a ledger that was fetched after that
+ * look, so that it shows any write of another replica's that the look may have seen. */
+void oc_followed_record(const oc_followed *followed, oc_journal *journal, oc_plan *plan);

@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     oc_properties properties; /* These win over the file's. */
     const char *properties_file;
-    oc_texts oauth_exec;
+    oc_texts oauth_exec, oauth_pass_env;
 } oc_kafka_config;
 
 typedef struct {
@@ -87,7 +87,7 @@ typedef struct {
 
 /* A command or a URL: one of the two. */
 typedef struct {
-    oc_texts exec;
+    oc_texts exec, pass_env;
     const char *url, *ca_file;
     oc_properties headers;
 } oc_action_config;
@@ -96,6 +96,7 @@ typedef struct {
     const char *namespace_name;
     const char *deployment, *stateful_set, *scaled_object; /* Exactly one. */
     const char *server, *token, *token_file, *ca_file;     /* No server: in the cluster. */
+    bool allow_volume_loss;
 } oc_kubernetes_config;
 
 typedef struct {

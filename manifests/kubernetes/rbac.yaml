@@ -15,6 +15,10 @@ rules:
   - apiGroups: [apps]
     resources: [deployments/scale, statefulsets/scale]
     verbs: [get, patch]
+  # Scaling a StatefulSet down may delete its volumes, which only the whole object shows.
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [get]
   # A pod that is terminating may still be consuming.
   - apiGroups: [""]
     resources: [pods]
@@ -23,7 +27,18 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list]
-  # Only for hooks with `scaledObject`.
+---
+# Bind this one too, but only where a hook names a `scaledObject`. Whoever may edit a ScaledObject can
+# make KEDA send the secrets of its workload to any address.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: offsetctl-drain-keda
+rules:
   - apiGroups: [keda.sh]
     resources: [scaledobjects]
+    verbs: [get, patch]
+  # A ScaledObject may scale an Argo Rollout.
+  - apiGroups: [argoproj.io]
+    resources: [rollouts/scale]
     verbs: [get, patch]

@@ -93,6 +93,28 @@ static int send_with_retries(oc_http_response *out, oc_kube *kube, const oc_http
     }
 }
 
+/* Every path has the form .../namespaces/NAMESPACE/RESOURCE, and may go on with a name. */
+static const char *advise_on_rights(const char *path, oc_arena *arena) {
+    static const char *const remedies[][2] = {
+        {"deployments", "bind the role offsetctl-drain"},
+        {"statefulsets", "bind the role offsetctl-drain"},
+        {"pods", "bind the role offsetctl-drain"},
+        {"scaledobjects", "bind the role offsetctl-drain-keda"},
+        {"rollouts", "bind the role offsetctl-drain-keda"}};
+    const char *rest = strchr(strstr(path, "/namespaces/") + strlen("/namespaces/"), '/') + 1;
+    const char *resource = oc_text_slice(arena, rest, strcspn(rest, "/?"));
+    const char *name = oc_text_slice(arena, rest, strcspn(rest, "?")) + strlen(resource);
+    const char *subresource = *name != '\0' ? strchr(name + 1, '/') : NULL;
+    const char *remedy = "grant get and patch with a Role of your own";
+    for (size_t i = 0; i < OC_COUNT(remedies); i++)
+        if (oc_text_equal(resource, remedies[i][0]))
+            remedy = remedies[i][1];
+    return oc_format(arena,
+                     "it is forbidden without rights on %s%s; %s in that namespace, or see the log "
+                     "for another cause",
+                     resource, subresource != NULL ? subresource : "", remedy);
+}
+
 /* An admission webhook or a proxy may say anything, so only the log gets the answer's text. */
 static int refusal(oc_kube *kube, const char *method, const char *path,
                    const oc_http_response *response, const oc_json *answer, oc_error *err) {
@@ -103,8 +125,7 @@ static int refusal(oc_kube *kube, const char *method, const char *path,
     const char *meaning =
         is_status ? "the log has its answer" : "it is no answer of Kubernetes, and the log has it";
     if (kube->status == OC_KUBE_FORBIDDEN)
-        meaning = "it is forbidden: bind the role offsetctl-drain in that namespace, or see the "
-                  "log for another cause";
+        meaning = advise_on_rights(path, kube->arena);
     else if (kube->status == OC_KUBE_NOT_FOUND)
         meaning = "it is not found";
     else if (kube->status == UNAUTHORIZED)

@@ -1,5 +1,7 @@
 #include "kubernetes.h"
 
+#include <strings.h>
+
 #include "offsetctl/log.h"
 #include "workload.h"
 
@@ -50,16 +52,37 @@ static int check_autoscalers(const oc_workload *workload, oc_kube *kube, oc_erro
     return 0;
 }
 
-/* A ScaledObject that is frozen at its present count would stay frozen at zero. */
+/* A ScaledObject that is frozen at its present count, or may not scale out, would stay at zero. */
 static int check_not_frozen(const oc_workload *workload, oc_kube *kube, oc_error *err) {
+    static const char *const pauses[] = {"autoscaling.keda.sh/paused",
+                                         "autoscaling.keda.sh/paused-scale-out"};
     const oc_json *annotations = oc_kube_field(workload->object, "metadata", "annotations");
-    const char *paused = oc_json_text(oc_json_get(annotations, "autoscaling.keda.sh/paused"));
-    if (paused == NULL || oc_text_equal(paused, "false") || workload->replicas != OC_NOT_PAUSED)
+    for (size_t i = 0; workload->replicas == OC_NOT_PAUSED && i < OC_COUNT(pauses); i++) {
+        const char *paused = oc_json_text(oc_json_get(annotations, pauses[i]));
+        if (paused != NULL && strcasecmp(paused, "false") != 0)
+            return oc_fail(
+                err, OC_REASON_HOOK_FAILED,
+                "%s is paused, so KEDA would not start it again; remove the annotation %s",
+                oc_workload_title(kube->arena, workload), pauses[i]);
+    }
+    return 0;
+}
+
+/* `workload` has been read. One that cannot be read in full is not known to keep its volumes. */
+static int check_volumes_stay(const oc_workload *workload, oc_kube *kube, oc_error *err) {
+    oc_workload scaled = oc_workload_is_keda(workload) ? oc_workload_target(workload) : *workload;
+    const char *title = oc_workload_title(kube->arena, &scaled);
+    bool loses = false;
+    if (!kube->config.allow_volume_loss &&
+        oc_workload_loses_volumes(&loses, &scaled, kube, err) < 0)
+        return oc_wrap(err, "cannot tell whether %s keeps its volumes", title);
+    if (!loses)
         return 0;
     return oc_fail(err, OC_REASON_HOOK_FAILED,
-                   "%s is paused, so KEDA would not start it again; remove the annotation "
-                   "autoscaling.keda.sh/paused",
-                   oc_workload_title(kube->arena, workload));
+                   "%s deletes its volumes when it is scaled down; set its "
+                   "persistentVolumeClaimRetentionPolicy.whenScaled to Retain, or give the hook "
+                   "`allowVolumeLoss: true`",
+                   title);
 }
 
 /* *detail says what still runs, or is NULL. */
@@ -90,16 +113,29 @@ static int rehearse(oc_kube *kube, const oc_workload *wanted, oc_error *err) {
     return oc_workload_read(&now, kube, err) < 0 ? -1 : oc_workload_set(&now, 0, true, kube, err);
 }
 
+/* KEDA leaves zero only when a trigger fires, and then for its minimum, so the count is noted. */
+static int inspect_scaled_object(oc_workload *workload, oc_kube *kube, oc_error *err) {
+    oc_workload target = oc_workload_target(workload);
+    if (check_not_frozen(workload, kube, err) < 0 ||
+        retry_conflicts(rehearse, kube, &target, err) < 0 ||
+        oc_workload_read(&target, kube, err) < 0)
+        return -1;
+    workload->target_replicas = target.replicas;
+    return 0;
+}
+
 int oc_kubernetes_inspect(const char **restore, oc_kube *kube, oc_error *err) {
     oc_workload workload = oc_workload_of(&kube->config);
     const char *running = NULL;
     if (retry_conflicts(rehearse, kube, &workload, err) < 0 ||
         oc_workload_read(&workload, kube, err) < 0 ||
+        check_volumes_stay(&workload, kube, err) < 0 ||
         find_running(&running, workload, kube, err) < 0)
         return -1;
+    int rc = oc_workload_is_keda(&workload) ? inspect_scaled_object(&workload, kube, err)
+                                            : check_autoscalers(&workload, kube, err);
     *restore = oc_workload_save(kube->arena, &workload);
-    return oc_workload_is_keda(&workload) ? check_not_frozen(&workload, kube, err)
-                                          : check_autoscalers(&workload, kube, err);
+    return rc;
 }
 
 /* One that has been replaced is left alone: the saved count is not its own. */
@@ -110,7 +146,11 @@ static int stop_once(oc_kube *kube, const oc_workload *saved, oc_error *err) {
     if (!oc_text_equal(now.uid, saved->uid))
         return oc_fail(err, OC_REASON_HOOK_FAILED, "%s has just been replaced",
                        oc_workload_title(kube->arena, saved));
-    return now.replicas == 0 ? 0 : oc_workload_set(&now, 0, false, kube, err);
+    if (now.replicas == 0)
+        return 0;
+    /* A stop that follows a takeover comes long after the inspection. */
+    return check_volumes_stay(&now, kube, err) < 0 ? -1
+                                                   : oc_workload_set(&now, 0, false, kube, err);
 }
 
 int oc_kubernetes_stop(oc_kube *kube, const char *restore, oc_error *err) {
@@ -154,6 +194,15 @@ int oc_kubernetes_check(oc_hook_state *out, const char **detail, oc_kube *kube, 
     return 0;
 }
 
+static int start_target(const oc_workload *scaled_object, oc_kube *kube, oc_error *err) {
+    oc_workload target = oc_workload_target(scaled_object);
+    if (oc_workload_read(&target, kube, err) < 0)
+        return kube->status == OC_KUBE_NOT_FOUND ? 0 : -1;
+    if (target.replicas > 0)
+        return 0;
+    return oc_workload_set(&target, scaled_object->target_replicas, false, kube, err);
+}
+
 static int start_once(oc_kube *kube, const oc_workload *saved, oc_error *err) {
     oc_workload now = *saved;
     int rc = oc_workload_read(&now, kube, err);
@@ -164,9 +213,12 @@ static int start_once(oc_kube *kube, const oc_workload *saved, oc_error *err) {
                oc_workload_title(kube->arena, saved));
         return 0;
     }
-    if (now.replicas != 0 || saved->replicas == 0)
-        return 0;
-    return oc_workload_set(&now, saved->replicas, false, kube, err);
+    bool restores = now.replicas == 0 && saved->replicas != 0;
+    if (restores && oc_workload_set(&now, saved->replicas, false, kube, err) < 0)
+        return -1;
+    /* While a ScaledObject is paused, KEDA sets the count itself. */
+    bool unpaused = (restores ? saved->replicas : now.replicas) == OC_NOT_PAUSED;
+    return unpaused && saved->target_replicas > 0 ? start_target(&now, kube, err) : 0;
 }
 
 int oc_kubernetes_start(oc_kube *kube, const char *restore, oc_error *err) {

@@ -47,13 +47,30 @@ static const char *escaped(oc_arena *arena, const char *text) {
     return oc_url_escape(arena, oc_bytes_of(text));
 }
 
-static const char *path_of(const oc_workload *workload, oc_arena *arena) {
+static const char *object_path(const oc_workload *workload, oc_arena *arena) {
     char *plural = oc_format(arena, "%ss", workload->kind);
     for (char *letter = plural; *letter != '\0'; letter++)
         *letter = (char)tolower((unsigned char)*letter);
-    return oc_format(arena, "/apis/%s/namespaces/%s/%s/%s%s", workload->api_version,
+    return oc_format(arena, "/apis/%s/namespaces/%s/%s/%s", workload->api_version,
                      escaped(arena, workload->namespace_name), escaped(arena, plural),
-                     escaped(arena, workload->name), oc_workload_is_keda(workload) ? "" : "/scale");
+                     escaped(arena, workload->name));
+}
+
+static const char *path_of(const oc_workload *workload, oc_arena *arena) {
+    const char *path = object_path(workload, arena);
+    return oc_workload_is_keda(workload) ? path : oc_format(arena, "%s/scale", path);
+}
+
+int oc_workload_loses_volumes(bool *out, const oc_workload *workload, oc_kube *kube,
+                              oc_error *err) {
+    const oc_json *object = NULL;
+    if (oc_text_equal(workload->kind, "StatefulSet") &&
+        oc_kube_get(&object, kube, object_path(workload, kube->arena), err) < 0)
+        return -1;
+    const oc_json *policy = oc_kube_field(object, "spec", "persistentVolumeClaimRetentionPolicy");
+    *out = oc_text_equal(text_or(policy, "whenScaled", NULL), "Delete") &&
+           oc_json_len(oc_kube_field(object, "spec", "volumeClaimTemplates")) > 0;
+    return 0;
 }
 
 int oc_workload_read(oc_workload *workload, oc_kube *kube, oc_error *err) {
@@ -95,6 +112,31 @@ int oc_workload_set(const oc_workload *workload, int64_t replicas, bool dry_run,
     return oc_kube_patch(kube, path_of(workload, kube->arena), patch, dry_run, err);
 }
 
+/* A Deployment or a Rollout names each ReplicaSet after itself and the hash that its pods carry.
+ * One without such a hash has been adopted, by a workload whose selector it matches. */
+static bool is_own_replica_set(const char *name, const oc_json *labels, const oc_workload *workload,
+                               oc_arena *arena) {
+    const char *hash =
+        text_or(labels, "pod-template-hash", text_or(labels, "rollouts-pod-template-hash", NULL));
+    return hash == NULL || oc_text_equal(name, oc_format(arena, "%s-%s", workload->name, hash));
+}
+
+/* Selectors may overlap. How a custom workload owns its pods is not known, so any may be its own.
+ */
+static bool is_own_pod(const oc_json *metadata, const oc_workload *workload, oc_arena *arena) {
+    const oc_json *owners = oc_json_get(metadata, "ownerReferences");
+    for (size_t i = 0; i < oc_json_len(owners); i++) {
+        const oc_json *owner = oc_json_at(owners, i);
+        if (oc_text_equal(text_or(owner, "uid", NULL), workload->uid))
+            return true;
+        if (oc_text_equal(text_or(owner, "kind", NULL), "ReplicaSet"))
+            return !oc_text_equal(workload->kind, "StatefulSet") &&
+                   is_own_replica_set(text_or(owner, "name", ""), oc_json_get(metadata, "labels"),
+                                      workload, arena);
+    }
+    return !oc_text_equal(workload->api_version, "apps/v1");
+}
+
 /* A Deployment reports no replicas while its pods are still terminating, and still consuming. */
 int oc_workload_pods(oc_texts *out, const oc_workload *workload, oc_kube *kube, oc_error *err) {
     oc_arena *arena = kube->arena;
@@ -111,8 +153,11 @@ int oc_workload_pods(oc_texts *out, const oc_workload *workload, oc_kube *kube, 
         return -1;
     const oc_json *pods = oc_json_get(list, "items");
     *out = (oc_texts){0};
-    for (size_t i = 0; i < oc_json_len(pods); i++)
-        OC_PUSH(arena, *out, text_or(oc_json_get(oc_json_at(pods, i), "metadata"), "name", "?"));
+    for (size_t i = 0; i < oc_json_len(pods); i++) {
+        const oc_json *metadata = oc_json_get(oc_json_at(pods, i), "metadata");
+        if (is_own_pod(metadata, workload, arena))
+            OC_PUSH(arena, *out, text_or(metadata, "name", "?"));
+    }
     return 0;
 }
 
@@ -125,6 +170,8 @@ const char *oc_workload_save(oc_arena *arena, const oc_workload *workload) {
     oc_json_put_text(&json, "name", workload->name);
     oc_json_put_text(&json, "uid", workload->uid);
     oc_json_put_count(&json, "replicas", workload->replicas);
+    if (workload->target_replicas > 0)
+        oc_json_put_int(&json, "targetReplicas", workload->target_replicas);
     oc_json_close_object(&json);
     return oc_capture_end(&capture, arena).data;
 }
@@ -140,6 +187,7 @@ int oc_workload_load(oc_workload *out, const char *saved, oc_arena *arena, oc_er
                  copy_of(json, "name", arena));
     out->uid = copy_of(json, "uid", arena);
     out->replicas = oc_json_int(oc_json_get(json, "replicas"), OC_NOT_PAUSED);
+    out->target_replicas = oc_json_int(oc_json_get(json, "targetReplicas"), 0);
     oc_json_free(json);
     if (parsed && out->kind != NULL && out->namespace_name != NULL && out->name != NULL)
         return 0;

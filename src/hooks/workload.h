@@ -13,6 +13,7 @@ typedef struct {
     const char *uid;
     int64_t replicas; /* For a ScaledObject, those that it is paused at, or OC_NOT_PAUSED. */
     const oc_json *object;
+    int64_t target_replicas; /* Saved with a ScaledObject: what its target had before the stop. */
 } oc_workload;
 
 oc_workload oc_workload_of(const oc_kubernetes_config *config);
@@ -25,6 +26,8 @@ int oc_workload_read(oc_workload *workload, oc_kube *kube, oc_error *err);
 /* Fails with the status OC_KUBE_CONFLICT if it has changed since it was read. */
 int oc_workload_set(const oc_workload *workload, int64_t replicas, bool dry_run, oc_kube *kube,
                     oc_error *err);
+/* Whether scaling it down deletes its volumes. Not for a ScaledObject. */
+int oc_workload_loses_volumes(bool *out, const oc_workload *workload, oc_kube *kube, oc_error *err);
 /* Its pods that may still be running, terminating ones included. Not for a ScaledObject. */
 int oc_workload_pods(oc_texts *out, const oc_workload *workload, oc_kube *kube, oc_error *err);
 

@@ -78,7 +78,7 @@ def test_whoever_scales_it_up_again_is_not_fought(start, repo, billing, kube, de
 
 
 def test_the_count_survives_a_kill_and_a_lost_cache(start, offsetctl, billing, kube, deployment):
-    offsetctl.config["applyTimeout"] = "6s"
+    offsetctl.config["applyTimeout"] = offsetctl.config["hooks"]["app"]["timeout"] = "6s"
     with billing.consumer(paused=True):
         first = start()
         first.until(lambda: kube.replicas() == 0)
@@ -107,6 +107,7 @@ def test_a_start_without_the_right_goes_through_once_it_is_back(start, billing, 
 def test_a_scaled_object_is_paused_and_left_as_it_was(
     start, offsetctl, billing, kube, deployment, paused_at
 ):
+    kube.allow_keda()
     before = {"owner": "billing"} | ({PAUSED: paused_at} if paused_at else {})
     kube.create("ScaledObject", "keda", {"scaleTargetRef": {"name": "app"}}, annotations=before)
     offsetctl.config["hooks"] = {"app": kube.hook("scaledObject", "keda")}
@@ -120,6 +121,78 @@ def test_a_scaled_object_is_paused_and_left_as_it_was(
     controller.wait_for("replay", "Applied")
     controller.stop()
     assert (annotations(kube), billing.offsets) == (before, [40, 40])
+    assert kube.replicas() == (0 if paused_at else 3), "a pause leaves the count to KEDA"
+
+
+def test_the_first_holder_stops_and_the_last_starts(
+    start, offsetctl, repo, subject, kube, application
+):
+    kube.allow_draining()
+    kube.workload()
+    offsetctl.config["hooks"] = {"app": kube.hook()}
+    quick, slow = subject(90), subject(90)
+    app = application(kube.pods, quick, slow)
+    repo.merge(
+        quick.reset({"offset": 40}, "quick", drain={"hook": "app"}),
+        slow.reset({"offset": 50}, "slow", drain={"hook": "app"}),
+    )
+    with slow.consumer(paused=True, settings={"partition.assignment.strategy": "range"}):
+        controller = start()
+        controller.wait_for("quick", "Applied")
+        controller.wait_for_passes(2, "watch")
+        assert (kube.replicas(), holds(repo)) == (0, ["app"])
+    controller.wait_for("slow", "Applied")
+    app.wait_until(running=True)
+    controller.stop()
+    assert (quick.offsets, slow.offsets, holds(repo)) == ([40], [50], [])
+
+
+def test_pods_of_other_workloads_are_not_waited_for(offsetctl, repo, billing, kube, deployment):
+    kube.workload(replicas=1, name="app-canary", labels={"track": "canary"})
+    kube.workload("StatefulSet", 1, labels={"track": "stateful"})
+    repo.merge(billing.reset({"offset": 40}, drain={"hook": "app", "timeout": "30s"}))
+    assert offsetctl("reconcile").state("replay") == "Applied"
+    assert (kube.replicas(), billing.offsets) == (3, [40, 40])
+
+
+@pytest.mark.parametrize("beside", ["kubernetes", "statefulSet"])
+def test_a_stateful_set_that_would_lose_its_volumes_is_drained_only_if_allowed(
+    offsetctl, billing, kube, request_to_drain, beside
+):
+    kube.allow_draining()
+    kube.allow_keda()
+    claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    kube.workload(
+        "StatefulSet",
+        volumeClaimTemplates=[{"metadata": {"name": "data"}, "spec": claim}],
+        persistentVolumeClaimRetentionPolicy={"whenScaled": "Delete"},
+    )
+    kube.create("ScaledObject", "keda", {"scaleTargetRef": {"kind": "StatefulSet", "name": "app"}})
+    for hook in (kube.hook("statefulSet"), kube.hook("scaledObject", "keda")):
+        offsetctl.config["hooks"] = {"app": hook}
+        result = offsetctl("reconcile", code=1)
+        assert result.state("replay") == "Blocked/DrainFailed"
+        assert "deletes its volumes" in result["replay"]["message"]
+    assert kube.call("GET", kube.path("StatefulSet", "app"))["metadata"]["generation"] == 1
+    assert (annotations(kube), billing.offsets) == ({}, [90, 80])
+
+    hook = offsetctl.config["hooks"]["app"] = kube.hook("statefulSet")
+    (hook if beside == "kubernetes" else hook["kubernetes"])["allowVolumeLoss"] = True
+    assert offsetctl("reconcile").state("replay") == "Applied"
+
+
+def test_a_stateful_set_that_cannot_be_read_is_not_drained(offsetctl, kube, request_to_drain):
+    role = "create role scale --verb get,patch,list --resource statefulsets/scale,pods"
+    binding = "create rolebinding scale --role scale --serviceaccount offsetctl:offsetctl"
+    for command in (role, binding):
+        kube.kubectl("-n", kube.name, *command.split())
+    eventually(lambda: kube.may("list", "", "pods"))
+    kube.workload("StatefulSet")
+    offsetctl.config["hooks"] = {"app": kube.hook("statefulSet")}
+
+    message = offsetctl("reconcile", code=1)["replay"]["message"]
+    assert "keeps its volumes" in message and "rights on statefulsets;" in message
+    assert kube.call("GET", kube.path("StatefulSet", "app"))["metadata"]["generation"] == 1
 
 
 def test_a_drain_that_cannot_work_is_refused_before_it_starts(
@@ -135,7 +208,7 @@ def test_a_drain_that_cannot_work_is_refused_before_it_starts(
     billing.consumer(paused=True)
     assert "bind the role offsetctl-drain" in refusal(kube.hook())
     kube.allow_draining()
-    assert '"typo" not found' in refusal(kube.hook(name="typo"))
+    assert "typo/scale with HTTP 404" in refusal(kube.hook(name="typo"))
     for change, cause in (({"token": "expired"}, "token"), ({"caFile": None}, "certificate")):
         assert cause in refusal({"kubernetes": kube.hook()["kubernetes"] | change})
     assert "not a pod" in refusal({"kubernetes": {"deployment": "app"}})
@@ -149,7 +222,15 @@ def test_a_drain_that_cannot_work_is_refused_before_it_starts(
     scaler = target | {"maxReplicas": 5}
     kube.create("HorizontalPodAutoscaler", "keda-hpa", scaler, ownerReferences=[owner])
     assert "`scaledObject: keda`" in refusal(kube.hook())
+    assert "bind the role offsetctl-drain-keda" in refusal(kube.hook("scaledObject", "keda"))
+    kube.allow_keda()
     assert "is paused" in refusal(kube.hook("scaledObject", "keda"))
+    scale_out = "autoscaling.keda.sh/paused-scale-out"
+    kube.create("ScaledObject", "capped", target, annotations={scale_out: "true"})
+    assert scale_out in refusal(kube.hook("scaledObject", "capped"))
+    custom = {"apiVersion": "example.com/v1", "kind": "Worker", "name": "app"}
+    kube.create("ScaledObject", "custom", {"scaleTargetRef": custom})
+    assert "rights on workers/scale; grant" in refusal(kube.hook("scaledObject", "custom"))
 
     assert kube.call("GET", kube.path("Deployment", "app"))["metadata"]["generation"] == 1
     assert (holds(repo), billing.offsets) == ([], [90, 80])
@@ -165,8 +246,12 @@ def test_the_role_allows_only_scaling_and_only_where_it_is_bound(kube):
         ("patch", "apps", "deployments"),
         ("delete", "", "pods"),
         ("get", "", "secrets"),
+        ("patch", "apps", "statefulsets"),
+        ("patch", "keda.sh", "scaledobjects"),
     ):
         assert not kube.may(verb, group, resource)
+    kube.allow_keda()
+    assert kube.may("patch", "argoproj.io", "rollouts", "scale")
 
 
 def test_the_base_gives_a_pod_whose_config_is_valid(kube, cli, tmp_path):

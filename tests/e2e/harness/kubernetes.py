@@ -151,9 +151,16 @@ class Namespace(Admin):
 
     def allow_draining(self):
         """As docs/draining.md says to."""
-        binding = "create rolebinding offsetctl-drain --clusterrole offsetctl-drain"
-        self.kubectl("-n", self.name, *binding.split(), "--serviceaccount", "offsetctl:offsetctl")
+        self._bind("offsetctl-drain")
         eventually(lambda: self.may("list", "", "pods"))
+
+    def allow_keda(self):
+        self._bind("offsetctl-drain-keda")
+        eventually(lambda: self.may("patch", "keda.sh", "scaledobjects"))
+
+    def _bind(self, role):
+        binding = f"create rolebinding {role} --clusterrole {role}"
+        self.kubectl("-n", self.name, *binding.split(), "--serviceaccount", "offsetctl:offsetctl")
 
     def may(self, verb, group, resource, subresource="", namespace=None):
         action = {"verb": verb, "group": group, "resource": resource, "subresource": subresource}
@@ -170,9 +177,9 @@ class Namespace(Admin):
         body = head | {"metadata": {"name": name, **metadata}, "spec": spec}
         return eventually(lambda: self.call("POST", self.path(kind), body))
 
-    def workload(self, kind="Deployment", replicas=3):
-        """Creates one named "app", and waits for its pods."""
-        labels = {"app": "app"}
+    def workload(self, kind="Deployment", replicas=3, name="app", labels=None, **more):
+        """Creates one, and waits for its pods."""
+        labels, others = {"app": "app", **(labels or {})}, len(self.pods())
         pod = {
             "metadata": {"labels": labels},
             "spec": {"containers": [{"name": "c", "image": "c"}]},
@@ -180,8 +187,8 @@ class Namespace(Admin):
         spec = {"replicas": replicas, "selector": {"matchLabels": labels}, "template": pod}
         if kind == "StatefulSet":
             spec["podManagementPolicy"] = "Parallel"
-        self.create(kind, "app", spec)
-        eventually(lambda: len(self.pods()) == replicas)
+        self.create(kind, name, spec | more)
+        eventually(lambda: len(self.pods()) == others + replicas)
 
     def pods(self):
         return [each["metadata"]["name"] for each in self.call("GET", self.path("Pod"))["items"]]

@@ -1,19 +1,24 @@
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 
+#include "offsetctl/clock.h"
 #include "offsetctl/system.h"
+
+enum { POLL_MS = 2 };
 
 struct oc_job {
     oc_work *work;
     void *item;
     oc_arena *arena;
     pthread_t thread;
+    atomic_bool done;
 };
 
 static void *run_job(void *argument) {
     oc_job *job = argument;
     job->work(job->item, job->arena);
+    job->done = true;
     return NULL;
 }
 
@@ -26,19 +31,16 @@ oc_job *oc_job_start(oc_work *work, void *item, oc_arena *arena) {
     return job;
 }
 
-static bool join(pthread_t thread, oc_duration patience) {
-    if (patience < 0)
-        return pthread_join(thread, NULL) == 0;
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    int64_t nanoseconds = until.tv_nsec + patience % OC_SECOND * 1000000;
-    until.tv_sec += patience / OC_SECOND + nanoseconds / 1000000000;
-    until.tv_nsec = nanoseconds % 1000000000;
-    return pthread_timedjoin_np(thread, NULL, &until) == 0;
+/* pthread_timedjoin_np() would go by the wall clock. */
+static bool join(oc_job *job, oc_duration patience) {
+    oc_duration began = oc_clock_uptime();
+    while (!job->done && oc_clock_uptime() - began < patience)
+        oc_clock_sleep(POLL_MS);
+    return (patience < 0 || job->done) && pthread_join(job->thread, NULL) == 0;
 }
 
 bool oc_job_finish(oc_job **job, oc_duration patience) {
-    if (*job != NULL && !join((*job)->thread, patience))
+    if (*job != NULL && !join(*job, patience))
         return false;
     free(*job);
     *job = NULL;

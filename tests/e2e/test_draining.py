@@ -1,6 +1,10 @@
 """Stopping consumers with a command or a URL, and always starting them again."""
 
+import json
 import signal
+import threading
+import time
+from datetime import datetime
 
 import pytest
 
@@ -8,6 +12,7 @@ from harness import eventually
 from harness.controller import holds, record
 from harness.manifests import consumer_group
 from harness.proxy import Proxy
+from harness.repository import LEDGER, git
 
 DRAIN = {"hook": "app"}
 
@@ -27,6 +32,21 @@ def stuck(switch, app, repo, billing):
 def wait_for_calls(switch, *calls):
     eventually(lambda: len(switch.calls) >= len(calls))
     assert switch.calls == list(calls)
+
+
+def hold(repo):
+    return json.loads(git(repo.remote, "show", f"{LEDGER}:holds/app.json"))
+
+
+def kill_once_stopped(controller, repo, switch):
+    """The hold's lease is applyTimeout only once the ledger shows that the stop has returned."""
+    wait_for_calls(switch, "stop")
+    eventually(lambda: deadline(repo) < time.time() + 60)
+    controller.process.kill()
+
+
+def deadline(repo):
+    return datetime.fromisoformat(hold(repo)["deadline"]).timestamp()
 
 
 def test_a_url_hook_is_recorded_then_called_around_the_write(offsetctl, repo, billing, switch, app):
@@ -98,23 +118,34 @@ def test_what_cannot_go_ahead_stops_nobody(offsetctl, repo, subject, switch, app
     assert (switch.calls, holds(repo)) == ([], [])
 
 
-def test_the_first_holder_stops_and_the_last_starts(start, repo, subject, switch, application):
-    quick, slow = subject(90), subject(90)
-    app = application(lambda: switch.on, quick, slow)
+def test_requests_for_one_group_share_a_stop(offsetctl, repo, kafka, billing, switch, app):
+    other = kafka.topic(100, 1)
     repo.merge(
-        quick.reset({"offset": 40}, "quick", drain=DRAIN),
-        slow.reset({"offset": 50}, "slow", drain=DRAIN),
+        billing.reset({"offset": 40}, "one", topics=[{"name": billing.topic}], drain=DRAIN),
+        billing.reset({"offset": 50}, "two", topics=[{"name": other}], drain=DRAIN),
     )
-    with slow.consumer(paused=True, settings={"partition.assignment.strategy": "range"}):
-        controller = start()
-        controller.wait_for("quick", "Applied")
-        controller.wait_for_passes(2, "watch")
-        assert (switch.calls, holds(repo)) == (["stop"], ["app"])
-    controller.wait_for("slow", "Applied")
-    app.wait_until(running=True)
-    controller.stop()
-    assert (quick.offsets, slow.offsets) == ([40], [50])
+    offsetctl("reconcile")
+    assert (billing.offsets, kafka.committed(billing.group, other)) == ([40, 40], [50])
     assert (switch.calls, holds(repo)) == (["stop", "start"], [])
+
+
+def test_a_shared_hook_is_called_for_each_group(offsetctl, repo, subject, switch, application):
+    subjects, stopped = [subject(90) for _ in range(3)], set()
+
+    def obey(request):
+        (stopped.add if request.path == "/stop" else stopped.discard)(request.json["group"])
+        return 204
+
+    switch.respond = obey
+    for number, each in enumerate(subjects):
+        application(lambda group=each.group: group not in stopped, each)
+        repo.merge(each.reset({"offset": 40}, f"replay-{number}", drain=DRAIN | {"timeout": "30s"}))
+
+    offsetctl("reconcile")
+    assert [each.offsets for each in subjects] == [[40]] * 3
+    calls = [(request.json["action"], request.json["group"]) for request in switch.requests]
+    assert calls == [(verb, each.group) for each in subjects for verb in ("stop", "start")]
+    assert holds(repo) == []
 
 
 def test_a_drain_that_times_out_is_undone_and_can_be_retried(offsetctl, repo, billing, switch, app):
@@ -196,7 +227,7 @@ def test_a_replica_leaves_a_drain_alone_until_its_owner_is_killed(
     replica = start(offsetctl.replica()).wait_until_ready()
     assert switch.calls == ["stop"]
 
-    owner.process.kill()
+    kill_once_stopped(owner, repo, switch)
     switch.on = switch.deaf = False
     replica.wait_for("replay", "Applied")
     replica.until(lambda: not holds(repo))
@@ -208,8 +239,7 @@ def test_a_replica_leaves_a_drain_alone_until_its_owner_is_killed(
 def test_after_a_kill_the_cache_is_enough_to_start_them(start, offsetctl, repo, switch, stuck):
     offsetctl.config["applyTimeout"] = "6s"
     first = start()
-    wait_for_calls(switch, "stop")
-    first.process.kill()
+    kill_once_stopped(first, repo, switch)
     away = repo.remote.rename(repo.remote.with_name("away"))
 
     second = start()
@@ -221,6 +251,71 @@ def test_after_a_kill_the_cache_is_enough_to_start_them(start, offsetctl, repo, 
     second.wait_for("replay", "Applied")
     second.stop()
     assert (switch.calls, holds(repo)) == (["stop", "start"] * 2, [])
+
+
+def test_after_a_kill_they_are_started_before_the_manifests_are_read(
+    start, offsetctl, repo, switch, stuck, receiver
+):
+    offsetctl.config["applyTimeout"] = "4s"
+    kill_once_stopped(start(), repo, switch)
+    eventually(lambda: time.time() > deadline(repo))
+
+    receiver.respond = receiver.hang
+    source = {"url": f"{receiver.url}/manifests.git"}
+    offsetctl.config |= {"source": source, "state": {"url": repo.url}, "timeout": "10m"}
+    start()
+    receiver.wait_for(1)
+    assert switch.calls == ["stop", "start"]
+
+
+def test_a_takeover_waits_for_a_stop_that_may_be_in_flight(
+    start, offsetctl, billing, switch, stuck
+):
+    replica = offsetctl.replica()
+    offsetctl.config["applyTimeout"], switch.hook["timeout"] = "3s", "8s"
+    over = threading.Event()
+    early = []
+
+    def stop_slowly(request):
+        if len(switch.requests) == 1:
+            time.sleep(7)  # Longer than applyTimeout, and within the hook's timeout.
+            over.set()
+        elif not over.is_set():
+            early.append(request.path)
+        return switch.obey(request)
+
+    switch.respond, switch.deaf = stop_slowly, False
+    owner = start()
+    wait_for_calls(switch, "stop")
+    owner.process.kill()
+
+    assert replica("reconcile", "--wait", "1m").state("replay") == "Applied"
+    assert (early, switch.on, billing.offsets) == ([], True, [40, 40])
+
+
+def test_a_reload_does_not_wait_for_a_hook_that_hangs(
+    start, offsetctl, repo, subject, switch, stuck, billing, receiver
+):
+    may_answer = threading.Event()
+    receiver.respond = lambda request: may_answer.wait(300) and 204
+    offsetctl.config["hooks"]["slow"] = {
+        "stop": {"url": receiver.url},
+        "start": {"url": receiver.url},
+        "timeout": "10m",
+    }
+    repo.merge(subject(90).reset({"offset": 40}, "other", drain={"hook": "slow"}))
+    controller = start()
+    receiver.wait_for(1)
+    wait_for_calls(switch, "stop")
+
+    assert controller.reload()
+    repo.merge(billing.reset({"offset": 40}, drain=DRAIN | {"timeout": "1s"}))
+    controller.push()
+    wait_for_calls(switch, "stop", "start")
+
+    may_answer.set()
+    controller.wait_for("other", "Applied")
+    controller.stop()
 
 
 def test_losing_the_remote_ends_a_drain(start, offsetctl, billing, switch, stuck, http_git):

@@ -31,6 +31,7 @@ static oc_exit dispatch(oc_cli *cli, oc_texts words) {
 
 int main(int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN); /* A server that hangs up is an error, not the end. */
+    signal(SIGCHLD, SIG_DFL); /* A launcher that ignores it would hide how commands exit. */
     oc_cli cli = {.arena = oc_arena_new()};
     oc_exit status = dispatch(&cli, (oc_texts){(const char **)argv + 1, (size_t)argc - 1, 0});
     oc_progress_end();

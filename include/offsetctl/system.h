@@ -12,8 +12,9 @@ int oc_file_read(oc_bytes *out, const char *path, size_t max_bytes, oc_arena *ar
 const char *oc_system_ca_file(void);
 
 typedef struct {
-    oc_texts argv; /* Looked up on PATH, and given no shell. */
-    oc_texts env;  /* NAME=value, on top of ours. */
+    oc_texts argv;     /* Looked up on PATH, and given no shell. */
+    oc_texts env;      /* NAME=value, on top of ours. */
+    oc_texts pass_env; /* Names of withheld variables that it gets all the same. */
     oc_bytes input;
     oc_duration timeout; /* After it, the child's whole process group is killed. */
 } oc_process;
@@ -23,7 +24,11 @@ typedef struct {
     oc_bytes out, errors; /* The first 64 KiB of each. */
 } oc_process_result;
 
-/* Fails only if the child could not be started, or timed out (OC_REASON_TIMED_OUT). */
+/* Keeps one of our environment variables from every later child, since it may hold a secret. */
+void oc_process_withhold(const char *variable);
+
+/* Fails if the child could not be started, if its exit status is unknown, or if it timed out
+ * (OC_REASON_TIMED_OUT). Its process group is killed if we die before it has exited. */
 int oc_process_run(oc_process_result *out, const oc_process *process, oc_arena *arena,
                    oc_error *err);
 

@@ -1,5 +1,9 @@
+/* Runs the operator's commands. A command gets three streams and no secret of ours that it has not
+ * asked for. It cannot fill our memory, and it does not outlive us. */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -7,34 +11,54 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "environment.h"
 #include "offsetctl/clock.h"
 #include "offsetctl/system.h"
 
-enum { STREAMS = 3, KEPT_OUTPUT = 64 * 1024 };
+enum { STREAMS = 3, OUTPUTS = 2, KEPT_OUTPUT = 64 * 1024, READ_END = 0, WRITE_END = 1 };
+/* Other threads may open descriptors between our look at them and the spawn. */
+enum { SPARE_DESCRIPTORS = 128 };
 
-static bool is_overridden(const char *variable, oc_texts env) {
-    OC_EACH (added, env)
-        if (strncmp(*added, variable, strcspn(*added, "=") + 1) == 0)
-            return true;
-    return false;
+typedef struct {
+    int pipe[2];
+    char *kept;
+    size_t len;
+} output;
+
+typedef struct {
+    pid_t pid;
+    int input;
+    output outputs[OUTPUTS];
+    int lifeline[2];
+} child;
+
+static void close_once(int *descriptor) {
+    if (*descriptor >= 0)
+        close(*descriptor);
+    *descriptor = -1;
 }
 
-static char **environment(oc_texts env, oc_arena *arena) {
-    OC_UNSHARE(arena, env);
-    oc_texts added = env;
-    for (char **variable = environ; *variable != NULL; variable++)
-        if (!is_overridden(*variable, added))
-            OC_PUSH(arena, env, *variable);
-    OC_PUSH(arena, env, NULL);
-    return (char **)env.items;
+static int highest_descriptor(void) {
+    int64_t highest = 0, number;
+    DIR *open = opendir("/proc/self/fd");
+    if (open == NULL)
+        return (int)sysconf(_SC_OPEN_MAX);
+    for (const struct dirent *entry; (entry = readdir(open)) != NULL;)
+        if (oc_parse_int(&number, entry->d_name))
+            highest = OC_MAX(highest, number);
+    closedir(open);
+    return (int)highest + SPARE_DESCRIPTORS;
 }
 
-/* The child gets a process group of its own, and none of our signal settings. Returns an errno. */
+/* The child gets a process group of its own, and none of our signal settings. Libraries open
+ * descriptors without close-on-exec, so each is closed by name. Returns an errno. */
 static int spawn(pid_t *pid, const oc_process *process, const int *streams, oc_arena *arena) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     for (int i = 0; i < STREAMS; i++)
         posix_spawn_file_actions_adddup2(&actions, streams[i], i);
+    for (int i = highest_descriptor(); i >= STREAMS; i--)
+        posix_spawn_file_actions_addclose(&actions, i);
     sigset_t none, all;
     sigemptyset(&none);
     sigfillset(&all);
@@ -48,67 +72,121 @@ static int spawn(pid_t *pid, const oc_process *process, const int *streams, oc_a
     OC_UNSHARE(arena, argv);
     OC_PUSH(arena, argv, NULL);
     int failure = posix_spawnp(pid, argv.items[0], &actions, &attributes, (char **)argv.items,
-                               environment(process->env, arena));
+                               oc_environment_for(process, arena));
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
 }
 
-static bool await_exit(int *status, pid_t pid, oc_duration timeout) {
+/* When one end of a pipe closes, the kernel signals the owner of the other. So however we die, it
+ * kills this process group for us, whichever end it closes first. A group of 0 calls that off. */
+static void kill_when_we_die(const int *lifeline, pid_t group) {
+    for (int end = READ_END; end <= WRITE_END; end++) {
+        fcntl(lifeline[end], F_SETOWN, -group);
+        fcntl(lifeline[end], F_SETSIG, SIGKILL);
+        fcntl(lifeline[end], F_SETFL, O_ASYNC);
+    }
+}
+
+/* The input is a file in memory, so that a child that never reads it blocks nobody. Returns an
+ * errno. */
+static int start(child *c, const oc_process *process, oc_arena *arena) {
+    c->input = memfd_create("offsetctl-input", MFD_CLOEXEC);
+    if (c->input < 0 || pipe2(c->lifeline, O_CLOEXEC) < 0 ||
+        pipe2(c->outputs[0].pipe, O_CLOEXEC) < 0 || pipe2(c->outputs[1].pipe, O_CLOEXEC) < 0)
+        return errno;
+    oc_bytes input = process->input;
+    if (input.len > 0 && pwrite(c->input, input.data, input.len, 0) != (ssize_t)input.len)
+        return ENOSPC;
+    int streams[STREAMS] = {c->input, c->outputs[0].pipe[WRITE_END], c->outputs[1].pipe[WRITE_END]};
+    int failure = spawn(&c->pid, process, streams, arena);
+    if (failure == 0)
+        kill_when_we_die(c->lifeline, c->pid);
+    for (int i = 0; i < OUTPUTS; i++)
+        close_once(&c->outputs[i].pipe[WRITE_END]);
+    return failure;
+}
+
+/* Takes what each pipe holds, once one has something or `patience` has passed. */
+static void read_outputs(child *c, oc_duration patience, oc_arena *arena) {
+    struct pollfd ready[OUTPUTS];
+    for (int i = 0; i < OUTPUTS; i++)
+        ready[i] = (struct pollfd){.fd = c->outputs[i].pipe[READ_END], .events = POLLIN};
+    poll(ready, OUTPUTS, (int)patience);
+    for (int i = 0; i < OUTPUTS; i++) {
+        output *out = &c->outputs[i];
+        char piece[KEPT_OUTPUT];
+        ssize_t got = ready[i].revents != 0 ? read(ready[i].fd, piece, sizeof piece) : -1;
+        if (got == 0)
+            close_once(&out->pipe[READ_END]);
+        if (got <= 0)
+            continue;
+        if (out->kept == NULL)
+            out->kept = oc_alloc(arena, KEPT_OUTPUT + 1, 1);
+        size_t used = OC_MIN((size_t)got, KEPT_OUTPUT - out->len);
+        memcpy(out->kept + out->len, piece, used);
+        out->len += used;
+    }
+}
+
+/* Returns an errno, which is ETIMEDOUT if the child had to be killed. */
+static int await_exit(int *status, child *c, oc_duration timeout, oc_arena *arena) {
     oc_duration started = oc_clock_uptime();
-    while (waitpid(pid, status, WNOHANG) == 0) {
+    for (pid_t ended; (ended = waitpid(c->pid, status, WNOHANG)) != c->pid;) {
+        if (ended < 0)
+            return errno;
         oc_duration waited = oc_clock_uptime() - started;
         if (waited >= timeout) {
-            kill(-pid, SIGKILL);
-            waitpid(pid, status, 0);
-            return false;
+            kill(-c->pid, SIGKILL);
+            waitpid(c->pid, status, 0);
+            return ETIMEDOUT;
         }
-        oc_clock_sleep(OC_MIN(1 + waited / 10, 50));
+        read_outputs(c, OC_MIN(1 + waited / 10, 50), arena);
     }
-    return true;
-}
-
-static oc_bytes read_start(int stream, oc_arena *arena) {
-    OC_ASSERT(stream >= 0);
-    off_t size = lseek(stream, 0, SEEK_END);
-    size_t len = (size_t)OC_MIN(OC_MAX(size, 0), KEPT_OUTPUT);
-    char *data = oc_alloc(arena, len + 1, 1);
-    ssize_t got = pread(stream, data, len, 0);
-    return (oc_bytes){data, (size_t)OC_MAX(got, 0)};
-}
-
-/* Files in memory rather than pipes: nothing can fill up and block, and a daemon that the child
- * leaves behind can go on writing after we have gone. Returns an errno. */
-static int open_streams(int *streams, oc_bytes input) {
-    for (int i = 0; i < STREAMS; i++) {
-        streams[i] = memfd_create("offsetctl-child", MFD_CLOEXEC);
-        if (streams[i] < 0)
-            return errno;
-    }
-    if (input.len > 0 && pwrite(streams[0], input.data, input.len, 0) != (ssize_t)input.len)
-        return ENOSPC;
+    read_outputs(c, 0, arena); /* Its last words... */
+    read_outputs(c, 0, arena); /* ...and the ends of the pipes. */
     return 0;
+}
+
+/* A daemon that the child has left behind would die of its next write to a pipe with no reader.
+ * This reader lasts as long as the daemon does, even after we have gone. */
+static void discard_the_rest(int pipe, oc_arena *arena) {
+    const char *argv[] = {"/bin/sh", "-c", "exec 3<&0 >/dev/null 2>&1; cat <&3 &"};
+    oc_process reader = {.argv = {argv, OC_COUNT(argv), 0}};
+    pid_t pid;
+    if (spawn(&pid, &reader, (int[STREAMS]){pipe, pipe, pipe}, arena) == 0)
+        waitpid(pid, NULL, 0);
+}
+
+static oc_bytes kept(const output *out) {
+    return (oc_bytes){out->kept != NULL ? out->kept : "", out->len};
 }
 
 int oc_process_run(oc_process_result *out, const oc_process *process, oc_arena *arena,
                    oc_error *err) {
     OC_ASSERT(process->argv.len > 0);
+    child c = {.lifeline = {-1, -1}, .outputs = {{.pipe = {-1, -1}}, {.pipe = {-1, -1}}}};
+    int status = 0, failure = start(&c, process, arena);
+    if (failure == 0) {
+        failure = await_exit(&status, &c, process->timeout, arena);
+        kill_when_we_die(c.lifeline, 0);
+    }
+    for (int i = 0; i < OUTPUTS; i++) {
+        if (failure == 0 && c.outputs[i].pipe[READ_END] >= 0)
+            discard_the_rest(c.outputs[i].pipe[READ_END], arena);
+        close_once(&c.outputs[i].pipe[READ_END]);
+        close_once(&c.outputs[i].pipe[WRITE_END]);
+    }
+    close_once(&c.lifeline[READ_END]);
+    close_once(&c.lifeline[WRITE_END]);
+    close_once(&c.input);
     const char *program = process->argv.items[0];
-    int streams[STREAMS] = {-1, -1, -1}, status = 0, rc = 0;
-    pid_t pid = 0;
-    int failure = open_streams(streams, process->input);
-    if (failure == 0)
-        failure = spawn(&pid, process, streams, arena);
+    if (failure == ETIMEDOUT)
+        return oc_fail(err, OC_REASON_TIMED_OUT, "%s did not finish within %s", program,
+                       oc_duration_text(arena, process->timeout));
     if (failure != 0)
-        rc = oc_fail(err, OC_REASON_IO_FAILED, "cannot run %s: %s", program, strerror(failure));
-    else if (!await_exit(&status, pid, process->timeout))
-        rc = oc_fail(err, OC_REASON_TIMED_OUT, "%s did not finish within %s", program,
-                     oc_duration_text(arena, process->timeout));
-    else
-        *out = (oc_process_result){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-                                   read_start(streams[1], arena), read_start(streams[2], arena)};
-    for (int i = 0; i < STREAMS; i++)
-        if (streams[i] >= 0)
-            close(streams[i]);
-    return rc;
+        return oc_fail(err, OC_REASON_IO_FAILED, "cannot run %s: %s", program, strerror(failure));
+    *out = (oc_process_result){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+                               kept(&c.outputs[0]), kept(&c.outputs[1])};
+    return 0;
 }

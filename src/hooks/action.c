@@ -26,8 +26,10 @@ static const char *quote_output(const oc_process_result *result, oc_arena *arena
 
 static int run_command(oc_action_failure *failure, const oc_action *action, oc_arena *arena,
                        oc_error *err) {
-    oc_process process = {
-        .argv = action->config->exec, .input = action->body, .timeout = action->timeout};
+    oc_process process = {.argv = action->config->exec,
+                          .pass_env = action->config->pass_env,
+                          .input = action->body,
+                          .timeout = action->timeout};
     OC_EACH (variable, action->variables)
         OC_PUSH(arena, process.env, oc_format(arena, "%s=%s", variable->key, variable->value));
     oc_process_result result;

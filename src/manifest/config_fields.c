@@ -98,7 +98,10 @@ static const oc_field rocketmq_fields[] = {
 static const oc_type rocketmq = {
     .read = oc_read_object, .fields = rocketmq_fields, .finish = finish_rocketmq};
 
-static const oc_field oauth_fields[] = {{"exec", &oc_type_command, 0, OC_REQUIRED, NULL}, {0}};
+static const oc_field oauth_fields[] = {
+    {"exec", &oc_type_command, offsetof(oc_kafka_config, oauth_exec), OC_REQUIRED, NULL},
+    {"passEnv", &oc_type_texts, offsetof(oc_kafka_config, oauth_pass_env), OC_OPTIONAL, NULL},
+    {0}};
 static const oc_type oauth = {.read = oc_read_object, .fields = oauth_fields};
 
 static void begin_cluster(void *out, oc_reader *reader) {
@@ -124,7 +127,7 @@ static int finish_cluster(void *out, const oc_node *node, oc_reader *reader) {
 static const oc_field cluster_fields[] = {
     {"kafka", &oc_type_properties, CLUSTER(kafka.properties), OC_MAY_BE_BLANK, NULL},
     {"propertiesFile", &oc_type_path, CLUSTER(kafka.properties_file), OC_MAY_BE_BLANK, NULL},
-    {"oauth", &oauth, CLUSTER(kafka.oauth_exec), OC_MAY_BE_BLANK, NULL},
+    {"oauth", &oauth, CLUSTER(kafka), OC_MAY_BE_BLANK, NULL},
     {"rocketmq", &rocketmq, CLUSTER(rocketmq), OC_OPTIONAL, NULL},
     {0}};
 static const oc_type cluster = {.read = oc_read_object,

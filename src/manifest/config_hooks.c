@@ -6,11 +6,21 @@
 #define ACTION(member) offsetof(oc_action_config, member)
 static const oc_field action_fields[] = {
     {"exec", &oc_type_command, ACTION(exec), OC_ONE_OF, NULL},
+    {"passEnv", &oc_type_texts, ACTION(pass_env), OC_OPTIONAL, NULL},
     {"url", &oc_type_url, ACTION(url), OC_ONE_OF, NULL},
     {"headers", &oc_type_properties, ACTION(headers), OC_MAY_BE_BLANK, NULL},
     {"caFile", &oc_type_path, ACTION(ca_file), OC_MAY_BE_BLANK, NULL},
     {0}};
-static const oc_type action = {.read = oc_read_object, .fields = action_fields};
+
+static int finish_action(void *out, const oc_node *node, oc_reader *reader) {
+    const oc_action_config *config = out;
+    if (config->pass_env.len > 0 && oc_node_get(node, "exec") == NULL)
+        return oc_reject(reader, node, "\"passEnv\" belongs beside an \"exec\"");
+    return 0;
+}
+
+static const oc_type action = {
+    .read = oc_read_object, .fields = action_fields, .finish = finish_action};
 
 #define KUBERNETES(member) offsetof(oc_kubernetes_config, member)
 static const oc_field kubernetes_fields[] = {
@@ -22,6 +32,7 @@ static const oc_field kubernetes_fields[] = {
     {"token", &oc_type_secret, KUBERNETES(token), OC_MAY_BE_BLANK, NULL},
     {"tokenFile", &oc_type_path, KUBERNETES(token_file), OC_MAY_BE_BLANK, NULL},
     {"caFile", &oc_type_path, KUBERNETES(ca_file), OC_MAY_BE_BLANK, NULL},
+    {"allowVolumeLoss", &oc_type_bool, KUBERNETES(allow_volume_loss), OC_OPTIONAL, NULL},
     {0}};
 static const oc_type kubernetes = {.read = oc_read_object, .fields = kubernetes_fields};
 
@@ -66,15 +77,17 @@ static int finish_hook(void *out, const oc_node *node, oc_reader *reader) {
     else
         config->kind =
             oc_node_get(node, "kubernetes") != NULL ? OC_HOOK_KUBERNETES : OC_HOOK_ACTION;
-    return 0;
+    return finish_action(&config->action, node, reader);
 }
 
 #define HOOK(member) offsetof(oc_hook_config, member)
 static const oc_field hook_fields[] = {
     {"kubernetes", &kubernetes, HOOK(kubernetes), OC_ONE_OF, NULL},
+    {"allowVolumeLoss", &oc_type_bool, HOOK(kubernetes.allow_volume_loss), OC_OPTIONAL, NULL},
     {"stop", &action, HOOK(stop), OC_ONE_OF, NULL},
     {"start", &action, HOOK(start), OC_OPTIONAL, NULL},
     {"exec", &oc_type_command, HOOK(action.exec), OC_ONE_OF, NULL},
+    {"passEnv", &oc_type_texts, HOOK(action.pass_env), OC_OPTIONAL, NULL},
     {"url", &oc_type_url, HOOK(action.url), OC_ONE_OF, NULL},
     {"headers", &oc_type_properties, HOOK(action.headers), OC_MAY_BE_BLANK, NULL},
     {"caFile", &oc_type_path, HOOK(action.ca_file), OC_MAY_BE_BLANK, NULL},

@@ -34,6 +34,7 @@ static int read_secret_file(const char **out, const char *path, oc_reader *reade
 static int look_up(const char **out, const char *name, oc_reader *reader, oc_error *err) {
     if (oc_starts_with(name, "file:"))
         return read_secret_file(out, name + strlen("file:"), reader, err);
+    oc_process_withhold(name);
     *out = getenv(name);
     if (*out == NULL || **out == '\0')
         return oc_fail(err, OC_REASON_INVALID_CONFIG,

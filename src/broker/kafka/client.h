@@ -14,7 +14,7 @@
 /* What all clients of one cluster share. */
 typedef struct {
     oc_properties settings;
-    oc_texts token_command;
+    oc_process token_command;
     const char *servers; /* For messages. */
     oc_duration timeout;
 } oc_kafka_cluster;

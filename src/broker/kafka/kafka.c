@@ -106,7 +106,9 @@ int oc_kafka_open(oc_broker **out, const oc_cluster_config *config, oc_duration 
     kafka->broker = (oc_broker){.ops = &broker_ops, .records = &record_ops};
     kafka->arena = arena;
     kafka->cluster.timeout = timeout;
-    kafka->cluster.token_command = config->kafka.oauth_exec;
+    kafka->cluster.token_command = (oc_process){.argv = config->kafka.oauth_exec,
+                                                .pass_env = config->kafka.oauth_pass_env,
+                                                .timeout = timeout};
     kafka->admin.cluster = kafka->spare.cluster = kafka->peeker.cluster = &kafka->cluster;
     kafka->peeker.role = &oc_kafka_peek_role;
     kafka->admin.role = kafka->spare.role = &admin_role;

@@ -40,14 +40,13 @@ static int parse_words(oc_kafka_token *token, const char *text, oc_error *err) {
     return 0;
 }
 
-static int fetch(oc_kafka_token *token, oc_texts command, oc_duration timeout, oc_error *err) {
-    oc_process process = {.argv = command, .timeout = timeout};
+static int fetch(oc_kafka_token *token, const oc_process *command, oc_error *err) {
     oc_process_result result;
-    if (oc_process_run(&result, &process, token->arena, err) < 0)
+    if (oc_process_run(&result, command, token->arena, err) < 0)
         return -1;
     if (result.status != 0) {
         /* Our error may go into the ledger or a pull request, which its words must not. */
-        oc_log(OC_LOG_WARNING, "oauth.exec %s ended with status %d: %s", command.items[0],
+        oc_log(OC_LOG_WARNING, "oauth.exec %s ended with status %d: %s", command->argv.items[0],
                result.status, oc_text_slice(token->arena, result.errors.data, result.errors.len));
         return oc_fail(err, OC_REASON_NOT_AUTHORIZED,
                        "it ended with status %d; the log has its answer", result.status);
@@ -63,18 +62,20 @@ static int fetch(oc_kafka_token *token, oc_texts command, oc_duration timeout, o
     return 0;
 }
 
-int oc_kafka_token_renew(oc_kafka_token *token, oc_texts command, oc_duration timeout,
-                         oc_error *err) {
+int oc_kafka_token_renew(oc_kafka_token *token, const oc_process *command, oc_error *err) {
     oc_time now = oc_clock_now();
-    if (token->value != NULL && now - token->fetched < token->expires - now)
+    oc_duration uptime = oc_clock_uptime();
+    /* The broker goes by real time and librdkafka by our wall clock, so the greater age counts. */
+    oc_duration age = OC_MAX(now - token->fetched, uptime - token->fetched_uptime);
+    if (token->value != NULL && age < (token->expires - token->fetched) / 2)
         return 0;
     oc_kafka_token_forget(token);
-    *token = (oc_kafka_token){.arena = oc_arena_new(), .fetched = now};
-    if (fetch(token, command, timeout, err) == 0)
+    *token = (oc_kafka_token){.arena = oc_arena_new(), .fetched = now, .fetched_uptime = uptime};
+    if (fetch(token, command, err) == 0)
         return 0;
     oc_kafka_token_forget(token);
     err->reason = OC_REASON_NOT_AUTHORIZED;
-    return oc_wrap(err, "oauth.exec %s", command.items[0]);
+    return oc_wrap(err, "oauth.exec %s", command->argv.items[0]);
 }
 
 void oc_kafka_token_forget(oc_kafka_token *token) {

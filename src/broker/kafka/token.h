@@ -1,17 +1,16 @@
 /* An OAUTHBEARER token from the operator's command. */
 #pragma once
 
-#include "offsetctl/text.h"
-#include "offsetctl/time.h"
+#include "offsetctl/system.h"
 
 /* All zeros is none. */
 typedef struct {
     oc_arena *arena;
     const char *value;
     oc_time fetched, expires;
+    oc_duration fetched_uptime;
 } oc_kafka_token;
 
 /* Runs `command`, unless the token has most of its life left. Fails with NotAuthorized. */
-int oc_kafka_token_renew(oc_kafka_token *token, oc_texts command, oc_duration timeout,
-                         oc_error *err);
+int oc_kafka_token_renew(oc_kafka_token *token, const oc_process *command, oc_error *err);
 void oc_kafka_token_forget(oc_kafka_token *token);

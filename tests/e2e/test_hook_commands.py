@@ -57,10 +57,10 @@ print(found, file=open(sys.argv[1], "w"))"""
 def test_it_gets_only_the_secrets_that_it_lists(offsetctl, drain_with, tmp_path):
     offsetctl.env |= {"SIGNING": "signing-secret", "GITHUB_TOKEN": "forge-token", "REGION": "north"}
     offsetctl.config["forge"] = {"type": "github", "webhookSecret": "${SIGNING}"}
-    offsetctl.config["cacheDir"] = "${HOME}/.cache/offsetctl"
     show = 'echo "$SIGNING,$GITHUB_TOKEN,$REGION,$HOME" >"$0"'
     drain_with(
-        shell(show, tmp_path / "stop"), shell(show, tmp_path / "start") | {"passEnv": ["SIGNING"]}
+        shell(show, tmp_path / "stop", "${HOME}"),
+        shell(show, tmp_path / "start") | {"passEnv": ["SIGNING"]},
     )
     offsetctl("reconcile")
     assert (tmp_path / "stop").read_text() == f",,north,{offsetctl.home}\n"

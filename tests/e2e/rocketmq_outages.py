@@ -1,12 +1,16 @@
 """Brokers and controllers that are killed. ./dev test-rocketmq runs these on both versions."""
 
+import json
 import re
 import time
 from datetime import datetime
 
 import pytest
 
+from harness import eventually
+from harness.browser import get
 from harness.manifests import reset
+from harness.process import free_port
 
 
 @pytest.mark.alone
@@ -52,6 +56,24 @@ def test_a_retired_broker_is_forgotten_only_on_request(mq_offsetctl, repo, rocke
     assert "init --repin mq" in waiting["replay"]["message"]
     assert repinned.state("replay") == "Applied"
     assert rocketmq.consume(group, topic) == topic.bodies(9, 10)
+
+
+@pytest.mark.alone
+def test_a_stopped_broker_does_not_lower_the_lag(mq_offsetctl, rocketmq):
+    """`run` starts while it is down, so only the ledger knows of it."""
+    topic = rocketmq.topic()
+    group = rocketmq.group({topic: [0, 0, 10, 10]})
+    port = free_port()
+
+    def seen():
+        groups = json.loads(get(f"http://127.0.0.1:{port}/page/state"))["groups"]
+        return [(each["verdict"], each.get("lag")) for each in groups if each["group"] == group]
+
+    with rocketmq.without("broker-a"):
+        mq_offsetctl.start("run", "--listen", f"127.0.0.1:{port}")
+        eventually(lambda: seen() == [("Unknown", None)], ignoring=(OSError,))
+
+    eventually(lambda: [lag for _, lag in seen()] == [20])
 
 
 def test_a_crash_before_the_write_is_confirmed_moves_nothing_twice(mq_offsetctl, repo, rocketmq):

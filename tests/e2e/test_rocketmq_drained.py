@@ -1,8 +1,12 @@
 """RocketMQ takes a write for a live group, so all the care is offsetctl's own."""
 
+import re
+import time
+
 import pytest
 
 from harness import eventually
+from harness.clock import WallClock
 from harness.manifests import reset
 from harness.process import free_port
 
@@ -135,6 +139,19 @@ def test_broadcasting_is_refused_until_the_group_has_switched(mq_offsetctl, repo
     assert rocketmq.consume(group, topic) == topic.bodies(7, 10)
 
 
+@pytest.mark.needs_v5
+def test_a_broadcasting_group_is_known_when_no_pass_saw_it_online(mq_offsetctl, repo, rocketmq):
+    topic, group = rocketmq.topic(), rocketmq.group()
+    consumer = rocketmq.consumer(group, topic, "broadcast")
+    saved = rocketmq.cluster.directory / "broker-a/config/consumerOffset.json"
+    eventually(lambda: f"{group}@broadcast" in saved.read_text(), ignoring=(FileNotFoundError,))
+    consumer.stop()
+    repo.merge(reset("replay", group, {"offset": 7}, topics=[topic]))
+
+    assert mq_offsetctl("reconcile", code=None).state("replay") == "Blocked/Unsupported"
+    assert rocketmq.committed(group, topic) == [None] * 4
+
+
 def test_a_young_broker_is_not_trusted(mq_offsetctl, repo, rocketmq):
     topic = rocketmq.topic()
     group = rocketmq.group({topic: 10})
@@ -146,6 +163,23 @@ def test_a_young_broker_is_not_trusted(mq_offsetctl, repo, rocketmq):
 
     mq_offsetctl.settings["bootGrace"] = "0s"
     assert mq_offsetctl("reconcile").state("replay") == "Applied"
+
+
+def test_a_step_of_our_clock_does_not_age_a_broker(mq_offsetctl, repo, rocketmq):
+    topic = rocketmq.topic()
+    groups = [rocketmq.group({topic: 10}) for _ in range(2)]
+    age = int(time.time() - (rocketmq.cluster.directory / "hosts").stat().st_mtime)
+    mq_offsetctl.settings["bootGrace"] = f"{age + 600}s"
+    clock = WallClock(mq_offsetctl)
+    repo.merge(reset("before", groups[0], "earliest"))
+    running = mq_offsetctl.start("run", "--listen", f"127.0.0.1:{free_port()}")
+    running.until(lambda: "BrokerStarting" in running.log)
+
+    clock.step(age + 1200)
+    repo.merge(reset("after", groups[1], "earliest"))
+
+    running.until(lambda: re.search(r"\bafter\b.*(BrokerStarting|Applied)", running.log))
+    assert [rocketmq.committed(group, topic) for group in groups] == [[10] * 4] * 2
 
 
 def test_a_proxy_that_is_down_holds_resets_up_but_not_lag(mq_offsetctl, repo, rocketmq):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import eventually
+from harness import eventually, unique
 from harness.manifests import recovery
 
 CODECS = ("ZLIB", "LZ4", "ZSTD")
@@ -91,6 +91,7 @@ def test_the_original_topic_gets_them_as_they_were(mq_offsetctl, repo, rocketmq)
 
 def test_the_retry_topic_reaches_only_the_group_that_failed(mq_offsetctl, repo, rocketmq, failed):
     group, topic, letters = failed
+    rocketmq.has_read_retries(group)
     repo.merge(recovery("again", group, deliver={"republish": "retry"}))
 
     assert recover(mq_offsetctl).state("again") == "Applied"
@@ -100,6 +101,44 @@ def test_the_retry_topic_reaches_only_the_group_that_failed(mq_offsetctl, repo, 
     assert {(each["topic"], each["retries"]) for each in consumer.messages} == {(topic, 0)}
     assert rocketmq.ends(topic) == [2] * 4
     assert rocketmq.ends(letters) == [2, 2]
+
+
+def test_a_group_that_allows_no_retries_still_gets_them(mq_offsetctl, repo, rocketmq, failed):
+    group, topic, letters = failed
+    rocketmq.group(name=group, retryMaxTimes=0)
+    rocketmq.has_read_retries(group)
+    repo.merge(recovery("again", group, deliver={"republish": "retry"}))
+
+    assert recover(mq_offsetctl).state("again") == "Applied"
+
+    assert rocketmq.ends(letters) == [2, 2]
+    consumer = rocketmq.consumer(group, topic)
+    eventually(lambda: consumer.bodies == topic.bodies(1, 2))
+
+
+def test_a_retry_topic_that_nobody_reads_is_refused(mq_offsetctl, repo, rocketmq):
+    """That is how a gRPC consumer of a FIFO topic leaves its group."""
+    topic, group = rocketmq.topic(0, 1), rocketmq.group()
+    letters, retries = (rocketmq.topic(0, 1, name=f"%{kind}%{group}") for kind in ("DLQ", "RETRY"))
+    rocketmq.send(letters, {"body": "paid", "properties": {"RETRY_TOPIC": topic}})
+    eventually(lambda: sum(rocketmq.ends(letters)) == 1)
+    repo.merge(recovery("again", group, deliver={"republish": "retry"}))
+
+    assert recover(mq_offsetctl, code=None).state("again") == "Blocked/Unsupported"
+    assert rocketmq.ends(retries) == [0, 0]
+
+
+def test_only_a_clusters_reply_topic_is_the_brokers_own(mq_offsetctl, repo, rocketmq, failed):
+    group, _, _ = failed
+    repo.merge(
+        recovery("again", group, deliver={"republish": {"topic": "DefaultCluster_REPLY_TOPIC"}})
+    )
+    assert recover(mq_offsetctl, code=1).state("again") == "Blocked/InvalidTarget"
+
+    replies = rocketmq.topic(0, 1, name=f"{unique('ORDER')}_REPLY_TOPIC")
+    repo.merge(recovery("again", group, deliver={"republish": {"topic": replies}}))
+    assert recover(mq_offsetctl).state("again") == "Applied"
+    eventually(lambda: sum(rocketmq.ends(replies)) == 4)
 
 
 def test_a_dead_letter_topic_that_cannot_be_read(mq_offsetctl, repo, rocketmq, failed, hook):
@@ -152,3 +191,23 @@ def test_the_documented_rights_are_enough_to_republish(mq_offsetctl, repo, rocke
     assert recover(mq_offsetctl).state("again") == "Applied"
     eventually(lambda: sum(rocketmq.ends(topic)) == 12)
     assert rocketmq.consume(group, topic) == topic.bodies(1, 2)
+
+
+@pytest.mark.needs_v5
+def test_the_documented_rights_are_enough_for_a_retry(mq_offsetctl, repo, rocketmq, failed):
+    group, topic, letters = failed
+    rocketmq.has_read_retries(group)
+    mq_offsetctl.settings |= rocketmq.user(
+        {
+            f"Group:{group}": ["Get", "Sub"],
+            f"Group:{group}-dlq-recovery": ["Get", "Sub", "Create"],
+            "Group:TOOLS_CONSUMER": ["Sub"],
+            f"Topic:{letters}": ["Get", "Sub"],
+            f"Topic:{topic}": ["Get"],
+        }
+    )
+    repo.merge(recovery("again", group, deliver={"republish": "retry"}))
+
+    assert recover(mq_offsetctl).state("again") == "Applied"
+    consumer = rocketmq.consumer(group, topic)
+    eventually(lambda: consumer.bodies == topic.bodies(1, 2))

@@ -249,3 +249,17 @@ def test_new_reset_takes_mqadmins_flags_for_one_queue(mq_offsetctl, repo, rocket
     mq_offsetctl("reconcile")
 
     assert rocketmq.consume(group, topic) == topic.bodies([10, 8], 10)
+
+
+def test_a_topic_that_is_being_shrunk(mq_offsetctl, repo, rocketmq):
+    """Before 5.3 a broker lists the bounds of only those queues that can still be written."""
+    topic = rocketmq.topic(10, 3, ["broker-a"])
+    group = rocketmq.group({topic: [10, 10, 4]})
+    rocketmq.topic(0, 3, ["broker-a"], name=topic, writeQueues=1)
+    repo.merge(reset("replay", group, {"offset": 8}))
+
+    assert mq_offsetctl("lag", group, code=None).json["groups"][0]["lag"] == 6
+    assert mq_offsetctl("reconcile").state("replay") == "Applied"
+
+    consumer = rocketmq.consumer(group, topic)
+    eventually(lambda: consumer.bodies == topic.bodies(8, 10))

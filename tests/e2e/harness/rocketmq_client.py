@@ -156,10 +156,10 @@ class RocketMQ:
         """For each master, the group's settings, or None."""
         return [self.call("groups", broker).get(group) for broker in BROKERS]
 
-    def user(self, rights):
+    def user(self, rights, brokers=BROKERS):
         """A new account, as settings. `rights` is like {"Topic:orders": ["Get"]}."""
         user, secret = unique("u"), unique("secret")
-        for broker in BROKERS:
+        for broker in brokers:
             self.call("putUser", broker, user=user, secret=secret, rights=rights)
         return {"accessKey": user, "secretKey": secret}
 
@@ -169,7 +169,7 @@ class RocketMQ:
     def consumer(self, group, topic, kind="push"):
         """A running consumer: push, lite, lite-subscribed, pop, broadcast, or failing."""
         if kind == "pop":
-            for broker in BROKERS:
+            for broker in {broker for broker, _ in topic.queues}:
                 self.call("usePop", broker, group=group, topic=topic)
         consumer = Consumer(self, group, topic)
         self.call("start", id=consumer.id, group=group, topic=topic, kind=kind)
@@ -196,6 +196,12 @@ class RocketMQ:
         eventually(lambda: sum(self.ends(letters)) == len(consumer.messages))
         eventually(lambda: self.committed(group, topic) == self.ends(topic))
         return letters
+
+    def has_read_retries(self, group, brokers=BROKERS):
+        """Commits on the group's retry topic, as a push consumer does within its first minute."""
+        retries = Topic.on(f"%RETRY%{group}", brokers)
+        eventually(lambda: self.ends(retries), ignoring=(JudgeError, KeyError))
+        self.commit(group, retries, 0)
 
     def stop_consumers(self):
         while self._consumers:

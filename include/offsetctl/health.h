@@ -10,6 +10,7 @@
     X(STALLED, "Stalled")                                                                          \
     X(UNCOMMITTED, "Uncommitted")                                                                  \
     X(STOPPED, "Stopped")                                                                          \
+    X(OPEN_TRANSACTION, "OpenTransaction")                                                         \
     X(SLOW, "Slow")                                                                                \
     X(UNKNOWN, "Unknown")                                                                          \
     X(HEALTHY, "Healthy")
@@ -43,11 +44,14 @@ typedef struct {
     int64_t unread_offset; /* With OC_UNREAD_FOUND: the oldest unread record, and its time or 0. */
     oc_time unread_time;
     oc_time read_time; /* Of the record before the commit, or 0. */
+    bool misdated;     /* One of those two has no timestamp, or an absurd one. */
 } oc_partition_sample;
 
 /* Where the group's reading starts and ends. The lag is the distance between them. */
 int64_t oc_sample_start(const oc_partition_sample *sample);
 int64_t oc_sample_end(const oc_partition_sample *sample);
+/* All that the log holds, open transactions included. */
+int64_t oc_sample_retained(const oc_partition_sample *sample);
 /* OC_UNSET with no commit or no answer; never negative. */
 int64_t oc_sample_lag(const oc_partition_sample *sample);
 
@@ -62,17 +66,26 @@ typedef struct {
 } oc_group_sample;
 
 #define OC_STALLED_AFTER (5 * OC_MINUTE)
+/* Kafka Streams commits every 30 seconds and Connect every 60. A shorter window than this may
+ * hold none of their commits. */
+#define OC_SAFE_WINDOW (2 * OC_MINUTE)
 /* A window is divided into this many steps, and the history keeps one sample for each. */
 enum { OC_WINDOW_STEPS = 30 };
 
 typedef struct {
     oc_duration window; /* Trends are judged over this long. */
     oc_duration stalled_after;
+    /* Where nobody chose `stalled_after`: the wait for a group that was not seen to commit often.
+     */
+    oc_duration surely_stalled_after;
     int64_t max_lag;          /* Or OC_UNSET. */
     oc_duration max_time_lag; /* Or OC_UNSET. */
     bool draining;            /* A request needs the group to be stopped. */
     oc_time reset_at;         /* When we last moved it, or 0... */
     oc_offsets reset_ends;    /* ...and where the logs ended then. */
+    bool rule_is_draining;    /* A rule's hook is stopping the group. */
+    bool by_rule;             /* That last move was a rule's, and replayed nothing... */
+    oc_offsets skipped_to;    /* ...and these commits it moved forward. */
 } oc_expectations;
 /* For a group that no manifest speaks of. */
 oc_expectations oc_usual_expectations(oc_duration window);
@@ -93,7 +106,8 @@ typedef struct {
     const oc_partition_sample *sample;
     oc_verdict verdict;
     oc_figures figures;
-    oc_duration waited; /* How long the commit has been seen to stand before unread records. */
+    oc_duration waited;    /* How long the commit has been seen to stand before unread records. */
+    oc_duration held_back; /* Likewise the stable end, below the high watermark. */
 } oc_partition_health;
 
 /* Worst verdict first, then the largest lag. */

@@ -38,8 +38,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    oc_fault fault; /* Then there are no groups. */
-    oc_time at;
+    oc_fault fault; /* Then the groups, if there are any, are those of an earlier look. */
+    oc_time at;     /* When the groups were read, or 0. */
     oc_duration took;
     OC_VEC(oc_group_lag) groups; /* Sorted. */
     oc_texts listed;             /* All the groups' names, if one that was asked for is missing. */
@@ -54,6 +54,16 @@ void oc_watcher_aim(oc_watcher *watcher, const oc_cluster_config *cluster, oc_du
 void oc_watcher_free(oc_watcher *watcher);
 /* Takes one sample and judges it. The result lives wholly in `arena`. */
 oc_cluster_lag oc_watcher_look(oc_watcher *watcher, const oc_lag_query *query, oc_arena *arena);
+
+/* The last look at a cluster. One that fails keeps the groups of the one before, since it says
+ * nothing about them. All zeros is empty. */
+typedef struct {
+    oc_cluster_lag lag;
+    oc_arena *groups_arena, *fault_arena;
+} oc_last_look;
+/* Takes over `arena`, in which `seen` lives. */
+void oc_last_look_update(oc_last_look *last, oc_cluster_lag seen, oc_arena *arena);
+void oc_last_look_clear(oc_last_look *last);
 
 typedef struct {
     OC_VEC(const oc_group_lag *) groups;

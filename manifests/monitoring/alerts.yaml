@@ -19,7 +19,15 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.group }} on {{ $labels.cluster }} is {{ $labels.verdict }}"
-          description: "`offsetctl lag GROUP --window 1m` names the partition or member."
+          description: "`offsetctl lag GROUP --window 2m` names the partition or member."
+
+      - alert: ConsumerGroupHeldBack
+        expr: max by (cluster, group) (offsetctl_group_alarm{verdict="OpenTransaction"}) == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "An open transaction holds back {{ $labels.group }} on {{ $labels.cluster }}"
+          description: "`offsetctl lag GROUP` names the partition. Look at its producer."
 
       - alert: ConsumerGroupBehind
         expr: |
@@ -29,7 +37,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.group }} on {{ $labels.cluster }} is {{ $labels.verdict }}"
-          description: "`offsetctl lag GROUP --window 1m` says what to do."
+          description: "`offsetctl lag GROUP --window 2m` says what to do."
 
       - alert: ConsumerGroupUnreadable
         expr: min by (cluster, group) (offsetctl_group_unreadable) == 1
@@ -45,7 +53,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "offsetctl cannot read {{ $labels.cluster }}"
-          description: "Its resets wait, and its groups raise no alerts. The log says why."
+          description: "Its resets wait, and its groups' alerts stay as they were. The log says why."
 
   - name: offsetctl-controller
     rules:

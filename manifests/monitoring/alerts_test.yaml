@@ -29,6 +29,7 @@ tests:
         values: 1x20
       - {series: 'offsetctl_group_alarm{cluster="prod",group="audit",verdict="DataLost"}', values: 1x20}
       - {series: 'offsetctl_group_alarm{cluster="prod",group="search",verdict="Slow"}', values: 1x20}
+      - {series: 'offsetctl_group_alarm{cluster="prod",group="pay",verdict="OpenTransaction"}', values: 1x20}
     alert_rule_test:
       - alertname: ConsumerGroupStuck
         eval_time: 3m
@@ -36,7 +37,7 @@ tests:
           - exp_labels: {severity: critical, cluster: prod, group: billing, verdict: Stalled}
             exp_annotations:
               summary: billing on prod is Stalled
-              description: "`offsetctl lag GROUP --window 1m` names the partition or member."
+              description: "`offsetctl lag GROUP --window 2m` names the partition or member."
       - {alertname: ConsumerGroupBehind, eval_time: 9m, exp_alerts: []}
     promql_expr_test:
       - expr: count by (alertname, group) (ALERTS{alertstate="firing"})
@@ -45,6 +46,7 @@ tests:
           - {labels: '{alertname="ConsumerGroupLosingData",group="audit"}', value: 1}
           - {labels: '{alertname="ConsumerGroupStuck",group="billing"}', value: 1}
           - {labels: '{alertname="ConsumerGroupBehind",group="search"}', value: 1}
+          - {labels: '{alertname="ConsumerGroupHeldBack",group="pay"}', value: 1}
 
   - name: every trouble of the controller fires
     interval: 1m

@@ -2,8 +2,10 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "judgement.h"
+#include "offsetctl/map.h"
 
 /* The partitions that have the group's verdict. */
 typedef struct {
@@ -84,10 +86,17 @@ static int64_t skip_distance(const oc_partition_sample *sample) {
     return sample->unread == OC_UNREAD_FOUND ? sample->unread_offset - sample->committed + 1 : 1;
 }
 
+/* The names are cut and simplified, so a hash of the whole place tells two skips apart. */
 static const char *skip_name(const oc_judgement *j, const oc_partition_sample *sample) {
     const char *group = j->sample->group->name;
     const char *where = oc_partition_text(j->arena, sample->log->partition);
-    char *name = oc_format(j->arena, "skip-%.30s-%.50s-%" PRId64, group, where, sample->committed);
+    const char *parts[] = {j->sample->cluster, group, where, sample->topic->id};
+    uint64_t hash = OC_HASH_SEED;
+    for (size_t i = 0; i < OC_COUNT(parts); i++)
+        if (parts[i] != NULL)
+            hash = oc_hash(hash, parts[i], strlen(parts[i]) + 1);
+    char *name = oc_format(j->arena, "skip-%.30s-%.50s-%" PRId64 "-%08" PRIx32, group, where,
+                           sample->committed, (uint32_t)(hash ^ hash >> 32));
     for (char *c = name; *c != '\0'; c++)
         if (!isalnum((unsigned char)*c))
             *c = '-';
@@ -141,9 +150,8 @@ static void advise_stalled(FILE *out, oc_judgement *j, culprits found) {
 }
 
 static void advise_uncommitted(FILE *out, const oc_judgement *j, culprits found) {
-    const oc_log_range *log = found.worst->sample->log;
     fprintf(out, "A member holds %s but has never committed on it: no commit, %s retained.",
-            place(j, found.worst), oc_thousands(j->arena, log->latest - log->earliest));
+            place(j, found.worst), oc_thousands(j->arena, oc_sample_retained(found.worst->sample)));
     print_others(out, j, found);
     fputs(" Have it commit, so that a restart resumes where it was. If it keeps its offsets "
           "elsewhere, as some do with assign(), ignore this.",
@@ -170,6 +178,10 @@ static void advise_stopped(FILE *out, const oc_judgement *j, culprits found) {
                 records(j, found.worst->figures.lag));
         print_others(out, j, found);
         fputs(" Subscribe to the topic again, or delete the group's offsets on it.", out);
+    } else if (j->health.figures.lag == 0) {
+        fputs("It has no members, and no lag only because a rule has skipped its records. Start "
+              "its consumers.",
+              out);
     } else {
         fprintf(out,
                 "It has no members, and %s waiting. Start its consumers, or have them commit if "
@@ -179,6 +191,19 @@ static void advise_stopped(FILE *out, const oc_judgement *j, culprits found) {
     if (j->history->len == 0)
         fputs(" --window shows whether they do.", out);
     print_expiry(out, j);
+}
+
+static void advise_open_transaction(FILE *out, const oc_judgement *j, culprits found) {
+    const oc_log_range *log = found.worst->sample->log;
+    fprintf(out,
+            "An open transaction on %s has stood at offset %" PRId64 " for %s, and holds back %s "
+            "from consumers that read only what is committed.",
+            place(j, found.worst), log->latest, rough(j, found.worst->held_back),
+            records(j, log->high_watermark - log->latest));
+    print_others(out, j, found);
+    fputs(" Look at the producer: kafka-transactions.sh describe-producers names it, and "
+          "find-hanging shows whether the transaction must be aborted.",
+          out);
 }
 
 static int64_t count_busy(const oc_judgement *j) {
@@ -263,14 +288,25 @@ static void advise_unknown(FILE *out, const oc_judgement *j, culprits found) {
     else if (found.worst->figures.lag == OC_UNSET)
         return; /* The remarks say what could not be read. */
     else if (history->len == 0)
-        fputs("One sample cannot tell whether this lag is normal: use --window 30s.", out);
+        fputs("One sample cannot tell whether this lag is normal: use --window 2m.", out);
     else if (!group->active && !history->commits_unattended && history->active_at != 0)
         fprintf(out, "Its last member left within the last %s. After %s it counts as Stopped.",
                 rough(j, j->sample->at - history->active_at), patience);
+    else if (OC_MAX(found.worst->waited, found.worst->held_back) >= j->expected->stalled_after &&
+             j->expected->surely_stalled_after > 0)
+        fprintf(out,
+                "%s has not moved for %s, but healthy consumers and producers may commit only once "
+                "a minute. Use --window 2m, or give --stalled-after if these commit more often.",
+                place(j, found.worst),
+                rough(j, OC_MAX(found.worst->waited, found.worst->held_back)));
     else if (found.worst->waited > 0)
         fprintf(out, "%s has stood at offset %" PRId64 " for %s. After %s that counts as a stall.",
                 place(j, found.worst), found.worst->sample->committed,
-                rough(j, found.worst->waited), patience);
+                rough(j, found.worst->waited),
+                j->commits_often
+                    ? patience
+                    : oc_duration_text(j->arena, OC_MAX(j->expected->stalled_after,
+                                                        j->expected->surely_stalled_after)));
     else
         fputs("There are too few samples yet to tell whether this lag is normal.", out);
 }
@@ -294,6 +330,8 @@ static void print_advice(FILE *out, oc_judgement *j) {
         advise_uncommitted(out, j, found);
     else if (verdict == OC_VERDICT_STOPPED)
         advise_stopped(out, j, found);
+    else if (verdict == OC_VERDICT_OPEN_TRANSACTION)
+        advise_open_transaction(out, j, found);
 }
 
 void oc_advise(oc_judgement *j) {

@@ -15,13 +15,20 @@ void oc_alarm_note_reset(oc_history *history, const oc_expectations *expected) {
     if (expected->reset_at <= alarm->reset_at)
         return;
     oc_history_restart(history);
-    *alarm =
-        (oc_alarm){.settled = alarm->settled, .reset_at = expected->reset_at, .catching_up = true};
+    /* A rule may correct a group again and again, so it excuses nothing and delays no alarm. */
+    if (!expected->by_rule)
+        *alarm = (oc_alarm){.settled = alarm->settled};
+    alarm->reset_at = expected->reset_at;
+    alarm->catching_up = !expected->by_rule;
 }
 
 static bool is_our_doing(const oc_alarm *alarm, const oc_judgement *j) {
+    const oc_attendance *attendance = &j->history->attendance;
     bool just_reset = alarm->catching_up && j->sample->now - alarm->reset_at < RESTART_GRACE;
-    return j->health.verdict == OC_VERDICT_STOPPED && (j->expected->draining || just_reset);
+    bool just_stopped =
+        attendance->stopped_by_rule && j->sample->at - attendance->present_at < RESTART_GRACE;
+    return j->health.verdict == OC_VERDICT_STOPPED &&
+           (j->expected->draining || just_reset || just_stopped);
 }
 
 void oc_alarm_update(oc_alarm *alarm, const oc_judgement *j) {
@@ -30,7 +37,7 @@ void oc_alarm_update(oc_alarm *alarm, const oc_judgement *j) {
     if (healthy && !j->replaying && j->of_limit <= 1)
         alarm->catching_up = false;
     bool bad = oc_verdict_is_bad(verdict) && !j->provisional && !is_our_doing(alarm, j);
-    bool good = healthy && j->of_limit <= CLEAR_OF_LIMIT;
+    bool good = healthy && j->of_limit <= CLEAR_OF_LIMIT && !j->may_be_held_back;
     alarm->bad_streak = bad ? OC_MIN(alarm->bad_streak + 1, SAMPLES_TO_RAISE) : 0;
     alarm->good_streak = good ? OC_MIN(alarm->good_streak + 1, SAMPLES_TO_CLEAR) : 0;
     alarm->confirmed =

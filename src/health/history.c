@@ -16,7 +16,8 @@ oc_history *oc_history_new(void) {
 void oc_history_restart(oc_history *history) {
     oc_arena_free(history->track_arena);
     oc_arena_free(history->member_arena);
-    *history = (oc_history){.arena = history->arena, .alarm = history->alarm};
+    *history = (oc_history){
+        .arena = history->arena, .alarm = history->alarm, .attendance = history->attendance};
 }
 
 void oc_history_free(oc_history *history) {
@@ -97,10 +98,25 @@ static void add_point(oc_track *track, const oc_partition_sample *sample, oc_dur
         track->waiting_since = 0;
     else if (track->waiting_since == 0 || sample->committed != track->committed)
         track->waiting_since = at;
+    if (advanced && track->moved_at != 0)
+        track->commit_gap = OC_MAX(track->commit_gap, at - track->moved_at);
     if (advanced)
         track->moved_at = at;
     track->kept_up = (track->kept_up && !rewound) || advanced || lag == 0;
     track->committed = sample->committed;
+}
+
+static void follow_stable_end(oc_track *track, const oc_log_range *log, oc_duration at) {
+    if (log->fault.reason != OC_REASON_NONE)
+        return;
+    bool held = log->latest < log->high_watermark;
+    bool moved = track->held_since != 0 && log->latest != track->stable_end;
+    track->was_released |= !held || moved;
+    if (!held)
+        track->held_since = 0;
+    else if (track->held_since == 0 || moved)
+        track->held_since = at;
+    track->stable_end = log->latest;
 }
 
 /* Rebalances further apart than this have nothing to do with each other. */
@@ -200,6 +216,18 @@ static void excuse_waits(oc_history *history, const oc_group_sample *sample, oc_
     oc_arena_free(scratch);
 }
 
+/* We learn of a hook only when its pass ends, which may be a few samples after the stop. */
+static void note_attendance(oc_attendance *attendance, const oc_group_sample *sample,
+                            const oc_expectations *expected) {
+    if (sample->group->active)
+        *attendance = (oc_attendance){.present_at = sample->at};
+    else if (attendance->absent_since == 0)
+        attendance->absent_since = sample->at;
+    if (expected->rule_is_draining && attendance->present_at != 0 &&
+        sample->at - attendance->present_at <= 3 * expected->window / OC_WINDOW_STEPS)
+        attendance->stopped_by_rule = true;
+}
+
 void oc_history_add(oc_history *history, const oc_group_sample *sample,
                     const oc_expectations *expected) {
     bool active = sample->group->active;
@@ -209,6 +237,7 @@ void oc_history_add(oc_history *history, const oc_group_sample *sample,
     for (size_t i = 0; i < history->tracks.len; i++) {
         oc_track *track = &history->tracks.items[i];
         add_point(track, &sample->partitions.items[i], sample->at);
+        follow_stable_end(track, sample->partitions.items[i].log, sample->at);
         if (track->moved_at == sample->at) {
             history->moved_at = sample->at;
             history->commits_unattended = !active && !history->was_active;
@@ -216,6 +245,7 @@ void oc_history_add(oc_history *history, const oc_group_sample *sample,
     }
     excuse_waits(history, sample, expected->stalled_after);
     add_members(history, sample, expected->window);
+    note_attendance(&history->attendance, sample, expected);
     history->was_active = active;
     if (active)
         history->active_at = sample->at;

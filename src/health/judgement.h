@@ -23,6 +23,10 @@ typedef struct {
     oc_duration moved_at;      /* When the commit was last seen to have advanced. */
     oc_duration waiting_since; /* Since when it has stood before unread records. */
     bool kept_up;              /* It has been seen to advance, or with no lag. */
+    oc_duration commit_gap;    /* The longest time between two advances, or 0. */
+    int64_t stable_end;
+    oc_duration held_since; /* Since when that has stood below the high watermark. */
+    bool was_released; /* The stable end has been seen to advance, or with nothing held back. */
 } oc_track;
 
 /* A client that has joined or left during the present run of rebalances. */
@@ -52,6 +56,12 @@ typedef struct {
     bool catching_up;
 } oc_alarm;
 
+/* Whether the group has members. Unlike the rest of a history, this outlasts our own moves. */
+typedef struct {
+    oc_duration present_at, absent_since;
+    bool stopped_by_rule; /* It had members until a rule's hook stopped them. */
+} oc_attendance;
+
 struct oc_history {
     oc_arena *arena, *track_arena, *member_arena;
     OC_VEC(oc_track) tracks;  /* Those of the last sample, in its order. */
@@ -64,6 +74,7 @@ struct oc_history {
     bool commits_unattended; /* It last did so with no members: it reads with assign(). */
     oc_churn churn;
     oc_alarm alarm;
+    oc_attendance attendance;
 };
 
 void oc_history_add(oc_history *history, const oc_group_sample *sample,
@@ -89,12 +100,14 @@ typedef struct {
     const oc_expectations *expected;
     oc_arena *arena;
     oc_health health;
-    bool knows_owners; /* A partition with no owner really has none. */
-    oc_trend trend;    /* Of the whole group. */
-    bool replaying;    /* It has yet to reach the ends that the logs had at the reset. */
-    double of_limit;   /* The lag or time lag as a part of its limit; 0 with none. */
-    bool over_limit;   /* That alone made it Slow. */
-    bool provisional;  /* The verdict is bad, but a consumer that is starting looks the same. */
+    bool knows_owners;     /* A partition with no owner really has none. */
+    bool commits_often;    /* It was seen to commit well within `stalled_after`. */
+    oc_trend trend;        /* Of the whole group. */
+    bool replaying;        /* It has yet to reach the ends that the logs had at the reset. */
+    double of_limit;       /* The lag or time lag as a part of its limit; 0 with none. */
+    bool over_limit;       /* That alone made it Slow. */
+    bool provisional;      /* The verdict is bad, but a consumer that is starting looks the same. */
+    bool may_be_held_back; /* A transaction has been open for as long as we have watched. */
 } oc_judgement;
 
 /* A partition that the group neither holds nor has a commit on is shown, but not judged. */

@@ -30,12 +30,24 @@ static void remark_on_transactions(FILE *out, const oc_judgement *j) {
                 oc_partition_text(j->arena, first->partition), oc_plural(j->arena, held, "record"));
 }
 
+static void remark_on_timestamps(FILE *out, const oc_judgement *j) {
+    OC_EACH (sample, j->sample->partitions) {
+        if (sample->misdated) {
+            fprintf(out,
+                    " A record on %s has no timestamp, or an absurd one, so no time lag or time of "
+                    "reading is taken from it. Look at the producer's clock.",
+                    oc_partition_text(j->arena, sample->log->partition));
+            return;
+        }
+    }
+}
+
 static void remark_on_bystanders(FILE *out, const oc_judgement *j) {
     int64_t count = 0, retained = 0;
     OC_EACH (partition, j->health.partitions) {
         if (oc_is_bystander(partition)) {
             count++;
-            retained += partition->sample->log->latest - partition->sample->log->earliest;
+            retained += oc_sample_retained(partition->sample);
         }
     }
     if (count > 0)
@@ -48,7 +60,9 @@ void oc_print_remarks(FILE *out, const oc_judgement *j) {
         fprintf(out, " It has yet to catch up with the reset of %s.",
                 oc_time_text(j->arena, j->expected->reset_at - j->expected->reset_at % OC_SECOND));
     remark_on_faults(out, j);
-    remark_on_transactions(out, j);
+    if (j->health.verdict != OC_VERDICT_OPEN_TRANSACTION)
+        remark_on_transactions(out, j);
+    remark_on_timestamps(out, j);
     remark_on_bystanders(out, j);
     if (j->sample->retry_lag > 0)
         fprintf(out, " Apart from its lag, it has %s waiting for a retry.",

@@ -50,6 +50,10 @@ int64_t oc_sample_end(const oc_partition_sample *sample) {
     return sample->committed > log->latest ? log->high_watermark : log->latest;
 }
 
+int64_t oc_sample_retained(const oc_partition_sample *sample) {
+    return sample->log->high_watermark - sample->log->earliest;
+}
+
 int64_t oc_sample_lag(const oc_partition_sample *sample) {
     if (sample->committed == OC_NO_OFFSET || sample->log->fault.reason != OC_REASON_NONE)
         return OC_UNSET;

@@ -80,6 +80,18 @@ static bool is_deserted(const oc_judgement *j) {
            since(j, j->history->moved_at) >= patience;
 }
 
+/* It has had no member since a rule moved its commits. */
+static bool is_left_to_rule(const oc_judgement *j) {
+    return j->expected->by_rule && j->history->len > 0 && j->history->active_at == 0;
+}
+
+static bool commits_often(const oc_judgement *j) {
+    OC_EACH (track, j->history->tracks)
+        if (track->commit_gap > 0 && track->commit_gap <= j->expected->stalled_after / 2)
+            return true;
+    return false;
+}
+
 static oc_verdict verdict_without_commit(const oc_judgement *j, const oc_partition_sample *sample) {
     if (sample->log->latest <= sample->log->earliest)
         return OC_VERDICT_HEALTHY;
@@ -91,6 +103,9 @@ static oc_verdict verdict_with_backlog(const oc_judgement *j, const oc_partition
     const oc_history *history = j->history;
     bool active = j->sample->group->active, unattended = !active && history->commits_unattended;
     if (health->waited > 0 && health->waited >= j->expected->stalled_after) {
+        if ((is_held(j, health->sample) || unattended) &&
+            health->waited < j->expected->surely_stalled_after && !j->commits_often)
+            return OC_VERDICT_UNKNOWN;
         if (is_held(j, health->sample) || (unattended && !is_deserted(j)))
             return OC_VERDICT_STALLED;
         return active || is_deserted(j) ? OC_VERDICT_STOPPED : OC_VERDICT_UNKNOWN;
@@ -102,7 +117,7 @@ static oc_verdict verdict_with_backlog(const oc_judgement *j, const oc_partition
     /* A consumer that is working off a backlog may well leave some partitions for later. */
     oc_trend trend = trend_of(j, &track->series);
     if (trend == OC_TREND_GROWING && j->trend != OC_TREND_SHRINKING)
-        return OC_VERDICT_SLOW;
+        return track->moved_at != 0 ? OC_VERDICT_SLOW : OC_VERDICT_UNKNOWN;
     return j->trend == OC_TREND_UNCLEAR ? OC_VERDICT_UNKNOWN : OC_VERDICT_HEALTHY;
 }
 
@@ -115,7 +130,25 @@ static oc_verdict partition_verdict(const oc_judgement *j, const oc_partition_he
         return verdict_without_commit(j, sample);
     if (sample->committed < sample->log->earliest || sample->committed > oc_sample_end(sample))
         return OC_VERDICT_DATA_LOST;
-    return health->figures.lag == 0 ? OC_VERDICT_HEALTHY : verdict_with_backlog(j, health, track);
+    if (health->figures.lag > 0)
+        return verdict_with_backlog(j, health, track);
+    bool skipped = is_left_to_rule(j) &&
+                   sample->committed == oc_offsets_find(j->expected->skipped_to, track->partition);
+    return skipped ? OC_VERDICT_STOPPED : OC_VERDICT_HEALTHY;
+}
+
+static void judge_transaction(oc_judgement *j, oc_partition_health *health, const oc_track *track) {
+    const oc_partition_sample *sample = health->sample;
+    bool is_read = sample->committed != OC_NO_OFFSET || is_held(j, sample);
+    if (track->held_since == 0 || !is_read || sample->log->fault.reason != OC_REASON_NONE)
+        return;
+    health->held_back = since(j, track->held_since);
+    j->may_be_held_back |= !track->was_released;
+    if (health->held_back == 0 || health->held_back < j->expected->stalled_after)
+        return;
+    bool sure = health->held_back >= j->expected->surely_stalled_after;
+    health->verdict =
+        OC_MIN(health->verdict, sure ? OC_VERDICT_OPEN_TRANSACTION : OC_VERDICT_UNKNOWN);
 }
 
 static void judge_partitions(oc_judgement *j) {
@@ -127,6 +160,7 @@ static void judge_partitions(oc_judgement *j) {
         health->figures = figures_of(j, health->sample, track);
         health->waited = track->waiting_since != 0 ? since(j, track->waiting_since) : 0;
         health->verdict = partition_verdict(j, health, track);
+        judge_transaction(j, health, track);
     }
 }
 
@@ -227,12 +261,16 @@ static void decide(oc_judgement *j) {
     oc_series total = total_series(j->history);
     j->trend = trend_of(j, &total);
     j->knows_owners = knows_owners(j->sample->group);
+    j->commits_often = commits_often(j);
     judge_partitions(j);
     j->health.figures = total_figures(&j->health);
     j->health.figures.catch_up = time_to_catch_up(&j->health.figures, j->trend);
     oc_verdict verdict = j->health.verdict = group_verdict(j);
+    /* Each correction ends the wait of the records that it skips, but not the group's absence. */
+    oc_duration waited = is_left_to_rule(j) ? since(j, j->history->attendance.absent_since)
+                                            : longest_wait(&j->health);
     j->provisional = (verdict == OC_VERDICT_STOPPED || verdict == OC_VERDICT_UNCOMMITTED) &&
-                     longest_wait(&j->health) < j->expected->stalled_after;
+                     waited < j->expected->stalled_after;
     apply_limits(j);
 }
 

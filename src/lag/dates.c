@@ -115,6 +115,8 @@ static void ask_about(survey *s, oc_group_sample *group) {
         /* Past the stable end there is nothing that we can read. */
         if (lag > 0 && row->committed < row->log->latest)
             ask_unread(s, group, row, wanted, declared);
+        else if (lag > 0 && s->query->time_lag)
+            group->unread_failure = "the next record lies behind an open transaction";
         if (lag != OC_UNSET && s->query->time_lag)
             ask_last_read(s, group, row);
     }
@@ -164,15 +166,26 @@ static void read_places(survey *s, oc_broker *broker) {
     }
 }
 
+/* A producer can stamp anything. Seconds in place of milliseconds land in 1970, and Kafka itself
+ * allows a clock to be an hour ahead. */
+static oc_time time_of(const question *q) {
+    static const oc_time year_2000 = INT64_C(946684800000);
+    oc_time time = q->place->peek.time;
+    if (time >= year_2000 && time <= q->group->now + OC_HOUR)
+        return time;
+    q->row->misdated = true;
+    return 0;
+}
+
 static void answer(const survey *s, const question *q) {
     const oc_peek *peek = &q->place->peek;
     bool found = q->place->answered && peek->offset != OC_NO_OFFSET;
     if (!q->is_unread) {
-        q->row->read_time = found ? peek->time : 0;
+        q->row->read_time = found ? time_of(q) : 0;
     } else if (q->place->answered) {
         q->row->unread = found ? OC_UNREAD_FOUND : OC_UNREAD_NONE;
         q->row->unread_offset = peek->offset;
-        q->row->unread_time = found ? peek->time : 0;
+        q->row->unread_time = found ? time_of(q) : 0;
     } else if (s->query->time_lag && q->group->unread_failure == NULL) {
         q->group->unread_failure = peek->fault.reason != OC_REASON_NONE
                                        ? oc_text_copy(s->arena, peek->fault.message)

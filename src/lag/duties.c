@@ -47,11 +47,26 @@ static oc_time moved_at(row_ref row) {
     return row != NULL && row->record != NULL ? oc_record_moved_at(row->record) : 0;
 }
 
+/* A correction that replays nothing leaves the group nothing to catch up with. */
+static bool take_correction(oc_duty *duty, oc_moves moves, oc_arena *arena) {
+    OC_EACH (move, moves)
+        if (move->target < move->before)
+            return false;
+    OC_EACH (move, moves)
+        if (move->before != OC_NO_OFFSET && move->target > move->before)
+            OC_PUSH(arena, duty->expected.skipped_to,
+                    (oc_offset){oc_partition_copy(arena, move->partition), move->target});
+    duty->expected.by_rule = true;
+    return true;
+}
+
 static void take_reset(oc_duty *duty, row_ref row, oc_arena *arena) {
     bool is_request = row->status.kind == OC_KIND_RESET, leaves_records = false;
     if (is_request && row->record->verdict != NULL) /* It has caught up. */
         return;
     duty->expected.reset_at = moved_at(row);
+    if (!is_request && take_correction(duty, row->record->status.moves, arena))
+        return;
     OC_EACH (move, row->record->status.moves) {
         leaves_records |= move->target < move->latest;
         OC_PUSH(arena, duty->expected.reset_ends,
@@ -68,9 +83,12 @@ static oc_duty duty_of(const row_ref *rows, size_t count, const oc_manifests *ma
                     .expected = oc_usual_expectations(0)};
     row_ref latest = NULL;
     for (size_t i = 0; i < count; i++) {
-        if (rows[i]->status.kind == OC_KIND_GROUP)
+        if (rows[i]->status.kind == OC_KIND_GROUP) {
             take_thresholds(&duty, rows[i], manifests, arena);
-        duty.expected.draining |= needs_drain(&rows[i]->status);
+            duty.expected.rule_is_draining |= rows[i]->status.reason == OC_REASON_DRAINING;
+        } else {
+            duty.expected.draining |= needs_drain(&rows[i]->status);
+        }
         if (moved_at(rows[i]) > moved_at(latest))
             latest = rows[i];
     }

@@ -106,7 +106,13 @@ static void print_clusters(oc_metrics *metrics, oc_cluster_lags clusters) {
     OC_EACH (cluster, clusters)
         oc_metrics_sample(metrics, (*cluster)->fault.reason == OC_REASON_NONE,
                           OC_LABELS("cluster", (*cluster)->name));
-    oc_metrics_gauge(metrics, "offsetctl_lag_sample_duration_seconds", "How long it took.");
+    oc_metrics_gauge(metrics, "offsetctl_lag_sample_timestamp_seconds",
+                     "When the verdicts were reached, or 0.");
+    OC_EACH (cluster, clusters)
+        oc_metrics_sample(metrics, (double)(*cluster)->at / OC_SECOND,
+                          OC_LABELS("cluster", (*cluster)->name));
+    oc_metrics_gauge(metrics, "offsetctl_lag_sample_duration_seconds",
+                     "How long the last try took.");
     OC_EACH (cluster, clusters)
         oc_metrics_sample(metrics, (double)(*cluster)->took / OC_SECOND,
                           OC_LABELS("cluster", (*cluster)->name));
@@ -115,12 +121,17 @@ static void print_clusters(oc_metrics *metrics, oc_cluster_lags clusters) {
 void oc_lag_print_metrics(FILE *out, oc_cluster_lags clusters) {
     oc_metrics metrics = {.out = out};
     oc_arena *arena = oc_arena_new();
-    group_refs groups = {0};
-    OC_EACH (cluster, clusters)
-        OC_EACH (group, (*cluster)->groups)
-            OC_PUSH(arena, groups, group);
+    /* Verdicts outlast a failed sample, so that their alerts go on. Figures do not. */
+    group_refs judged = {0}, groups = {0};
+    OC_EACH (cluster, clusters) {
+        OC_EACH (group, (*cluster)->groups) {
+            OC_PUSH(arena, judged, group);
+            if ((*cluster)->fault.reason == OC_REASON_NONE)
+                OC_PUSH(arena, groups, group);
+        }
+    }
     print_clusters(&metrics, clusters);
-    print_verdicts(&metrics, groups);
+    print_verdicts(&metrics, judged);
     print_group_gauges(&metrics, groups);
     oc_metrics_gauge(&metrics, "kafka_consumergroup_lag", "A group's lag on a partition.");
     OC_EACH (group, groups)

@@ -98,7 +98,7 @@ static const char *note_on(oc_arena *arena, const oc_partition_sample *sample) {
         return log->fault.message;
     if (sample->committed == OC_NO_OFFSET)
         return oc_format(arena, "No commit, %s retained",
-                         oc_thousands(arena, log->latest - log->earliest));
+                         oc_thousands(arena, oc_sample_retained(sample)));
     if (sample->committed > oc_sample_end(sample))
         return "Past the end";
     if (sample->committed < log->earliest)
@@ -113,7 +113,7 @@ static void add_partition(oc_table *table, const oc_partition_health *partition,
     oc_table_add(table, oc_partition_label(table->arena, sample->log->partition));
     add_verdict(table, partition->verdict);
     add_count(table, sample->committed);
-    add_count(table, sample->log->latest);
+    add_count(table, oc_sample_end(sample));
     add_figures(table, &partition->figures, now);
     oc_table_add(table, sample->owner != NULL ? oc_member_name(table->arena, sample->owner) : NULL);
     oc_table_add(table, note_on(table->arena, sample));

@@ -78,7 +78,8 @@ void oc_lag_write_partition_json(oc_json_writer *json, const oc_partition_health
     oc_json_put_text(json, "verdict", oc_verdict_name(partition->verdict));
     oc_json_put_count(json, "committed", partition->sample->committed);
     oc_json_put_count(json, "earliest", log->earliest);
-    oc_json_put_count(json, "latest", log->latest);
+    oc_json_put_count(json, "latest", oc_sample_end(partition->sample));
+    oc_json_put_count(json, "highWatermark", log->high_watermark);
     put_figures(json, &partition->figures);
     put_member(json, partition->sample->owner);
     put_fault(json, "error", log->fault);
@@ -98,6 +99,7 @@ void oc_lag_write_group_json(oc_json_writer *json, const oc_group_lag *group) {
     oc_json_put_text(json, "manifest", health->manifest);
     put_figures(json, &health->figures);
     oc_json_put_count(json, "retryLag", health->sample->retry_lag);
+    oc_json_put_time(json, "sampledAt", health->sample->now);
     put_fault(json, "error", read->fault);
 }
 

@@ -19,8 +19,7 @@ typedef struct {
     oc_monitor *monitor;
     oc_watcher *watcher;
     pthread_t thread;
-    oc_arena *arena; /* Holds `last`; NULL before the first sample. */
-    oc_cluster_lag last;
+    oc_last_look last; /* It has no name before the first sample. */
 } lookout;
 
 struct oc_monitor {
@@ -66,6 +65,13 @@ static oc_map brokers_in(const oc_ledger_view *ledger, const char *only_cluster,
     return brokers;
 }
 
+static oc_offsets copy_offsets(oc_arena *arena, oc_offsets offsets) {
+    OC_UNSHARE(arena, offsets);
+    OC_EACH (offset, offsets)
+        offset->partition = oc_partition_copy(arena, offset->partition);
+    return offsets;
+}
+
 static oc_lag_query query_for(const lookout *post, oc_arena *arena) {
     const oc_monitor *monitor = post->monitor;
     oc_lag_query query = {.time_lag = true,
@@ -80,9 +86,8 @@ static oc_lag_query query_for(const lookout *post, oc_arena *arena) {
             continue;
         oc_expectations expected = duty->expected;
         expected.window = query.expected.window;
-        OC_UNSHARE(arena, expected.reset_ends);
-        OC_EACH (end, expected.reset_ends)
-            end->partition = oc_partition_copy(arena, end->partition);
+        expected.reset_ends = copy_offsets(arena, expected.reset_ends);
+        expected.skipped_to = copy_offsets(arena, expected.skipped_to);
         OC_PUSH(arena, query.exceptions,
                 (oc_group_expectations){oc_text_copy(arena, duty->group), expected});
     }
@@ -90,7 +95,7 @@ static oc_lag_query query_for(const lookout *post, oc_arena *arena) {
 }
 
 static void log_change(const lookout *post, oc_fault fault) {
-    if (fault.reason == post->last.fault.reason)
+    if (fault.reason == post->last.lag.fault.reason)
         return;
     if (fault.reason != OC_REASON_NONE)
         oc_log(OC_LOG_WARNING, "cannot watch the lag on %s: %s", post->name, fault.message);
@@ -106,9 +111,7 @@ static void take_sample(lookout *post) {
     oc_cluster_lag seen = oc_watcher_look(post->watcher, &query, arena);
     log_change(post, seen.fault);
     pthread_mutex_lock(&post->monitor->lock);
-    oc_arena_free(post->arena);
-    post->arena = arena;
-    post->last = seen;
+    oc_last_look_update(&post->last, seen, arena);
 }
 
 static struct timespec after(oc_duration duration) {
@@ -144,7 +147,7 @@ static void join_lookouts(oc_monitor *monitor) {
 static void free_lookouts(oc_monitor *monitor) {
     OC_EACH (post, monitor->lookouts) {
         oc_watcher_free(post->watcher);
-        oc_arena_free(post->arena);
+        oc_last_look_clear(&post->last);
     }
     oc_arena_free(monitor->lookout_arena);
 }
@@ -225,8 +228,10 @@ oc_announcements oc_monitor_announcements(oc_monitor *monitor, oc_arena *arena) 
     oc_announcements news = {0};
     pthread_mutex_lock(&monitor->lock);
     OC_EACH (post, monitor->lookouts) {
+        if (post->last.lag.fault.reason != OC_REASON_NONE) /* Another replica may know better. */
+            continue;
         OC_EACH (duty, monitor->duties) {
-            const oc_group_lag *group = OC_SEARCH(post->last.groups, duty, oc_by_name);
+            const oc_group_lag *group = OC_SEARCH(post->last.lag.groups, duty, oc_by_name);
             if (group != NULL && is_on(duty, post))
                 oc_duty_announce(&news, duty, group, arena);
         }
@@ -238,8 +243,8 @@ oc_announcements oc_monitor_announcements(oc_monitor *monitor, oc_arena *arena) 
 static oc_cluster_lags last_samples(const oc_monitor *monitor, oc_arena *arena) {
     oc_cluster_lags clusters = {0};
     OC_EACH (post, monitor->lookouts)
-        if (post->arena != NULL)
-            OC_PUSH(arena, clusters, &post->last);
+        if (post->last.lag.name != NULL)
+            OC_PUSH(arena, clusters, &post->last.lag);
     return clusters;
 }
 

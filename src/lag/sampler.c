@@ -215,7 +215,7 @@ static int recheck_losses(oc_cluster_sample *out, oc_broker *broker, oc_arena *a
         OC_EACH (row, sample->partitions) {
             int64_t committed = oc_offsets_find(group->commits, row->log->partition);
             if (is_before_start(row) && committed >= row->log->earliest)
-                row->committed = OC_MIN(committed, row->log->latest);
+                row->committed = OC_MIN(committed, row->log->high_watermark);
         }
     }
     return 0;

@@ -161,7 +161,30 @@ oc_cluster_lag oc_watcher_look(oc_watcher *watcher, const oc_lag_query *query, o
     if (failed)
         cluster.fault = oc_fault_of(arena, &err);
     watcher->failures = failed ? watcher->failures + 1 : 0;
-    cluster.at = oc_clock_now();
+    cluster.at = failed ? 0 : oc_clock_now();
     cluster.took = oc_clock_uptime() - started;
     return cluster;
+}
+
+void oc_last_look_clear(oc_last_look *last) {
+    oc_arena_free(last->groups_arena);
+    oc_arena_free(last->fault_arena);
+    *last = (oc_last_look){0};
+}
+
+void oc_last_look_update(oc_last_look *last, oc_cluster_lag seen, oc_arena *arena) {
+    if (seen.fault.reason == OC_REASON_NONE) {
+        oc_last_look_clear(last);
+        *last = (oc_last_look){.lag = seen, .groups_arena = arena};
+        return;
+    }
+    seen.at = last->lag.at;
+    seen.groups = last->lag.groups;
+    if (seen.groups.len > 0)
+        seen.fault.message =
+            oc_format(arena, "%s; its groups are shown as they were at %s", seen.fault.message,
+                      oc_time_text(arena, seen.at - seen.at % OC_SECOND));
+    oc_arena_free(last->fault_arena);
+    last->fault_arena = arena;
+    last->lag = seen;
 }

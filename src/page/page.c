@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "offsetctl/status_json.h"
+#include "offsetctl/wording.h"
 
 enum { OK = 200, NOT_FOUND = 404, MOST_GROUPS = 200, MOST_PARTITIONS = 200 };
 
@@ -80,6 +81,17 @@ static void write_groups(const request *r, const oc_lag_report *report) {
     oc_json_close_object(r->json);
 }
 
+static const char *tone_of(const oc_status *status) {
+    oc_colour colour = oc_phase_colour(status);
+    if (colour == OC_RED)
+        return "red";
+    if (status->phase == OC_PHASE_READY || status->phase == OC_PHASE_APPLYING)
+        return "blue";
+    if (colour == OC_GREEN)
+        return status->reason == OC_REASON_NONE ? "green" : "amber";
+    return colour == OC_YELLOW ? "amber" : "grey";
+}
+
 static void write_resource(const request *r, const oc_page_resource *resource) {
     oc_status status = resource->status;
     if (r->view->only_cluster != NULL)
@@ -87,6 +99,7 @@ static void write_resource(const request *r, const oc_page_resource *resource) {
     oc_json_open_object(r->json, NULL);
     oc_status_write_summary_json(r->json, &status);
     oc_json_put_int(r->json, "partitionCount", (int64_t)resource->move_count);
+    oc_json_put_text(r->json, "tone", tone_of(&status));
     oc_json_put_text(r->json, "commit", resource->commit);
     oc_json_put_text(r->json, "author", resource->author);
     oc_json_put_time(r->json, "changedAt", resource->changed_at);

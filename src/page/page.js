@@ -1,10 +1,10 @@
 // Draws what the controller knows. Names and messages only ever become text nodes.
 
+// These are for verdicts. A resource's tone depends on its reason too, so the server sends it.
 const TONES = {
-  red: ["DataLost", "Rebalancing", "Stalled", "Blocked", "Failed", "Indeterminate"],
-  amber: ["Uncommitted", "Stopped", "Slow", "Waiting", "Drifted"],
-  green: ["Healthy", "Applied", "InSync"],
-  blue: ["Ready", "Applying"],
+  red: ["DataLost", "Rebalancing", "Stalled"],
+  amber: ["Uncommitted", "Stopped", "OpenTransaction", "Slow"],
+  green: ["Healthy"],
 };
 const SVG_TAGS = new Set(["svg", "path", "line", "title"]);
 const UNKNOWN = "–";
@@ -67,7 +67,7 @@ function span(seconds) {
 
 // Parts
 
-const badge = (word, text = word) => el("span", { class: "badge", "data-tone": toneOf(word) }, text);
+const badge = (tone, text) => el("span", { class: "badge", "data-tone": tone }, text);
 const figure = (name, value) => el("div", {}, el("dt", {}, name), el("dd", {}, value));
 const line = (kind, text) => text && el("p", { class: kind }, text);
 
@@ -85,8 +85,8 @@ function table(columns, { partitions, partitionCount }) {
 }
 
 // A card's key is the address of what it shows when it is open.
-const card = (kind, word, key, summary, more) =>
-  el("details", { class: kind, "data-key": key, "data-tone": toneOf(word) },
+const card = (kind, tone, key, summary, more) =>
+  el("details", { class: kind, "data-key": key, "data-tone": tone },
     el("summary", {}, summary), el("div", { class: "more" }, more.flat()));
 
 // A sample that failed leaves a gap.
@@ -125,7 +125,7 @@ function chart(group, state) {
 
 const PARTITION_COLUMNS = [
   ["Partition", place],
-  ["Verdict", (p) => badge(p.verdict, p.error?.reason)],
+  ["Verdict", (p) => badge(toneOf(p.verdict), p.error?.reason ?? p.verdict)],
   ["Lag", (p) => count(p.lag), true],
   ["Time lag", (p) => span(p.timeLagSeconds), true],
   ["Commit", (p) => (p.committed == null ? "none" : count(p.committed)), true],
@@ -137,9 +137,11 @@ function groupCard(group, state, details) {
   const key = `page/group?${new URLSearchParams({ cluster: group.cluster, group: group.group })}`;
   const members = group.members != null && plural(group.members, "member");
   const cluster = state.clusters.length > 1 && group.cluster;
+  const stale = state.now - Date.parse(group.sampledAt) > 3 * state.period + 5000;
+  const age = stale && `as it was ${ago(group.sampledAt, state)}`;
   const summary = [
-    el("div", { class: "title" }, el("h3", {}, group.group), badge(group.verdict),
-      el("span", { class: "meta" }, joined(cluster, members, group.catchingUp && "catching up"))),
+    el("div", { class: "title" }, el("h3", {}, group.group), badge(toneOf(group.verdict), group.verdict),
+      el("span", { class: "meta" }, joined(cluster, members, group.catchingUp && "catching up", age))),
     el("dl", {},
       figure("Lag", count(group.lag)),
       figure("Time lag", span(group.timeLagSeconds)),
@@ -155,7 +157,7 @@ function groupCard(group, state, details) {
     details.has(key) && table(PARTITION_COLUMNS, details.get(key)),
     group.manifest && el("pre", {}, group.manifest),
   ];
-  return card("group", group.verdict, key, summary, more);
+  return card("group", toneOf(group.verdict), key, summary, more);
 }
 
 function effect(resource) {
@@ -190,7 +192,7 @@ function resourceCard(resource, state, details) {
   const summary = [
     el("div", {},
       el("div", { class: "title" }, el("h3", {}, resource.name),
-        badge(resource.phase, joined(resource.phase, resource.reason))),
+        badge(resource.tone, joined(resource.phase, resource.reason))),
       line("meta", joined(resource.kind, resource.group, ago(resource.changedAt, state)))),
     line("says", resource.why),
     line("meta", resource.message),
@@ -203,7 +205,7 @@ function resourceCard(resource, state, details) {
     resource.hasBackup && resource.movedAt && resource.kind === "OffsetReset" &&
       el("pre", {}, `offsetctl new rollback ${resource.name}`),
   ];
-  return card("resource", resource.phase, key, summary, more);
+  return card("resource", resource.tone, key, summary, more);
 }
 
 // The whole

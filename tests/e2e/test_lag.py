@@ -15,6 +15,9 @@ from harness import eventually, unique
 from harness.kafka_server import KafkaServer
 from harness.lag import ODD_NAME
 from harness.process import free_port
+from harness.wiretap import Wiretap
+
+IMPATIENT = "--window", "1s", "--stalled-after", "500ms"
 
 
 @pytest.fixture
@@ -28,9 +31,10 @@ def lag(cli, kafka):
     return run
 
 
-def watch_until(cli, kafka, name, verdict, window="3s"):
+def watch_until(cli, kafka, name, verdict, *flags, window="3s"):
     """The first report of `lag --watch` with that verdict, however busy the machine is."""
-    running = cli.start("lag", name, "--watch", "--window", window, "-b", kafka.bootstrap, "-ojson")
+    flags = *flags, "--watch", "--window", window, "-b", kafka.bootstrap, "-ojson"
+    running = cli.start("lag", name, *flags)
 
     def seen():
         groups = [json.loads(line)["groups"][0] for line in running.stdout.split("\n")[:-1]]
@@ -67,7 +71,7 @@ def test_a_stuck_consumer_is_stalled_and_the_advice_skips_its_record(lag, kafka,
     name = kafka.group({topic: [5, 4]})
     consumer = kafka.consumer(name, topic, paused=True, protocol=protocol)
     assert lag(name)["verdict"] == "Unknown"
-    group = lag(name, "--window", "1s", "--exit-code", code=3)
+    group = lag(name, *IMPATIENT, "--exit-code", code=3)
     assert [p["verdict"] for p in group["partitions"]] == ["Healthy", "Stalled"]
     assert group["partitions"][1]["member"]["clientId"] == consumer.client_id
     for part in (
@@ -81,6 +85,51 @@ def test_a_stuck_consumer_is_stalled_and_the_advice_skips_its_record(lag, kafka,
     assert spec["topics"] == [skip] and spec["group"] == name and "cluster" not in spec
     (cli.home / "skip.yaml").write_text(group["manifest"])
     assert cli("validate", "skip.yaml").errors == []
+
+
+def test_a_short_window_calls_no_slow_committer_stalled(lag, kafka):
+    topic = kafka.topic(9)
+    name = kafka.group({topic: [4]})
+    kafka.consumer(name, topic, paused=True)
+    group = lag(name, "--window", "1s", "--exit-code")
+    assert (group["verdict"], group["manifest"]) == ("Unknown", None)
+    assert "--stalled-after" in group["advice"]
+
+
+def test_groups_with_like_names_get_skips_of_different_names(cli, kafka):
+    topic, stem = kafka.topic(9), unique("a-long-name-that-two-groups-share")
+    for name in (f"{stem}.a", f"{stem}-a"):
+        kafka.consumer(kafka.group({topic: [4]}, name=name), topic, paused=True)
+    groups = cli("lag", f"{stem}*", *IMPATIENT, "-b", kafka.bootstrap).json["groups"]
+    assert len({yaml.safe_load(each["manifest"])["metadata"]["name"] for each in groups}) == 2
+
+
+@pytest.mark.parametrize("stamp", [-1, -5, 1, 1_700_000_000, 1_700_000_000_000_000, 2**63 - 1])
+def test_an_absurd_timestamp_gives_a_warning_and_no_time_lag(lag, kafka, stamp):
+    topic = kafka.topic(config={"message.timestamp.after.max.ms": 2**63 - 1})
+    kafka.send(topic, [{"value": "x", "timestamp": stamp}] * 2)
+    group = lag(kafka.group({topic: [1]}))
+    assert (group["lag"], group["timeLagSeconds"], group["lastConsumedAt"]) == (1, None, None)
+    assert "absurd" in group["advice"] and "retention" not in group["advice"]
+
+
+def test_a_failed_sample_keeps_the_verdicts_before_it(cli, kafka):
+    name = kafka.group({kafka.topic(3): [1]})
+    with Wiretap(kafka) as tap:
+        cli.config = {"clusters": {"c": {"kafka": {"bootstrap.servers": tap.address}}}}
+        cli.config["timeout"] = "3s"
+        running = cli.start("lag", name, "--watch", "--window", "3s", "-ojson")
+
+        def last():
+            return json.loads(running.stdout.split("\n")[-2])
+
+        running.until(lambda: last()["groups"], ignoring=IndexError)
+        tap.drop()
+        running.until(lambda: last()["errors"])
+        running.signal(signal.SIGINT)
+        running.wait(code=1)
+    assert [(each["verdict"], each["lag"]) for each in last()["groups"]] == [("Stopped", 2)]
+    assert "as they were at" in last()["errors"][0]["message"]
 
 
 def test_a_consumer_that_falls_behind_is_slow(cli, kafka, traffic):
@@ -165,6 +214,26 @@ def test_an_open_transaction_is_the_cause_and_not_the_consumer(lag, kafka):
     assert f"open transaction on {topic}/0 holds back 1,463 records" in group["advice"]
 
 
+def test_a_transaction_that_stays_open_has_a_verdict_of_its_own(lag, kafka):
+    topic = kafka.topic(10)
+    waiting, ahead = kafka.group({topic: [10]}), kafka.group({topic: [15]})
+    with kafka.transaction() as producer:
+        for _ in range(8):
+            producer.produce(topic, "x")
+        producer.flush(60)
+        group = lag(waiting, *IMPATIENT, "--exit-code", code=3)
+        assert group["verdict"] == "OpenTransaction"
+        assert "at offset 10" in group["advice"] and "holds back 8 records" in group["advice"]
+        assert lag(waiting, "--window", "1s")["verdict"] == "Unknown"
+        (row,) = lag(ahead)["partitions"]
+        assert (row["verdict"], row["committed"], row["lag"], row["latest"]) == (
+            "Stopped",
+            15,
+            3,
+            18,
+        )
+
+
 def test_a_transaction_marker_is_not_backlog(lag, kafka, cli):
     topic = kafka.topic()
     with kafka.transaction() as producer:
@@ -187,7 +256,7 @@ def test_a_commit_in_a_compacted_gap_is_judged_by_the_next_record(lag, kafka):
     eventually(lambda: len(kafka.read(topic)) == 2, interval=0.5)
     name = kafka.group({topic: [3]})
     kafka.consumer(name, topic, paused=True)
-    group = lag(name, "--window", "1s")
+    group = lag(name, *IMPATIENT)
     assert 600 <= group["timeLagSeconds"] <= 600 + time.time() - now
     assert yaml.safe_load(group["manifest"])["spec"]["topics"][0]["to"] == {"shift": 7}
 
@@ -299,3 +368,9 @@ def test_watch_redraws_a_terminal_with_a_chart(cli, kafka):
 @pytest.mark.parametrize("window", ["soon", "0", "10ms"])
 def test_a_bad_window_is_refused(cli, kafka, window):
     assert "window" in cli.run("lag", "--window", window, "-b", kafka.bootstrap, code=2).stderr
+
+
+@pytest.mark.parametrize("flags", [["1m"], ["1m", "--window", "30s"], ["0s", "--watch"]])
+def test_a_patience_that_could_never_run_out_is_refused(cli, kafka, flags):
+    result = cli.run("lag", "--stalled-after", *flags, "-b", kafka.bootstrap, code=2)
+    assert "stalled-after" in result.stderr

@@ -13,6 +13,7 @@ from harness.browser import get
 from harness.lag import ODD_NAME
 from harness.manifests import consumer_group, reset
 from harness.process import Child, free_port
+from harness.wiretap import Wiretap
 
 MONITORING = ROOT / "manifests/monitoring"
 
@@ -68,6 +69,61 @@ def test_our_own_replay_raises_no_alarm_and_its_end_is_told(watched, kafka, repo
     kafka.produce(topic, 50)  # This lag is not of our making.
     eventually(lambda: news()[1:] == [("g", "Stopped")])
     watched.stop()
+
+
+def test_a_rule_that_skips_every_record_hides_no_dead_consumer(watched, kafka, repo, news):
+    topic = watched.topic(10)
+    group = watched.group({topic: [4]})
+    rule = {"topics": [{"name": topic, "atLeast": "latest"}], "cooldown": "0s"}
+    repo.merge(consumer_group("g", group, **rule))
+    watched.offsetctl("reconcile")
+    assert kafka.committed(group, topic) == [10]
+    repo.merge(consumer_group("g", group, **rule, health={"stalledAfter": "1s"}))
+    watched.start()
+    eventually(lambda: news() == [("g", "Stopped")])
+    assert "a rule has skipped" in watched.state()["groups"][0]["advice"]
+    kafka.produce(topic, 5)
+    eventually(lambda: kafka.committed(group, topic) == [15])
+    watched.let_samples_pass(10)
+    assert news() == [("g", "Stopped")]
+    kafka.consumer(group, topic)
+    eventually(lambda: news()[1:] == [("g", "Healthy")])
+    watched.stop()
+
+
+def test_an_open_transaction_alarms_until_it_ends(watched, kafka, repo, news):
+    topic = watched.topic(10)
+    group = watched.group({topic: [10]})
+    kafka.consumer(group, topic)
+    repo.merge(consumer_group("g", group, health={"stalledAfter": "3s"}))
+    with kafka.transaction() as producer:
+        producer.produce(topic, "x")
+        producer.flush(60)
+        watched.start()
+        eventually(news)
+        alarm = f'offsetctl_group_alarm{{cluster="test",group="{group}",verdict="OpenTransaction"}}'
+        assert alarm in get(f"{watched.url}/metrics")
+        watched.stop()
+        watched.start()
+        watched.let_samples_pass(10)
+        assert news() == [("g", "OpenTransaction")]
+    eventually(lambda: news()[1:] == [("g", "Healthy")])
+    watched.stop()
+
+
+def test_an_alarm_outlasts_samples_that_fail(start, offsetctl, kafka):
+    group = kafka.group({kafka.topic(10): [99]})
+    with Wiretap(kafka) as tap:
+        offsetctl.config["clusters"]["test"]["kafka"] = {"bootstrap.servers": tap.address}
+        offsetctl.config |= {"interval": "200ms", "timeout": "3s"}
+        controller = start()
+        controller.until(lambda: controller.metric("offsetctl_group_alarm", group=group))
+        tap.drop()
+        controller.until(lambda: controller.metric("offsetctl_lag_cluster_up") == 0)
+        assert controller.metric("offsetctl_group_alarm", group=group, verdict="DataLost") == 1
+        assert controller.metric("kafka_consumergroup_current_offset", consumergroup=group) == 0
+        assert controller.metric("offsetctl_lag_sample_timestamp_seconds") > 0
+    controller.stop()
 
 
 def expressions(node):

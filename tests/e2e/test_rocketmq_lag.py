@@ -50,7 +50,7 @@ def test_verdicts(mq_uninitialised, rocketmq):
     rocketmq.consumer(broadcasting, topic, "broadcast")
     names = (healthy, stalled, lost, uncommitted, broadcasting)
 
-    report = mq_uninitialised("lag", *names, "--window", "3s", code=None)
+    report = mq_uninitialised("lag", *names, "--window", "3s", "--stalled-after", "2s", code=None)
 
     groups = {each["group"]: each for each in report.json["groups"]}
     verdicts = [groups[name]["verdict"] for name in names]

@@ -169,6 +169,49 @@ static void a_stall_during_our_replay_is_still_an_alarm(void **state) {
     assert_int_equal(health.settled, OC_VERDICT_STALLED);
 }
 
+static oc_verdict verdict_in_short_window(script given) {
+    oc_history *history = oc_history_new();
+    oc_expectations expected = expectations(0);
+    expected.surely_stalled_after = OC_MINUTE;
+    oc_health health = {0};
+    for (int step = 0; step < SAMPLES; step++)
+        health = oc_judge(history, sample_at(&given, step), &expected, test_arena);
+    oc_history_free(history);
+    return health.verdict;
+}
+
+static void a_short_wait_is_a_stall_only_in_a_group_that_commits_often(void **state) {
+    (void)state;
+    script stuck = {500, 500, 500, .lanes = 2, .members = 1, .standing_lanes = 1};
+    assert_int_equal(verdict_in_short_window(stuck), OC_VERDICT_STALLED);
+    stuck.standing_lanes = 2;
+    assert_int_equal(verdict_in_short_window(stuck), OC_VERDICT_UNKNOWN);
+}
+
+/* A rule moves the group every five samples, and it has members in the first `present` of them. */
+static oc_verdict alarm_under_corrections(int present, bool rule_is_draining) {
+    oc_history *history = oc_history_new();
+    oc_expectations expected = expectations(0);
+    expected.by_rule = true;
+    expected.rule_is_draining = rule_is_draining;
+    oc_health health = {0};
+    for (int step = 0; step < SAMPLES; step++) {
+        expected.reset_at = 1 + step / 5;
+        script given = {50, .members = step < present};
+        health = oc_judge(history, sample_at(&given, step), &expected, test_arena);
+    }
+    oc_history_free(history);
+    return health.settled;
+}
+
+static void a_rule_excuses_only_a_stop_that_its_hook_made(void **state) {
+    (void)state;
+    assert_int_equal(alarm_under_corrections(0, false), OC_VERDICT_STOPPED);
+    assert_int_equal(alarm_under_corrections(0, true), OC_VERDICT_STOPPED);
+    assert_int_equal(alarm_under_corrections(3, false), OC_VERDICT_STOPPED);
+    assert_int_equal(alarm_under_corrections(3, true), OC_VERDICT_UNKNOWN);
+}
+
 static oc_duration catch_up_of(script given) {
     oc_history *history = oc_history_new();
     oc_expectations expected = expectations(0);
@@ -186,9 +229,12 @@ static void only_a_lag_that_clearly_shrinks_has_a_time_to_catch_up(void **state)
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(only_a_lag_that_clearly_shrinks_has_a_time_to_catch_up),
-                                       TEST(each_script_gets_its_verdict_and_advice),
-                                       TEST(lag_that_hovers_at_its_limit_is_one_alarm),
-                                       TEST(a_stall_during_our_replay_is_still_an_alarm)};
+    const struct CMUnitTest tests[] = {
+        TEST(only_a_lag_that_clearly_shrinks_has_a_time_to_catch_up),
+        TEST(a_short_wait_is_a_stall_only_in_a_group_that_commits_often),
+        TEST(a_rule_excuses_only_a_stop_that_its_hook_made),
+        TEST(each_script_gets_its_verdict_and_advice),
+        TEST(lag_that_hovers_at_its_limit_is_one_alarm),
+        TEST(a_stall_during_our_replay_is_still_an_alarm)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,7 +9,7 @@
 enum { PERIOD = 30, FAULT_AT = 25 * 60, LENGTH = 60 * 60, MOST_PARTITIONS = 6 };
 
 typedef struct {
-    double produced, consumed, share;
+    double produced, stable, consumed, share;
     int64_t committed, earliest;
 } lane;
 
@@ -20,7 +20,7 @@ typedef struct {
     lane lanes[MOST_PARTITIONS];
     double rate, capacity; /* Records a second, over all lanes. */
     double swing;          /* Of a slow wave in the rate. */
-    int commit_every, burst_every, restart_every;
+    int commit_every, burst_every, restart_every, transaction_every;
     int burst_until, down_until, generation;
     double burst_size, slowness;
     bool takes_turns; /* It empties one lane before it reads the next. */
@@ -56,9 +56,11 @@ static world new_world(uint64_t seed, oc_verdict fault) {
     for (size_t i = 0; i < w.lane_count; i++) {
         w.lanes[i] = (lane){.consumed = 1000, .committed = 1000};
         w.lanes[i].share = between(&w, 0.9, 1.1) / (double)w.lane_count;
-        w.lanes[i].produced = 1000 + w.rate * w.lanes[i].share * backlog_seconds;
+        w.lanes[i].produced = w.lanes[i].stable =
+            1000 + w.rate * w.lanes[i].share * backlog_seconds;
     }
     w.takes_turns = chance(&w) < 0.5 && fault == OC_VERDICT_HEALTHY;
+    w.transaction_every = chance(&w) < 0.25 ? 20 : 1;
     return w;
 }
 
@@ -85,7 +87,7 @@ static void stir(world *w, int second) {
 static void read_in_turns(world *w, double budget) {
     for (size_t i = 0; i < w->lane_count; i++) {
         lane *l = &w->lanes[w->turn];
-        double unread = l->produced - l->consumed;
+        double unread = l->stable - l->consumed;
         l->consumed += fmin(unread, budget);
         budget -= unread;
         if (budget <= 0)
@@ -106,11 +108,13 @@ static void tick(world *w, int second) {
         l->produced += floor(rate * l->share * between(w, 0.5, 1.5) + chance(w));
         bool lost = i == 0 && suffers(w, OC_VERDICT_DATA_LOST, second);
         l->earliest = lost ? (int64_t)l->produced : 0;
+        bool hangs = i == 0 && suffers(w, OC_VERDICT_OPEN_TRANSACTION, second);
+        if (lost || (second % w->transaction_every == 0 && !hangs))
+            l->stable = l->produced;
         if (!is_up(w, second))
             l->consumed = (double)l->committed;
         else if (!w->takes_turns && !lost && !(i == 0 && suffers(w, OC_VERDICT_STALLED, second)))
-            l->consumed =
-                fmin(l->produced, l->consumed + capacity * l->share * between(w, 0.7, 1.3));
+            l->consumed = fmin(l->stable, l->consumed + capacity * l->share * between(w, 0.7, 1.3));
         if (second % w->commit_every == 0)
             l->committed = (int64_t)l->consumed;
     }
@@ -130,7 +134,8 @@ static oc_health look(const world *w, int second, oc_history *history, oc_arena 
         oc_log_range *log = OC_NEW(arena, oc_log_range);
         *log =
             (oc_log_range){.partition = {.topic = "t", .id = (int32_t)i}, .earliest = l->earliest};
-        log->latest = log->high_watermark = (int64_t)l->produced;
+        log->latest = (int64_t)l->stable;
+        log->high_watermark = (int64_t)l->produced;
         bool never = i == 0 && suffers(w, OC_VERDICT_UNCOMMITTED, second);
         OC_PUSH(arena, sample->partitions,
                 (oc_partition_sample){

@@ -4,6 +4,8 @@
 #include "offsetctl/records.h"
 
 /* Two groups with the same commits on the two partitions of one topic. */
+#define STAMP INT64_C(1700000000000)
+
 static struct {
     int64_t commits[2], next_commit;
     oc_log_range logs[2];
@@ -37,7 +39,7 @@ static int peek(oc_broker *broker, oc_peeks peeks, oc_arena *arena, oc_error *er
     OC_EACH (asked, peeks) {
         asked->fault = fake.peek_fault;
         asked->offset = asked->from;
-        asked->time = 1000 + asked->from;
+        asked->time = STAMP + asked->from;
     }
     return 0;
 }
@@ -71,10 +73,10 @@ static void a_record_is_read_once_for_all_groups_and_samples(void **state) {
     sample(&query, &cache);
     const oc_partition_sample *row = sample(&query, &cache)->partitions.items;
     assert_int_equal(fake.peeks, 4);
-    assert_int_equal(row->unread_time, 1010);
-    assert_int_equal(row->read_time, 1009);
+    assert_int_equal(row->unread_time, STAMP + 10);
+    assert_int_equal(row->read_time, STAMP + 9);
     fake.commits[0] = 50;
-    assert_int_equal(sample(&query, &cache)->partitions.items->unread_time, 1050);
+    assert_int_equal(sample(&query, &cache)->partitions.items->unread_time, STAMP + 50);
     assert_int_equal(fake.peeks, 5);
     oc_date_cache_clear(&cache);
 }

@@ -17,7 +17,7 @@ enum { READS_FOR_TIME_LAG = 10000, READS_FOR_VERDICTS = 500 };
 typedef struct {
     oc_watcher *watcher;
     const oc_lag_query *query;
-    oc_cluster_lag seen;
+    oc_last_look seen;
 } target;
 
 typedef struct {
@@ -29,6 +29,27 @@ typedef struct {
     oc_arena *sample_arena; /* Holds the report. */
     oc_lag_report report;
 } survey;
+
+static oc_duration patience_for(oc_duration window) {
+    return OC_MIN(window * 4 / 5, OC_STALLED_AFTER);
+}
+
+static int choose_patience(oc_expectations *expected, const survey *s, oc_error *err) {
+    if (oc_cli_flag(s->cli, "stalled-after") == NULL) {
+        if (s->window > 0)
+            expected->stalled_after = patience_for(s->window);
+        if (s->window > 0 && s->window < OC_SAFE_WINDOW)
+            expected->surely_stalled_after = patience_for(OC_SAFE_WINDOW);
+        return 0;
+    }
+    if (oc_cli_duration(&expected->stalled_after, s->cli, "stalled-after", err) < 0)
+        return -1;
+    if (expected->stalled_after <= 0)
+        return oc_fail(err, OC_REASON_USAGE, "--stalled-after must be above 0");
+    if (!s->watch && expected->stalled_after >= s->window)
+        return oc_fail(err, OC_REASON_USAGE, "--stalled-after needs --watch, or a longer --window");
+    return 0;
+}
 
 static int read_flags(survey *s, oc_error *err) {
     s->watch = oc_cli_flag(s->cli, "watch") != NULL;
@@ -43,9 +64,7 @@ static int read_flags(survey *s, oc_error *err) {
                               .most_reads = named ? READS_FOR_TIME_LAG : READS_FOR_VERDICTS,
                               .once = s->window == 0,
                               .expected = oc_usual_expectations(s->window)};
-    if (s->window > 0)
-        s->query.expected.stalled_after = OC_MIN(s->window * 4 / 5, OC_STALLED_AFTER);
-    return 0;
+    return choose_patience(&s->query.expected, s, err);
 }
 
 static int choose_clusters(survey *s, oc_error *err) {
@@ -60,7 +79,7 @@ static int choose_clusters(survey *s, oc_error *err) {
     OC_EACH (cluster, config->clusters) {
         if (!all && cluster != only)
             continue;
-        OC_PUSH(s->cli->arena, s->targets, (target){oc_watcher_new(), &s->query, {0}});
+        OC_PUSH(s->cli->arena, s->targets, (target){oc_watcher_new(), &s->query});
         oc_watcher_aim(OC_LAST(s->targets)->watcher, cluster, config->timeout);
     }
     return 0;
@@ -68,19 +87,22 @@ static int choose_clusters(survey *s, oc_error *err) {
 
 static void look(void *item, oc_arena *arena) {
     target *cluster = item;
-    cluster->seen = oc_watcher_look(cluster->watcher, cluster->query, arena);
+    (void)arena;
+    oc_arena *own = oc_arena_new(); /* It may outlast this sample. */
+    oc_last_look_update(&cluster->seen, oc_watcher_look(cluster->watcher, cluster->query, own),
+                        own);
 }
 
 static void require_match(survey *s, const char *pattern) {
     oc_arena *arena = s->sample_arena;
     oc_texts known = {0};
     OC_EACH (cluster, s->targets) {
-        if (cluster->seen.fault.reason || cluster->seen.unlisted.reason)
+        if (cluster->seen.lag.fault.reason || cluster->seen.lag.unlisted.reason)
             return; /* It may be there. */
-        OC_EACH (group, cluster->seen.groups)
+        OC_EACH (group, cluster->seen.lag.groups)
             if (oc_glob_name(pattern, group->name))
                 return;
-        OC_EACH (name, cluster->seen.listed)
+        OC_EACH (name, cluster->seen.lag.listed)
             OC_PUSH(arena, known, *name);
     }
     const char *message =
@@ -95,7 +117,7 @@ static void take_sample(survey *s) {
     s->report = (oc_lag_report){.several_clusters = s->targets.len > 1};
     OC_PARALLEL(look, s->targets, s->sample_arena);
     OC_EACH (cluster, s->targets)
-        oc_lag_report_add(&s->report, &cluster->seen, s->sample_arena);
+        oc_lag_report_add(&s->report, &cluster->seen.lag, s->sample_arena);
     OC_EACH (pattern, s->query.groups)
         require_match(s, *pattern);
 }
@@ -222,8 +244,10 @@ static oc_exit run(oc_cli *cli) {
     if (!s.watch || hopeless)
         show(&s);
     oc_exit status = exit_status(&s);
-    OC_EACH (cluster, s.targets)
+    OC_EACH (cluster, s.targets) {
         oc_watcher_free(cluster->watcher);
+        oc_last_look_clear(&cluster->seen);
+    }
     oc_arena_free(s.sample_arena);
     return status;
 }
@@ -231,6 +255,7 @@ static oc_exit run(oc_cli *cli) {
 static const oc_flag flags[] = {
     {"window", 0, "DURATION", "watch for this long before judging; default: one sample", false},
     {"watch", 'w', NULL, "keep judging the last window, 1m by default, until Ctrl-C", false},
+    {"stalled-after", 0, "DURATION", "how long a commit or a transaction may stand still", false},
     {"summary", 0, NULL, "leave out the partitions", false},
     {"cluster", 0, "NAME", "only this cluster; default: all", false},
     {"exit-code", 0, NULL, "exit with 3 if a verdict is bad, or 1 if a group is unreadable", false},
@@ -243,6 +268,6 @@ const oc_command oc_command_lag = {
     .summary = "show each group's lag, with a verdict and advice",
     .details = "A GROUP may be a glob. Groups that you name also get their time lag.\n\n"
                "  offsetctl lag -b localhost:9092\n"
-               "  offsetctl lag 'billing*' --window 30s\n",
+               "  offsetctl lag 'billing*' --window 2m\n",
     .flags = flags,
     .run = run};

@@ -33,6 +33,7 @@ const oc_command oc_command_init = {
     .summary = "create the ledger",
     .details =
         "Requests that are in the repository already are marked Skipped, since nothing shows\n"
-        "whether they have run. A ledger that exists is left as it is.",
+        "whether they have run. A ledger that exists is left as it is, except that\n"
+        "--run-existing lets its Stale requests run.",
     .flags = flags,
     .run = run};

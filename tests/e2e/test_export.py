@@ -2,9 +2,11 @@
 
 import csv
 import io
+import os
 import subprocess
 
 import pytest
+import yaml
 
 from harness import unique
 from harness.kafka_server import consumer_groups_command
@@ -54,7 +56,7 @@ def test_a_typo_is_named_and_hides_no_other_group(kafka, export):
     topic = kafka.topic(10)
     group = kafka.group({topic: [4]})
     result = export(group, group + "x", group + "?", code=1)
-    assert rows(result) == [[group, topic, "0", "4"]]
+    assert rows(result)[2:] == [[group, topic, "0", "4"]]
     assert f'did you mean "{group}"' in result.stderr and "no group matches" in result.stderr
 
 
@@ -70,3 +72,53 @@ def test_the_stock_tool_restores_an_export(kafka, export, tmp_path, count):
     restore = ["--reset-offsets", *named, "--from-file", backup, "--execute"]
     subprocess.run(consumer_groups_command(kafka, *restore), check=True, capture_output=True)
     assert [kafka.committed(group, topic) for group in groups] == [[3, 7]] * count
+
+
+def test_a_partial_export_cannot_be_restored_as_if_whole(cli, kafka, export, tmp_path):
+    group = kafka.group({kafka.topic(10): [4]})
+    backup = tmp_path / "backup.csv"
+    backup.write_text(export(group, unique("absent"), code=1).stdout)
+
+    result = cli.run("new", "reset", "--from-file", backup, code=None)
+
+    assert result.stdout == "" and "rows may be missing" in result.stderr
+
+
+def test_no_name_is_a_formula_and_each_reads_back(cli, kafka, export, tmp_path):
+    topic = kafka.topic(10)
+    starts = ["=", "+", "-", "@", "'", "'=", "''@", "=a,b", "Error:", "Warn:"]
+    names = [kafka.group({topic: [4]}, name=start + unique()) for start in starts]
+    result = export(*(f"?{name[1:]}" for name in names))
+    backup = tmp_path / "backup.csv"
+    backup.write_text(result.stdout)
+
+    requests = yaml.safe_load_all(cli.run("new", "reset", "--from-file", backup).stdout)
+
+    assert [row[0] for row in rows(result) if row[0][0] in "=+-@"] == []
+    assert sorted(each["spec"]["group"] for each in requests) == sorted(names)
+
+
+def test_a_terminal_gets_no_escape_code_from_a_name(kafka, export):
+    prefix = unique()
+    name = kafka.group({kafka.topic(10): [4]}, name=f"{prefix}\x1b[2J\x9b")
+    screen, terminal = os.openpty()
+    try:
+        export(f"{prefix}*", stdout=terminal)
+        shown = os.read(screen, 4096).decode()
+    finally:
+        os.close(screen)
+        os.close(terminal)
+
+    assert rf"{prefix}\x1b[2J" in shown
+    assert "\x1b" not in shown and "\x9b" not in shown
+    assert rows(export(f"{prefix}*"))[0][0] == name
+
+
+def test_new_group_names_a_group_that_no_manifest_can_hold_and_prints_the_rest(cli, kafka):
+    topic, prefix = kafka.topic(10), unique()
+    good, _ = (kafka.group({topic: [4]}, name=f"{prefix}-{end}") for end in ("a", "b\tc"))
+
+    result = cli.run("new", "group", f"{prefix}-*", "-b", kafka.bootstrap, code=1)
+
+    assert [each["spec"]["group"] for each in yaml.safe_load_all(result.stdout)] == [good]
+    assert f"{prefix}-b" in result.stderr

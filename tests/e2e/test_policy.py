@@ -3,7 +3,7 @@
 import pytest
 
 from harness import unique
-from harness.manifests import reset
+from harness.manifests import consumer_group, recovery, reset
 
 
 def test_a_folder_touches_only_its_own_groups(offsetctl, repo, kafka):
@@ -81,3 +81,47 @@ def test_policy_binds_standing_rules_too(offsetctl, repo, billing):
         assert offsetctl("reconcile", code=1).state("rules") == f"Blocked/{reason}"
 
     assert billing.offsets == [90, 80]
+
+
+def test_a_team_cannot_copy_or_roll_back_another_teams_offsets(offsetctl, repo, kafka, subject):
+    theirs = subject(90)
+    ours = kafka.group({theirs.topic: [50]})
+    offsetctl.config["policy"] = [{"paths": ["a/**"], "allowGroups": [ours]}, {"paths": ["b/**"]}]
+    repo.merge(files={"b/replay.yaml": theirs.reset({"offset": 40})})
+    offsetctl("reconcile")
+    copy = {"group": theirs.group}
+    requests = [
+        reset("copy", ours, copy),
+        reset("one-topic", ours, topics=[{"name": theirs.topic, "to": copy}]),
+        consumer_group("rule", ours, topics=[{"name": theirs.topic, "exactly": copy}]),
+        reset("undo", ours, {"before": "replay"}),
+    ]
+    repo.merge(files={"a/requests.yaml": requests})
+
+    result = offsetctl("reconcile", code=1)
+
+    for name in ("copy", "one-topic", "rule"):
+        assert result.state(name) == "Blocked/PolicyDenied"
+    assert result.state("undo") == "Blocked/InvalidTarget"
+    assert (kafka.committed(ours, theirs.topic), theirs.offsets) == ([50], [40])
+
+
+def test_a_rule_that_confines_groups_allows_only_listed_hooks_and_topics(cli, repo):
+    action = {"exec": ["true"]}
+    rule = {"allowGroups": ["billing*"]}
+    cli.config = {"hooks": {"app": {"stop": action, "start": action}, "retry": action}}
+    cli.config["policy"] = [rule]
+    repo.write(
+        reset("drain", "billing", "earliest", drain={"hook": "app"}),
+        recovery("hook", "billing", topic="dlq", deliver={"hook": "retry"}),
+        recovery("copy", "billing", topic="dlq", deliver={"republish": {"topic": "mine"}}),
+        recovery("original", "billing", topic="dlq", deliver={"republish": "original"}),
+    )
+
+    result = cli("validate", repo.work, code=1)
+
+    for name in ("drain", "hook", "copy"):
+        assert result.state(name) == "Blocked/PolicyDenied"
+    assert result.state("original") == "Valid"
+    rule.update(allowHooks=["app", "retry"], allowTopics=["dlq", "mine"])
+    cli("validate", repo.work)

@@ -47,11 +47,11 @@ def test_an_edit_after_it_was_applied_runs_nothing(offsetctl, repo, billing):
     offsetctl("reconcile")
     repo.merge(billing.reset({"offset": 10}))
 
-    assert offsetctl("plan").state("replay") == "Applied/EditedAfterApply"
-    result = offsetctl("reconcile")
+    assert offsetctl("plan", code=1).state("replay") == "Applied/EditedAfterApply"
+    result = offsetctl("reconcile", code=1)
 
     assert result.state("replay") == "Applied/EditedAfterApply"
-    assert column(result["replay"], "target") == [40, 40]
+    assert column(offsetctl("status", "replay", code=1)["replay"], "target") == [40, 40]
     assert billing.offsets == [40, 40]
 
 

@@ -113,6 +113,17 @@ static void a_missing_variable_spoils_only_its_own_part(void **state) {
     assert_contains(config.forge.webhook_secret_unresolved.message, "OC_TEST_EMPTY is empty");
 }
 
+static void secrets_are_masked_whole_however_they_overlap_or_are_cut(void **state) {
+    (void)state;
+    oc_secret_declare("nested");
+    oc_secret_declare("long-nested-token");
+    oc_secret_declare("token-and-more");
+    char text[] = "a long-nested-token-and-more b";
+    oc_secret_mask(text);
+    assert_string_equal(text, "a *** b");
+    assert_string_equal(oc_secret_quote(test_arena, "said long-nested-token", 12), "said ***");
+}
+
 static void secrets_are_declared(void **state) {
     (void)state;
     load("source: {url: 'https://me:secret-1@a.example/x'}\n"
@@ -177,9 +188,14 @@ static int remove_folder(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(flags_alone_are_enough),         TEST(flags_replace_the_files_clusters),
-        TEST(paths_are_relative_to_the_file), TEST(a_token_stays_with_its_host),
-        TEST(variables_are_expanded_once),    TEST(a_missing_variable_spoils_only_its_own_part),
-        TEST(secrets_are_declared),           TEST(mistakes_are_named_and_placed)};
+        TEST(flags_alone_are_enough),
+        TEST(flags_replace_the_files_clusters),
+        TEST(paths_are_relative_to_the_file),
+        TEST(a_token_stays_with_its_host),
+        TEST(variables_are_expanded_once),
+        TEST(a_missing_variable_spoils_only_its_own_part),
+        TEST(secrets_are_masked_whole_however_they_overlap_or_are_cut),
+        TEST(secrets_are_declared),
+        TEST(mistakes_are_named_and_placed)};
     return cmocka_run_group_tests(tests, make_folder, remove_folder);
 }

@@ -169,10 +169,46 @@ static void a_name_used_twice_is_valid_nowhere(void **state) {
     assert_null(oc_manifests_find(&manifests, OC_KIND_RESET, "r"));
 }
 
+static const oc_tree *sound_tree;
+static const char *lost_file;
+
+static int list_all(oc_tree_entries *out, const oc_tree *tree, const char *path, oc_arena *arena,
+                    oc_error *err) {
+    (void)tree;
+    return sound_tree->list(out, sound_tree, path, arena, err);
+}
+
+static int read_all_but_one(oc_bytes *out, const oc_tree *tree, const char *path, size_t max_bytes,
+                            oc_arena *arena, oc_error *err) {
+    (void)tree;
+    if (strcmp(path, lost_file) == 0)
+        return oc_fail(err, OC_REASON_SOURCE_FAILED, "cannot use the cache");
+    return sound_tree->read(out, sound_tree, path, max_bytes, arena, err);
+}
+
+static void a_fault_of_the_cache_is_no_verdict_on_a_manifest(void **state) {
+    (void)state;
+    oc_memory_file files[] = {
+        {"a.yaml", oc_bytes_of(MANIFEST("OffsetReset", "r") "{group: g, to: {file: a.csv}}")},
+        {"a.csv", oc_bytes_of("t,0,1")}};
+    sound_tree = oc_tree_in_memory(files, OC_COUNT(files), test_arena);
+    oc_tree tree = {list_all, read_all_but_one};
+    for (size_t i = 0; i < OC_COUNT(files); i++) {
+        const char *root = "";
+        oc_manifests manifests;
+        oc_error err;
+        lost_file = files[i].path;
+        assert_int_equal(
+            oc_manifests_load(&manifests, &tree, (oc_texts){&root, 1, 0}, test_arena, &err), -1);
+        assert_int_equal(err.reason, OC_REASON_SOURCE_FAILED);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(anchors_and_merges_work),
                                        TEST(yaml_that_could_mislead_a_reviewer_is_refused),
                                        TEST(limits_are_named),
+                                       TEST(a_fault_of_the_cache_is_no_verdict_on_a_manifest),
                                        TEST(other_tools_files_are_passed_over),
                                        TEST(a_misspelt_manifest_is_reported),
                                        TEST(a_bad_document_stops_no_other),

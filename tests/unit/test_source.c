@@ -142,6 +142,8 @@ static void a_url_is_shown_without_its_credentials(void **state) {
         oc_transport transport;
     } cases[] = {
         {"https://me:s3cr/et@example.com/a.git", "https://example.com/a.git", OC_VIA_TLS},
+        {"https://host:8443/team/repo@v2.git", "https://host:8443/team/repo@v2.git", OC_VIA_TLS},
+        {"https://me:s3cret@[::1]:8443/a@v2.git", "https://[::1]:8443/a@v2.git", OC_VIA_TLS},
         {"https://a-token@example.com/a.git", "https://example.com/a.git", OC_VIA_TLS},
         {"http://example.com/a.git?token=x", "http://example.com/a.git", OC_VIA_PLAIN},
         {"ssh://git@example.com:22/a.git", "ssh://git@example.com:22/a.git", OC_VIA_SSH},

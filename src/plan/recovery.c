@@ -3,6 +3,8 @@
 #include "recovery.h"
 
 #include <inttypes.h>
+
+#include "offsetctl/topic_role.h"
 #include <string.h>
 
 #define AFTER_FAILED_SURVEY (5 * OC_SECOND)
@@ -28,12 +30,12 @@ oc_recovery_plan *oc_recovery_begin(oc_plan *plan, oc_plan_item *item) {
 
 const char *oc_dead_letter_topic(const oc_manifest *manifest, oc_arena *arena) {
     const char *named = manifest->recovery.topic.name;
-    return named != NULL ? named : oc_format(arena, "%%DLQ%%%s", manifest->group.name);
+    return named != NULL ? named : oc_dead_letter_topic_of(manifest->group.name, arena);
 }
 
 static const char *named_target(const oc_manifest *manifest, oc_arena *arena) {
     if (manifest->recovery.deliver == OC_DELIVER_RETRY)
-        return oc_format(arena, "%%RETRY%%%s", manifest->group.name);
+        return oc_retry_topic_of(manifest->group.name, arena);
     return manifest->recovery.deliver == OC_DELIVER_TOPIC ? manifest->recovery.to.name : NULL;
 }
 

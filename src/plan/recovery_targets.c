@@ -1,4 +1,5 @@
 /* Where a recovery may republish to, and what its reviewer should know. */
+#include "offsetctl/topic_role.h"
 #include "recovery.h"
 
 static bool policy_allows(const oc_plan *plan, const oc_plan_item *item, const char *topic) {
@@ -10,6 +11,22 @@ static bool policy_allows(const oc_plan *plan, const oc_plan_item *item, const c
     return true;
 }
 
+/* The broker makes a retry topic for every group, and takes messages for it that nobody will get.
+ * Only the group's commits show who reads it. */
+static const char *why_retries_go_unread(const oc_plan_item *item) {
+    const oc_recovery_order *order = &item->recovery->order;
+    bool read = false;
+    OC_EACH (commit, oc_snapshot_group(item->snapshot, order->group)->commits) {
+        if (oc_pop_retried_topic(commit->partition.topic, order->group) != NULL)
+            return "the group's POP or gRPC consumers do not read. Deliver to original, or to a "
+                   "hook";
+        read |= oc_text_equal(commit->partition.topic, order->to_topic);
+    }
+    return read ? NULL
+                : "the group has never read. Only a push consumer does, once it has run for a "
+                  "minute. For other consumers, deliver to original, or to a hook";
+}
+
 /* A group's own retry topic is covered by the right to the group. */
 static oc_fault objection(const oc_plan *plan, const oc_plan_item *item, const oc_topic *topic) {
     const oc_recovery_order *order = &item->recovery->order;
@@ -18,10 +35,13 @@ static oc_fault objection(const oc_plan *plan, const oc_plan_item *item, const o
         return (oc_fault){OC_REASON_INVALID_TARGET, "is the dead-letter topic itself"};
     if (!own_retries && !policy_allows(plan, item, topic->name))
         return (oc_fault){OC_REASON_POLICY_DENIED, "the policy's allowTopics leaves out"};
-    if (topic->internal || (!own_retries && topic->name[0] == '%'))
+    if (topic->internal || (!own_retries && oc_role_of_topic(topic->name) != OC_TOPIC_ORDINARY))
         return (oc_fault){OC_REASON_INVALID_TARGET, "is one of the broker's own"};
     if (topic->fault.reason == OC_REASON_UNKNOWN_TOPIC)
         return (oc_fault){OC_REASON_UNKNOWN_TOPIC, "does not exist"};
+    const char *unread = own_retries ? why_retries_go_unread(item) : NULL;
+    if (unread != NULL)
+        return (oc_fault){OC_REASON_UNSUPPORTED, unread};
     if (item->manifest->recovery.allow_compacted || !oc_topic_is_confirmed(item, topic->name))
         return (oc_fault){0};
     if (topic->compacted)

@@ -185,6 +185,7 @@ static void a_property_cannot_smuggle_in_another(void **state) {
     oc_message message = {.partition.topic = "orders", .headers = {&header, 1, 1}};
     const char *properties = NULL;
     assert_int_equal(oc_rmq_properties_for(&properties, &message, test_arena, &err), -1);
+    assert_null(strstr(err.message, "note")); /* The message goes to the ledger. */
 }
 
 static void an_address_is_a_host_and_a_port_alone(void **state) {

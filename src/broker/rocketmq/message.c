@@ -161,8 +161,7 @@ int oc_rmq_properties_for(const char **out, const oc_message *message, oc_arena 
             OC_PUSH(arena, headers, *header);
     OC_EACH (header, headers)
         if (!is_property_text(oc_bytes_of(header->name)) || !is_property_text(header->value))
-            return oc_fail(err, OC_REASON_DELIVERY_FAILED, "the property \"%s\" is not text",
-                           header->name);
+            return oc_fail(err, OC_REASON_DELIVERY_FAILED, "one of its properties is not text");
 
     oc_capture text;
     FILE *stream = oc_capture_begin(&text);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "offsetctl/clock.h"
+#include "offsetctl/log.h"
 #include "pull.h"
 
 enum { POSITION_DIGITS = 16, INDEXING_PAUSE_MS = 5 };
@@ -154,8 +155,13 @@ static int deliver(sender *self, queue *to, const oc_message *message, const cha
     bool is_retry = oc_role_of_topic(to->partition.topic) == OC_TOPIC_RETRIES;
     if (oc_rmq_check(call, err) == 0)
         return is_retry ? confirm_retry(self, to, call, scratch, err) : 0;
-    if (call->reply.is_reply && err->reason != OC_REASON_NOT_AUTHORIZED)
-        err->reason = OC_REASON_DELIVERY_FAILED;
+    /* The broker's remark can quote the message's properties, which must stay out of the ledger. */
+    if (call->reply.is_reply && err->reason != OC_REASON_NOT_AUTHORIZED) {
+        oc_log(OC_LOG_WARNING, "%s", err->message);
+        oc_error_set(err, OC_REASON_DELIVERY_FAILED,
+                     "%s refused it with code %" PRId64 "; offsetctl's log has the reason",
+                     call->address, call->reply.code);
+    }
     if (call->reply.is_reply && call->reply.code >= OC_RMQ_FLUSH_TIMED_OUT &&
         call->reply.code <= OC_RMQ_SLAVE_TIMED_OUT)
         return oc_wrap(err,

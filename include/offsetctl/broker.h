@@ -30,7 +30,8 @@ typedef struct {
     bool exists;    /* It has members or commits, or the broker lists it. */
     bool active;    /* Not provably free of members, even if `members` is empty. */
     bool rebalancing;
-    const char *state; /* The broker's own word. */
+    bool expires_since_empty; /* Its commits expire counted from when its last member left. */
+    const char *state;        /* The broker's own word. */
     OC_VEC(oc_member) members;
     const char *unsupported; /* Why its offsets cannot be reset, such as a Connect worker group. */
     bool broadcasting, clustering; /* RocketMQ: the mode of its clients, where it shows. */

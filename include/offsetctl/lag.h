@@ -1,6 +1,7 @@
 /* The lag of a cluster's groups: read from the broker, judged by health.h, and printed. */
 #pragma once
 
+#include "offsetctl/commit_trail.h"
 #include "offsetctl/health.h"
 #include "offsetctl/json.h"
 #include "offsetctl/report.h"
@@ -34,6 +35,7 @@ typedef struct {
     oc_health health;
     oc_time reset_at; /* Of the expectations that it was judged by. */
     oc_chart chart;   /* Oldest first. */
+    oc_commit_trail trail;
 } oc_group_lag;
 
 typedef struct {

@@ -23,6 +23,8 @@ typedef OC_VEC(oc_announcement) oc_announcements;
 /* What is news since the last update; ask before each pass, for oc_controller_announce(). The same
  * news comes again until an update shows that the ledger has it. */
 oc_announcements oc_monitor_announcements(oc_monitor *monitor, oc_arena *arena);
+/* The groups that have been seen to commit with no members, for oc_controller_show_trails(). */
+oc_group_trails oc_monitor_trails(oc_monitor *monitor, oc_arena *arena);
 
 /* Whole families in Prometheus's text format: kafka_consumergroup_*, offsetctl_group_* and
  * offsetctl_lag_*. */

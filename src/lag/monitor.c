@@ -240,6 +240,19 @@ oc_announcements oc_monitor_announcements(oc_monitor *monitor, oc_arena *arena) 
     return news;
 }
 
+oc_group_trails oc_monitor_trails(oc_monitor *monitor, oc_arena *arena) {
+    oc_group_trails trails = {0};
+    pthread_mutex_lock(&monitor->lock);
+    OC_EACH (post, monitor->lookouts)
+        OC_EACH (group, post->last.lag.groups)
+            if (group->trail.count > 0)
+                OC_PUSH(arena, trails,
+                        (oc_group_trail){oc_text_copy(arena, group->name),
+                                         oc_text_copy(arena, post->name), group->trail});
+    pthread_mutex_unlock(&monitor->lock);
+    return trails;
+}
+
 static oc_cluster_lags last_samples(const oc_monitor *monitor, oc_arena *arena) {
     oc_cluster_lags clusters = {0};
     OC_EACH (post, monitor->lookouts)

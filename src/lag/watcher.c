@@ -12,6 +12,7 @@ typedef struct {
     oc_arena *arena; /* NULL once the memory has moved on to the next list. */
     oc_history *history;
     oc_chart chart;
+    oc_commit_trail trail;
 } memory;
 typedef OC_VEC(memory) memories;
 
@@ -128,6 +129,7 @@ static int expect_brokers(oc_lag_query *query, oc_watcher *watcher, oc_error *er
 static int look(oc_cluster_lag *out, oc_watcher *watcher, const oc_lag_query *query,
                 oc_arena *arena, oc_error *err) {
     oc_cluster_sample sample;
+    oc_duration began = oc_clock_uptime();
     if (watcher->broker == NULL &&
         oc_broker_open(&watcher->broker, watcher->cluster, watcher->timeout, err) < 0)
         return -1;
@@ -138,6 +140,7 @@ static int look(oc_cluster_lag *out, oc_watcher *watcher, const oc_lag_query *qu
     if (expect_brokers(&whole, watcher, err) < 0 ||
         oc_sample_cluster(&sample, watcher->broker, &whole, known_names, arena, err) < 0)
         return -1;
+    oc_duration sampled = oc_clock_uptime();
     oc_sample_dates(&sample, &watcher->dates, watcher->broker, query, arena);
     if (!query->once)
         match_memories(watcher, &sample);
@@ -147,6 +150,10 @@ static int look(oc_cluster_lag *out, oc_watcher *watcher, const oc_lag_query *qu
         sample.groups.items[i].cluster = query->unnamed ? NULL : out->name;
         OC_PUSH(arena, out->groups, judge(&sample.groups.items[i], known, query, arena));
         OC_LAST(out->groups)->cluster = out->name;
+        if (known == NULL)
+            continue;
+        oc_commit_trail_extend(&known->trail, sample.groups.items[i].group, began, sampled);
+        OC_LAST(out->groups)->trail = known->trail;
     }
     out->listed = sample.listed;
     out->unlisted = sample.unlisted;

@@ -24,7 +24,11 @@ oc_colour oc_phase_colour(const oc_status *status) {
         [OC_PHASE_WAITING] = OC_YELLOW,  [OC_PHASE_DRIFTED] = OC_YELLOW,
         [OC_PHASE_APPLYING] = OC_YELLOW, [OC_PHASE_SKIPPED] = OC_DIM,
         [OC_PHASE_EXPIRED] = OC_DIM,     [OC_PHASE_CANCELLED] = OC_DIM};
-    return oc_status_needs_person(status) ? OC_RED : colours[status->phase];
+    bool undone = status->phase == OC_PHASE_APPLIED && (status->reason == OC_REASON_OVERWRITTEN ||
+                                                        status->reason == OC_REASON_COMMITS_LOST);
+    if (undone || oc_status_needs_person(status))
+        return OC_RED;
+    return status->reason == OC_REASON_OWN_START ? OC_YELLOW : colours[status->phase];
 }
 
 static const char *bound(const oc_status *status, int64_t count) {

@@ -109,7 +109,10 @@ static void run_pass(service *s, oc_pass_kind kind) {
     pthread_mutex_unlock(&board->lock);
 
     pass_on_announcements(s);
+    oc_arena *arena = oc_arena_new();
+    oc_controller_show_trails(s->controller, oc_monitor_trails(board->monitor, arena));
     const oc_pass_result *result = oc_controller_pass(s->controller, kind);
+    oc_arena_free(arena);
     oc_duration now = oc_clock_uptime();
     oc_monitor_update(board->monitor, result);
     oc_error_log_update(&s->errors, result, now);
@@ -154,6 +157,7 @@ static int start(service *s, oc_error *err) {
     if (load_config(&s->config, s->options, s->config_arena, err) < 0 ||
         oc_controller_new(&s->controller, s->config, err) < 0)
         return -1;
+    oc_controller_follow_resets(s->controller);
     oc_log(OC_LOG_INFO, "offsetctl %s: a pass every %s", OC_VERSION,
            oc_duration_text(s->config_arena, s->config->interval));
     OC_EACH (hook, s->config->hooks)

@@ -255,6 +255,7 @@ static int read_each(oc_kafka_client *client, oc_groups groups, survey *found, o
         oc_kafka_call call = {.request = &commits, .subject = group, .context = found};
         OC_PUSH(found->scratch, calls, call);
         call.request = &describe;
+        group->expires_since_empty = oc_map_get(&found->listing.left_classic, group->name) != NULL;
         if (oc_map_get(&found->listing.empty, group->name) != NULL)
             take_state(group, RD_KAFKA_CONSUMER_GROUP_STATE_EMPTY);
         else if (!(found->flags & OC_READ_COMMITS_ONLY))

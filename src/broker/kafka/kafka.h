@@ -51,7 +51,8 @@ oc_fault oc_kafka_partition_fault(const oc_kafka_topic *topic, int32_t id, oc_ar
 typedef struct {
     oc_arena *arena;
     oc_texts names;
-    oc_map empty; /* Those that have no members. */
+    oc_map empty;        /* Those that have no members. */
+    oc_map left_classic; /* Those among them that have had members of the classic protocol. */
 } oc_kafka_listing;
 
 /* Asks each broker once, and does not mind one that gives no list. */

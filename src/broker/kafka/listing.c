@@ -23,8 +23,12 @@ static rd_kafka_resp_err_t receive_listing(oc_kafka_call *call, rd_kafka_event_t
         const char *name =
             oc_text_copy(listing->arena, rd_kafka_ConsumerGroupListing_group_id(groups[i]));
         OC_PUSH(listing->arena, listing->names, name);
-        if (rd_kafka_ConsumerGroupListing_state(groups[i]) == RD_KAFKA_CONSUMER_GROUP_STATE_EMPTY)
-            oc_map_put(&listing->empty, name, name, listing->arena);
+        if (rd_kafka_ConsumerGroupListing_state(groups[i]) != RD_KAFKA_CONSUMER_GROUP_STATE_EMPTY)
+            continue;
+        oc_map_put(&listing->empty, name, name, listing->arena);
+        if (!rd_kafka_ConsumerGroupListing_is_simple_consumer_group(groups[i]) &&
+            rd_kafka_ConsumerGroupListing_type(groups[i]) != RD_KAFKA_CONSUMER_GROUP_TYPE_CONSUMER)
+            oc_map_put(&listing->left_classic, name, name, listing->arena);
     }
     const rd_kafka_error_t **errors = rd_kafka_ListConsumerGroups_result_errors(result, &count);
     return count > 0 ? rd_kafka_error_code(errors[0]) : RD_KAFKA_RESP_ERR_NO_ERROR;

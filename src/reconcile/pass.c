@@ -271,6 +271,7 @@ static void publish(oc_controller *c, bool planned) {
     oc_report *report = &c->result.report;
     const oc_ledger_view *view = oc_ledger_current(c->ledger);
     report->revision = c->revision;
+    c->result.ledger = view;
     c->result.manifests = c->revision != NULL ? &c->manifests : NULL;
     if (planned) {
         c->result.manifests = c->plan.in.manifests;

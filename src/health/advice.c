@@ -58,8 +58,10 @@ static void advise_data_lost(FILE *out, const oc_judgement *j, culprits found) {
     print_others(out, j, found);
     if (gone > 0)
         fprintf(out, " Retention has deleted %s unread.", records(j, gone));
-    fputs(" The consumer will jump to wherever its own settings say. To choose the place, give the "
-          "topic the rule outOfRange: earliest in a ConsumerGroup.",
+    fputs(" The consumer will jump to wherever its own settings say. To choose the place, ", out);
+    fputs(sample->committed < sample->log->earliest
+              ? "give the topic the rule outOfRange: earliest in a ConsumerGroup."
+              : "merge an OffsetReset.",
           out);
 }
 

@@ -68,9 +68,11 @@ static void take_reset(oc_duty *duty, row_ref row, oc_arena *arena) {
     if (!is_request && take_correction(duty, row->record->status.moves, arena))
         return;
     OC_EACH (move, row->record->status.moves) {
-        leaves_records |= move->target < move->latest;
+        /* A group that had read into an open transaction has that to read again, too. */
+        int64_t end = OC_MAX(move->latest, OC_MIN(move->before, oc_move_end(move)));
+        leaves_records |= move->target < end;
         OC_PUSH(arena, duty->expected.reset_ends,
-                (oc_offset){oc_partition_copy(arena, move->partition), move->latest});
+                (oc_offset){oc_partition_copy(arena, move->partition), end});
     }
     if (is_request && leaves_records)
         duty->reset = listener_of(row, arena);

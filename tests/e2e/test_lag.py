@@ -199,7 +199,8 @@ def test_a_commit_outside_the_log_is_data_lost(lag, kafka, commit, expected, wor
     kafka.delete_records(topic, [50])
     group = lag(kafka.group({topic: [commit]}))
     assert (group["verdict"], group["lag"]) == ("DataLost", expected)
-    assert words in group["advice"] and "outOfRange" in group["advice"]
+    assert words in group["advice"]
+    assert ("outOfRange" if commit < 50 else "OffsetReset") in group["advice"]
 
 
 def test_an_open_transaction_is_the_cause_and_not_the_consumer(lag, kafka):

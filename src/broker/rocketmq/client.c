@@ -5,6 +5,7 @@
 
 #include "link.h"
 #include "offsetctl/clock.h"
+#include "offsetctl/secret.h"
 #include "offsetctl/system.h"
 
 #define LONGEST_IDLE OC_MINUTE /* A server closes a connection after two. */
@@ -112,7 +113,7 @@ bool oc_rmq_answered(const oc_rmq_call *call, int64_t code) {
 static const char *gist_of(oc_arena *arena, const char *remark) {
     const char *stack = strstr(remark, ", org.apache.");
     size_t len = OC_MIN(strcspn(remark, "\n"), stack != NULL ? (size_t)(stack - remark) : SIZE_MAX);
-    return oc_text_clean(arena, oc_text_slice(arena, remark, len), LONGEST_REMARK);
+    return oc_secret_quote(arena, oc_text_slice(arena, remark, len), LONGEST_REMARK);
 }
 
 int oc_rmq_check(const oc_rmq_call *call, oc_error *err) {

@@ -154,7 +154,9 @@ def prometheus(watched, tmp_path):
         yield query
 
 
-def test_prometheus_gets_all_that_the_rules_and_the_dashboard_ask_for(watched, repo, prometheus):
+def test_prometheus_gets_all_that_the_rules_and_the_dashboard_ask_for(
+    watched, repo, prometheus, news
+):
     topic = watched.topic([10, 7])
     group = watched.group({topic: [4, 99]}, name=unique() + ODD_NAME)
     repo.merge(reset("typo", unique(), "earliest"), files={"bad.yaml": reset("bad", "g", "x")})

@@ -140,6 +140,18 @@ def test_the_controller_tries_a_refusal_again_and_counts_only_what_it_drops(
     controller.stop()
 
 
+def test_a_receiver_that_refuses_for_ever_causes_no_commits(start, offsetctl, repo, receiver):
+    receiver.respond = lambda _: 403
+    offsetctl.config |= {"notify": [webhook(receiver.url)], "applyTimeout": "2s", "interval": "1s"}
+    repo.merge(reset("typo", unique("no-such-group"), "earliest"))
+    controller = start()
+    receiver.wait_for(2)
+    head = repo.ledger_head()
+    receiver.wait_for(3)
+    assert repo.ledger_head() == head
+    assert controller.stop().stderr.count("HTTP 403") == 1
+
+
 def test_what_a_removed_receiver_never_took_counts_as_dropped(
     start, offsetctl, repo, group, receiver
 ):

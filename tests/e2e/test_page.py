@@ -78,14 +78,13 @@ def test_the_page_shows_how_far_a_recovery_got(watched, kafka, repo, receiver, b
 def test_a_reset_that_left_its_consumers_stopped_is_red(watched, kafka, repo, receiver, browser):
     topic = watched.topic(10)
     group = watched.group({topic: [10]})
-    consumer = kafka.consumer(group, topic, paused=True)
     receiver.respond = lambda request: 200 if request.path == "/stop" else 503
     hook = {name: {"url": f"{receiver.url}/{name}"} for name in ("stop", "start")}
     watched.offsetctl.config["hooks"] = {"app": hook}
     repo.merge(reset("replay", group, {"offset": 4}, drain={"hook": "app"}))
-    watched.start()
-    receiver.wait_for(1)
-    consumer.close()
+    with kafka.consumer(group, topic, paused=True):
+        watched.start()
+        receiver.wait_for(1)
     browser.open(watched.url)
     eventually(lambda: browser.texts(".resource .badge") == ["Applied · RestartFailed"])
     assert browser.texts('.resource[data-tone="red"] .badge[data-tone="red"]')

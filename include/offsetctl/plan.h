@@ -95,6 +95,9 @@ typedef struct {
     oc_partitions touched; /* Sorted; also those that it could not find a target for. */
     oc_topic_ids topics;   /* Of its moves. */
 
+    /* OffsetReset */
+    oc_offsets shifts_from; /* Sorted. For its record. */
+
     /* ConsumerGroup */
     OC_VEC(oc_bound) bounds; /* Sorted. */
     oc_seen_topics seen;
@@ -136,6 +139,7 @@ oc_plan oc_plan_begin(const oc_plan_input *input, oc_arena *arena);
 void oc_plan_want_groups(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *arena);
 void oc_plan_want_topics(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *arena);
 void oc_plan_want_times(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *arena);
+void oc_plan_want_peeks(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *arena);
 void oc_plan_decide(oc_plan *plan);
 
 oc_plan_item *oc_plan_find(const oc_plan *plan, oc_kind kind, const char *name);
@@ -156,6 +160,9 @@ const char *oc_pause_message(const char *message, oc_time until, oc_arena *arena
 
 /* Why moves must not be written after all, going by a snapshot from after their intent. */
 oc_fault oc_plan_recheck(const oc_plan_item *item, const oc_snapshot *later, oc_arena *arena);
+/* Raises each target that follows the log's start, and that the start has passed in `later`. That
+ * skips nothing and replays less, so the limits still hold. */
+void oc_plan_follow_start(oc_status *status, const oc_snapshot *later, oc_arena *arena);
 /* The first partition whose commit is not its target, in words; NULL if there is none. */
 const char *oc_plan_difference(oc_moves moves, oc_offsets commits, oc_arena *arena);
 /* Sets the status of a resource whose moves the broker has shown. */

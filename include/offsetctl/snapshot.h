@@ -1,9 +1,9 @@
 /* What one cluster showed at one moment, as plain data. */
 #pragma once
 
-#include "offsetctl/broker.h"
 #include "offsetctl/commit_trail.h"
 #include "offsetctl/map.h"
+#include "offsetctl/records.h"
 
 typedef enum {
     OC_ACTIVITY_UNREAD,
@@ -18,19 +18,21 @@ typedef struct {
     const oc_cluster_config *config;
     oc_fault fault; /* Then the rest means nothing. */
     oc_cluster_info info;
-    oc_groups groups;                /* Sorted by name. */
-    oc_activity *activity;           /* One for each group. */
-    oc_group_trails trails;          /* Of the groups that were seen to commit with no members. */
-    oc_texts in_transaction;         /* Groups with commits that wait in an open transaction. */
-    oc_duration began, ended;        /* The groups were read between these, on the boot clock. */
-    oc_topics topics;                /* Sorted by name. */
-    unsigned topic_flags;            /* For read_topics. */
-    oc_time_lookups times;           /* Sorted by oc_by_lookup(). */
+    oc_groups groups;         /* Sorted by name. */
+    oc_activity *activity;    /* One for each group. */
+    oc_group_trails trails;   /* Of the groups that were seen to commit with no members. */
+    oc_texts in_transaction;  /* Groups with commits that wait in an open transaction. */
+    oc_duration began, ended; /* The groups were read between these, on the boot clock. */
+    oc_topics topics;         /* Sorted by name. */
+    unsigned topic_flags;     /* For read_topics. */
+    oc_time_lookups times;    /* Sorted by oc_by_lookup(). */
+    oc_peeks peeks;           /* At records that a time would skip. Sorted by oc_by_peek(). */
     oc_texts all_groups, all_topics; /* Only when a name was unknown, to suggest another. */
 } oc_snapshot;
 typedef OC_VEC(oc_snapshot) oc_snapshots;
 
 int oc_by_lookup(const void *a, const void *b);
+int oc_by_peek(const void *a, const void *b);
 
 /* NULL for what was not asked about. */
 const oc_group *oc_snapshot_group(const oc_snapshot *snapshot, const char *name);

@@ -36,7 +36,9 @@ bool oc_kind_parse(oc_kind *out, const char *name);
 enum {
     OC_MOVE_MOVING = 1,          /* The target follows the log or a commit, so it may change. */
     OC_MOVE_NO_LATER_RECORD = 2, /* Nothing is at or after the time, so the target is the end. */
-    OC_MOVE_CLAMPED = 4
+    OC_MOVE_CLAMPED = 4,
+    OC_MOVE_LEFT_IN_PLACE = 8, /* It would have moved against the request's `direction`. */
+    OC_MOVE_ODD_TIMESTAMP = 16 /* A record that decided the target has an absurd time. */
 };
 
 /* Dead letters. Those of other groups, and offsets that hold no record, are in neither figure. */
@@ -51,6 +53,7 @@ typedef struct {
     int64_t earliest, latest;
     oc_time record_time; /* Of the record at the target, where a lookup gave it. */
     unsigned notes;
+    bool follows_start; /* If the log's start passes the target, the start is written instead. */
     int64_t high_watermark; /* 0 unless an open transaction holds `latest` below it. */
     int64_t already_read;   /* In a rollback: what lies below was read, and so is not skipped. */
     const oc_commit_data *before_data;
@@ -66,7 +69,8 @@ oc_offset oc_move_commit(const oc_move *move);
 oc_moves oc_moves_copy(oc_arena *arena, oc_moves moves);
 
 /* Both count only records that are still in the log. Where there was no commit, what lies after
- * the target counts as replayed and what lies before it as skipped, so that limits still hold. */
+ * the target counts as replayed and what lies before it as skipped, so that limits still hold.
+ * Where it is removed, the consumer may start at either end, so both count in full. */
 int64_t oc_move_replayed(const oc_move *move);
 int64_t oc_move_skipped(const oc_move *move);
 /* A recovery's figures. Where the ledger has no count, each offset is taken for a delivery. */

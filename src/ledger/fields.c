@@ -12,7 +12,8 @@ const char *const oc_event_words[] = {
     [OC_EVENT_PHASE] = "Phase",         [OC_EVENT_UNHEALTHY] = "Unhealthy",
     [OC_EVENT_RECOVERED] = "Recovered", [OC_EVENT_CAUGHT_UP] = "CaughtUp",
     [OC_EVENT_UNDONE] = "Undone",       NULL};
-const char *const oc_note_words[] = {"Moving", "NoLaterRecord", "Clamped", NULL};
+const char *const oc_note_words[] = {"Moving",      "NoLaterRecord", "Clamped",
+                                     "LeftInPlace", "OddTimestamp",  NULL};
 
 static const oc_shape_field commit_data_fields[] = {
     FIELD(oc_commit_data, metadata, "metadataBase64", BYTES, IF_SET),
@@ -36,6 +37,7 @@ static const oc_shape_field move_fields[] = {
     FIELD(oc_move, latest, "latest", COUNT, ALWAYS),
     FIELD(oc_move, record_time, "recordTime", TIME, IF_SET),
     FIELD(oc_move, notes, "notes", NOTES, IF_SET),
+    FIELD(oc_move, follows_start, "followsStart", BOOL, IF_SET),
     FIELD(oc_move, high_watermark, "highWatermark", COUNT, IF_SET),
     FIELD(oc_move, already_read, "alreadyRead", COUNT, IF_SET),
     NESTED(oc_move, before_data, "beforeData", POINTER, IF_SET, commit_data),

@@ -9,8 +9,8 @@ static bool is_same_move(const oc_move *a, const oc_move *b) {
     return oc_by_partition(a, b) == 0 && a->before == b->before && a->target == b->target &&
            a->earliest == b->earliest && a->latest == b->latest &&
            a->record_time == b->record_time && a->notes == b->notes &&
-           a->high_watermark == b->high_watermark && a->already_read == b->already_read &&
-           (a->letters == NULL) == (b->letters == NULL) &&
+           a->follows_start == b->follows_start && a->high_watermark == b->high_watermark &&
+           a->already_read == b->already_read && (a->letters == NULL) == (b->letters == NULL) &&
            oc_move_letters(a).delivered == oc_move_letters(b).delivered &&
            oc_move_letters(a).skipped == oc_move_letters(b).skipped &&
            oc_commit_data_equal(a->before_data, b->before_data) &&

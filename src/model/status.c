@@ -58,18 +58,20 @@ oc_offset oc_move_commit(const oc_move *move) {
 /* How many offsets of [from, to) are in the log. */
 static int64_t in_log(const oc_move *move, int64_t from, int64_t to) {
     from = OC_MAX(from, OC_MAX(move->earliest, 0));
-    to = OC_MIN(to, move->latest);
+    to = OC_MIN(to, oc_move_end(move));
     return to > from ? to - from : 0;
 }
 
 int64_t oc_move_replayed(const oc_move *move) {
     if (move->target == OC_NO_OFFSET)
         return in_log(move, move->earliest, move->before);
-    return in_log(move, move->target, move->before == OC_NO_OFFSET ? move->latest : move->before);
+    return in_log(move, move->target, move->before == OC_NO_OFFSET ? INT64_MAX : move->before);
 }
 
 int64_t oc_move_skipped(const oc_move *move) {
-    return in_log(move, move->before, move->target);
+    if (move->target == OC_NO_OFFSET)
+        return move->before == OC_NO_OFFSET ? 0 : in_log(move, move->before, INT64_MAX);
+    return in_log(move, OC_MAX(move->before, move->already_read), move->target);
 }
 
 oc_letter_count oc_move_letters(const oc_move *move) {

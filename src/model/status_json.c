@@ -5,7 +5,9 @@ static const struct {
     const char *name;
 } notes[] = {{OC_MOVE_MOVING, "Moving"},
              {OC_MOVE_NO_LATER_RECORD, "NoLaterRecord"},
-             {OC_MOVE_CLAMPED, "Clamped"}};
+             {OC_MOVE_CLAMPED, "Clamped"},
+             {OC_MOVE_LEFT_IN_PLACE, "LeftInPlace"},
+             {OC_MOVE_ODD_TIMESTAMP, "OddTimestamp"}};
 
 static void write_notes(oc_json_writer *json, unsigned flags) {
     oc_json_open_array(json, "notes");
@@ -25,6 +27,8 @@ static void write_move(oc_json_writer *json, oc_kind kind, const oc_move *move, 
     oc_json_put_count(json, "target", move->target);
     oc_json_put_count(json, "earliest", move->earliest);
     oc_json_put_count(json, "latest", move->latest);
+    if (move->high_watermark > 0)
+        oc_json_put_count(json, "highWatermark", move->high_watermark);
     if (in_full) {
         oc_json_put_int(json, "replayed", oc_row_replayed(kind, move));
         oc_json_put_int(json, "skipped", oc_row_skipped(kind, move));

@@ -15,15 +15,31 @@ const char *oc_plan_difference(oc_moves moves, oc_offsets commits, oc_arena *are
             return oc_format(arena, "%s has %s, where the target is %s and the backup %s",
                              oc_partition_text(arena, move->partition), offset_text(arena, commit),
                              offset_text(arena, move->target), offset_text(arena, move->before));
+        /* Where a rollback restores only metadata, the offset proves nothing. */
+        if (move->target == move->before && move->target_data != NULL &&
+            !oc_commit_data_equal(oc_commit_of(commits, move->partition).data, move->target_data))
+            return oc_format(arena, "%s does not have the metadata of the backup",
+                             oc_partition_text(arena, move->partition));
     }
     return NULL;
 }
 
-static bool same_commits(oc_offsets a, oc_offsets b) {
-    for (size_t i = 0; a.len == b.len && i < a.len; i++)
-        if (a.items[i].offset != b.items[i].offset || oc_by_partition(&a.items[i], &b.items[i]))
-            return false;
-    return a.len == b.len;
+/* A log that is cut fast would otherwise block `earliest` every time. */
+static void follow_start(oc_move *move, int64_t start) {
+    move->target = move->earliest = start;
+    move->latest = OC_MAX(move->latest, start);
+    move->target_data = NULL;
+    move->record_time = 0;
+}
+
+void oc_plan_follow_start(oc_status *status, const oc_snapshot *later, oc_arena *arena) {
+    OC_UNSHARE(arena, status->moves);
+    OC_EACH (move, status->moves) {
+        const oc_log_range *log = oc_snapshot_log(later, move->partition);
+        if (move->follows_start && log != NULL && log->earliest > move->target)
+            follow_start(move, log->earliest);
+    }
+    oc_status_total(status);
 }
 
 static oc_fault recheck_log(const oc_move *move, const oc_snapshot *later, oc_arena *arena) {
@@ -33,14 +49,16 @@ static oc_fault recheck_log(const oc_move *move, const oc_snapshot *later, oc_ar
                           oc_format(arena, "%s went away just before the write",
                                     oc_partition_text(arena, move->partition))};
     if (log->fault.reason != OC_REASON_NONE || move->target == OC_NO_OFFSET ||
-        (move->target >= log->earliest && move->target <= log->latest))
+        (move->notes & OC_MOVE_LEFT_IN_PLACE) != 0 ||
+        ((move->target >= log->earliest || move->follows_start) &&
+         move->target <= log->high_watermark))
         return log->fault;
     return (oc_fault){OC_REASON_OUT_OF_RANGE,
                       oc_format(arena,
                                 "just before the write, offset %" PRId64 " was outside %s, which "
                                 "ran from %" PRId64 " to %" PRId64,
                                 move->target, oc_partition_text(arena, move->partition),
-                                log->earliest, log->latest)};
+                                log->earliest, log->high_watermark)};
 }
 
 static oc_fault recheck_topics(const oc_plan_item *item, const oc_snapshot *later,
@@ -79,31 +97,44 @@ oc_fault oc_plan_recheck(const oc_plan_item *item, const oc_snapshot *later, oc_
     if (group->unsure.reason != OC_REASON_NONE)
         return group->unsure;
     if (oc_texts_have(later->in_transaction, group->name) ||
-        !same_commits(was->commits, group->commits))
+        !oc_commits_equal(was->commits, group->commits))
         return oc_activity_fault(later, group, OC_ACTIVITY_MOVING, arena);
     return recheck_topics(item, later, arena);
 }
 
-/* Where topics have no ids, only an end that has gone down gives a new one away. */
-static bool was_recreated(const oc_topic *topic, const oc_record *earlier) {
-    OC_EACH (was, earlier->intent.topics)
-        if (was->id != NULL && topic->id != NULL && oc_text_equal(was->topic, topic->name))
-            return !oc_text_equal(was->id, topic->id);
+static const char *recorded_id(const oc_record *record, const char *topic) {
+    OC_EACH (was, record->intent.topics)
+        if (oc_text_equal(was->topic, topic))
+            return was->id;
+    return NULL;
+}
+
+static bool has_shrunk(const oc_topic *topic, const oc_record *earlier) {
     OC_EACH (log, topic->partitions) {
         const oc_move *move = OC_SEARCH(earlier->status.moves, &log->partition, oc_by_partition);
-        if (move != NULL && log->fault.reason == OC_REASON_NONE && log->latest < move->latest)
+        if (move != NULL && log->fault.reason == OC_REASON_NONE &&
+            log->high_watermark < oc_move_end(move))
             return true;
     }
     return false;
 }
 
+/* Where topics have no ids, only an end that has gone down gives a new one away. */
 bool oc_check_topic_id(oc_plan *plan, oc_plan_item *item, const oc_topic *topic,
                        const oc_record *earlier, oc_position at) {
-    return !was_recreated(topic, earlier) ||
-           oc_item_refuse(plan, item, at, OC_REASON_TOPIC_RECREATED,
-                          "topic \"%s\" was recreated after request \"%s\", so the offsets "
-                          "recorded then stand for other records",
-                          topic->name, earlier->status.name);
+    const char *id = recorded_id(earlier, topic->name);
+    bool has_ids = id != NULL && topic->id != NULL;
+    if (has_ids ? !oc_text_equal(id, topic->id) : has_shrunk(topic, earlier))
+        return oc_item_refuse(plan, item, at, OC_REASON_TOPIC_RECREATED,
+                              "topic \"%s\" was recreated after request \"%s\", so the offsets "
+                              "recorded then stand for other records",
+                              topic->name, earlier->status.name);
+    if (!has_ids)
+        oc_item_warn(plan, item,
+                     "the broker gives no topic ids, so make sure that no topic was recreated "
+                     "after request \"%s\": its offsets would stand for other records",
+                     earlier->status.name);
+    return true;
 }
 
 /* Why the broker's offsets prove nothing just now. */
@@ -126,6 +157,20 @@ static oc_fault cannot_settle(oc_plan *plan, const oc_plan_item *item, const oc_
     return group->unsure;
 }
 
+/* The writer may have followed the log's start to anywhere between the target and today's. */
+static void find_followed_starts(oc_status *status, const oc_snapshot *snapshot, oc_offsets commits,
+                                 oc_arena *arena) {
+    OC_UNSHARE(arena, status->moves);
+    OC_EACH (move, status->moves) {
+        const oc_log_range *log = oc_snapshot_log(snapshot, move->partition);
+        int64_t commit = oc_offsets_find(commits, move->partition);
+        if (move->follows_start && log != NULL && commit != move->before && commit > move->target &&
+            commit <= log->earliest)
+            follow_start(move, commit);
+    }
+    oc_status_total(status);
+}
+
 void oc_plan_settle(oc_plan *plan, oc_plan_item *item) {
     oc_arena *arena = plan->arena;
     const oc_group *group = oc_snapshot_group(item->snapshot, item->status.group);
@@ -136,7 +181,11 @@ void oc_plan_settle(oc_plan *plan, oc_plan_item *item) {
         return;
     }
     bool ours = oc_text_equal(item->memo.attempt, item->record->intent.attempt);
-    const char *difference = oc_plan_difference(item->status.moves, group->commits, arena);
+    oc_status found = item->status;
+    find_followed_starts(&found, item->snapshot, group->commits, arena);
+    const char *difference = oc_plan_difference(found.moves, group->commits, arena);
+    if (difference == NULL)
+        item->status = found;
     if (difference != NULL && ours)
         fault = (oc_fault){OC_REASON_READ_BACK_DIFFERS,
                            oc_format(arena, "the write was sent, but now %s", difference)};
@@ -164,8 +213,20 @@ static bool retry_move(oc_move *out, oc_plan *plan, oc_plan_item *item, const oc
     if (log == NULL || !oc_item_check_fault(plan, item, to.at, log->fault))
         return false;
     *out = oc_move_from(log, oc_snapshot_group(item->snapshot, item->status.group));
+    if ((recorded->notes & OC_MOVE_LEFT_IN_PLACE) != 0) {
+        out->notes = OC_MOVE_LEFT_IN_PLACE;
+        return true;
+    }
     out->target = recorded->target;
-    return oc_target_fit(out, plan, item, &to);
+    out->target_data = recorded->target_data;
+    out->already_read = recorded->already_read;
+    out->record_time = recorded->record_time;
+    if (recorded->follows_start && out->target < out->earliest)
+        follow_start(out, out->earliest);
+    if (!oc_target_fit(out, plan, item, &to))
+        return false;
+    out->follows_start = recorded->follows_start;
+    return true;
 }
 
 static bool check_retry_subject(oc_plan *plan, oc_plan_item *item) {
@@ -188,21 +249,41 @@ static bool check_retry_subject(oc_plan *plan, oc_plan_item *item) {
     return true;
 }
 
+/* The manifest's `expect` and `direction` hold for today's commits too. */
+static void apply_conditions(oc_plan *plan, oc_plan_item *item, oc_moves today) {
+    oc_scope scope = oc_request_scope(plan, item, plan->arena);
+    OC_EACH (wanted, scope) {
+        oc_move_refs moves = oc_moves_of(plan, today, wanted);
+        if (moves.len > 0 && wanted->entry != NULL)
+            oc_check_expected(plan, item, wanted->entry,
+                              oc_snapshot_topic(item->snapshot, wanted->topic.name));
+        OC_EACH (move, moves)
+            oc_target_keep_direction(*move, wanted->to);
+    }
+}
+
 void oc_plan_retry(oc_plan *plan, oc_plan_item *item) {
+    oc_status *status = &item->status;
+    status->warnings = (oc_texts){0}; /* They were about the earlier attempt. */
     if (!check_retry_subject(plan, item))
         return;
-    oc_status today = {0};
-    OC_EACH (recorded, item->status.moves) {
+    oc_moves today = {0};
+    OC_EACH (recorded, status->moves) {
         oc_move move;
         if (!retry_move(&move, plan, item, recorded))
             return;
-        OC_PUSH(plan->arena, today.moves, move);
+        OC_PUSH(plan->arena, today, move);
     }
+    apply_conditions(plan, item, today);
+    if (!oc_item_is_ready(item))
+        return;
     item->topics = item->record->intent.topics;
-    oc_status_total(&today);
-    if (oc_check_limits(plan, item, &today))
-        item->status.message = oc_format(
+    status->moves = today;
+    oc_status_total(status);
+    oc_warn_of_moves(plan, item);
+    if (oc_check_limits(plan, item, status))
+        status->message = oc_format(
             plan->arena, "writes the recorded targets again, which now replays %s and skips %s",
-            oc_plural(plan->arena, today.replayed, "record"),
-            oc_thousands(plan->arena, today.skipped));
+            oc_plural(plan->arena, status->replayed, "record"),
+            oc_thousands(plan->arena, status->skipped));
 }

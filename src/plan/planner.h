@@ -54,6 +54,9 @@ typedef struct {
 typedef OC_VEC(oc_scope_topic) oc_scope;
 /* The topics of a request, with their targets. The snapshot's groups may be still unread. */
 oc_scope oc_request_scope(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena);
+/* Those of sorted moves that belong to one topic of the scope. */
+typedef OC_VEC(oc_move *) oc_move_refs;
+oc_move_refs oc_moves_of(const oc_plan *plan, oc_moves moves, const oc_scope_topic *wanted);
 bool oc_is_streams_topic(const char *group, const char *topic);
 bool oc_is_retry_topic(const char *topic);
 /* The record that a rollback goes back to, if it has a backup. */
@@ -66,10 +69,29 @@ oc_time oc_target_time(const oc_plan *plan, const oc_plan_item *item, const oc_t
 bool oc_target_resolve(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_target *target);
 /* Clamps the move to the log, if the target allows it. */
 bool oc_target_fit(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_target *target);
+/* Leaves the partition where it is, if it would move against the target's direction. */
+void oc_target_keep_direction(oc_move *move, const oc_target *target);
 /* Whether the target lists partitions, and this one is not among them. */
 bool oc_target_leaves_out(const oc_plan *plan, const oc_target *target, oc_partition partition);
 const char *oc_target_text(const oc_plan *plan, const oc_plan_item *item, const oc_target *target);
 oc_move oc_move_from(const oc_log_range *log, const oc_group *group);
+/* Where to look at the records that a move to the stable end would skip. Gives how many places. */
+enum { OC_MOST_SAMPLES = 3 };
+size_t oc_sample_skipped(int64_t out[OC_MOST_SAMPLES], const oc_move *move);
+
+/* expect.c */
+void oc_check_expected(oc_plan *plan, oc_plan_item *item, const oc_reset_topic *entry,
+                       const oc_topic *topic);
+/* Starts item->shifts_from with what the ledger has for this spec. */
+void oc_recall_shifts(oc_plan *plan, oc_plan_item *item);
+/* Refuses a forward shift whose commit has moved since then, and adds one that is new. */
+bool oc_check_shift(oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wanted,
+                    const oc_move *move);
+
+/* rollback.c */
+bool oc_check_backup(oc_plan *plan, oc_plan_item *item, const oc_target *to);
+/* Sets `already_read` on the moves that restore the backup of `wanted`. */
+void oc_note_already_read(const oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wanted);
 
 /* reset.c, rules.c and intent.c leave an item Ready if only its group stands in the way. */
 void oc_plan_reset(oc_plan *plan, oc_plan_item *item);
@@ -83,6 +105,9 @@ void oc_finish_moves(oc_plan *plan, oc_plan_item *item);
 
 /* warnings.c */
 void oc_warn_of_reset(oc_plan *plan, oc_plan_item *item, oc_scope scope);
+void oc_warn_of_correction(oc_plan *plan, oc_plan_item *item);
+/* The part that needs only the moves. */
+void oc_warn_of_moves(oc_plan *plan, oc_plan_item *item);
 
 /* conflict.c */
 void oc_plan_conflicts(oc_plan *plan);

@@ -1,7 +1,5 @@
 /* An OffsetReset's moves. A fault on one topic or partition does not end the walk, because what a
  * blocked request touches still counts for conflicts. */
-#include <inttypes.h>
-
 #include "planner.h"
 
 typedef struct {
@@ -16,10 +14,13 @@ static void add_move(const walk *w, const oc_log_range *log) {
     oc_plan *plan = w->plan;
     oc_move move = oc_move_from(log, w->group);
     OC_PUSH(plan->arena, w->item->touched, log->partition);
-    if (oc_item_check_fault(plan, w->item, w->wanted->topic.at, log->fault) &&
-        oc_target_resolve(&move, plan, w->item, w->wanted->to) &&
-        oc_target_fit(&move, plan, w->item, w->wanted->to))
-        OC_PUSH(plan->arena, w->item->status.moves, move);
+    if (!oc_item_check_fault(plan, w->item, w->wanted->topic.at, log->fault) ||
+        !oc_target_resolve(&move, plan, w->item, w->wanted->to) ||
+        !oc_check_shift(plan, w->item, w->wanted, &move) ||
+        !oc_target_fit(&move, plan, w->item, w->wanted->to))
+        return;
+    oc_target_keep_direction(&move, w->wanted->to);
+    OC_PUSH(plan->arena, w->item->status.moves, move);
 }
 
 /* Every partition that a target lists must exist, or it would be passed over in silence. */
@@ -51,56 +52,18 @@ static void add_whole_topic(const walk *w) {
                        oc_target_text(plan, w->item, w->wanted->to));
 }
 
-static void check_expected(const walk *w, const oc_reset_topic *entry) {
-    oc_arena *arena = w->plan->arena;
-    OC_EACH (expected, entry->expect) {
-        const oc_log_range *log =
-            oc_item_log(w->plan, w->item, w->topic, expected->partition, entry->expect_at);
-        int64_t commit = log != NULL ? oc_offsets_find(w->group->commits, log->partition) : 0;
-        if (log != NULL && commit != expected->offset)
-            oc_item_refuse(w->plan, w->item, entry->expect_at, OC_REASON_OFFSET_MOVED,
-                           "%s was expected at %" PRId64 ", but %s",
-                           oc_partition_text(arena, log->partition), expected->offset,
-                           commit == OC_NO_OFFSET ? "has no commit"
-                                                  : oc_format(arena, "is at %" PRId64, commit));
-    }
-}
-
-static bool check_backup(oc_plan *plan, oc_plan_item *item, const oc_target *to) {
-    const oc_record *backup = oc_backup_of(plan, to);
-    if (backup == NULL) {
-        const oc_record *record = oc_view_record(plan->in.ledger, OC_KIND_RESET, to->name);
-        if (record != NULL)
-            return oc_item_refuse(plan, item, to->at, OC_REASON_UNKNOWN_REQUEST,
-                                  "request \"%s\" is %s, and has no backup", to->name,
-                                  oc_phase_name(record->status.phase));
-        oc_texts names = {0};
-        OC_EACH (other, plan->in.ledger->records)
-            if ((*other)->status.kind == OC_KIND_RESET)
-                OC_PUSH(plan->arena, names, (*other)->status.name);
-        return oc_item_refuse(plan, item, to->at, OC_REASON_UNKNOWN_REQUEST,
-                              "the ledger has no request \"%s\"%s", to->name,
-                              oc_suggest(plan->arena, to->name, names));
-    }
-    return (oc_text_equal(backup->status.group, item->status.group) &&
-            oc_same_cluster(plan, item, backup->status.cluster)) ||
-           oc_item_refuse(plan, item, to->at, OC_REASON_INVALID_TARGET,
-                          "request \"%s\" moved group \"%s\" on cluster \"%s\", not this one",
-                          to->name, backup->status.group, backup->status.cluster);
-}
-
 static void add_topic(walk *w) {
     const oc_target *to = w->wanted->to;
     const oc_reset_topic *entry = w->wanted->entry;
     bool rolls_back = to->kind == OC_TARGET_BEFORE;
-    if (rolls_back && !check_backup(w->plan, w->item, to))
+    if (rolls_back && !oc_check_backup(w->plan, w->item, to))
         return;
     w->topic = oc_item_topic(w->plan, w->item, w->wanted->topic.name, w->wanted->topic.at);
     if (w->topic == NULL || (rolls_back && !oc_check_topic_id(w->plan, w->item, w->topic,
                                                               oc_backup_of(w->plan, to), to->at)))
         return;
     if (entry != NULL)
-        check_expected(w, entry);
+        oc_check_expected(w->plan, w->item, entry, w->topic);
     if (entry == NULL || entry->partitions.len == 0) {
         add_whole_topic(w);
         return;
@@ -115,7 +78,7 @@ static void add_topic(walk *w) {
 
 static void refuse_empty_scope(oc_plan *plan, oc_plan_item *item) {
     const oc_target *to = &item->manifest->reset.to;
-    if (to->kind == OC_TARGET_BEFORE && !check_backup(plan, item, to))
+    if (to->kind == OC_TARGET_BEFORE && !oc_check_backup(plan, item, to))
         return;
     if (to->kind == OC_TARGET_GROUP && oc_other_group(plan, item, to->name, to->at) == NULL)
         return;
@@ -165,16 +128,22 @@ void oc_plan_reset(oc_plan *plan, oc_plan_item *item) {
     oc_scope scope = oc_request_scope(plan, item, plan->arena);
     if (scope.len == 0)
         refuse_empty_scope(plan, item);
+    oc_recall_shifts(plan, item);
     OC_EACH (wanted, scope) {
         w.wanted = wanted;
         add_topic(&w);
     }
+    OC_SORT(item->shifts_from, oc_by_partition);
     check_distinct(plan, item);
     if (!oc_item_is_ready(item)) {
         item->status.moves = (oc_moves){0}; /* Part of a plan would read as the whole. */
         return;
     }
     oc_finish_moves(plan, item);
+    OC_EACH (wanted, scope)
+        if (wanted->to->kind == OC_TARGET_BEFORE)
+            oc_note_already_read(plan, item, wanted);
+    oc_status_total(&item->status);
     oc_warn_of_reset(plan, item, scope);
     if (oc_check_limits(plan, item, &item->status))
         describe(plan, item, scope);

@@ -1,4 +1,6 @@
 /* A ConsumerGroup's standing rules: which partitions break them, and the moves that mend that. */
+#include <inttypes.h>
+
 #include "planner.h"
 
 typedef struct {
@@ -6,9 +8,11 @@ typedef struct {
     oc_plan_item *item;
     const oc_group *group;
     const oc_rule *rule;
-    oc_partitions seen; /* Of the rule's topic, as recorded. */
-    oc_texts broken;    /* The rules, by name. */
-    oc_texts lost;      /* Partitions. */
+    oc_partitions seen;            /* Of the rule's topic, as recorded. */
+    const oc_seen_topic *replaced; /* What was seen of it before it was recreated; or NULL. */
+    bool past_end;                 /* A commit on it is. */
+    oc_texts broken;               /* The rules, by name. */
+    oc_texts lost;                 /* Partitions. */
 } audit;
 
 static bool given(const oc_target *target) {
@@ -65,7 +69,17 @@ static bool raise_to_floor(audit *a, oc_move *move) {
     return true;
 }
 
-static bool mend_commit(audit *a, oc_move *move, const oc_log_range *log) {
+/* After a truncation, a rule that was written for retention could replay the whole partition. */
+static bool refuse_past_end(audit *a, const oc_move *move) {
+    return oc_item_refuse(a->plan, a->item, a->rule->out_of_range.at, OC_REASON_OUT_OF_RANGE,
+                          "the commit on %s, %" PRId64 ", is past the end of the log, %" PRId64
+                          ", and the topic is not known to have been recreated. Records may have "
+                          "been lost, so place the group with an OffsetReset",
+                          oc_partition_text(a->plan->arena, move->partition), move->before,
+                          oc_move_end(move));
+}
+
+static bool mend_commit(audit *a, oc_move *move) {
     const oc_rule *rule = a->rule;
     if (move->before == OC_NO_OFFSET) {
         if (OC_SEARCH(a->seen, &move->partition, oc_by_partition) == NULL)
@@ -74,10 +88,13 @@ static bool mend_commit(audit *a, oc_move *move, const oc_log_range *log) {
         return true;
     }
     /* A consumer that reads uncommitted records may rightly be past the stable end. */
-    if (move->before >= log->earliest && move->before <= OC_MAX(log->latest, log->high_watermark))
+    bool past_end = move->before > oc_move_end(move);
+    if (move->before >= move->earliest && !past_end)
         return true;
+    a->past_end |= past_end;
     if (covers(a, &rule->out_of_range, move))
-        return place(a, move, &rule->out_of_range, "outOfRange");
+        return past_end && a->replaced == NULL ? refuse_past_end(a, move)
+                                               : place(a, move, &rule->out_of_range, "outOfRange");
     oc_item_warn(a->plan, a->item,
                  "a commit on \"%s\" is outside the log, and no outOfRange rule repairs it",
                  rule->topic.name);
@@ -91,26 +108,38 @@ static void audit_partition(audit *a, const oc_log_range *log) {
         return;
     bool resolved = covers(a, &rule->exactly, &move)
                         ? pin(a, &move)
-                        : mend_commit(a, &move, log) &&
+                        : mend_commit(a, &move) &&
                               (!covers(a, &rule->at_least, &move) || raise_to_floor(a, &move));
     if (resolved && move.target != move.before)
         OC_PUSH(a->plan->arena, a->item->status.moves, move);
 }
 
-/* What was seen of another group, or of an earlier topic of this name, does not count. */
-static oc_partitions seen_before(const oc_plan_item *item, const oc_topic *topic) {
-    const oc_record *record = item->record;
-    if (record == NULL || !oc_text_equal(record->status.group, item->status.group))
-        return (oc_partitions){0};
-    OC_EACH (seen, record->seen)
-        if (oc_text_equal(seen->topic.topic, topic->name) &&
-            oc_text_equal(seen->topic.id, topic->id))
-            return seen->partitions;
-    return (oc_partitions){0};
+/* What was seen of another group does not count, and of an earlier topic only that it was there. */
+static void recall_seen(audit *a, const oc_topic *topic) {
+    const oc_record *record = a->item->record;
+    a->seen = (oc_partitions){0};
+    a->replaced = NULL;
+    a->past_end = false;
+    if (record == NULL || !oc_text_equal(record->status.group, a->item->status.group))
+        return;
+    OC_EACH (seen, record->seen) {
+        if (!oc_text_equal(seen->topic.topic, topic->name))
+            continue;
+        if (oc_text_equal(seen->topic.id, topic->id))
+            a->seen = seen->partitions;
+        else if (seen->topic.id != NULL && topic->id != NULL)
+            a->replaced = seen;
+    }
 }
 
 /* Only `initial` acts on what was seen, so only then is a new partition worth a commit. */
 static void note_seen(audit *a, const oc_topic *topic) {
+    /* The old id is the proof of a recreation, and is kept until that has been corrected. */
+    if (a->replaced != NULL && a->past_end) {
+        OC_PUSH(a->plan->arena, a->item->seen, *a->replaced);
+        return;
+    }
+    a->item->seen_matters |= a->replaced != NULL;
     oc_seen_topic seen = {.topic = {topic->name, topic->id}};
     OC_EACH (log, topic->partitions) {
         bool known = OC_SEARCH(a->seen, &log->partition, oc_by_partition) != NULL;
@@ -132,7 +161,7 @@ static void audit_topic(audit *a) {
     for (size_t i = 0; i < OC_COUNT(targets); i++)
         OC_EACH (row, targets[i]->offsets)
             oc_item_log(a->plan, a->item, topic, row->partition, targets[i]->at);
-    a->seen = seen_before(a->item, topic);
+    recall_seen(a, topic);
     OC_EACH (log, topic->partitions)
         audit_partition(a, log);
     note_seen(a, topic);
@@ -188,5 +217,6 @@ void oc_plan_rules(oc_plan *plan, oc_plan_item *item) {
         return;
     }
     oc_finish_moves(plan, item);
+    oc_warn_of_correction(plan, item);
     conclude(&a);
 }

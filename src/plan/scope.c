@@ -67,3 +67,37 @@ oc_scope oc_request_scope(const oc_plan *plan, const oc_plan_item *item, oc_aren
         OC_PUSH(arena, scope, (oc_scope_topic){entry->topic, &entry->to, entry});
     return scope;
 }
+
+static size_t first_on_topic(oc_moves moves, const char *topic) {
+    size_t low = 0, high = moves.len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (oc_text_compare(moves.items[middle].partition.topic, topic) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* A manifest leaves out the topic, and may leave out the broker. */
+static bool selects(const oc_reset_topic *entry, oc_partition partition) {
+    if (entry == NULL || entry->partitions.len == 0)
+        return true;
+    oc_partition named = {.broker = partition.broker, .id = partition.id};
+    oc_partition bare = {.id = partition.id};
+    return OC_SEARCH(entry->partitions, &named, oc_by_partition) != NULL ||
+           OC_SEARCH(entry->partitions, &bare, oc_by_partition) != NULL;
+}
+
+oc_move_refs oc_moves_of(const oc_plan *plan, oc_moves moves, const oc_scope_topic *wanted) {
+    oc_move_refs found = {0};
+    for (size_t i = first_on_topic(moves, wanted->topic.name); i < moves.len; i++) {
+        oc_partition partition = moves.items[i].partition;
+        if (!oc_text_equal(partition.topic, wanted->topic.name))
+            break;
+        if (selects(wanted->entry, partition) && !oc_target_leaves_out(plan, wanted->to, partition))
+            OC_PUSH(plan->arena, found, &moves.items[i]);
+    }
+    return found;
+}

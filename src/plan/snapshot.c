@@ -7,6 +7,12 @@ int oc_by_lookup(const void *a, const void *b) {
     return oc_by_partition(a, b);
 }
 
+int oc_by_peek(const void *a, const void *b) {
+    const oc_peek *left = a, *right = b;
+    int order = oc_by_partition(a, b);
+    return order != 0 ? order : (left->from > right->from) - (left->from < right->from);
+}
+
 const oc_group *oc_snapshot_group(const oc_snapshot *snapshot, const char *name) {
     return OC_SEARCH(snapshot->groups, &name, oc_by_name);
 }

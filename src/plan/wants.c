@@ -4,6 +4,7 @@
 typedef struct {
     const char *topic;
     const oc_target *target; /* May be NULL. */
+    const oc_rule *rule;     /* That has the target; NULL in a request. */
 } use;
 typedef OC_VEC(use) uses;
 
@@ -13,7 +14,7 @@ static void add_rule_uses(uses *found, const oc_group_spec *spec, oc_arena *aren
                                       &rule->exactly};
         for (size_t i = 0; i < OC_COUNT(targets); i++)
             if (i == 0 || targets[i]->kind != OC_TARGET_NONE)
-                OC_PUSH(arena, *found, (use){rule->topic.name, targets[i]});
+                OC_PUSH(arena, *found, (use){rule->topic.name, targets[i], rule});
     }
 }
 
@@ -104,7 +105,7 @@ void oc_plan_want_topics(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *a
         uses found = uses_of(plan, item, arena);
         OC_EACH (each, found)
             OC_PUSH(arena, names, each->topic);
-        snapshot->topic_flags |= item->status.kind != OC_KIND_RESET ? OC_READ_HIGH_WATERMARK : 0;
+        snapshot->topic_flags |= OC_READ_HIGH_WATERMARK;
         snapshot->topic_flags |= item->status.kind != OC_KIND_GROUP ? OC_READ_SETTINGS : 0;
         if (item->status.kind == OC_KIND_RESET && item->task == OC_TASK_RESOLVE &&
             snapshot->config->kind == OC_BROKER_ROCKETMQ)
@@ -141,4 +142,51 @@ void oc_plan_want_times(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *ar
         }
     }
     OC_SORT(snapshot->times, oc_by_lookup);
+}
+
+/* Whether the target could take this commit forward. */
+static bool may_skip(const use *each, const oc_move *move) {
+    const oc_rule *rule = each->rule;
+    bool has_commit = move->before != OC_NO_OFFSET;
+    if (rule == NULL)
+        return each->target->direction != OC_DIRECTION_BACK || !has_commit;
+    if (each->target == &rule->initial)
+        return !has_commit;
+    if (each->target == &rule->out_of_range)
+        return has_commit && move->before < move->earliest;
+    return each->target == &rule->exactly || has_commit || rule->initial.kind != OC_TARGET_NONE;
+}
+
+static void want_skipped(oc_snapshot *snapshot, const oc_plan_item *item, const use *each,
+                         oc_time time, oc_arena *arena) {
+    const oc_group *group = oc_snapshot_group(snapshot, item->status.group);
+    const oc_topic *topic = oc_snapshot_topic(snapshot, each->topic);
+    OC_EACH (log, topic->partitions) {
+        const oc_time_lookup *lookup = oc_snapshot_time(snapshot, log->partition, time);
+        if (lookup == NULL || lookup->fault.reason != OC_REASON_NONE ||
+            lookup->offset != OC_NO_OFFSET)
+            continue;
+        oc_move move = oc_move_from(log, group);
+        int64_t places[OC_MOST_SAMPLES];
+        size_t count = may_skip(each, &move) ? oc_sample_skipped(places, &move) : 0;
+        for (size_t i = 0; i < count; i++)
+            OC_PUSH(arena, snapshot->peeks, (oc_peek){log->partition, places[i], log->latest});
+    }
+}
+
+void oc_plan_want_peeks(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *arena) {
+    if (snapshot->config->kind != OC_BROKER_KAFKA) /* RocketMQ stamps every message itself. */
+        return;
+    OC_EACH (item, plan->items) {
+        if (item->snapshot != snapshot || item->task != OC_TASK_RESOLVE)
+            continue;
+        uses found = uses_of(plan, item, arena);
+        OC_EACH (each, found) {
+            oc_time time =
+                each->target != NULL ? oc_target_time(plan, item, each->target) : OC_UNSET;
+            if (time != OC_UNSET && time <= plan->in.now)
+                want_skipped(snapshot, item, each, time, arena);
+        }
+    }
+    OC_SORT(snapshot->peeks, oc_by_peek);
 }

@@ -23,7 +23,7 @@ typedef struct {
 } batch;
 
 static oc_snapshot read_again(const batch *b, bool with_topics, oc_arena *arena) {
-    oc_snapshot later = {.config = b->snapshot->config};
+    oc_snapshot later = {.config = b->snapshot->config, .topic_flags = OC_READ_HIGH_WATERMARK};
     oc_texts groups = {0}, topics = {0};
     OC_EACH (each, b->changes) {
         if (!each->open)
@@ -63,6 +63,8 @@ static void recheck(const batch *b) {
         oc_fault fault = oc_plan_recheck(each->result.item, &later, scratch);
         if (fault.reason != OC_REASON_NONE)
             withdraw(b, each, fault);
+        else
+            oc_plan_follow_start(&each->result.item->status, &later, b->arena);
     }
     oc_arena_free(scratch);
 }
@@ -81,7 +83,7 @@ static oc_write write_of(const batch *b, const oc_plan_item *item) {
     OC_EACH (move, item->status.moves)
         if (move->target != OC_NO_OFFSET ||
             oc_offsets_find(before, move->partition) != OC_NO_OFFSET)
-            OC_PUSH(b->arena, write.offsets, (oc_offset){move->partition, move->target});
+            OC_PUSH(b->arena, write.offsets, oc_move_commit(move));
     return write;
 }
 
@@ -161,6 +163,10 @@ static void judge_write(const batch *b, change *c, const oc_group *group) {
     }
 }
 
+static bool is_same_commit(oc_offset a, oc_offset b) {
+    return a.offset == b.offset && oc_commit_data_equal(a.data, b.data);
+}
+
 /* Only what still shows our target is ours to undo, and only while the group is still drained. */
 static void prepare_put_back(const batch *b, change *c, const oc_group *group) {
     const oc_plan_item *item = c->result.item;
@@ -172,9 +178,10 @@ static void prepare_put_back(const batch *b, change *c, const oc_group *group) {
     bool drained = group != NULL && !group->active && group->unsure.reason == OC_REASON_NONE;
     for (size_t i = 0; drained && i < item->status.moves.len; i++) {
         const oc_move *move = &item->status.moves.items[i];
-        int64_t was = oc_offsets_find(before, move->partition);
-        if (was != move->target && oc_offsets_find(group->commits, move->partition) == move->target)
-            OC_PUSH(b->arena, c->write.offsets, (oc_offset){move->partition, was});
+        oc_offset was = oc_commit_of(before, move->partition);
+        oc_offset is = oc_commit_of(group->commits, move->partition);
+        if (is.offset == move->target && !is_same_commit(is, was))
+            OC_PUSH(b->arena, c->write.offsets, was);
     }
 }
 
@@ -183,8 +190,8 @@ static void judge_put_back(const batch *b, change *c, const oc_group *group) {
     oc_offsets before = commits_before(b, item);
     bool restored = group != NULL && c->write.outcome != OC_WRITE_UNKNOWN;
     OC_EACH (move, item->status.moves)
-        restored = restored && oc_offsets_find(group->commits, move->partition) ==
-                                   oc_offsets_find(before, move->partition);
+        restored = restored && is_same_commit(oc_commit_of(group->commits, move->partition),
+                                              oc_commit_of(before, move->partition));
     bool denied =
         c->refusal.reason == OC_REASON_NOT_AUTHORIZED && item->status.kind != OC_KIND_GROUP;
     fail(b, c, restored ? OC_PHASE_FAILED : OC_PHASE_INDETERMINATE,

@@ -50,6 +50,17 @@ static void put_refusal(oc_journal *journal, const oc_plan_item *item, const oc_
     oc_journal_notify(journal, record, event);
 }
 
+/* Until a retry has its intent, a rollback needs the backup of the attempt before it. */
+static void keep_backups(oc_record *record, oc_status *status, bool applies, oc_arena *arena) {
+    if (applies) {
+        OC_UNSHARE(arena, record->earlier_backups);
+        OC_PUSH(arena, record->earlier_backups, (oc_backup){record->status.moves});
+    } else {
+        status->moves = record->status.moves;
+        oc_status_total(status);
+    }
+}
+
 static void put_item(oc_journal *journal, oc_plan_item *item, const char *attempt,
                      const oc_origin *origin) {
     oc_record *record = oc_journal_edit(journal, item->status.kind, item->status.name);
@@ -70,6 +81,10 @@ static void put_item(oc_journal *journal, oc_plan_item *item, const char *attemp
         carry_backup(record, &status);
     if (item->task == OC_TASK_RESOLVE || origin != NULL)
         record->own_starts = item->own_starts;
+    if (item->task == OC_TASK_RETRY)
+        keep_backups(record, &status, item->apply, journal->arena);
+    if (item->shifts_from.len > 0 || origin != NULL)
+        record->shifts_from = item->shifts_from;
     if (item->seen.len > 0 || !oc_text_equal(record->status.group, status.group))
         record->seen = item->seen;
     if (item->apply)

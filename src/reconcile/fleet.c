@@ -152,6 +152,10 @@ static int read_all(oc_snapshot *snapshot, cluster *c, const oc_plan *plan, oc_a
     if (snapshot->times.len > 0 &&
         c->broker->ops->find_times(c->broker, snapshot->times, arena, err) < 0)
         return -1;
+    oc_plan_want_peeks(snapshot, plan, arena);
+    if (snapshot->peeks.len > 0 &&
+        c->broker->records->peek(c->broker, snapshot->peeks, arena, err) < 0)
+        return -1;
     list_names(snapshot, c->broker, arena);
     c->probe_pause = 0;
     return 0;

@@ -14,7 +14,8 @@ void oc_results_add(oc_results *results, const oc_result *result) {
                               .name = oc_text_copy(results->arena, status->name),
                               .phase = status->phase,
                               .reason = status->reason,
-                              .message = oc_text_copy(results->arena, status->message)};
+                              .message = oc_text_copy(results->arena, status->message),
+                              .moves = oc_moves_copy(results->arena, status->moves)};
     OC_PUSH(results->arena, results->unsaved, copy);
 }
 
@@ -43,8 +44,13 @@ static void put_result(oc_journal *journal, const oc_result *result) {
     status.phase = result->status.phase;
     status.reason = result->status.reason;
     status.message = result->status.message;
-    if (result->withdrawn && !record->intent.retry)
+    if (!result->withdrawn) /* A target may have followed the log's start. */
+        status.moves = oc_moves_copy(journal->arena, result->status.moves);
+    else if (!record->intent.retry)
         record->intent = (oc_intent){0};
+    else if (record->earlier_backups.len > 0) /* The attempt before is still the last write. */
+        status.moves = record->earlier_backups.items[--record->earlier_backups.len].moves;
+    oc_status_total(&status);
     oc_journal_set_status(journal, record, &status, NULL);
 }
 

@@ -5,7 +5,7 @@
 #include "journal.h"
 
 typedef struct {
-    oc_status status; /* Only its identity, phase, reason and message. */
+    oc_status status; /* Only its identity, phase, reason, message and moves. */
     const char *attempt;
     bool withdrawn;
     oc_duration keep_until; /* On the boot clock: while its intent may still reach the ledger. */

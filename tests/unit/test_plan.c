@@ -136,7 +136,7 @@ TABLE(life,
     {"a lapsed intent that shows", RESET("to: earliest"), {.commits = {40, 40}, .recorded = OC_PHASE_APPLYING, .intent_lapsed = true}, "Applied 90>40 none>40", NULL},
     {"one that doesn't", RESET("to: earliest"), {.commits = {90, NONE}, .recorded = OC_PHASE_APPLYING, .intent_lapsed = true}, "Indeterminate/IntentExpired 90>40 none>40", "resolve r"},
     {"doubt outlasts its manifest", "", {.recorded = OC_PHASE_INDETERMINATE}, "Indeterminate 90>40 none>40", NULL},
-    {"a retry keeps targets and backup", RESET("to: {shift: -1}"), {.commits = {70, 70}, .recorded = OC_PHASE_WAITING, .retry = true}, "apply 90>40 none>40", "replays 60"},
+    {"a retry keeps its targets, and takes a new backup", RESET("to: {shift: -1}"), {.commits = {70, 70}, .recorded = OC_PHASE_WAITING, .retry = true}, "apply 70>40 70>40", "replays 60"},
     {"a rollback", REQUEST("back", "to: {before: r}"), {.recorded = OC_PHASE_APPLIED}, "apply 90>90 80>none | Applied 90>40 none>40", "commit is removed"},
     {"onto a recreated topic", REQUEST("back", "to: {before: r}"), {.cluster.id = "second", .recorded = OC_PHASE_APPLIED}, "Blocked/TopicRecreated | Applied 90>40 none>40", NULL},
     {"of nothing", RESET("to: {before: q}"), {0}, "Blocked/UnknownRequest", NULL})

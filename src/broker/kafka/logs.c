@@ -152,7 +152,8 @@ static void take_range(oc_log_range *range, const query *answers, size_t lanes, 
         range->fault = fault_of(&answers[lane], arena);
     if (range->fault.reason != OC_REASON_NONE)
         return;
-    /* They were read at different moments. */
+    /* They were read at different moments. The high watermark was asked for first, so that new
+     * records do not look like an open transaction. */
     range->latest = answers[LATEST].offset;
     range->earliest = OC_MIN(answers[EARLIEST].offset, range->latest);
     range->high_watermark = OC_MAX(answers[lanes - 1].offset, range->latest);
@@ -181,7 +182,7 @@ static int read_ranges(oc_kafka_client *client, oc_topics topics, oc_kafka_catal
                                                      : RD_KAFKA_OFFSET_SPEC_LATEST,
                             .uncommitted = lane == HIGH_WATERMARK,
                             .leader = leader,
-                            .lane = lane});
+                            .lane = lanes - 1 - lane});
     }
     if (ask(client, all, catalog->arena, err) < 0)
         return -1;

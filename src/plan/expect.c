@@ -1,0 +1,65 @@
+/* Ties a request to the commits that its reviewer saw. */
+#include <inttypes.h>
+
+#include "planner.h"
+
+void oc_check_expected(oc_plan *plan, oc_plan_item *item, const oc_reset_topic *entry,
+                       const oc_topic *topic) {
+    const oc_group *group = oc_snapshot_group(item->snapshot, item->status.group);
+    OC_EACH (expected, entry->expect) {
+        const oc_log_range *log =
+            oc_item_log(plan, item, topic, expected->partition, entry->expect_at);
+        int64_t commit = log != NULL ? oc_offsets_find(group->commits, log->partition) : 0;
+        if (log != NULL && commit != expected->offset)
+            oc_item_refuse(plan, item, entry->expect_at, OC_REASON_OFFSET_MOVED,
+                           "%s was expected at %" PRId64 ", but %s",
+                           oc_partition_text(plan->arena, log->partition), expected->offset,
+                           commit == OC_NO_OFFSET
+                               ? "has no commit"
+                               : oc_format(plan->arena, "is at %" PRId64, commit));
+    }
+}
+
+/* An edit is reviewed with a new plan, so it starts afresh. */
+static const oc_record *record_of_spec(const oc_plan_item *item) {
+    const oc_record *record = item->record;
+    return record != NULL && oc_text_equal(record->digest, item->manifest->digest) ? record : NULL;
+}
+
+void oc_recall_shifts(oc_plan *plan, oc_plan_item *item) {
+    const oc_record *record = record_of_spec(item);
+    if (record == NULL)
+        return;
+    item->shifts_from = record->shifts_from;
+    OC_UNSHARE(plan->arena, item->shifts_from);
+}
+
+static bool is_expected(const oc_reset_topic *entry, oc_partition partition) {
+    oc_partition named = {.broker = partition.broker, .id = partition.id};
+    oc_partition bare = {.id = partition.id};
+    return entry != NULL && (OC_SEARCH(entry->expect, &named, oc_by_partition) != NULL ||
+                             OC_SEARCH(entry->expect, &bare, oc_by_partition) != NULL);
+}
+
+bool oc_check_shift(oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wanted,
+                    const oc_move *move) {
+    const oc_target *to = wanted->to;
+    if (to->kind != OC_TARGET_SHIFT || to->value <= 0 || item->manifest->reset.allow_moved ||
+        is_expected(wanted->entry, move->partition))
+        return true;
+    const oc_record *record = record_of_spec(item);
+    int64_t first =
+        record != NULL ? oc_offsets_find(record->shifts_from, move->partition) : OC_NO_OFFSET;
+    if (first == OC_NO_OFFSET) {
+        const oc_move *shown =
+            record != NULL ? OC_SEARCH(record->status.moves, move, oc_by_partition) : NULL;
+        first = shown != NULL ? shown->before : move->before;
+        OC_PUSH(plan->arena, item->shifts_from, (oc_offset){move->partition, first});
+    }
+    return first == move->before ||
+           oc_item_refuse(
+               plan, item, to->at, OC_REASON_OFFSET_MOVED,
+               "%s was at %" PRId64 " when the request was first recorded, but is at %" PRId64
+               ", so the shift would skip other records. If that is intended, set allowMoved: true",
+               oc_partition_text(plan->arena, move->partition), first, move->before);
+}

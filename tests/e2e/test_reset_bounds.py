@@ -1,0 +1,119 @@
+"""A commit or a log that changes between the review and the write."""
+
+import threading
+
+import pytest
+
+from harness.subject import column
+
+
+def test_a_forward_shift_is_bound_to_the_commits_first_recorded(offsetctl, repo, billing):
+    consumer = billing.consumer(paused=True)
+    repo.merge(billing.reset({"shift": 1}))
+    offsetctl("reconcile", code=3)
+    consumer.stop()
+    billing.commit(95, 80)
+
+    for runner in (offsetctl, offsetctl.replica()):
+        result = runner("reconcile", code=1)
+        assert result.state("replay") == "Blocked/OffsetMoved"
+        assert "was at 90" in result["replay"]["message"]
+    assert billing.offsets == [95, 80]
+
+    repo.merge(billing.reset({"shift": 1}, allowMoved=True))
+    offsetctl("reconcile")
+    assert billing.offsets == [96, 81]
+
+
+@pytest.mark.parametrize(("shift", "more"), [(-1, {}), (1, {"allowMoved": True})])
+def test_other_shifts_follow_the_commit(offsetctl, repo, billing, shift, more):
+    consumer = billing.consumer(paused=True)
+    repo.merge(billing.reset({"shift": shift}, **more))
+    offsetctl("reconcile", code=3)
+    consumer.stop()
+    billing.commit(95, 80)
+
+    offsetctl("reconcile")
+
+    assert billing.offsets == [95 + shift, 80 + shift]
+
+
+@pytest.fixture
+def cut_after_the_intent(repo, kafka, billing, wiretap):
+    cut = []
+
+    def cut_once(request):
+        if not cut and "Applying" in repo.ledger_log()[-1]:
+            cut.append(kafka.delete_records(billing.topic, [30, 0]))
+        return request
+
+    wiretap.on_request = cut_once
+
+
+@pytest.mark.usefixtures("cut_after_the_intent")
+def test_earliest_follows_a_start_that_moves_after_the_intent(offsetctl, repo, billing):
+    repo.merge(billing.reset("earliest"))
+
+    offsetctl("reconcile")
+
+    recorded = offsetctl.replica()("status", "replay")["replay"]
+    assert billing.offsets == column(recorded, "target") == [30, 0]
+    assert (column(recorded, "before"), recorded["replayed"]) == ([90, 80], 140)
+
+
+@pytest.mark.usefixtures("cut_after_the_intent")
+def test_a_start_that_was_followed_is_found_after_a_crash(offsetctl, repo, billing, wiretap):
+    offsetctl.config["applyTimeout"] = "10s"
+    repo.merge(billing.reset("earliest"))
+    written, killed = threading.Event(), threading.Event()
+    wiretap.after_next_write(lambda: written.set() or killed.wait())
+    running = offsetctl.start("reconcile", "--wait", "1m")
+    running.until(written.is_set, interval=0.01)
+    running.kill()
+    killed.set()
+
+    result = offsetctl("reconcile", "--wait", "1m")
+
+    assert result.state("replay") == "Applied"
+    assert billing.offsets == column(result["replay"], "target") == [30, 0]
+
+
+@pytest.mark.usefixtures("cut_after_the_intent")
+def test_an_offset_does_not_follow_the_start(offsetctl, repo, billing):
+    repo.merge(billing.reset({"offset": 0}))
+
+    assert offsetctl("reconcile", code=1).state("replay") == "Blocked/OutOfRange"
+    assert billing.offsets == [90, 80]
+
+
+def test_a_commit_past_the_end_needs_a_person(offsetctl, repo, billing):
+    repo.merge(billing.rules({"outOfRange": "earliest"}))
+    offsetctl("reconcile")
+    billing.commit(103, 80)
+
+    result = offsetctl("reconcile", code=1)
+
+    assert result.state("rules") == "Blocked/OutOfRange"
+    assert billing.offsets == [103, 80]
+
+    repo.merge(billing.reset("latest"))
+    offsetctl("reconcile", code=None)
+    assert (offsetctl("reconcile").state("rules"), billing.offsets) == ("InSync", [100, 100])
+
+
+def test_a_commit_past_the_end_of_a_recreated_topic_is_corrected(offsetctl, repo, kafka, subject):
+    billing = subject(90)
+    repo.merge(billing.rules({"outOfRange": "earliest"}))
+    offsetctl("reconcile")
+    kafka.delete_topic(billing.topic)
+    kafka.topic(10, name=billing.topic)
+    billing.commit(90)
+    with billing.consumer(paused=True):
+        assert offsetctl("reconcile", code=None).state("rules") == "Drifted/GroupActive"
+
+    offsetctl("reconcile")
+    assert billing.offsets == [0]
+
+    offsetctl("reconcile")
+    billing.commit(12)
+    assert offsetctl("reconcile", code=1).state("rules") == "Blocked/OutOfRange"

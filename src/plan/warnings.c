@@ -178,6 +178,18 @@ static void warn_of_retries(oc_plan *plan, oc_plan_item *item, const oc_group *g
     }
 }
 
+/* A group that we have seen with members, or that a hook starts, has its whole retention ahead. */
+static void warn_of_expiry(oc_plan *plan, oc_plan_item *item, const oc_group *group) {
+    if (!group->expires_since_empty || item->manifest->drain.hook.name != NULL)
+        return;
+    for (size_t i = 0; item->record != NULL && i < item->record->history.len; i++)
+        if (item->record->history.items[i].reason == OC_REASON_GROUP_ACTIVE)
+            return;
+    oc_item_warn(plan, item,
+                 "Kafka expires this group's commits one retention (7 days by default) after its "
+                 "last member left, and a reset does not extend that; start the consumers soon");
+}
+
 void oc_warn_of_reset(oc_plan *plan, oc_plan_item *item, oc_scope scope) {
     const oc_group *group = oc_snapshot_group(item->snapshot, item->status.group);
     warn_of_forward_times(plan, item, scope);

@@ -95,3 +95,18 @@ def test_a_rollback_by_another_process_is_no_alarm(offsetctl, controller, apply,
     controller.wait_for_passes(2)
     assert billing.offsets == [90, 80]
     assert [record(repo, name)["reason"] for name in ("replay", "undo")] == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "warns"), [("classic", True), ("consumer", False), (None, False)]
+)
+def test_a_plan_warns_where_a_reset_does_not_put_off_the_expiry(
+    offsetctl, repo, billing, protocol, warns
+):
+    if protocol is not None:
+        billing.consumer(protocol=protocol, paused=True).stop()
+    repo.merge(billing.reset({"offset": 40}))
+
+    warnings = offsetctl("plan")["replay"]["warnings"]
+
+    assert any("after its last member left" in each for each in warnings) == warns

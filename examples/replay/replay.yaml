@@ -7,6 +7,7 @@ spec:
   reason: Release 4.2 dropped invoices
   # With no `topics`, every topic that the group has commits on moves.
   to: {time: 2025-12-24T09:00:00Z}
+  direction: back
   limits: {maxSkipped: 0, maxReplayed: 2000000}
 ---
 apiVersion: offsetctl/v1
@@ -17,5 +18,6 @@ spec:
   group: analytics
   reason: Revenue figures lack the dropped invoices
   to: {time: 2025-12-24T09:00:00Z}
+  direction: back
   topics: [orders]
   limits: {maxSkipped: 0}

@@ -63,6 +63,7 @@ class Story:
             spec:
               group: {self.group}
               to: {{time: {time:%Y-%m-%dT%H:%M:%SZ}}}
+              direction: back
             """
         self.repo.write(files={"replay.yaml": textwrap.dedent(request)})
         show(textwrap.dedent(request))

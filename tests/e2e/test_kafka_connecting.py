@@ -118,7 +118,7 @@ def test_a_token_from_a_command(kafka, export, tmp_path, output):
 @pytest.mark.parametrize(
     ("script", "cause"),
     [
-        ("echo no credentials >&2; exit 7", "status 7: no credentials"),
+        ("echo no credentials >&2; exit 7", "status 7; the log has its answer"),
         ("echo a-token 2020-01-01T00:00:00Z", "expired at 2020"),
         ("echo Please sign in first", "must print a token"),
         ("echo not-a-jwt", "cannot sign in"),

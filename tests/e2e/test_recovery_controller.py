@@ -3,11 +3,15 @@
 import json
 import os
 import pty
+import re
 import signal
 import termios
+from pathlib import Path
 
 import pytest
+from confluent_kafka import Producer
 
+from harness.clock import WallClock
 from harness.controller import holds
 from harness.dead_letters import Pause, bodies
 
@@ -128,6 +132,40 @@ def test_a_frozen_controller_sends_nothing_after_it_is_replaced(
     assert frozen.wait(code=0).state("r") == "Applied"
     assert bodies(receiver)[sent:] == IN_ORDER[committed:]
     assert (letters.progress(), redis.blocked(), app.on) == ([60], ["a"], True)
+
+
+@pytest.mark.parametrize("step", [-3600, 3600])
+def test_a_step_of_the_clock_neither_stops_it_nor_hands_it_over(
+    offsetctl, app, letters, receiver, step
+):
+    offsetctl.config["applyTimeout"] = "4s"
+    clock = WallClock(offsetctl)
+    letters.park(KEYS)
+    letters.merge(**HOOKS, rate=10, drain={"hook": "app"})
+    running = offsetctl.start("reconcile", "-o", "json")
+    running.until(lambda: len(receiver.requests) >= 3)
+
+    clock.step(step)
+
+    assert running.wait(60, code=0).state("r") == "Applied"
+    assert (bodies(receiver), app.calls) == (IN_ORDER, ["stop", "start"])
+
+
+def test_letters_that_pack_well_are_not_all_unpacked_at_once(offsetctl, start, app, letters, kafka):
+    letters.park([])
+    producer = Producer({**kafka.properties(), "compression.type": "zstd", "linger.ms": 100})
+    for _ in range(5):
+        for _ in range(500):
+            producer.produce(letters.topic, b"x" * 100_000)
+        assert producer.flush(60) == 0
+    letters.merge(**HOOKS, limits={"maxReplayed": 0})
+    offsetctl.env["ASAN_OPTIONS"] += ":quarantine_size_mb=1"  # It would keep what has been freed.
+
+    controller = start()
+
+    assert controller.wait_for("r", "Blocked/LimitExceeded")["backlog"]["records"] == 2500
+    status = Path(f"/proc/{controller.process.pid}/status").read_text()
+    assert int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) < 150_000
 
 
 def test_time_spent_delivering_is_not_a_drain_that_timed_out(

@@ -36,7 +36,8 @@ def test_each_flag_stays_until_its_keys_last_record(offsetctl, letters, receiver
     assert seen == ["abcz", "abcz", "abcz", "bcz", "bz"]
     assert (redis.blocked(), letters.progress()) == (["z"], [5])
     headers = receiver.requests[2].headers
-    assert (headers["Idempotency-Key"], headers["Offsetctl-Key"]) == (f"{letters.topic}/0/2", "a")
+    assert headers["Idempotency-Key"].startswith(f"{letters.topic}/0/2/")
+    assert headers["Offsetctl-Key"] == "a"
 
     letters.park("z")
     assert offsetctl("reconcile").state("r") == "Applied"
@@ -54,12 +55,12 @@ def test_the_plan_sums_up_the_backlog_and_shows_no_value(offsetctl, letters, rec
 
     letters.park(
         [
-            letter("a", "orders", "Timeout", 1766566800000),
+            letter("a", letters.main, "Timeout", 1766566800000),
             letter("b", "fees", "Npe", 1766566860000),
         ],
         [
-            letter("c", "orders", "Timeout", 1766566920000),
-            letter("c", "orders", "Npe", 1766566980000),
+            letter("c", letters.main, "Timeout", 1766566920000),
+            letter("c", letters.main, "Npe", 1766566980000),
         ],
     )
     letters.merge(**HOOKS, skip=[{"partition": 0, "offset": 1}])
@@ -71,7 +72,7 @@ def test_the_plan_sums_up_the_backlog_and_shows_no_value(offsetctl, letters, rec
     assert (planned["backlog"]["records"], planned["backlog"]["keys"]) == (3, 3)
     for output in ("table", "markdown", "json"):
         shown = offsetctl.run("plan", "-o", output).stdout
-        assert all(part in shown for part in ("orders", "Timeout", "2025-12-24T09:00:00Z"))
+        assert all(part in shown for part in (letters.main, "Timeout", "2025-12-24T09:00:00Z"))
         assert "private" not in shown
     assert (receiver.requests, letters.progress(), repo.ledger_head()) == ([], [None] * 2, head)
 
@@ -88,7 +89,7 @@ def test_a_failure_keeps_the_key_blocked_until_the_record_is_skipped(
 
     assert (failed.state("r"), failed["r"]["replayed"]) == ("Failed/DeliveryFailed", 5)
     assert "partition 0 offset 5" in failed["r"]["message"]
-    assert "HTTP 422: no such order" in failed["r"]["message"]
+    assert "HTTP 422" in failed["r"]["message"] and "no such order" in failed.stderr
     assert bodies(receiver) == ["k0", "a1", "a2", "b3", "b4", *["x5"] * 4]
     assert (redis.blocked(), letters.progress()) == (list("cdkx"), [5])
 
@@ -118,6 +119,38 @@ def test_a_failed_unblock_commits_nothing_of_its_record(offsetctl, letters, rece
     done = offsetctl("reconcile")
     assert (done.state("r"), done["r"]["replayed"]) == ("Applied", 4)
     assert (bodies(receiver)[3:], redis.blocked()) == (["a2", "b3"], [])
+
+
+def test_skip_gets_past_a_key_that_no_command_can_be_given(offsetctl, letters, tmp_path):
+    log = tmp_path / "calls"
+    command = {"exec": ["sh", "-c", f"cat >> {log}"]}
+    offsetctl.config["hooks"] = {"retry": command, "flags": command}
+    letters.park([{"key": b"\xff" * 45_000, "value": "v"}, "a"])
+    letters.merge(**HOOKS, skip=[{"partition": 0, "offset": 0}])
+
+    done = offsetctl("reconcile")
+
+    assert (done.state("r"), log.read_text(), letters.progress()) == ("Applied", "a1a", [2])
+    assert "did not unblock 1 key" in " ".join(done["r"]["warnings"])
+    assert "partition 0 offset 0 stays blocked" in done.stderr
+
+
+def test_an_idempotency_key_is_repeated_only_for_the_same_letter(
+    offsetctl, letters, kafka, receiver
+):
+    letter = {"value": "v", "timestamp": 1766566800000}
+    letters.park([letter])
+    for name in ("first", "again"):
+        letters.merge(name, deliver={"hook": "retry"}, recoveryGroup=f"{letters.group}-{name}")
+        offsetctl("reconcile")
+    kafka.delete_topic(letters.topic)
+    kafka.topic(name=letters.topic)
+    letters.park([letter])
+    letters.merge("recreated", deliver={"hook": "retry"})
+    offsetctl("reconcile")
+
+    first, again, recreated = (each.headers["Idempotency-Key"] for each in receiver.requests)
+    assert first == again != recreated
 
 
 def test_a_key_in_several_partitions_goes_by_time(offsetctl, letters, receiver, redis):
@@ -241,9 +274,9 @@ def test_an_answer_that_quotes_the_hooks_url_gives_no_secret_away(offsetctl, let
     receiver.respond = lambda _: (404, "Cannot POST /retry/s3cr3t-in-the-path")
     letters.merge(deliver={"hook": "quoting"})
 
-    message = offsetctl("reconcile", code=1)["r"]["message"]
+    log = offsetctl("reconcile", code=1).stderr
 
-    assert "HTTP 404: Cannot POST /retry/***" in message and "s3cr3t" not in message
+    assert "HTTP 404: Cannot POST /retry/***" in log and "s3cr3t" not in log
 
 
 def test_a_slow_hook_holds_up_no_other_resource(offsetctl, letters, kafka, receiver, repo):

@@ -7,6 +7,7 @@ import pytest
 from confluent_kafka import Producer
 
 from harness import eventually
+from harness.kafka_access import signed_in
 from harness.manifests import recovery
 
 ORIGINAL = {"republish": "original"}
@@ -20,6 +21,14 @@ def spring(topic, partition=0):
 
 def values(kafka, topic):
     return [(each.partition(), each.value()) for each in kafka.read(topic)]
+
+
+def headers_of(record):
+    """With its tag cut down to the dead letter's place."""
+    return [
+        (name, value.rpartition(b"/")[0] if name == TAG else value)
+        for name, value in record.headers()
+    ]
 
 
 def test_each_frameworks_records_go_home(offsetctl, letters, kafka):
@@ -39,8 +48,76 @@ def test_each_frameworks_records_go_home(offsetctl, letters, kafka):
     assert f"every group that reads {t}" in warnings and "behind newer" in warnings
     assert offsetctl("reconcile")["r"]["replayed"] == 6
 
-    found = [(each.partition(), each.value(), each.headers()) for each in kafka.read(t)]
+    found = [(each.partition(), each.value(), headers_of(each)) for each in kafka.read(t)]
     assert found == [(2, b"%d" % n, [(TAG, f"{letters.topic}/0/{n}".encode())]) for n in range(6)]
+
+
+def test_karafkas_records_go_home(offsetctl, letters, kafka):
+    letters.park(
+        [
+            {"value": each, "headers": {f"{each}_topic": letters.main, f"{each}_partition": "2"}}
+            for each in ("source", "original")
+        ]
+    )
+    letters.merge(deliver=ORIGINAL)
+
+    offsetctl("reconcile")
+
+    assert values(kafka, letters.main) == [(2, b"source"), (2, b"original")]
+
+
+@pytest.mark.parametrize("named", [False, True], ids=["original", "named"])
+def test_a_compacted_topic_keeps_its_current_value_unless_allowed(offsetctl, letters, kafka, named):
+    compacted = kafka.topic(0, config={"cleanup.policy": "compact"})
+    kafka.send(compacted, [{"key": "k", "value": "current"}])
+    letters.park([{"key": "k", "value": "old", "headers": spring(compacted)}])
+    deliver = {"republish": {"topic": compacted}} if named else ORIGINAL
+    letters.merge(deliver=deliver)
+
+    blocked = offsetctl("reconcile", code=1)
+
+    assert blocked.state("r") == "Blocked/InvalidTarget"
+    assert "allowCompacted: true" in blocked["r"]["message"]
+    assert values(kafka, compacted) == [(0, b"current")]
+    letters.merge(deliver=deliver, allowCompacted=True)
+    offsetctl("reconcile")
+    assert values(kafka, compacted) == [(0, b"current"), (0, b"old")]
+
+
+def test_each_missing_right_is_named(offsetctl, letters, kafka):
+    letters.park([{"value": "v", "headers": spring(letters.main)}])
+    groups = {letters.group: ["describe"], letters.recovery_group: ["read"]}
+    topics = {letters.topic: ["read"], letters.main: ["describe"]}
+    offsetctl.config["clusters"]["test"]["kafka"] = signed_in(kafka, group=groups, topic=topics)
+    letters.merge(deliver=ORIGINAL)
+
+    blocked = offsetctl("reconcile", code=1)
+    assert blocked.state("r") == "Blocked/InvalidTarget"
+    assert "DescribeConfigs" in blocked["r"]["message"]
+
+    # With Write on no topic, Kafka refuses a producer's id as it did to everyone before 2.8.
+    letters.merge(deliver=ORIGINAL, allowCompacted=True)
+    message = offsetctl("reconcile", code=1)["r"]["message"]
+    assert "grant Write" in message and "IdempotentWrite" in message
+
+
+def test_many_small_batches_arrive_once_and_in_order(offsetctl, letters, kafka):
+    """They are enough for the reader to go over to larger fetches on the way."""
+    letters.park([], [])
+    producer = Producer({**kafka.properties(), "batch.num.messages": 2, "enable.idempotence": True})
+    for n in range(3000):
+        home = n % 2
+        producer.produce(
+            letters.topic, f"{n:01000}", partition=home, headers=spring(letters.main, home)
+        )
+    assert producer.flush(60) == 0
+    letters.merge(deliver=ORIGINAL)
+
+    offsetctl("reconcile")
+
+    arrived = values(kafka, letters.main)
+    for home in range(2):
+        assert [int(value) for at, value in arrived if at == home] == list(range(home, 3000, 2))
 
 
 def test_bytes_stay_the_same_and_keys_go_where_java_puts_them(offsetctl, letters, kafka):
@@ -77,7 +154,8 @@ def test_a_record_that_fails_five_times_does_not_grow(offsetctl, letters, kafka)
         letters.merge(f"r{attempt}", deliver=ORIGINAL)
         offsetctl("reconcile")
         headers = kafka.read(letters.main)[-1].headers()
-        assert headers == [("trace", b"1"), (TAG, f"{letters.topic}/0/{attempt}".encode())]
+        tag = (TAG, f"{letters.topic}/0/{attempt}".encode())
+        assert headers_of(kafka.read(letters.main)[-1]) == [("trace", b"1"), tag]
 
 
 def test_a_record_too_large_to_send_stops_it(offsetctl, letters, kafka):
@@ -99,13 +177,13 @@ def test_the_record_at_fault_is_named_and_not_the_first_of_its_batch(offsetctl, 
     keys[25] = None  # A compacted topic refuses it.
     letters.park([{"key": key, "value": f"{n:02}"} for n, key in enumerate(keys)])
     deliver = {"republish": {"topic": compacted}}
-    letters.merge(deliver=deliver)
+    letters.merge(deliver=deliver, allowCompacted=True)
 
     failed = offsetctl("reconcile", code=1)
 
     assert failed.state("r") == "Failed/DeliveryFailed"
     assert "partition 0 offset 25:" in failed["r"]["message"]
-    letters.merge(deliver=deliver, skip=[{"partition": 0, "offset": 25}])
+    letters.merge(deliver=deliver, allowCompacted=True, skip=[{"partition": 0, "offset": 25}])
     assert offsetctl("reconcile").state("r") == "Applied"
     assert [int(value) for _, value in values(kafka, compacted)] == [*range(25), *range(26, 40)]
 

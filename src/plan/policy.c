@@ -141,7 +141,7 @@ static void check_rule(inspection *in, const oc_policy_rule *rule) {
                          manifest->group.name));
 }
 
-/* A recovery moves its recovery group with no backup, and past any limit. So that cannot be a group
+/* A recovery moves its recovery group past any limit. So that cannot be a group
  * of consumers that a rule protects. */
 static void check_recovery_group(inspection *in, const oc_policy_rule *rule) {
     const oc_manifest *manifest = in->manifest;

@@ -196,6 +196,7 @@ void oc_warn_of_reset(oc_plan *plan, oc_plan_item *item, oc_scope scope) {
     OC_EACH (wanted, scope)
         warn_of_time(plan, item, wanted);
     oc_warn_of_moves(plan, item);
+    warn_of_expiry(plan, item, group);
     if (!group->exists)
         oc_item_warn(plan, item, "the group does not exist, and is created");
     if (item->cluster->kind == OC_BROKER_ROCKETMQ)

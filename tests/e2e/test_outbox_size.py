@@ -22,9 +22,9 @@ def test_an_event_for_chat_holds_no_copy_of_the_partitions(
 
     assert len(outbox) == 3 and all(len(each.get("partitions", [])) <= 1 for each in outbox)
     assert [len(each.json["data"]["partitions"]) for each in receiver.requests] == [30] * 3
-    chat["url"] = slack.url
+    chat["url"] = slack.hook
     offsetctl("reconcile")
-    said = json.dumps([each.json for each in slack.requests])
+    said = "\n".join(slack.messages)
     assert "replays 30 records" in said and "skipped 30" in said
 
 

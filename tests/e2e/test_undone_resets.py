@@ -1,7 +1,5 @@
 """`run` follows an applied reset until its group consumes, and tells if it was undone."""
 
-import json
-
 import pytest
 
 from harness import eventually
@@ -14,7 +12,7 @@ UNDONE = "offsetctl.reset.undone"
 def controller(offsetctl, start, receiver, slack):
     offsetctl.config["notify"] = [
         {"name": "audit", "type": "webhook", "url": receiver.url},
-        {"name": "chat", "type": "slack", "url": slack.url},
+        {"name": "chat", "type": "slack", "url": slack.hook},
     ]
     offsetctl.config["interval"] = "500ms"
     return start()
@@ -45,7 +43,7 @@ def test_a_consumer_that_was_never_stopped_overwrites_the_reset(
     (alarm,) = eventually(lambda: alarms(receiver))
     assert (alarm["name"], alarm["reason"]) == ("replay", "Overwritten")
     assert f"from 90 to {target} and is at {commit}" in alarm["message"]
-    eventually(lambda: "Undone: replay" in json.dumps([each.json for each in slack.requests]))
+    eventually(lambda: "Undone: replay" in "\n".join(slack.messages))
     assert offsetctl("status", "replay", code=None).state("replay") == "Applied/Overwritten"
     controller.wait_for_passes(2)
     assert billing.offsets == [commit, target], "it is not applied again"

@@ -95,7 +95,13 @@ static const char *digest_line(oc_arena *arena, const oc_event *event) {
         detail = oc_status_needs_person(&event->status) ? event->status.message
                                                         : oc_effect_text(arena, &event->status);
     const char *line = headline(arena, event);
-    return detail != NULL ? oc_format(arena, "%s: %s", line, detail) : line;
+    if (detail != NULL)
+        line = oc_format(arena, "%s: %s", line, detail);
+    /* Skipped records are lost, so the leading warning is worth its room. */
+    const oc_status *status = &event->status;
+    if (event->type == OC_EVENT_PHASE && status->skipped > 0 && status->warnings.len > 0)
+        line = oc_format(arena, "%s. Warning: %s", line, status->warnings.items[0]);
+    return line;
 }
 
 static void tell_many(draft *d, oc_events events) {

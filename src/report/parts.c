@@ -68,6 +68,21 @@ static void add_backlog(oc_facts *facts, const oc_backlog *backlog, oc_arena *ar
     add_fact(facts, "Causes", tallies_text(arena, backlog->errors), arena);
 }
 
+/* Without separators, so that it can be copied into a manifest. */
+static const char *offset_text(oc_arena *arena, int64_t offset) {
+    return offset == OC_NO_OFFSET ? "none" : oc_format(arena, "%" PRId64, offset);
+}
+
+static const char *backup_text(oc_arena *arena, const oc_backup *backup) {
+    oc_texts commits = {0};
+    OC_EACH (move, backup->moves)
+        OC_PUSH(arena, commits,
+                oc_format(arena, "%s at %s", oc_partition_text(arena, move->partition),
+                          offset_text(arena, move->before)));
+    return oc_format(arena, "the backup of an attempt that was retried: %s",
+                     oc_texts_join(arena, commits, 100));
+}
+
 static void add_provenance(oc_facts *facts, const oc_record *record, oc_arena *arena) {
     add_fact(facts, "Author", record->author, arena);
     add_fact(facts, "Commit", record->commit, arena);
@@ -78,6 +93,8 @@ static void add_provenance(oc_facts *facts, const oc_record *record, oc_arena *a
                       oc_format(arena, "the offsets under \"before\", taken at %s",
                                 to_the_second(arena, record->intent.at)),
                       arena);
+    OC_EACH (backup, record->earlier_backups)
+        add_fact(facts, "Earlier", backup_text(arena, backup), arena);
 }
 
 static const char *cluster_text(oc_arena *arena, const oc_report_row *row) {
@@ -141,15 +158,10 @@ oc_table oc_overview_table(oc_arena *arena, oc_shown_rows rows, oc_report_style 
     return table;
 }
 
-/* Without separators, so that it can be copied into a manifest. */
-static const char *offset_text(oc_arena *arena, int64_t offset) {
-    return offset == OC_NO_OFFSET ? "none" : oc_format(arena, "%" PRId64, offset);
-}
-
 static const char *range_text(oc_arena *arena, const oc_move *move) {
     if (move->earliest == OC_NO_OFFSET || move->latest == OC_NO_OFFSET)
         return NULL;
-    return oc_format(arena, "%" PRId64 "..%" PRId64, move->earliest, move->latest);
+    return oc_format(arena, "%" PRId64 "..%" PRId64, move->earliest, oc_move_end(move));
 }
 
 static const char *notes_text(oc_arena *arena, unsigned notes) {
@@ -158,7 +170,9 @@ static const char *notes_text(oc_arena *arena, unsigned notes) {
         const char *text;
     } names[] = {{OC_MOVE_MOVING, "moving"},
                  {OC_MOVE_NO_LATER_RECORD, "no later record"},
-                 {OC_MOVE_CLAMPED, "clamped"}};
+                 {OC_MOVE_CLAMPED, "clamped"},
+                 {OC_MOVE_LEFT_IN_PLACE, "left in place"},
+                 {OC_MOVE_ODD_TIMESTAMP, "odd timestamp"}};
     const char *text = NULL;
     for (size_t i = 0; i < OC_COUNT(names); i++)
         if ((notes & names[i].bit) != 0)

@@ -19,10 +19,22 @@ static void write_errors(oc_json_writer *json, oc_problems errors) {
     oc_json_close_array(json);
 }
 
+static void write_earlier_backups(oc_json_writer *json, const oc_record *record) {
+    oc_json_open_array(json, "earlierBackups");
+    OC_EACH (backup, record->earlier_backups) {
+        oc_json_open_object(json, NULL);
+        oc_moves_write_brief_json(json, backup->moves);
+        oc_json_close_object(json);
+    }
+    oc_json_close_array(json);
+}
+
 static void write_record(oc_json_writer *json, const oc_record *record) {
     oc_json_put_text(json, "commit", record->commit);
     oc_json_put_text(json, "author", record->author);
     oc_json_put_time(json, "firstSeen", record->first_seen);
+    if (record->earlier_backups.len > 0)
+        write_earlier_backups(json, record);
     oc_json_open_array(json, "history");
     OC_EACH (entry, record->history) {
         oc_json_open_object(json, NULL);

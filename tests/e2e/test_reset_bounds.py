@@ -39,7 +39,7 @@ def test_other_shifts_follow_the_commit(offsetctl, repo, billing, shift, more):
 
 
 @pytest.fixture
-def cut_after_the_intent(repo, kafka, billing, wiretap):
+def cut_after_the_intent(wiretap, offsetctl, repo, kafka, billing):
     cut = []
 
     def cut_once(request):

@@ -79,7 +79,9 @@ def test_a_crash_after_the_write_ends_as_applied(offsetctl, billing, wiretap, cr
     assert (billing.offsets, wiretap.writes) == (SHIFTED, 1)
 
 
-def test_a_crash_before_the_write_needs_a_person_who_may_retry(offsetctl, billing, wiretap, crash):
+def test_a_crash_before_the_write_needs_a_person_who_may_retry(
+    offsetctl, repo, billing, wiretap, crash
+):
     crash(wiretap.before_next_write)
     assert after_the_deadline(offsetctl, code=1)["replay"]["phase"] == "Indeterminate"
     assert offsetctl("reconcile", code=1)["replay"]["phase"] == "Indeterminate"
@@ -93,7 +95,41 @@ def test_a_crash_before_the_write_needs_a_person_who_may_retry(offsetctl, billin
     result = offsetctl("reconcile")
 
     assert billing.offsets == SHIFTED, "the recorded targets, not a new shift"
-    assert column(result["replay"], "before") == [90, 80], "the recorded backup"
+    assert (column(result["replay"], "before"), result["replay"]["replayed"]) == ([95, 95], 40)
+    (earlier,) = offsetctl.replica()("status", "replay")["replay"]["earlierBackups"]
+    assert column(earlier, "before") == [90, 80]
+    assert f"{billing.topic}/0 at 90" in offsetctl.run("status", "replay").stdout
+
+    repo.merge(billing.reset({"before": "replay"}, "undo"))
+    offsetctl("reconcile")
+    assert billing.offsets == [95, 95]
+
+
+def test_a_retry_checks_expect_again(offsetctl, repo, billing, wiretap):
+    offsetctl.config["applyTimeout"] = "5s"
+    wiretap.before_next_write(lambda: False)
+    repo.merge(billing.reset({"shift": 1}, topics=[{"name": billing.topic, "expect": {0: 90}}]))
+    assert after_the_deadline(offsetctl, code=1)["replay"]["phase"] == "Indeterminate"
+    billing.commit(99, 80)
+
+    offsetctl("resolve", "replay", "--as", "retry")
+
+    assert offsetctl("reconcile", code=1).state("replay") == "Blocked/OffsetMoved"
+    assert billing.offsets == [99, 80]
+
+
+def test_a_retry_that_wrote_nothing_leaves_the_first_backup(offsetctl, billing, wiretap, crash):
+    crash(wiretap.before_next_write)
+    after_the_deadline(offsetctl, code=1)
+    billing.commit(95, 95)
+    offsetctl("resolve", "replay", "--as", "retry")
+    wiretap.before_next_write(lambda: billing.consumer(paused=True))
+
+    assert offsetctl("reconcile", code=3).state("replay") == "Waiting/GroupActive"
+
+    recorded = offsetctl("status", "replay", code=None)["replay"]
+    assert (wiretap.writes, column(recorded, "before")) == (1, [90, 80])
+    assert "earlierBackups" not in recorded
 
 
 @pytest.mark.parametrize(("decision", "output"), [("applied", "table"), ("skipped", "markdown")])

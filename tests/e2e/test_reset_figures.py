@@ -78,7 +78,7 @@ def test_removing_a_commit_skips_what_is_left(offsetctl, repo, subject):
 
 
 def test_undoing_a_replay_skips_nothing(offsetctl, repo, billing):
-    offsetctl.config["policy"] = [{"limits": {"maxSkipped": 0}}]
+    offsetctl.config["policy"] = [{"paths": ["**"], "maxSkipped": 0}]
     repo.merge(billing.reset("earliest"))
     offsetctl("reconcile")
     repo.merge(billing.reset({"before": "replay"}, "undo"))

@@ -201,7 +201,6 @@ def test_standing_rules(mq_offsetctl, repo, rocketmq):
     topic = rocketmq.topic()
     cases = {
         "initial": ([4, None, None, 4], {"initial": {"fromEnd": 1}}, [4, 9, 9, 4]),
-        "repair": ([4, 50, 4, 4], {"outOfRange": "latest"}, [4, 10, 4, 4]),
         "floor": ([1, 9, 2, 8], {"atLeast": {"fromEnd": 3}}, [7, 9, 7, 8]),
         "pin": ([1, 9, 2, 8], {"exactly": {"offset": 6}}, [6, 6, 6, 6]),
     }
@@ -218,6 +217,14 @@ def test_standing_rules(mq_offsetctl, repo, rocketmq):
     for name, (_, _, starts) in cases.items():
         assert result.state(name) == "InSync"
         assert rocketmq.consume(groups[name], topic) == topic.bodies(starts, 10), name
+
+
+def test_a_commit_past_the_end_needs_a_person(mq_offsetctl, repo, rocketmq):
+    topic = rocketmq.topic()
+    group = rocketmq.group({topic: [4, 50, 4, 4]})
+    repo.merge(consumer_group("repair", group, topics=[{"name": topic, "outOfRange": "earliest"}]))
+
+    assert mq_offsetctl("reconcile", code=1).state("repair") == "Blocked/OutOfRange"
 
 
 def test_new_reset_takes_the_flags_of_mqadmin(mq_offsetctl, repo, rocketmq):

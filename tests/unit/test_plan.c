@@ -95,6 +95,8 @@ TABLE(targets,
     {"a time past retention", RESET("to: {ago: 12h}"), {.start = 50}, "apply 90>50 80>50", "may be gone"},
     {"ago counts from first sight", RESET("to: {ago: 1h}"), {.recorded = OC_PHASE_WAITING, .age = 10 * OC_HOUR}, "apply 90>60 80>60", NULL},
     {"a compacted log", RESET("to: earliest"), {.cluster.compacted = true}, "apply 90>0 80>0", "upper bounds"},
+    {"back, from below the log", RESET("to: {offset: 88}, direction: back"), {.start = 85}, "apply 90>88 80>85", "deleted 5 records"},
+    {"a huge commit", RESET("to: {shift: 1, outOfRange: clamp}"), {.commits = {INT64_MAX, 80}}, "apply 9223372036854775807>100 80>81", NULL},
     {"clamping", RESET("to: {shift: 15, outOfRange: clamp}"), {0}, "apply 90>100 80>95", "clamped"})
 
 TABLE(refusals,
@@ -139,6 +141,8 @@ TABLE(life,
     {"a retry keeps its targets, and takes a new backup", RESET("to: {shift: -1}"), {.commits = {70, 70}, .recorded = OC_PHASE_WAITING, .retry = true}, "apply 70>40 70>40", "replays 60"},
     {"a rollback", REQUEST("back", "to: {before: r}"), {.recorded = OC_PHASE_APPLIED}, "apply 90>90 80>none | Applied 90>40 none>40", "commit is removed"},
     {"onto a recreated topic", REQUEST("back", "to: {before: r}"), {.cluster.id = "second", .recorded = OC_PHASE_APPLIED}, "Blocked/TopicRecreated | Applied 90>40 none>40", NULL},
+    {"where topics have no ids", REQUEST("back", "to: {before: r}"), {.cluster.no_topic_ids = true, .recorded = OC_PHASE_APPLIED}, "apply 90>90 80>none | Applied 90>40 none>40", "no topic ids"},
+    {"a retry keeps its direction", RESET("to: {offset: 40}, direction: back"), {.commits = {70, 30}, .recorded = OC_PHASE_WAITING, .retry = true}, "apply 70>40 30>30", "left in place"},
     {"of nothing", RESET("to: {before: q}"), {0}, "Blocked/UnknownRequest", NULL})
 
 #define ONLY(partition) "to: earliest, topics: [{name: t, partitions: [" #partition "]}]"

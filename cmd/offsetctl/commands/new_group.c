@@ -59,7 +59,7 @@ static oc_exit run(oc_cli *cli) {
 
 static const oc_flag flags[] = {
     {"initial", 0, "WHERE", "for a new partition: earliest (default), latest or none", false},
-    {"out-of-range", 0, "WHERE", "for a commit outside the log: the same", false},
+    {"out-of-range", 0, "WHERE", "for a commit that retention has passed: the same", false},
     {"enforce", 0, NULL, "correct drift, instead of only reporting it", false},
     {"cluster", 0, "NAME", "which cluster, where the config has several", false},
     OC_DRAFT_FLAGS,

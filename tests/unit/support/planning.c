@@ -45,7 +45,7 @@ static void answer_group(oc_group *group, const model_cluster *cluster) {
 }
 
 static void answer_topic(oc_topic *topic, const model_cluster *cluster) {
-    topic->id = id_of(cluster);
+    topic->id = cluster->no_topic_ids ? NULL : id_of(cluster);
     topic->compacted = cluster->compacted;
     OC_EACH (log, cluster->logs)
         if (oc_text_equal(log->topic, topic->name))

@@ -20,6 +20,7 @@ typedef struct {
     size_t members;
     bool settling;  /* The quiet period has only begun. */
     bool compacted; /* Every topic. */
+    bool no_topic_ids;
     oc_reason cluster_fault, lookup_fault;
     const char *id; /* Of the cluster and of each topic; "first" if NULL. */
 } model_cluster;

@@ -9,7 +9,7 @@
 
 /* docs/manifests.md states these. One file cannot use up what all may have. */
 enum {
-    MOST_MANIFESTS = 30000,
+    MOST_MANIFESTS = 20000,
     MOST_MIB_IN_A_FILE = 16,
     MOST_MIB = 24,
     MOST_ERRORS_IN_A_FILE = 100,

@@ -7,7 +7,7 @@
 /* docs/manifests.md states these. */
 enum {
     OC_MOST_DEPTH = 64,
-    OC_MOST_DOCUMENTS = 20000,      /* In a file. */
+    OC_MOST_DOCUMENTS = 15000,      /* In a file. */
     OC_MOST_NODES = 100000,         /* In a document, with those that its aliases stand for. */
     OC_MOST_ALIASED_NODES = 1000000 /* That the aliases of a file stand for. */
 };

@@ -73,7 +73,7 @@ static void limits_are_named(void **state) {
         {repeated("[", 100000), "64 levels of nesting"},
         {oc_format(test_arena, "[%s]", repeated("x,", 100000)), "100,000 values in a document"},
         {oc_format(test_arena, "{group: g, to: latest}\n%s", repeated("---\n", 100000)),
-         "20,000 documents"},
+         "15,000 documents"},
         {repeated("\n%TAG !a! b", 101), "100 %TAG directives"},
         {repeated(" ", OC_MOST_FILE_BYTES), "larger than the limit of 8,388,608 bytes"}};
     for (size_t i = 0; i < OC_COUNT(cases); i++)

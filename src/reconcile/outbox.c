@@ -18,6 +18,11 @@ static oc_duration owned_for(const oc_event *event, const oc_journal *journal) {
     return oc_lease_end(journal->stamps, event->id, event->owned_until) - journal->now;
 }
 
+/* Its events are for that config's receivers, which this one would take for removed. */
+static bool is_of_other_config(const oc_record *record, const oc_config *config) {
+    return record->status.file != NULL && !oc_in_scope(config->source_path, record->status.file);
+}
+
 static void send_event(oc_outbox *next, const oc_event *event) {
     oc_arena *arena = next->arena;
     OC_EACH (receiver, event->receivers) {
@@ -32,13 +37,11 @@ void oc_outbox_send(oc_outbox *outbox, const oc_journal *blank) {
     /* A run from bare flags knows no receivers, and must not take them for removed. */
     if (blank->config->receivers.len == 0 && blank->config->forge.kind == OC_FORGE_NONE)
         return;
-    /* Likewise, the records of another config have that config's receivers. */
     oc_outbox next = {.notifier = outbox->notifier, .arena = oc_arena_new()};
     OC_EACH (record, oc_ledger_current(blank->ledger)->records)
         OC_EACH (event, (*record)->outbox)
             if (is_ours(event, blank) ||
-                (owned_for(event, blank) <= 0 &&
-                 oc_in_scope(blank->config->source_path, (*record)->status.file)))
+                (owned_for(event, blank) <= 0 && !is_of_other_config(*record, blank->config)))
                 send_event(&next, event);
     OC_EACH (parcel, outbox->parcels)
         if (oc_map_get(&next.by_key, key_of(blank->arena, parcel->receiver, parcel->event)) == NULL)

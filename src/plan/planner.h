@@ -2,6 +2,7 @@
 #pragma once
 
 #include "offsetctl/plan.h"
+#include "offsetctl/topic_role.h"
 
 /* verdict.c */
 void oc_item_set(oc_plan *plan, oc_plan_item *item, oc_phase phase, oc_reason reason,
@@ -58,7 +59,6 @@ oc_scope oc_request_scope(const oc_plan *plan, const oc_plan_item *item, oc_aren
 typedef OC_VEC(oc_move *) oc_move_refs;
 oc_move_refs oc_moves_of(const oc_plan *plan, oc_moves moves, const oc_scope_topic *wanted);
 bool oc_is_streams_topic(const char *group, const char *topic);
-bool oc_is_retry_topic(const char *topic);
 /* The record that a rollback goes back to, if it has a backup. */
 const oc_record *oc_backup_of(const oc_plan *plan, const oc_target *target);
 

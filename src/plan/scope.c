@@ -1,10 +1,6 @@
 /* The topics that a request is about. */
 #include "planner.h"
 
-bool oc_is_retry_topic(const char *topic) {
-    return oc_starts_with(topic, "%RETRY%");
-}
-
 /* Streams starts these names with the application's id, which is the group's. */
 bool oc_is_streams_topic(const char *group, const char *topic) {
     if (oc_ends_with(topic, "-repartition"))
@@ -34,7 +30,8 @@ static void add_committed(oc_scope *scope, const oc_plan_item *item, const char 
     const char *previous = NULL;
     OC_EACH (commit, group->commits) {
         const char *topic = commit->partition.topic;
-        if (topic != previous && !oc_is_retry_topic(topic) && !oc_is_streams_topic(name, topic))
+        if (topic != previous && oc_role_of_topic(topic) != OC_TOPIC_RETRIES &&
+            !oc_is_streams_topic(name, topic))
             add_default(scope, topic, &item->manifest->reset.to, arena);
         previous = topic;
     }

@@ -88,12 +88,12 @@ void oc_plan_want_groups(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *a
 static void want_retry_topics(oc_texts *names, const oc_plan_item *item, uses found,
                               oc_arena *arena) {
     const char *group = item->status.group;
-    OC_PUSH(arena, *names, oc_format(arena, "%%RETRY%%%s", group));
+    OC_PUSH(arena, *names, oc_retry_topic_of(group, arena));
     OC_EACH (each, found)
-        OC_PUSH(arena, *names, oc_format(arena, "%%RETRY%%%s_%s", group, each->topic));
+        oc_add_pop_retry_topics(names, group, each->topic, arena);
     const oc_group *read = oc_snapshot_group(item->snapshot, group);
     OC_EACH (commit, read->commits)
-        if (oc_is_retry_topic(commit->partition.topic))
+        if (oc_role_of_topic(commit->partition.topic) == OC_TOPIC_RETRIES)
             OC_PUSH(arena, *names, commit->partition.topic);
 }
 

@@ -154,17 +154,9 @@ static void warn_of_streams(oc_plan *plan, oc_plan_item *item, const oc_group *g
                      oc_texts_join(plan->arena, topics, 3));
 }
 
-static bool is_retry_topic_of(const char *topic, const char *group, oc_arena *arena) {
-    const char *own = oc_format(arena, "%%RETRY%%%s", group);
-    return oc_text_equal(topic, own) || oc_starts_with(topic, oc_format(arena, "%s_", own)) ||
-           oc_starts_with(topic, oc_format(arena, "%s+", own));
-}
-
 static void warn_of_retries(oc_plan *plan, oc_plan_item *item, const oc_group *group) {
-    const char *prefix = oc_format(plan->arena, "%%RETRY%%%s", group->name);
     OC_EACH (topic, item->snapshot->topics) {
-        if (!oc_starts_with(topic->name, prefix) ||
-            !is_retry_topic_of(topic->name, group->name, plan->arena))
+        if (!oc_is_retry_topic_of(topic->name, group->name))
             continue;
         int64_t backlog = 0;
         OC_EACH (log, topic->partitions) {

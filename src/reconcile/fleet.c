@@ -2,6 +2,7 @@
 
 #include "offsetctl/clock.h"
 #include "offsetctl/system.h"
+#include "offsetctl/topic_role.h"
 
 #define FIRST_PROBE_PAUSE (OC_SECOND / 2)
 #define LONGEST_PROBE_PAUSE (10 * OC_SECOND)
@@ -132,7 +133,8 @@ static void list_names(oc_snapshot *snapshot, oc_broker *broker, oc_arena *arena
     OC_EACH (group, snapshot->groups)
         group_unknown |= group->fault.reason == OC_REASON_NONE && !group->exists;
     OC_EACH (topic, snapshot->topics)
-        topic_unknown |= topic->fault.reason == OC_REASON_UNKNOWN_TOPIC && topic->name[0] != '%';
+        topic_unknown |= topic->fault.reason == OC_REASON_UNKNOWN_TOPIC &&
+                         oc_role_of_topic(topic->name) == OC_TOPIC_ORDINARY;
     oc_error ignored;
     if (group_unknown && broker->ops->list_groups(&snapshot->all_groups, broker, arena, &ignored))
         snapshot->all_groups = (oc_texts){0};

@@ -119,7 +119,7 @@ def test_a_retry_that_the_broker_turns_away_is_not_delivered(mq_offsetctl, repo,
     result = mq_offsetctl("reconcile", "--wait", "90s", code=None)
 
     assert (result.state("again"), rocketmq.ends(letters)) == ("Failed/DeliveryFailed", [4])
-    place = re.search(r'partition: "(.+)", offset: (\d+)', result["again"]["message"])
+    place = re.search(r'partition: "([^"]+)", offset: (\d+)', result["again"]["message"])
     skip = [{"partition": place[1], "offset": int(place[2])}]
 
     rocketmq.call("lock", "broker-a", held=False, **lock)

@@ -1,4 +1,5 @@
-/* The one place that moves a group's offsets: check again, write once, read back, put back. */
+/* The one place that moves consumers' offsets: check again, write once, read back, put back. The
+ * only other writer is a recovery, which commits its progress in recover/catch_up.c. */
 #pragma once
 
 #include "fleet.h"

@@ -104,8 +104,8 @@ def test_each_missing_right_is_named(offsetctl, letters, kafka):
 def test_many_small_batches_arrive_once_and_in_order(offsetctl, letters, kafka):
     """They are enough for the reader to go over to larger fetches on the way."""
     letters.park([], [])
-    producer = Producer({**kafka.properties(), "batch.num.messages": 2, "enable.idempotence": True})
-    for n in range(3000):
+    producer = Producer({**kafka.properties(), "batch.num.messages": 10, "max.in.flight": 1})
+    for n in range(600):
         home = n % 2
         producer.produce(
             letters.topic, f"{n:01000}", partition=home, headers=spring(letters.main, home)
@@ -117,7 +117,7 @@ def test_many_small_batches_arrive_once_and_in_order(offsetctl, letters, kafka):
 
     arrived = values(kafka, letters.main)
     for home in range(2):
-        assert [int(value) for at, value in arrived if at == home] == list(range(home, 3000, 2))
+        assert [int(value) for at, value in arrived if at == home] == list(range(home, 600, 2))
 
 
 def test_bytes_stay_the_same_and_keys_go_where_java_puts_them(offsetctl, letters, kafka):

@@ -341,7 +341,8 @@ def test_a_failed_start_is_reported_and_retried(
     assert "503" in first.wait_for("replay", "Applied/RestartFailed")["message"]
     first.until(lambda: any("RestartFailed" in each for each in slack.messages))
     first.until(lambda: switch.calls.count("start") >= 2)
-    assert first.metric("offsetctl_resource_status", name="replay", reason="RestartFailed") == 1
+    labels = {"name": "replay", "reason": "RestartFailed"}
+    first.until(lambda: first.metric("offsetctl_resource_status", **labels) == 1)
     assert "still stopped" in first.stop(code=1).stderr
     assert offsetctl("status", code=1).state("replay") == "Applied/RestartFailed"
 

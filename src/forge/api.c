@@ -7,10 +7,6 @@
 
 enum { LONGEST_ANSWER = 32 * 1024 * 1024, NAP = 50 };
 
-const char *oc_forge_name(oc_forge_kind kind) {
-    return kind == OC_FORGE_GITHUB ? "GitHub" : kind == OC_FORGE_GITLAB ? "GitLab" : "Gitea";
-}
-
 oc_setback oc_setback_of(int status, bool worth_retrying) {
     if (worth_retrying || status == 0) /* A bad certificate is not the receiver's word. */
         return OC_SETBACK_PASSING;
@@ -36,14 +32,13 @@ static const char *repository_url(const oc_forge *forge, const char *name) {
 
 static void add_headers(oc_forge *forge, const char *token) {
     oc_arena *arena = forge->arena;
+    const oc_forge_service *service = forge->service;
     OC_PUSH(arena, forge->headers, (oc_property){"Content-Type", "application/json"});
-    if (forge->kind == OC_FORGE_GITLAB)
-        OC_PUSH(arena, forge->headers, (oc_property){"PRIVATE-TOKEN", token});
-    else
-        OC_PUSH(arena, forge->headers,
-                (oc_property){"Authorization", oc_format(arena, "Bearer %s", token)});
-    if (forge->kind == OC_FORGE_GITHUB)
-        OC_PUSH(arena, forge->headers, (oc_property){"X-GitHub-Api-Version", "2022-11-28"});
+    OC_PUSH(arena, forge->headers,
+            (oc_property){service->token_header,
+                          oc_format(arena, "%s%s", service->token_prefix, token)});
+    if (service->version_header.key != NULL)
+        OC_PUSH(arena, forge->headers, service->version_header);
 }
 
 static int set_up(oc_forge *forge, const oc_forge_config *config, oc_error *err) {
@@ -62,8 +57,11 @@ static int set_up(oc_forge *forge, const oc_forge_config *config, oc_error *err)
 int oc_forge_new(oc_forge **out, const oc_forge_config *config, oc_watcher watcher, oc_error *err) {
     oc_arena *arena = oc_arena_new();
     *out = OC_NEW(arena, oc_forge);
-    **out = (oc_forge){
-        .arena = arena, .kind = config->kind, .ca_file = config->ca_file, .watcher = watcher};
+    **out = (oc_forge){.arena = arena,
+                       .kind = config->kind,
+                       .service = oc_forge_service_of(config->kind),
+                       .ca_file = config->ca_file,
+                       .watcher = watcher};
     if (set_up(*out, config, err) == 0)
         return 0;
     oc_forge_free(*out);
@@ -82,12 +80,10 @@ static bool is_cancelled(const oc_forge *forge) {
     return forge->watcher.cancelled != NULL && forge->watcher.cancelled(forge->watcher.context);
 }
 
-/* GitHub asks for a second between writes. */
 static void await_turn_to_write(oc_forge *forge) {
     while (oc_clock_uptime() < forge->next_write && !is_cancelled(forge))
         oc_clock_sleep(NAP);
-    if (forge->kind == OC_FORGE_GITHUB)
-        forge->next_write = oc_clock_uptime() + OC_SECOND;
+    forge->next_write = oc_clock_uptime() + forge->service->between_writes;
 }
 
 /* How long the forge wants to be left alone; GitHub has three ways to say it, even with a 403. */
@@ -104,7 +100,7 @@ static oc_duration demanded_pause(const oc_http_response *response) {
     return strstr(response->body.data, "secondary rate limit") != NULL ? OC_MINUTE : 0;
 }
 
-static const char *advice(const oc_forge *forge) {
+static const char *advice(const oc_forge *forge, oc_arena *arena) {
     int status = forge->setback.status;
     if (forge->setback.worth_retrying)
         return "";
@@ -114,13 +110,7 @@ static const char *advice(const oc_forge *forge) {
         return "; the token is wrong or has expired";
     if (status == 404)
         return "; it does not exist, or the token cannot see the repository";
-    if (status != 403)
-        return "";
-    if (forge->kind == OC_FORGE_GITHUB)
-        return "; the token needs pull-requests: write and statuses: write";
-    return forge->kind == OC_FORGE_GITLAB
-               ? "; the token needs the scope api and the role Developer"
-               : "; the token needs write:issue, write:repository and read:user";
+    return status == 403 ? oc_format(arena, "; the token needs %s", forge->service->rights) : "";
 }
 
 int oc_forge_call(oc_http_response *out, oc_forge *forge, const char *method, const char *url,
@@ -147,8 +137,8 @@ int oc_forge_call(oc_http_response *out, oc_forge *forge, const char *method, co
     if (rc < 0)
         return oc_fail(err, OC_REASON_FORGE_FAILED, "%s", cause.message);
     if (out->status / 100 != 2)
-        return oc_fail(err, OC_REASON_FORGE_FAILED, "%s answered %s%s", oc_forge_name(forge->kind),
-                       oc_http_describe(arena, out), advice(forge));
+        return oc_fail(err, OC_REASON_FORGE_FAILED, "%s answered %s%s", forge->service->name,
+                       oc_http_describe(arena, out), advice(forge, arena));
     if (forge->watcher.progressed != NULL)
         forge->watcher.progressed(forge->watcher.context);
     return 0;
@@ -179,7 +169,7 @@ int oc_forge_get(oc_json **out, const char **next, oc_forge *forge, const char *
     if (oc_json_parse(out, response.body, err) < 0)
         return oc_fail(err, OC_REASON_FORGE_FAILED,
                        "%s did not answer with JSON; is forge.api the URL of %s's API?",
-                       oc_url_origin(arena, url), oc_forge_name(forge->kind));
+                       oc_url_origin(arena, url), forge->service->name);
     if (next != NULL)
         *next = next_page(&response, url, arena);
     return 0;

@@ -5,6 +5,7 @@
 #include "offsetctl/forge.h"
 #include "offsetctl/http.h"
 #include "offsetctl/json.h"
+#include "service.h"
 
 /* Under GitHub's limit, which is the lowest. */
 enum { OC_LONGEST_COMMENT = 60000 };
@@ -12,6 +13,7 @@ enum { OC_LONGEST_COMMENT = 60000 };
 struct oc_forge {
     oc_arena *arena;
     oc_forge_kind kind;
+    const oc_forge_service *service;
     const char *api, *repository; /* URLs. */
     const char *ca_file;
     oc_properties headers;
@@ -27,8 +29,6 @@ struct oc_forge {
         oc_duration retry_after;
     } setback;
 };
-
-const char *oc_forge_name(oc_forge_kind kind); /* "GitHub" */
 
 /* The URL of the API, with no slash at its end. */
 int oc_forge_api_url(const char **out, const oc_forge_config *config, oc_arena *arena,
@@ -55,8 +55,6 @@ int oc_forge_add_comment(oc_forge *forge, int64_t pull_request, const char *body
 /* Edits our comment that starts with `marker`, as `body` does, or else adds one. */
 int oc_forge_keep_comment(oc_forge *forge, int64_t pull_request, const char *marker,
                           const char *body, oc_arena *arena, oc_error *err);
-
-typedef enum { OC_CHECK_PENDING, OC_CHECK_SUCCESS, OC_CHECK_FAILURE } oc_check_state;
 
 typedef struct {
     const char *commit, *context;

@@ -94,9 +94,7 @@ static int settle_pull_request(oc_ci_job *job, oc_arena *arena, oc_error *err) {
 }
 
 static int settle_token(oc_forge_config *forge, oc_error *err) {
-    const char *name = forge->kind == OC_FORGE_GITHUB   ? "GITHUB_TOKEN"
-                       : forge->kind == OC_FORGE_GITLAB ? "GITLAB_TOKEN"
-                                                        : "GITEA_TOKEN";
+    const char *name = oc_forge_service_of(forge->kind)->token_variable;
     forge->token = either(forge->token, variable(name));
     oc_secret_declare(forge->token);
     if (forge->token == NULL)

@@ -7,10 +7,8 @@
 enum { MOST_PAGES = 100 };
 
 static const char *comments_url(const oc_forge *forge, int64_t pull_request, oc_arena *arena) {
-    if (forge->kind == OC_FORGE_GITLAB)
-        return oc_format(arena, "%s/merge_requests/%" PRId64 "/notes", forge->repository,
-                         pull_request);
-    return oc_format(arena, "%s/issues/%" PRId64 "/comments", forge->repository, pull_request);
+    return oc_format(arena, "%s/%s/%" PRId64 "/%s", forge->repository,
+                     forge->service->pull_requests, pull_request, forge->service->comments);
 }
 
 /* GitHub refuses the question to an app, and so to a workflow's own token. */
@@ -28,8 +26,7 @@ static int identify(oc_forge *forge, oc_arena *arena, oc_error *err) {
 }
 
 static bool is_ours(const oc_forge *forge, const oc_json *comment) {
-    const oc_json *author =
-        oc_json_get(comment, forge->kind == OC_FORGE_GITLAB ? "author" : "user");
+    const oc_json *author = oc_json_get(comment, forge->service->author_key);
     if (forge->user == 0)
         return oc_text_equal(oc_json_text(oc_json_get(author, "type")), "Bot");
     return oc_json_int(oc_json_get(author, "id"), 0) == forge->user;
@@ -54,7 +51,7 @@ int oc_forge_own_comments(oc_comments *out, oc_forge *forge, int64_t pull_reques
         return -1;
     const char *url =
         oc_format(arena, "%s?per_page=100%s", comments_url(forge, pull_request, arena),
-                  forge->kind == OC_FORGE_GITLAB ? "&sort=asc" : "");
+                  forge->service->oldest_first);
     for (int pages = 0; url != NULL; pages++) {
         if (pages == MOST_PAGES)
             return oc_fail(err, OC_REASON_FORGE_FAILED, "it has more than %d pages of comments",

@@ -5,19 +5,11 @@
 
 enum { LONGEST_DESCRIPTION = 140, LONGEST_CONTEXT = 255, LONGEST_LINK = 255 };
 
-static const char *state_name(oc_forge_kind kind, oc_check_state state) {
-    if (state == OC_CHECK_SUCCESS)
-        return "success";
-    if (kind == OC_FORGE_GITLAB)
-        return state == OC_CHECK_PENDING ? "running" : "failed";
-    return state == OC_CHECK_PENDING ? "pending" : "failure";
-}
-
-static const char *check_body(oc_forge_kind kind, const oc_check *check, oc_arena *arena) {
+static const char *check_body(const oc_forge *forge, const oc_check *check, oc_arena *arena) {
     oc_capture capture;
     oc_json_writer json = {.out = oc_capture_begin(&capture)};
     oc_json_open_object(&json, NULL);
-    oc_json_put_text(&json, "state", state_name(kind, check->state));
+    oc_json_put_text(&json, "state", forge->service->states[check->state]);
     oc_json_put_text(&json, "context", oc_text_clean(arena, check->context, LONGEST_CONTEXT));
     oc_json_put_text(&json, "description",
                      oc_text_clean(arena, check->description, LONGEST_DESCRIPTION));
@@ -47,8 +39,8 @@ int oc_forge_set_check(oc_forge *forge, const oc_check *check, oc_arena *arena, 
     const char *commit = oc_url_escape(arena, oc_bytes_of(check->commit));
     const char *url = oc_format(arena, "%s/statuses/%s", forge->repository, commit);
     oc_http_response response;
-    if (oc_forge_call(&response, forge, "POST", url, check_body(forge->kind, check, arena), arena,
-                      err) == 0)
+    if (oc_forge_call(&response, forge, "POST", url, check_body(forge, check, arena), arena, err) ==
+        0)
         return 0;
     /* GitLab's way to say that it is running already. */
     if (response.status == 400 && strstr(response.body.data, "Cannot transition status") != NULL)
@@ -70,11 +62,8 @@ static int64_t merged_number(const oc_json *pull_request) {
 int oc_forge_merged_by(int64_t *out, oc_forge *forge, const char *commit, oc_arena *arena,
                        oc_error *err) {
     commit = oc_url_escape(arena, oc_bytes_of(commit));
-    const char *url =
-        forge->kind == OC_FORGE_GITLAB
-            ? oc_format(arena, "%s/repository/commits/%s/merge_requests", forge->repository, commit)
-            : oc_format(arena, "%s/commits/%s/%s", forge->repository, commit,
-                        forge->kind == OC_FORGE_GITEA ? "pull" : "pulls");
+    const char *url = oc_format(arena, "%s/%s/%s/%s", forge->repository, forge->service->commits,
+                                commit, forge->service->merged_by);
     oc_json *answer;
     *out = 0;
     if (oc_forge_get(&answer, NULL, forge, url, arena, err) < 0)

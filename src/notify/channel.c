@@ -12,15 +12,27 @@ enum {
     FORGE_APPETITE = 10000
 };
 
-static const oc_chat_service *chat_service(const oc_channel *channel) {
-    if (channel->receiver == NULL || channel->receiver->kind == OC_RECEIVER_WEBHOOK)
-        return NULL;
-    return channel->receiver->kind == OC_RECEIVER_SLACK ? &oc_slack : &oc_teams;
-}
+typedef int sender(oc_attempt *out, oc_channel *channel, oc_events events, oc_arena *arena,
+                   oc_error *err);
+static sender send_webhook, send_chat, send_to_forge;
+
+typedef struct oc_channel_type {
+    sender *send;
+    size_t appetite;
+    const oc_chat_service *chat; /* Or NULL. */
+} channel_type;
+
+static const channel_type forge_type = {send_to_forge, FORGE_APPETITE};
+static const channel_type receiver_types[] = {
+    [OC_RECEIVER_WEBHOOK] = {send_webhook, 1},
+    [OC_RECEIVER_SLACK] = {send_chat, CHAT_APPETITE, &oc_slack},
+    [OC_RECEIVER_TEAMS] = {send_chat, CHAT_APPETITE, &oc_teams}};
 
 int oc_channel_open(oc_channel *out, const oc_config *config, const oc_receiver_config *receiver,
                     oc_watcher watcher, oc_arena *arena, oc_error *err) {
-    *out = (oc_channel){.receiver = receiver, .watcher = watcher};
+    *out = (oc_channel){.type = receiver != NULL ? &receiver_types[receiver->kind] : &forge_type,
+                        .receiver = receiver,
+                        .watcher = watcher};
     if (receiver == NULL)
         return oc_forge_new(&out->forge, &config->forge, watcher, err);
     if (oc_config_require(receiver->unresolved, err) < 0)
@@ -42,9 +54,7 @@ void oc_channel_close(oc_channel *channel) {
 }
 
 size_t oc_channel_appetite(const oc_channel *channel) {
-    return channel->forge != NULL          ? FORGE_APPETITE
-           : chat_service(channel) != NULL ? CHAT_APPETITE
-                                           : 1;
+    return channel->type->appetite;
 }
 
 /* When `messages` may be sent one straight after the other. */
@@ -54,7 +64,7 @@ static oc_duration ready_for(const oc_channel *channel, const oc_chat_service *s
 }
 
 oc_duration oc_channel_ready_at(const oc_channel *channel) {
-    const oc_chat_service *service = chat_service(channel);
+    const oc_chat_service *service = channel->type->chat;
     return service != NULL ? ready_for(channel, service, 1) : 0;
 }
 
@@ -87,8 +97,9 @@ static int post_signed(oc_attempt *out, oc_channel *channel, const oc_event *eve
 }
 
 /* A large event that is refused goes again without its partitions. */
-static int send_webhook(oc_attempt *out, oc_channel *channel, const oc_event *event,
-                        oc_arena *arena, oc_error *err) {
+static int send_webhook(oc_attempt *out, oc_channel *channel, oc_events events, oc_arena *arena,
+                        oc_error *err) {
+    const oc_event *event = events.items;
     oc_bytes whole = oc_webhook_body(arena, event, false);
     if (whole.len <= LONGEST_WEBHOOK) {
         int rc = post_signed(out, channel, event, whole, arena, err);
@@ -101,7 +112,7 @@ static int send_webhook(oc_attempt *out, oc_channel *channel, const oc_event *ev
 /* Events share a message only when the service would not take one for each. */
 static int send_chat(oc_attempt *out, oc_channel *channel, oc_events events, oc_arena *arena,
                      oc_error *err) {
-    const oc_chat_service *service = chat_service(channel);
+    const oc_chat_service *service = channel->type->chat;
     oc_duration now = oc_clock_uptime();
     channel->rested_at = OC_MAX(channel->rested_at, now);
     if (ready_for(channel, service, events.len) <= now)
@@ -116,12 +127,13 @@ static int send_chat(oc_attempt *out, oc_channel *channel, oc_events events, oc_
     return 0;
 }
 
+static int send_to_forge(oc_attempt *out, oc_channel *channel, oc_events events, oc_arena *arena,
+                         oc_error *err) {
+    return oc_forge_report_outcome(out, channel->forge, events, arena, err);
+}
+
 int oc_channel_send(oc_attempt *out, oc_channel *channel, oc_events events, oc_arena *arena,
                     oc_error *err) {
     *out = (oc_attempt){.events = 1};
-    if (channel->forge != NULL)
-        return oc_forge_report_outcome(out, channel->forge, events, arena, err);
-    if (chat_service(channel) != NULL)
-        return send_chat(out, channel, events, arena, err);
-    return send_webhook(out, channel, events.items, arena, err);
+    return channel->type->send(out, channel, events, arena, err);
 }

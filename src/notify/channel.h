@@ -5,6 +5,7 @@
 #include "offsetctl/http.h"
 
 typedef struct {
+    const struct oc_channel_type *type;
     const oc_receiver_config *receiver; /* NULL for the forge. */
     oc_bytes key;                       /* Signs a webhook. */
     oc_forge *forge;

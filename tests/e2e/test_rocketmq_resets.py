@@ -5,7 +5,7 @@ import time
 import pytest
 import yaml
 
-from harness import unique
+from harness import eventually, unique
 from harness.manifests import consumer_group, reset
 
 QUEUES = ["broker-a:0", "broker-a:1", "broker-b:0", "broker-b:1"]

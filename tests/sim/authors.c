@@ -1,4 +1,5 @@
 /* Those who add, edit, move, break, delete and revert manifests. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "world.h"
@@ -15,6 +16,7 @@ typedef struct {
 } work_tree;
 
 static work_tree tree, earlier;
+static OC_VEC(sim_wish) wishes; /* The `reason` of a reset is its place in here. */
 
 sim_name sim_name_of(const char *name) {
     sim_name found = 0;
@@ -29,12 +31,44 @@ static const char *maybe_drain(const sim_group *group) {
     return oc_format(history.arena, ", drain: {hook: %s, timeout: 10s}", group->app->hook);
 }
 
-static const char *reset_target(sim_name name) {
-    if (name != SIM_RESET_A && sim_one_in(6))
-        return "{before: reset-a}";
+const sim_wish *sim_wish_of(const oc_status *status) {
+    int64_t place;
+    return status->why != NULL && oc_parse_int(&place, status->why) ? &wishes.items[place] : NULL;
+}
+
+static sim_wish draw_wish(sim_name name) {
+    if (name != SIM_RESET_A && sim_one_in(5))
+        return (sim_wish){.kind = SIM_TO_BACKUP};
+    if (sim_one_in(3))
+        return (sim_wish){.kind = SIM_TO_SHIFT, .value = sim_between(-9999, -1)};
     if (sim_one_in(4))
-        return oc_format(history.arena, "{offset: %d}", (int)sim_between(0, 1000000));
-    return oc_format(history.arena, "{shift: %d}", (int)sim_between(-9999, -1));
+        return (sim_wish){.kind = SIM_TO_OFFSET, .value = sim_between(0, SIM_LOG_END)};
+    if (sim_one_in(4))
+        return (sim_wish){.kind = SIM_TO_LATEST};
+    oc_time time = sim_stamp_of(sim_between(0, SIM_LOG_END * 4 / 3)) - sim_between(0, 1);
+    int direction = (int)sim_between(-1, 1);
+    return sim_one_in(2) ? (sim_wish){SIM_TO_TIME, time, direction}
+                         : (sim_wish){SIM_TO_AGO, SIM_EPOCH - time, direction};
+}
+
+static const char *target_text(sim_wish wish) {
+    static const char *const directions[] = {", direction: back", "", ", direction: forward"};
+    const char *direction = directions[wish.direction + 1];
+    switch (wish.kind) {
+    case SIM_TO_OFFSET:
+        return oc_format(history.arena, "{offset: %" PRId64 "}", wish.value);
+    case SIM_TO_SHIFT:
+        return oc_format(history.arena, "{shift: %" PRId64 "}", wish.value);
+    case SIM_TO_TIME:
+        return oc_format(history.arena, "{time: %" PRId64 "%s}", wish.value, direction);
+    case SIM_TO_AGO:
+        return oc_format(history.arena, "{ago: %" PRId64 "ms%s}", wish.value, direction);
+    case SIM_TO_LATEST:
+        return "latest";
+    case SIM_TO_BACKUP:
+        break;
+    }
+    return "{before: reset-a}";
 }
 
 static const char *reset_spec(sim_name name) {
@@ -42,12 +76,17 @@ static const char *reset_spec(sim_name name) {
                                          "{name: " SIM_TOPIC ", partitions: [0]}",
                                          "{name: " SIM_TOPIC ", partitions: [1]}"};
     const char *scope = SIM_PICK(scopes);
-    return oc_format(history.arena, "topics: [%s], to: %s", scope, reset_target(name));
+    sim_wish wish = draw_wish(name);
+    OC_PUSH(history.arena, wishes, wish);
+    world.directed[name] |= wish.direction != 0;
+    return oc_format(history.arena, "reason: \"%zu\", topics: [%s], to: %s", wishes.len - 1, scope,
+                     target_text(wish));
 }
 
 static const char *rule_spec(void) {
     static const char *const rules[] = {"initial: earliest", "exactly: {offset: 500000}",
-                                        "atLeast: {fromEnd: 1000000}"};
+                                        "atLeast: {fromEnd: 500000}",
+                                        "atLeast: {time: 2027-01-15T04:25:00Z}"};
     return oc_format(history.arena, "cooldown: 2s, topics: [{name: " SIM_TOPIC ", %s}]",
                      SIM_PICK(rules));
 }
@@ -145,6 +184,8 @@ void sim_authors_mend(void) {
 
 void sim_authors_begin(void) {
     tree = earlier = (work_tree){0};
+    wishes.items = NULL;
+    wishes.len = wishes.cap = 0;
     sim_name lead = world.recovers ? SIM_RECOVERY : SIM_RESET_A;
     for (sim_name name = 0; name < SIM_NAMES; name++)
         if (name == lead || (name != SIM_RECOVERY && sim_one_in(5)))

@@ -18,6 +18,24 @@ sim_group *sim_group_named(const char *name) {
     return group;
 }
 
+sim_commit sim_commit_from(int64_t offset, const oc_commit_data *data) {
+    if (data == NULL || offset == OC_NO_OFFSET)
+        return sim_bare_commit(offset);
+    oc_bytes bytes = data->metadata;
+    const char *text =
+        bytes.len > 0 ? oc_format(history.arena, "%.*s", (int)bytes.len, bytes.data) : NULL;
+    return (sim_commit){offset, text, (int32_t)data->leader_epoch};
+}
+
+/* The metadata is a copy, so that the sanitizers see a caller that keeps it for too long. */
+static const oc_commit_data *data_of(sim_commit commit, oc_arena *arena) {
+    if (commit.metadata == NULL && commit.epoch < 0)
+        return NULL;
+    const char *text = oc_text_copy(arena, commit.metadata != NULL ? commit.metadata : "");
+    return oc_copy(arena, &(oc_commit_data){oc_bytes_of(text), commit.epoch}, 1,
+                   sizeof(oc_commit_data));
+}
+
 static int answer(sim_fate fate, oc_error *err) {
     return sim_reply(fate, OC_REASON_CLUSTER_UNREACHABLE, err);
 }
@@ -30,12 +48,17 @@ static int identify(oc_cluster_info *out, oc_broker *broker, oc_arena *arena, oc
     return answer(sim_ask(SIM_BROKER, "identify"), err);
 }
 
-static void describe_group(oc_group *out, oc_arena *arena) {
+static void describe_group(oc_group *out, unsigned flags, oc_arena *arena) {
     const sim_group *group = sim_group_named(out->name);
     *out = (oc_group){.name = out->name, .topics = out->topics, .exists = true};
     if (sim_refuses() && sim_one_in(4)) {
         SIM_TRACE("broker: %s cannot be read just now", group->name);
         out->fault = (oc_fault){OC_REASON_PARTITION_UNAVAILABLE, "its coordinator is away"};
+        return;
+    }
+    sim_check_look(group);
+    if ((flags & OC_READ_STABLE) != 0 && sim_has_pending(group)) {
+        out->fault = (oc_fault){OC_REASON_COMMITS_MOVING, "a transaction holds commits"};
         return;
     }
     if (sim_now() < world.blind_until)
@@ -44,21 +67,22 @@ static void describe_group(oc_group *out, oc_arena *arena) {
         out->active = sim_has_members(group);
     OC_RESERVE(arena, out->commits, SIM_PARTITIONS);
     for (int id = 0; id < SIM_PARTITIONS; id++)
-        if (group->commits[id] != OC_NO_OFFSET)
+        if (group->commits[id].offset != OC_NO_OFFSET)
             OC_PUSH(arena, out->commits,
-                    (oc_offset){sim_partition(group->topic, id), group->commits[id]});
+                    (oc_offset){sim_partition(group->topic, id), group->commits[id].offset,
+                                data_of(group->commits[id], arena)});
 }
 
 static int read_groups(oc_broker *broker, oc_groups groups, unsigned flags, oc_arena *arena,
                        oc_error *err) {
-    (void)broker, (void)flags;
+    (void)broker;
     sim_fate fate = sim_ask(SIM_BROKER, "read groups");
     OC_EACH (group, groups)
-        describe_group(group, arena);
+        describe_group(group, flags, arena);
     return answer(fate, err);
 }
 
-static void describe_topic(oc_topic *out, oc_arena *arena) {
+static void describe_topic(oc_topic *out, unsigned flags, oc_arena *arena) {
     bool dead = strcmp(out->name, SIM_DEAD_LETTERS) == 0;
     *out = (oc_topic){.name = out->name, .id = world.rocketmq ? NULL : "id"};
     if (!dead && strcmp(out->name, SIM_TOPIC) != 0) {
@@ -67,19 +91,33 @@ static void describe_topic(oc_topic *out, oc_arena *arena) {
     }
     OC_RESERVE(arena, out->partitions, SIM_PARTITIONS);
     for (int id = 0; id < SIM_PARTITIONS; id++) {
-        int64_t end = dead ? world.dead[id].end : SIM_LOG_END;
-        OC_PUSH(arena, out->partitions,
-                (oc_log_range){sim_partition(dead ? SIM_DEAD_LETTERS : SIM_TOPIC, id),
-                               .latest = end, .high_watermark = end});
+        const sim_log *log = &world.logs[id];
+        oc_log_range range = {sim_partition(dead ? SIM_DEAD_LETTERS : SIM_TOPIC, id),
+                              .earliest = dead ? 0 : log->start,
+                              .latest = dead ? world.dead[id].end : sim_stable_end(log)};
+        range.high_watermark =
+            !dead && (flags & OC_READ_HIGH_WATERMARK) != 0 ? log->end : range.latest;
+        OC_PUSH(arena, out->partitions, range);
     }
 }
 
 static int read_topics(oc_broker *broker, oc_topics topics, unsigned flags, oc_arena *arena,
                        oc_error *err) {
-    (void)broker, (void)flags;
+    (void)broker;
     sim_fate fate = sim_ask(SIM_BROKER, "read topics");
     OC_EACH (topic, topics)
-        describe_topic(topic, arena);
+        describe_topic(topic, flags, arena);
+    return answer(fate, err);
+}
+
+static int find_times(oc_broker *broker, oc_time_lookups lookups, oc_arena *arena, oc_error *err) {
+    (void)broker, (void)arena;
+    sim_fate fate = sim_ask(SIM_BROKER, "find times");
+    OC_EACH (lookup, lookups) {
+        lookup->fault = (oc_fault){0};
+        lookup->offset = sim_first_since(&world.logs[lookup->partition.id], lookup->time);
+        lookup->record_time = lookup->offset != OC_NO_OFFSET ? sim_stamp_of(lookup->offset) : 0;
+    }
     return answer(fate, err);
 }
 
@@ -96,10 +134,12 @@ static bool land(const sim_write *write) {
     for (int id = 0; id < SIM_PARTITIONS; id++) {
         if (!write->has[id])
             continue;
-        SIM_TRACE("broker: %s/%d goes from %d to %d", group->name, id, (int)group->commits[id],
-                  (int)write->offsets[id]);
-        group->stale |= group->online && group->positions[id] != write->offsets[id];
-        group->commits[id] = write->offsets[id];
+        sim_commit commit = write->commits[id];
+        SIM_TRACE("broker: %s/%d goes from %d to %d", group->name, id,
+                  (int)group->commits[id].offset, (int)commit.offset);
+        group->stale |= group->online && group->positions[id] != commit.offset;
+        /* Of a pending commit and a later one, Kafka keeps the later. */
+        group->commits[id] = group->pending[id] = commit;
     }
     sim_check_group(group);
     sim_provoke(group, 100);
@@ -119,6 +159,10 @@ static void conclude(oc_write *write, oc_write_outcome outcome, oc_reason reason
 
 /* The broker may turn down one partition, which can be all that there is. */
 static void arrive(oc_write *write, sim_write *sent) {
+    if (world.lasting == SIM_RIGHT_MISSING) {
+        conclude(write, OC_WRITE_REFUSED, OC_REASON_NOT_AUTHORIZED);
+        return;
+    }
     conclude(write, OC_WRITE_ACCEPTED, OC_REASON_NONE);
     if (sim_refuses()) {
         int32_t id = write->offsets.items[sim_random() % write->offsets.len].partition.id;
@@ -135,7 +179,7 @@ static void write_group(oc_write *write) {
     sim_write sent = {.group = sim_group_named(write->group)};
     OC_EACH (offset, write->offsets) {
         sent.has[offset->partition.id] = true;
-        sent.offsets[offset->partition.id] = offset->offset;
+        sent.commits[offset->partition.id] = sim_commit_from(offset->offset, offset->data);
     }
     SIM_TRACE("sends a write for %s", write->group);
     if (sent.group == &world.groups[SIM_PROGRESS_GROUP])
@@ -143,10 +187,11 @@ static void write_group(oc_write *write) {
     else
         sim_check_send(&sent);
     sim_provoke(sent.group, 10);
+    sim_wake_stray(sent.group, SIM_WAKES_AT_WRITE);
     sim_fate fate = sim_send(SIM_BROKER, "write");
     if (sim_arrives(fate))
         arrive(write, &sent);
-    else if (fate == SIM_DELAYED)
+    else if (fate == SIM_DELAYED && world.lasting != SIM_RIGHT_MISSING)
         sim_spawn(land_late, oc_copy(history.arena, &sent, 1, sizeof sent), NULL);
     if (fate != SIM_ANSWERED)
         conclude(write, fate == SIM_DROPPED && sim_one_in(2) ? OC_WRITE_NOT_SENT : OC_WRITE_UNKNOWN,
@@ -173,6 +218,7 @@ int oc_broker_open(oc_broker **out, const oc_cluster_config *config, oc_duration
     static const oc_broker_ops ops = {.identify = identify,
                                       .read_groups = read_groups,
                                       .read_topics = read_topics,
+                                      .find_times = find_times,
                                       .write_offsets = write_offsets};
     static oc_broker broker = {&ops, &sim_record_ops};
     *out = &broker;

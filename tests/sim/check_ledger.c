@@ -27,6 +27,10 @@ static void check_phase(const oc_record *was, const oc_record *is) {
     sim_name name = sim_name_of(status->name);
     if (was->status.phase == status->phase)
         return;
+    world.activity.setbacks +=
+        was->status.phase == OC_PHASE_APPLYING &&
+        (status->phase == OC_PHASE_WAITING || status->phase == OC_PHASE_DRIFTED ||
+         status->phase == OC_PHASE_BLOCKED);
     SIM_REQUIRE(!oc_phase_is_over(was->status.phase) || status->kind == OC_KIND_GROUP,
                 "twice: %s was over, and is now %s", status->name, oc_phase_name(status->phase));
     SIM_REQUIRE(status->phase != OC_PHASE_CANCELLED || world.deleted[name],
@@ -38,6 +42,8 @@ void sim_check_record(const oc_record *was, const oc_record *is, sim_process *au
         check_phase(was, is);
         check_outbox(was, is);
     }
+    OC_EACH (event, is->outbox)
+        world.activity.notifications += was == NULL || !has_event(was, event->id);
     if (sim_is_ruling(was, is))
         SIM_COUNT(SIM_RULINGS);
     if (is->status.kind == OC_KIND_RECOVERY)
@@ -48,8 +54,10 @@ void sim_check_record(const oc_record *was, const oc_record *is, sim_process *au
 
 static bool is_at_rest(const oc_record *record) {
     const oc_status *status = &record->status;
-    return status->phase != OC_PHASE_WAITING && status->phase != OC_PHASE_APPLYING &&
-           record->outbox.len == 0;
+    bool lacks_right = status->kind == OC_KIND_RESET && status->phase == OC_PHASE_BLOCKED &&
+                       status->reason == OC_REASON_NOT_AUTHORIZED; /* It has that right by now. */
+    return !lacks_right && status->phase != OC_PHASE_WAITING &&
+           status->phase != OC_PHASE_APPLYING && record->outbox.len == 0;
 }
 
 const char *sim_unrest(void) {

@@ -21,7 +21,7 @@ static void check_turn(const char *what) {
     SIM_REQUIRE(record != NULL && record->status.phase == OC_PHASE_APPLYING &&
                     lessee == sim_own_process(),
                 "lease: %s without the lease", what);
-    SIM_REQUIRE(!sim_has_members(group) || !was_in_sight(group->online_since),
+    SIM_REQUIRE(!was_in_sight(sim_members_since(group)),
                 "live: %s while the main group has members", what);
 }
 
@@ -55,9 +55,26 @@ static bool has_letter_since(int key, oc_duration since) {
     return false;
 }
 
+/* Only a stranger's commits have metadata. The rest is the recovery's own progress. */
+static void check_progress_backup(const sim_write *write, int id) {
+    sim_commit held = write->group->commits[id];
+    if (held.metadata == NULL || !was_in_sight(write->group->committed_at))
+        return;
+    const oc_record *record = oc_view_record(world.ledger, OC_KIND_RECOVERY, "recovery");
+    bool backed_up = false;
+    OC_EACH (kept, record->recovered.backup)
+        backed_up |= kept->partition.id == id &&
+                     sim_same_commit(sim_commit_from(kept->offset, kept->data), held);
+    SIM_REQUIRE(backed_up, "backup: the recovery overwrites a commit that is not in the ledger");
+    SIM_COUNT(SIM_STRANGERS);
+}
+
 void sim_check_progress(const sim_write *write) {
     for (int id = 0; id < SIM_PARTITIONS; id++)
-        for (int64_t offset = 0; write->has[id] && offset < write->offsets[id]; offset++)
+        if (write->has[id])
+            check_progress_backup(write, id);
+    for (int id = 0; id < SIM_PARTITIONS; id++)
+        for (int64_t offset = 0; write->has[id] && offset < write->commits[id].offset; offset++)
             SIM_REQUIRE(is_settled(&world.dead[id].letters[offset]),
                         "progress: it passes dead letter %d/%d, which is not delivered", id,
                         (int)offset);
@@ -72,7 +89,7 @@ static void check_complete(void) {
                         "applied: the recovery has left out dead letter %zu/%d", i, (int)offset);
         }
     for (int key = 0; world.unblocks && key < SIM_KEYS; key++)
-        SIM_REQUIRE(!world.blocked[key] || has_letter_since(key, 0),
+        SIM_REQUIRE(!world.blocked[key] || has_letter_since(key, quiet_since + 1),
                     "applied: the recovery has left key %s blocked", sim_keys[key]);
     SIM_COUNT(SIM_RECOVERED);
 }

@@ -3,17 +3,6 @@
 
 #include "checks.h"
 
-struct sim_attempt {
-    const oc_record *record; /* As it was pushed. */
-    const sim_process *writer;
-    const sim_group *group;
-    oc_duration pushed_at, landed_at;
-    int64_t commits[SIM_PARTITIONS]; /* The group's, when it was pushed... */
-    bool was_quiet;                  /* ...and whether they had stood for a quiet period. */
-    bool sent, landed, put_back;
-    bool shown; /* The broker has had the targets, with no consumer about to write over them. */
-};
-
 static OC_VEC(sim_attempt *) attempts;
 static bool spent[SIM_NAMES]; /* It has been written, and no person has asked for a retry since. */
 
@@ -23,18 +12,43 @@ void sim_check_resets_begin(void) {
     memset(spent, 0, sizeof spent);
 }
 
-static const oc_move *move_on(const oc_record *record, int id) {
+const oc_move *sim_move_on(const oc_record *record, int id) {
     OC_EACH (move, record->status.moves)
         if (move->partition.id == id)
             return move;
     return NULL;
 }
 
+bool sim_undoes(sim_name reset, int id, sim_commit commit) {
+    for (size_t i = attempts.len; i > 0; i--) {
+        const sim_attempt *attempt = attempts.items[i - 1];
+        const oc_move *move = sim_move_on(attempt->record, id);
+        if (move == NULL || sim_name_of(attempt->record->status.name) != reset)
+            continue;
+        if (sim_same_commit(sim_backup_in(move), commit))
+            return true;
+        if (attempt->landed && !attempt->put_back)
+            break;
+    }
+    return false;
+}
+
+bool sim_may_have_gaps(const sim_attempt *rollback, int id) {
+    OC_EACH (each, attempts) {
+        const oc_move *move = sim_move_on((*each)->record, id);
+        bool is_other = !oc_text_equal((*each)->record->status.name, rollback->record->status.name);
+        if (is_other && (*each)->group == rollback->group && move != NULL &&
+            move->target > move->before)
+            return true;
+    }
+    return false;
+}
+
 static bool shows_targets(const sim_attempt *attempt) {
     OC_EACH (move, attempt->record->status.moves)
-        if (attempt->group->commits[move->partition.id] != move->target)
+        if (attempt->group->commits[move->partition.id].offset != move->target)
             return false;
-    return !(attempt->group->stale && sim_has_members(attempt->group));
+    return !attempt->group->stale || attempt->group->assigns;
 }
 
 void sim_check_group(const sim_group *group) {
@@ -43,13 +57,15 @@ void sim_check_group(const sim_group *group) {
             (*attempt)->shown |= shows_targets(*attempt);
 }
 
+/* A `direction` holds for a retry too, and may leave a partition where it is by now. */
 static void check_retry(const oc_record *was, const oc_record *is) {
+    bool directed = world.directed[sim_name_of(is->status.name)];
     for (int id = 0; id < SIM_PARTITIONS; id++) {
-        const oc_move *first = move_on(was, id), *again = move_on(is, id);
+        const oc_move *first = sim_move_on(was, id), *again = sim_move_on(is, id);
         SIM_REQUIRE(first == NULL ? again == NULL
-                                  : again != NULL && again->before == first->before &&
-                                        again->target == first->target,
-                    "backup: the retry of %s has another backup or target", is->status.name);
+                                  : again != NULL && (again->target == first->target ||
+                                                      (directed && again->target == again->before)),
+                    "target: the retry of %s has another target", is->status.name);
     }
 }
 
@@ -57,14 +73,28 @@ static void note_intent(const oc_record *record, sim_process *author) {
     sim_group *group = sim_group_named(record->status.group);
     sim_attempt *attempt = OC_NEW(history.arena, sim_attempt);
     *attempt = (sim_attempt){.record = record,
+                             .wish = sim_wish_of(&record->status),
                              .writer = author,
                              .group = group,
                              .pushed_at = sim_now(),
+                             .looked_at = SIM_FOREVER,
                              .was_quiet = sim_now() - group->committed_at >= SIM_QUIET_PERIOD};
     memcpy(attempt->commits, group->commits, sizeof attempt->commits);
     attempt->shown = shows_targets(attempt);
     OC_PUSH(history.arena, attempts, attempt);
     sim_provoke(group, 80);
+    sim_wake_stray(group, SIM_WAKES_AT_INTENT);
+}
+
+void sim_check_look(const sim_group *group) {
+    OC_EACH (each, attempts) {
+        sim_attempt *attempt = *each;
+        if (attempt->looked_at != SIM_FOREVER || attempt->writer != sim_own_process() ||
+            attempt->group != group)
+            continue;
+        attempt->looked_at = sim_now();
+        memcpy(attempt->commits, group->commits, sizeof attempt->commits);
+    }
 }
 
 static sim_attempt *attempt_of(const oc_record *record) {
@@ -83,6 +113,8 @@ static void check_result(const oc_record *was, const oc_record *is) {
         SIM_REQUIRE(attempt != NULL && attempt->shown,
                     "applied: %s is %s, but its targets never stood", status->name,
                     oc_phase_name(status->phase));
+        if (attempt->sent && !corrected)
+            sim_check_figures(attempt, status);
         SIM_COUNT(corrected ? SIM_CORRECTIONS : SIM_APPLIED);
     } else if (status->phase == OC_PHASE_INDETERMINATE) {
         SIM_COUNT(SIM_INDETERMINATE);
@@ -111,25 +143,10 @@ static sim_attempt *latest_intent_for(const sim_write *write) {
     for (size_t i = attempts.len; i > 0; i--) {
         sim_attempt *attempt = attempts.items[i - 1];
         if (attempt->writer == sim_own_process() && attempt->group == write->group &&
-            move_on(attempt->record, first) != NULL)
+            sim_move_on(attempt->record, first) != NULL)
             return attempt;
     }
     return NULL;
-}
-
-static void check_backup(const sim_write *write, int id) {
-    const sim_attempt *attempt = write->attempt;
-    const oc_move *move = move_on(attempt->record, id);
-    const char *name = attempt->record->status.name;
-    if (write->puts_back) {
-        SIM_REQUIRE(move != NULL && write->offsets[id] == attempt->commits[id],
-                    "twice: %s sends a second write for one intent", name);
-        return;
-    }
-    SIM_REQUIRE(move != NULL && write->offsets[id] == move->target,
-                "backup: %s writes an offset that is not in its intent", name);
-    SIM_REQUIRE(attempt->record->intent.retry || move->before == attempt->commits[id],
-                "backup: that of %s was out of date when it was pushed", name);
 }
 
 void sim_check_send(sim_write *write) {
@@ -138,10 +155,15 @@ void sim_check_send(sim_write *write) {
                 write->group->name);
     write->puts_back = attempt->sent;
     attempt->sent = true;
-    for (int id = 0; id < SIM_PARTITIONS; id++)
-        if (write->has[id])
-            check_backup(write, id);
+    sim_check_contents(write);
     SIM_COUNT(write->puts_back ? SIM_PUT_BACKS : SIM_WRITES);
+    if (write->puts_back)
+        return;
+    memcpy(attempt->written, write->commits, sizeof attempt->written);
+    sim_check_targets(write);
+    sim_check_figures(attempt, &attempt->record->status);
+    if (attempt->record->intent.retry)
+        SIM_COUNT(SIM_RETRIES);
 }
 
 /* A consumer that comes after the writer's last look cannot be seen. That look must be after the
@@ -150,15 +172,17 @@ static void check_drained(const sim_write *write) {
     const sim_attempt *attempt = write->attempt;
     const char *name = attempt->record->status.name;
     oc_duration since = write->puts_back ? attempt->landed_at : attempt->pushed_at;
-    SIM_REQUIRE(!sim_has_members(write->group) || write->group->online_since >= since,
-                "live: %s writes to a group with members", name);
+    SIM_REQUIRE(sim_members_since(write->group) >= since, "live: %s writes to a group with members",
+                name);
+    SIM_REQUIRE(write->group->pending_since >= attempt->pushed_at,
+                "live: %s writes to a group with commits in an open transaction", name);
     SIM_REQUIRE(attempt->was_quiet, "live: %s writes to a group that was committing", name);
 }
 
 /* A write of what the broker has already can be confirmed while it is still on its way. */
 static bool changes_anything(const sim_write *write) {
     for (int id = 0; id < SIM_PARTITIONS; id++)
-        if (write->has[id] && write->offsets[id] != write->attempt->commits[id])
+        if (write->has[id] && !sim_same_commit(write->commits[id], write->attempt->commits[id]))
             return true;
     return false;
 }
@@ -182,6 +206,7 @@ void sim_check_landing(const sim_write *write) {
     if (attempt == NULL)
         return;
     check_drained(write);
+    sim_check_overwritten(write);
     if (write->puts_back) {
         attempt->put_back = true;
         return;

@@ -4,13 +4,25 @@
 #include "world.h"
 
 /* An intent that has reached the ledger, and what came of it. */
-typedef struct sim_attempt sim_attempt;
+typedef struct {
+    const oc_record *record; /* As it was pushed. */
+    const sim_wish *wish;
+    const sim_process *writer;
+    const sim_group *group;
+    oc_duration pushed_at, landed_at;
+    oc_duration looked_at;              /* When its writer next read the group, or SIM_FOREVER. */
+    sim_commit commits[SIM_PARTITIONS]; /* The group's, at that look. */
+    sim_commit written[SIM_PARTITIONS];
+    bool was_quiet; /* At the push, the commits had stood for a quiet period. */
+    bool sent, landed, put_back;
+    bool shown; /* The broker has had the targets, with no consumer about to write over them. */
+} sim_attempt;
 
 /* Offsets on their way to the broker. */
 typedef struct {
     sim_group *group;
     bool has[SIM_PARTITIONS];
-    int64_t offsets[SIM_PARTITIONS];
+    sim_commit commits[SIM_PARTITIONS];
     sim_attempt *attempt; /* Set by sim_check_send(). */
     bool puts_back;
 } sim_write;
@@ -18,11 +30,35 @@ typedef struct {
 /* check_resets.c */
 void sim_check_resets_begin(void);
 void sim_check_reset_record(const oc_record *was, const oc_record *is, sim_process *author);
+/* The process that is running has read the group. */
+void sim_check_look(const sim_group *group);
 void sim_check_send(sim_write *write);
 /* Before the offsets change. */
 void sim_check_landing(const sim_write *write);
 /* After a group's commits or members have changed. */
 void sim_check_group(const sim_group *group);
+
+/* Whether `commit` is the backup of the last write of that reset, or of an intent since. */
+bool sim_undoes(sim_name reset, int id, sim_commit commit);
+/* Whether another resource may have moved that partition past records that it had not read. */
+bool sim_may_have_gaps(const sim_attempt *rollback, int id);
+const oc_move *sim_move_on(const oc_record *record, int id);
+
+/* check_backups.c */
+sim_commit sim_backup_in(const oc_move *move);
+/* As the write leaves its process. */
+void sim_check_contents(const sim_write *write);
+/* As it lands. */
+void sim_check_overwritten(const sim_write *write);
+
+/* check_targets.c. The attempt has been sent. */
+void sim_check_targets(const sim_write *write);
+void sim_check_figures(const sim_attempt *attempt, const oc_status *status);
+
+/* check_pace.c */
+/* `span` has passed since `before`, under a lasting fault and no other. */
+void sim_check_bounded(const sim_activity *before, oc_duration span);
+void sim_check_stops(void);
 
 /* check_recoveries.c */
 void sim_check_recovery_record(const oc_record *was, const oc_record *is, sim_process *author);

@@ -1,6 +1,4 @@
 /* Consumers that come and go, and the other things that happen to a cluster. */
-#include <string.h>
-
 #include "checks.h"
 
 typedef enum { AWAY, FICKLE, STEADY } temper;
@@ -11,7 +9,8 @@ static void join(sim_group *group) {
     SIM_TRACE("%s: a consumer %s", group->name, group->assigns ? "assigns itself" : "joins");
     group->online = true;
     group->online_since = sim_now();
-    memcpy(group->positions, group->commits, sizeof group->positions);
+    for (int id = 0; id < SIM_PARTITIONS; id++)
+        group->positions[id] = OC_MAX(group->commits[id].offset, world.logs[id].start);
 }
 
 static void leave(sim_group *group) {
@@ -20,19 +19,57 @@ static void leave(sim_group *group) {
     sim_check_group(group);
 }
 
-/* Long strides make it unlikely that offsets come back to an earlier value by chance. */
-static void commit(sim_group *group) {
-    for (int id = 0; id < SIM_PARTITIONS; id++)
-        group->positions[id] = OC_MIN(group->positions[id] + sim_between(1, 9999), SIM_LOG_END);
-    if (memcmp(group->commits, group->positions, sizeof group->commits) == 0)
+static sim_commit commit_at(const sim_group *group, int64_t offset) {
+    if (!group->annotates)
+        return sim_bare_commit(offset);
+    return (sim_commit){offset, oc_format(history.arena, "note %d", (int)sim_between(0, 1 << 30)),
+                        (int32_t)sim_between(-1, 9)};
+}
+
+static void store(sim_group *group, const sim_commit *commits) {
+    bool changed = false;
+    for (int id = 0; id < SIM_PARTITIONS; id++) {
+        changed |= !sim_same_commit(group->commits[id], commits[id]);
+        group->commits[id] = commits[id];
+    }
+    if (!changed)
         return;
-    memcpy(group->commits, group->positions, sizeof group->commits);
-    SIM_TRACE("%s: the consumer commits %d and %d", group->name, (int)group->commits[0],
-              (int)group->commits[1]);
+    SIM_TRACE("%s: the consumer commits %d and %d", group->name, (int)commits[0].offset,
+              (int)commits[1].offset);
     group->committed_at = sim_now();
     if (group == &world.groups[0])
         sim_service_may_fail();
     sim_check_group(group);
+}
+
+/* A transaction may stay open long after its consumer has gone. */
+static void end_transaction(void *item) {
+    sim_group *group = item;
+    sim_linger(sim_between(1, sim_one_in(3) ? 5 * SIM_QUIET_PERIOD : 100));
+    group->pending_since = SIM_FOREVER;
+    SIM_TRACE("%s: the transaction ends", group->name);
+    if (!sim_one_in(4))
+        store(group, group->pending);
+}
+
+/* Long strides make it unlikely that offsets come back to an earlier value by chance. A consumer
+ * that finishes records out of order may change only its metadata. It reads uncommitted records. */
+static void commit(sim_group *group) {
+    if (sim_has_pending(group))
+        return;
+    bool advances = !group->annotates || !sim_one_in(4);
+    for (int id = 0; id < SIM_PARTITIONS; id++) {
+        int64_t stride = advances ? sim_between(1, 9999) : 0;
+        group->positions[id] = OC_MIN(group->positions[id] + stride, world.logs[id].end);
+        group->pending[id] = commit_at(group, group->positions[id]);
+    }
+    if (!group->transacts) {
+        store(group, group->pending);
+        return;
+    }
+    SIM_TRACE("%s: the consumer commits in a transaction", group->name);
+    group->pending_since = sim_now();
+    sim_spawn(end_transaction, group, NULL);
 }
 
 static bool wants_to_run(const sim_group *group, temper mood) {
@@ -61,6 +98,19 @@ void sim_provoke(sim_group *group, oc_duration within) {
         sim_wake(group->consumer, sim_between(0, within));
 }
 
+/* Someone else uses the recovery's group, but passes no dead letter that is still to be sent. */
+static void trespass(void *item) {
+    sim_group *group = item;
+    do {
+        int id = sim_one_in(2);
+        group->commits[id] = commit_at(group, sim_between(0, OC_MAX(group->commits[id].offset, 0)));
+        group->committed_at = sim_now();
+        SIM_TRACE("%s: a stranger commits %d on partition %d", group->name,
+                  (int)group->commits[id].offset, id);
+        sim_sleep(sim_between(1, SIM_APPLY_TIMEOUT));
+    } while (!history.calm);
+}
+
 static void restart_broker(void *unused) {
     (void)unused;
     sim_sleep(sim_between(0, SIM_APPLY_TIMEOUT));
@@ -76,11 +126,25 @@ static void override(void *item) {
     app->replicas = SIM_APP_REPLICAS;
 }
 
+static sim_group idle_group(const char *name, const char *topic) {
+    return (sim_group){.name = name,
+                       .topic = topic,
+                       .commits = {sim_bare_commit(OC_NO_OFFSET), sim_bare_commit(OC_NO_OFFSET)},
+                       .stray_since = SIM_FOREVER,
+                       .pending_since = SIM_FOREVER,
+                       .committed_at = -OC_HOUR};
+}
+
 static void begin_group(size_t i, const char *name, sim_app *app) {
     sim_group *group = &world.groups[i];
-    *group = (sim_group){.name = name, .topic = SIM_TOPIC, .app = app, .committed_at = -OC_HOUR};
+    *group = idle_group(name, SIM_TOPIC);
+    group->app = app;
+    group->annotates = !world.rocketmq && sim_one_in(2);
+    group->transacts = !world.rocketmq && sim_one_in(4);
     for (int id = 0; id < SIM_PARTITIONS; id++)
-        group->commits[id] = sim_one_in(16) ? OC_NO_OFFSET : sim_between(1000000, 2000000);
+        if (!sim_one_in(16))
+            group->commits[id] =
+                commit_at(group, sim_between(1, 2) * SIM_LEAST_COMMIT + sim_between(0, 500000));
     group->assigns = !world.rocketmq && sim_one_in(4);
     tempers[i] = sim_one_in(2) ? FICKLE : (temper)sim_between(AWAY, STEADY);
     if (tempers[i] != AWAY)
@@ -92,9 +156,10 @@ void sim_consumers_begin(void) {
     world.apps[1] = (sim_app){"orders-app", SIM_APP_REPLICAS, .scripted = sim_one_in(3)};
     begin_group(0, "billing", &world.apps[0]);
     begin_group(1, "orders", &world.apps[sim_one_in(2)]);
-    world.groups[SIM_PROGRESS_GROUP] = (sim_group){.name = "billing-dlq-recovery",
-                                                   .topic = SIM_DEAD_LETTERS,
-                                                   .commits = {OC_NO_OFFSET, OC_NO_OFFSET}};
+    world.groups[SIM_PROGRESS_GROUP] = idle_group("billing-dlq-recovery", SIM_DEAD_LETTERS);
+    world.groups[SIM_PROGRESS_GROUP].annotates = true;
+    if (world.recovers && !world.rocketmq && sim_one_in(3))
+        sim_spawn(trespass, &world.groups[SIM_PROGRESS_GROUP], NULL);
     if (world.rocketmq && sim_one_in(6))
         sim_spawn(restart_broker, NULL, NULL);
     if (sim_one_in(10))

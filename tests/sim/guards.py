@@ -1,5 +1,6 @@
 """Shows that the simulation can fail: takes each guard out of a copy of the source, in turn."""
 
+import argparse
 import os
 import re
 import shutil
@@ -47,8 +48,8 @@ GUARDS = [
         "an intent is left to its writer until its deadline",
         "late",
         "src/plan/agenda.c",
-        ": intent->deadline;",
-        ": intent->at;",
+        "oc_lease_end(plan->in.stamps, intent->attempt, intent->deadline)",
+        "plan->in.now",
     ),
     Guard(
         "nothing is sent after half of applyTimeout",
@@ -68,8 +69,8 @@ GUARDS = [
         "commits are compared with the backup just before the write",
         "backup live",
         "src/plan/intent.c",
-        "!same_commits(was->commits, group->commits)",
-        "!same_commits(was->commits, was->commits)",
+        "!oc_commits_equal(was->commits, group->commits)",
+        "!oc_commits_equal(was->commits, was->commits)",
     ),
     Guard(
         "commits must stand still for the quiet period",
@@ -110,7 +111,7 @@ GUARDS = [
         "a hold that has lapsed is taken over",
         "started rest",
         "src/plan/drain.c",
-        " && plan->in.now < hold->deadline",
+        " && plan->in.now < lease_end(plan, hold)",
         "",
     ),
     Guard(
@@ -133,6 +134,118 @@ GUARDS = [
         "src/reconcile/recovery_run.c",
         "run->permit = until;",
         "run->permit = until += until > 0 ? OC_HOUR : 0;",
+    ),
+    Guard(
+        "a backup has the commit's metadata and epoch",
+        "backup",
+        "src/plan/target.c",
+        ".before_data = commit.data,",
+        "",
+    ),
+    Guard(
+        "a retry takes a backup of its own",
+        "backup",
+        "src/plan/intent.c",
+        "    status->moves = today;\n",
+        "",
+    ),
+    Guard(
+        "metadata is put back with its offset",
+        "backup",
+        "src/reconcile/apply.c",
+        "c->write.offsets, was);",
+        "c->write.offsets, (oc_offset){was.partition, was.offset, NULL});",
+    ),
+    Guard(
+        "a recovery's lease has a backup of its group",
+        "backup",
+        "src/plan/recovery_lease.c",
+        ".backup = item->recovery->clearance.progress,",
+        "",
+    ),
+    Guard(
+        "a change of metadata alone counts as a commit",
+        "live",
+        "src/model/commit_trail.c",
+        "if (commit->data == NULL)",
+        "if (true)",
+    ),
+    Guard(
+        "commits in an open transaction hold a reset back",
+        "live",
+        "src/reconcile/fleet.c",
+        "snapshot->groups, OC_READ_STABLE,",
+        "snapshot->groups, 0,",
+    ),
+    Guard(
+        "figures go by the high watermark",
+        "figures",
+        "src/model/status.c",
+        "to = OC_MIN(to, oc_move_end(move));",
+        "to = OC_MIN(to, move->latest);",
+    ),
+    Guard(
+        "figures count what a removed commit may skip",
+        "figures",
+        "src/model/status.c",
+        "? 0 : in_log(move, move->before, INT64_MAX);",
+        "? 0 : in_log(move, move->before, 0);",
+    ),
+    Guard(
+        "the end never takes a group back",
+        "target",
+        "src/plan/target.c",
+        "is_past_stable_end(move) ? move->before : move->latest;",
+        "move->latest;",
+    ),
+    Guard(
+        "a time skips no record that has no timestamp",
+        "target",
+        "src/plan/target.c",
+        "else if (peek->unstamped)",
+        "else if (false)",
+    ),
+    Guard(
+        "a direction leaves a partition in place",
+        "target",
+        "src/plan/target.c",
+        "move->target = stands_at;",
+        "",
+    ),
+    Guard(
+        "a rollback restores metadata",
+        "target",
+        "src/plan/target.c",
+        "move->target_data = backup->before_data;",
+        "",
+    ),
+    Guard(
+        "pauses grow while a fault lasts",
+        "bounded",
+        "src/plan/pause.c",
+        "doubled(first, past.count - 1)",
+        "first",
+    ),
+    Guard(
+        "a drain's timeout ignores steps of the wall clock",
+        "started",
+        "src/plan/drain.c",
+        "oc_stamp_time(plan->in.stamps, holder->since)",
+        "holder->since",
+    ),
+    Guard(
+        "a hold's lease ignores steps of the wall clock",
+        "started rest",
+        "src/plan/drain.c",
+        "return oc_lease_end(plan->in.stamps, hold->owner, hold->deadline);",
+        "return oc_lease_end(NULL, plan->in.owner, hold->deadline);",
+    ),
+    Guard(
+        "an intent's deadline ignores steps of the wall clock",
+        "late",
+        "src/plan/agenda.c",
+        "oc_lease_end(plan->in.stamps, intent->attempt, intent->deadline)",
+        "intent->deadline",
     ),
 ]
 
@@ -159,12 +272,21 @@ def simulate():
     return done.returncode, done.stdout.splitlines()[-1]
 
 
+def require_current(guards):
+    """Exits if a guard's text is no longer in its file, or is there twice."""
+    stale = [
+        f"The guard '{guard.name}' in tests/sim/guards.py needs this text once in {guard.file}:\n"
+        f"    {guard.code!r}"
+        for guard in guards
+        if (ROOT / guard.file).read_text().count(guard.code) != 1
+    ]
+    if stale:
+        sys.exit("\n".join(stale))
+
+
 def is_caught(guard):
     path = COPY / guard.file
     source = path.read_text()
-    if source.count(guard.code) != 1:
-        print(f"STALE   {guard.name}\n        {guard.file} must have this once: {guard.code!r}")
-        return False
     path.write_text(source.replace(guard.code, guard.without))
     status, verdict = simulate()
     path.write_text(source)
@@ -176,11 +298,21 @@ def is_caught(guard):
 
 
 def main():
+    parser = argparse.ArgumentParser(prog="./dev sim-guards", description=__doc__)
+    parser.add_argument("words", nargs="*", help="only the guards whose name has one of these")
+    parser.add_argument("--check", action="store_true", help="only compare them with the source")
+    arguments = parser.parse_args()
+    guards = [g for g in GUARDS if any(word in g.name for word in arguments.words or [""])]
+    if not guards:
+        sys.exit("No guard has such a name.")
+    require_current(guards)
+    if arguments.check:
+        return
     make_copy()
     status, verdict = simulate()
     if status != 0:
         sys.exit(f"With every guard in place, the simulation fails already. {verdict}")
-    results = [is_caught(guard) for guard in GUARDS]
+    results = [is_caught(guard) for guard in guards]
     print(f"{sum(results)} of {len(results)} missing guards were caught.")
     sys.exit(0 if all(results) else 1)
 

@@ -2,7 +2,11 @@
 #include "checks.h"
 
 #define INTERVAL (4 * OC_SECOND)
-#define LONGEST_CALM (2 * OC_MINUTE)
+#define LONGEST_CALM (3 * OC_MINUTE)
+#define LONGEST_PAUSE (6 * OC_HOUR)
+/* A fault that lasts for hours is left alone while the pauses grow, and then watched. */
+#define GROWING_PAUSES OC_HOUR
+#define WATCHED OC_HOUR
 
 sim_history history;
 sim_world world;
@@ -16,7 +20,7 @@ static void add_hook(const char *name, oc_hook_kind kind, oc_duration timeout) {
 static void configure(void) {
     oc_config *config = &history.config;
     *config = (oc_config){.source_path = "",
-                          .interval = INTERVAL,
+                          .interval = world.lasts_hours ? OC_MINUTE / 2 : INTERVAL,
                           .quiet_period = SIM_QUIET_PERIOD,
                           .apply_timeout = SIM_APPLY_TIMEOUT,
                           .timeout = SIM_CALL_TIMEOUT};
@@ -27,7 +31,7 @@ static void configure(void) {
         add_hook(world.apps[i].hook, OC_HOOK_STOP_START, 2 * SIM_APPLY_TIMEOUT);
     add_hook(SIM_DELIVER_HOOK, OC_HOOK_ACTION, SIM_CALL_TIMEOUT);
     add_hook(SIM_UNBLOCK_HOOK, OC_HOOK_ACTION, SIM_CALL_TIMEOUT);
-    if (sim_one_in(6))
+    if (world.lasts_hours || world.lasting == SIM_RECEIVER_REFUSES || sim_one_in(6))
         OC_PUSH(history.arena, config->receivers, (oc_receiver_config){.name = "ops"});
 }
 
@@ -38,7 +42,9 @@ static void set_the_stage(void) {
     SIM_TRACE("the cluster is %s", world.rocketmq ? "RocketMQ" : "Kafka");
     sim_faults_begin();
     sim_service_begin();
+    sim_logs_begin();
     sim_consumers_begin();
+    sim_lasting_begin();
     configure();
     sim_ledger_begin();
     sim_source_begin();
@@ -48,12 +54,37 @@ static void set_the_stage(void) {
     sim_operators_begin();
 }
 
+static void wait_out(oc_duration span) {
+    for (oc_duration until = sim_now() + span; sim_now() < until; sim_check_stops())
+        sim_sleep(5 * OC_SECOND);
+}
+
+static void outlast_the_storm(void) {
+    if (world.lasts_hours) {
+        wait_out(GROWING_PAUSES);
+        sim_activity before = world.activity;
+        wait_out(WATCHED);
+        sim_check_bounded(&before, WATCHED);
+    } else {
+        wait_out(sim_between(0, 100 * OC_SECOND));
+    }
+    sim_lasting_end();
+}
+
+/* It may double with each setback. */
+static oc_duration pause_allowed(void) {
+    int64_t setbacks = OC_MIN(world.activity.setbacks, 10);
+    return setbacks > 0 ? OC_MIN(OC_MINUTE << (setbacks - 1), LONGEST_PAUSE) : 0;
+}
+
 /* What is frozen or on its way may still do harm, so that is waited for. */
 static void await_rest(void) {
     oc_duration limit = sim_now() + LONGEST_CALM;
     do {
         sim_sleep(OC_SECOND);
-        SIM_REQUIRE(sim_now() < limit || sim_unrest() == NULL, "%s", sim_unrest());
+        sim_check_stops();
+        SIM_REQUIRE(sim_now() < limit + pause_allowed() || sim_unrest() == NULL, "%s",
+                    sim_unrest());
     } while (sim_now() < history.last_fault_ends + OC_SECOND || sim_unrest() != NULL);
 }
 
@@ -63,7 +94,10 @@ static void direct(void *unused) {
     sim_sleep(sim_between(SIM_APPLY_TIMEOUT / 2, 6 * SIM_APPLY_TIMEOUT));
     SIM_TRACE("the faults end, and the consumers go home");
     history.calm = true;
+    history.last_fault_ends = OC_MAX(history.last_fault_ends, sim_now());
     sim_authors_mend();
+    if (world.lasting != SIM_NOTHING_LASTS)
+        outlast_the_storm();
     await_rest();
     SIM_TRACE("all is at rest");
     sim_halt();

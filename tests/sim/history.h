@@ -8,18 +8,23 @@
     X(CALLS, "calls")                                                                              \
     X(CRASHES, "crashes")                                                                          \
     X(FREEZES, "freezes")                                                                          \
+    X(STEPS, "steps of a clock")                                                                   \
+    X(LONG_FAULTS, "faults that lasted for hours")                                                 \
     X(LOSSES, "lost requests and replies")                                                         \
     X(LATE, "late landings")                                                                       \
     X(RACES, "pushes that lost a race")                                                            \
     X(EDITS, "commits to the manifests")                                                           \
     X(RULINGS, "rulings by a person")                                                              \
     X(WRITES, "writes of offsets")                                                                 \
+    X(TIMED_WRITES, "writes to a time")                                                            \
+    X(RETRIES, "writes of a retry")                                                                \
     X(LIVE_WRITES, "writes that met a member")                                                     \
     X(PUT_BACKS, "writes put back")                                                                \
     X(APPLIED, "resets Applied")                                                                   \
     X(INDETERMINATE, "resets Indeterminate")                                                       \
     X(CORRECTIONS, "corrections by a rule")                                                        \
     X(DELIVERIES, "dead letters sent")                                                             \
+    X(STRANGERS, "commits of a stranger that a recovery overwrote")                                \
     X(UNBLOCKS, "keys unblocked")                                                                  \
     X(RECOVERED, "recoveries Applied")                                                             \
     X(STOPS, "consumers stopped")                                                                  \
@@ -45,6 +50,7 @@ typedef struct {
     oc_config config;
     bool calm; /* The faults are over, and all must come to rest. */
     oc_duration last_fault_ends;
+    bool clocks_step;
     bool traced;
     uint64_t chance;
     sim_outcome *outcome;

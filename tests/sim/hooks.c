@@ -36,11 +36,12 @@ int oc_hook_stop(const oc_hook_call *call, oc_arena *arena, oc_error *err) {
     if (!history.calm && sim_one_in(16))
         sim_linger(sim_between(1, 2 * SIM_APPLY_TIMEOUT));
     sim_step();
-    app->stopped_late |= sim_now() - called_at > SIM_LONGEST_FLIGHT / 2;
+    app->stopped_late |= sim_now() - called_at > call->hook->timeout;
     sim_fate fate = sim_send(SIM_HOOKS, "stop");
     if (sim_arrives(fate)) {
         SIM_TRACE("%s: is stopped", app->hook);
         SIM_COUNT(SIM_STOPS);
+        app->stopped_at = app->replicas > 0 ? sim_now() : app->stopped_at;
         app->replicas = 0;
         sim_own_process()->starts_owed |= bit_of(app);
     }

@@ -161,6 +161,7 @@ static bool land(const push *p) {
     }
     SIM_TRACE("ledger: \"%s\"", p->subject);
     world.ledger = &p->view;
+    world.activity.commits++;
     OC_EACH (record, p->records) {
         const oc_status *status = &(*record)->status;
         if (!oc_name_is_valid(status->name))

@@ -59,6 +59,8 @@ void oc_notifier_queue(oc_notifier *notifier, const char *receiver, const oc_eve
 oc_delivery oc_notifier_check(oc_notifier *notifier, const char *receiver, const char *event_id) {
     (void)receiver;
     const parcel *found = find(notifier, event_id);
+    if (found != NULL && world.lasting == SIM_RECEIVER_REFUSES)
+        return OC_DELIVERY_FAILING;
     if (found == NULL || sim_now() < found->arrives_at)
         return OC_DELIVERY_PENDING;
     oc_texts_add(&arrived, found->id, history.arena);

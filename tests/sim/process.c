@@ -4,7 +4,7 @@ enum { TENSE_FACTOR = 12, QUICK_MS = 15 };
 
 /* One in so many steps; 0 in a history that goes without. */
 static struct {
-    int64_t crash, freeze, loss, slowness, refusal;
+    int64_t crash, freeze, step, loss, slowness, refusal;
     bool skewed;
 } odds;
 
@@ -15,13 +15,20 @@ void sim_faults_begin(void) {
     odds.loss = SIM_PICK(choices) / 2;
     odds.slowness = SIM_PICK(choices) / 4;
     odds.refusal = SIM_PICK(choices) / 4;
-    odds.skewed = sim_one_in(2);
+    odds.skewed = sim_one_in(4);
+    history.clocks_step = sim_one_in(5);
+    odds.step = history.clocks_step ? sim_between(30, 300) : 0;
+}
+
+static oc_duration draw_skew(void) {
+    oc_duration reach = sim_one_in(2) ? SIM_MOST_SKEW : 3 * SIM_APPLY_TIMEOUT;
+    return sim_between(-reach, reach);
 }
 
 sim_host *sim_host_new(const char *name) {
     sim_host *host = OC_NEW(history.arena, sim_host);
     host->name = name;
-    host->skew = odds.skewed ? sim_between(-1, 1) * SIM_MOST_SKEW : 0;
+    host->skew = odds.skewed ? draw_skew() : 0;
     if (host->skew != 0)
         SIM_TRACE("the clock of %s is off by %+d ms", name, (int)host->skew);
     return host;
@@ -74,8 +81,17 @@ void sim_linger(oc_duration span) {
     sim_sleep(span);
 }
 
+/* The clock stays wrong when the faults end. */
+static void step_clock(sim_host *host) {
+    host->skew = draw_skew();
+    SIM_TRACE("the clock STEPS, and is off by %+d ms", (int)host->skew);
+    SIM_COUNT(SIM_STEPS);
+}
+
 void sim_step(void) {
     sim_process *process = sim_own_process();
+    if (strikes(odds.step))
+        step_clock(process->host);
     if (strikes(odds.crash)) {
         SIM_TRACE("CRASHES");
         SIM_COUNT(SIM_CRASHES);

@@ -4,12 +4,12 @@
 #include "history.h"
 
 /* The settings of every history, and the bounds that follow from them. */
+#define SIM_EPOCH INT64_C(1800000000000)
 #define SIM_APPLY_TIMEOUT (8 * OC_SECOND)
 #define SIM_QUIET_PERIOD OC_SECOND
 #define SIM_CALL_TIMEOUT OC_SECOND
-/* The spread of the clocks and a write's longest flight come to just under half of applyTimeout. */
-#define SIM_MOST_SKEW (SIM_APPLY_TIMEOUT / 8)
-#define SIM_LONGEST_FLIGHT (SIM_APPLY_TIMEOUT / 2 - 2 * SIM_MOST_SKEW - 1)
+#define SIM_LONGEST_FLIGHT (SIM_APPLY_TIMEOUT / 2 - 1)
+#define SIM_MOST_SKEW OC_HOUR /* Between a wall clock and the true time. */
 
 enum { SIM_TENSE_STEPS = 8 };
 

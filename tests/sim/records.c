@@ -1,4 +1,4 @@
-/* Replaces records.h: reading the dead letters, and republishing them. */
+/* Replaces records.h: looking at timestamps, reading the dead letters, and republishing them. */
 #include "checks.h"
 
 typedef struct {
@@ -79,4 +79,22 @@ static int open_sender(oc_sender **out, oc_broker *broker, oc_sent *sent, void *
     return 0;
 }
 
-const oc_record_ops sim_record_ops = {.open_reader = open_reader, .open_sender = open_sender};
+static void peek_at(oc_peek *out) {
+    const sim_log *log = &world.logs[out->partition.id];
+    OC_ASSERT(oc_text_equal(out->partition.topic, SIM_TOPIC));
+    out->fault = (oc_fault){0};
+    out->offset = out->from < sim_stable_end(log) ? out->from : OC_NO_OFFSET;
+    out->unstamped = out->offset >= log->unstamped_from;
+    out->time = out->unstamped || out->offset == OC_NO_OFFSET ? 0 : sim_stamp_of(out->offset);
+}
+
+static int peek(oc_broker *broker, oc_peeks peeks, oc_arena *arena, oc_error *err) {
+    (void)broker, (void)arena;
+    sim_fate fate = sim_ask(SIM_BROKER, "peek");
+    OC_EACH (each, peeks)
+        peek_at(each);
+    return sim_reply(fate, OC_REASON_CLUSTER_UNREACHABLE, err);
+}
+
+const oc_record_ops sim_record_ops = {
+    .peek = peek, .open_reader = open_reader, .open_sender = open_sender};

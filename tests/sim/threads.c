@@ -8,10 +8,8 @@
 #include "process.h"
 #include "wrap.h"
 
-#define EPOCH INT64_C(1800000000000)
-
 oc_time oc_clock_now(void) {
-    return EPOCH + sim_now() + sim_own_process()->host->skew;
+    return SIM_EPOCH + sim_now() + sim_own_process()->host->skew;
 }
 
 oc_duration oc_clock_uptime(void) {

@@ -16,7 +16,29 @@ enum {
 #define SIM_DEAD_LETTERS "dead"
 #define SIM_DELIVER_HOOK "retry"
 #define SIM_UNBLOCK_HOOK "flags"
-#define SIM_LOG_END INT64_C(1000000000)
+#define SIM_LOG_END INT64_C(3000000)
+#define SIM_LEAST_COMMIT INT64_C(1000000) /* Of a group, when the history begins. */
+
+typedef struct {
+    int64_t start, end; /* The end is the high watermark. */
+    int64_t open_from;  /* The first record of a transaction that is open until `open_until`. */
+    oc_duration open_until;
+    int64_t unstamped_from; /* From here on, records have no timestamp. */
+} sim_log;
+
+typedef struct {
+    int64_t offset;
+    const char *metadata; /* NULL if it has none. */
+    int32_t epoch;        /* Negative if it has none. */
+} sim_commit;
+
+static inline sim_commit sim_bare_commit(int64_t offset) {
+    return (sim_commit){offset, NULL, -1};
+}
+
+static inline bool sim_same_commit(sim_commit a, sim_commit b) {
+    return a.offset == b.offset && a.epoch == b.epoch && oc_text_equal(a.metadata, b.metadata);
+}
 
 /* What a drain hook stops and starts. */
 typedef struct {
@@ -24,16 +46,24 @@ typedef struct {
     int replicas;
     bool stopped_late; /* Nothing can fence such a stop, so only its own process answers for it. */
     bool scripted;     /* Its hook can tell nothing of its state. */
+    oc_duration stopped_at;
 } sim_app;
 
 typedef struct {
     const char *name, *topic;
-    int64_t commits[SIM_PARTITIONS];
+    sim_commit commits[SIM_PARTITIONS];
+    oc_duration stray_since; /* A member that no hook stops, and that reads nothing. */
+
+    /* Commits that wait in an open transaction. */
+    sim_commit pending[SIM_PARTITIONS];
+    oc_duration pending_since;
 
     /* Its consumer. */
     sim_app *app;
     sim_fiber *consumer;
-    bool assigns; /* It commits without being a member. */
+    bool assigns;   /* It commits without being a member. */
+    bool transacts; /* It commits in transactions. */
+    bool annotates; /* Its commits have metadata and a leader epoch. */
     bool online;
     bool stale; /* Offsets were written while it was online, and it does not know. */
     int64_t positions[SIM_PARTITIONS];
@@ -60,8 +90,41 @@ typedef struct {
 typedef enum { SIM_RESET_A, SIM_RESET_B, SIM_RESET_C, SIM_RULE, SIM_RECOVERY, SIM_NAMES } sim_name;
 extern const char *const sim_names[SIM_NAMES];
 
+/* What the manifest of a reset asks for. */
 typedef struct {
+    enum {
+        SIM_TO_OFFSET,
+        SIM_TO_SHIFT,
+        SIM_TO_LATEST,
+        SIM_TO_TIME,
+        SIM_TO_AGO,
+        SIM_TO_BACKUP
+    } kind;
+    int64_t value;
+    int direction; /* -1 for only back, 1 for only forward, or 0. */
+} sim_wish;
+
+typedef enum {
+    SIM_NOTHING_LASTS,
+    SIM_RIGHT_MISSING,
+    SIM_WAKES_AT_INTENT,
+    SIM_WAKES_AT_WRITE,
+    SIM_NEVER_DRAINS,
+    SIM_RECEIVER_REFUSES
+} sim_lasting;
+
+/* What has reached the ledger so far. */
+typedef struct {
+    int64_t commits, notifications;
+    int64_t setbacks; /* Intents that came to nothing. */
+} sim_activity;
+
+typedef struct {
+    sim_lasting lasting;
+    bool lasts_hours;
+
     bool rocketmq;
+    sim_log logs[SIM_PARTITIONS];
     oc_duration blind_until; /* A RocketMQ broker that has just started knows no members. */
     sim_app apps[SIM_APPS];
     sim_group groups[SIM_GROUPS];
@@ -72,16 +135,46 @@ typedef struct {
     bool blocked[SIM_KEYS];
 
     const oc_ledger_view *ledger;
+    sim_activity activity;
     bool added[SIM_NAMES], deleted[SIM_NAMES]; /* At some time. */
+    bool directed[SIM_NAMES];                  /* It has had a `direction`. */
 } sim_world;
 extern sim_world world;
 
-static inline bool sim_has_members(const sim_group *group) {
-    return group->online && !group->assigns;
+static inline bool sim_has_stray(const sim_group *group) {
+    return group->stray_since != SIM_FOREVER;
 }
+
+static inline bool sim_has_pending(const sim_group *group) {
+    return group->pending_since != SIM_FOREVER;
+}
+
+/* SIM_FOREVER if it has none. */
+static inline oc_duration sim_members_since(const sim_group *group) {
+    bool is_member = group->online && !group->assigns;
+    return OC_MIN(is_member ? group->online_since : SIM_FOREVER, group->stray_since);
+}
+
+static inline bool sim_has_members(const sim_group *group) {
+    return sim_members_since(group) != SIM_FOREVER;
+}
+
+/* log.c */
+void sim_logs_begin(void);
+oc_time sim_stamp_of(int64_t offset);
+/* The first record with that timestamp or a later one, or OC_NO_OFFSET. */
+int64_t sim_first_since(const sim_log *log, oc_time time);
+int64_t sim_stable_end(const sim_log *log);
+
+/* lasting.c */
+void sim_lasting_begin(void);
+void sim_lasting_end(void);
+/* A stray member joins for a moment, if that is the lasting fault. */
+void sim_wake_stray(sim_group *group, sim_lasting moment);
 
 /* broker.c */
 oc_partition sim_partition(const char *topic, int id);
+sim_commit sim_commit_from(int64_t offset, const oc_commit_data *data);
 sim_group *sim_group_named(const char *name);
 
 /* consumers.c */
@@ -111,6 +204,8 @@ void sim_source_commit(const oc_memory_file *files, size_t count);
 void sim_authors_begin(void);
 void sim_authors_mend(void);
 sim_name sim_name_of(const char *name);
+/* NULL unless it is a reset. */
+const sim_wish *sim_wish_of(const oc_status *status);
 
 /* operators.c: the replicas, and a person with `resolve`. */
 void sim_operators_begin(void);

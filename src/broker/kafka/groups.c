@@ -168,6 +168,11 @@ static rd_kafka_resp_err_t receive_description(oc_kafka_call *call, rd_kafka_eve
                     member_of(rd_kafka_ConsumerGroupDescription_member(results[0], i), found));
         OC_SORT(group->members, oc_by_name);
         take_state(group, rd_kafka_ConsumerGroupDescription_state(results[0]));
+        group->expires_since_empty =
+            !group->active &&
+            !rd_kafka_ConsumerGroupDescription_is_simple_consumer_group(results[0]) &&
+            rd_kafka_ConsumerGroupDescription_type(results[0]) !=
+                RD_KAFKA_CONSUMER_GROUP_TYPE_CONSUMER;
     } else {
         return code;
     }

@@ -10,6 +10,7 @@
 /* docs/manifests.md states these. One file cannot use up what all may have. */
 enum {
     MOST_MANIFESTS = 20000,
+    MOST_TOPICS = 20000,
     MOST_MIB_IN_A_FILE = 16,
     MOST_MIB = 24,
     MOST_ERRORS_IN_A_FILE = 100,
@@ -29,6 +30,7 @@ typedef struct {
     OC_VEC(const oc_manifest *) valid;
     oc_csv_files csv_files;
     oc_arena *arena, *scratch;
+    oc_map topics; /* That the manifests so far name. */
     size_t bytes_kept, broken_text_kept;
     current_file file;
 } loader;
@@ -99,6 +101,37 @@ static const char *limit_passed(const loader *l) {
                      oc_thousands(l->file.arena, MOST_MANIFESTS), MOST_MIB);
 }
 
+static oc_texts topics_of(const oc_manifest *manifest, oc_arena *arena) {
+    oc_texts topics = {0};
+    if (manifest->kind == OC_KIND_GROUP) {
+        OC_EACH (rule, manifest->rules.topics)
+            OC_PUSH(arena, topics, rule->topic.name);
+    } else if (manifest->kind == OC_KIND_RESET && manifest->reset.topics.len > 0) {
+        OC_EACH (entry, manifest->reset.topics)
+            OC_PUSH(arena, topics, entry->topic.name);
+    } else if (manifest->kind == OC_KIND_RESET) {
+        OC_EACH (row, manifest->reset.to.offsets)
+            OC_PUSH(arena, topics, row->partition.topic);
+    }
+    oc_texts_sort_unique(&topics);
+    return topics;
+}
+
+/* Asking a cluster about a topic takes far more memory than its name does. */
+static int count_topics(loader *l, const oc_manifest *manifest, oc_reader *reader) {
+    oc_texts named = topics_of(manifest, reader->scratch), added = {0};
+    OC_EACH (topic, named)
+        if (oc_map_get(&l->topics, *topic) == NULL)
+            OC_PUSH(reader->scratch, added, *topic);
+    if (l->topics.len + added.len > MOST_TOPICS)
+        return oc_reject_at(reader, manifest->at,
+                            "over the limit of %s different topics in a repository's manifests",
+                            oc_thousands(reader->scratch, MOST_TOPICS));
+    OC_EACH (topic, added)
+        oc_map_put(&l->topics, oc_text_copy(l->scratch, *topic), l, l->scratch);
+    return 0;
+}
+
 static const char *plain_name_at(const oc_node *root, const char *section, const char *key) {
     const char *text = oc_node_text(oc_node_get(oc_node_get(root, section), key));
     return text != NULL && oc_name_is_valid(text) ? text : NULL;
@@ -136,7 +169,8 @@ static void visit_document(const oc_document *document, void *context) {
     }
     file->ours++;
     oc_manifest manifest;
-    if (read_manifest(&manifest, document, &reader) == 0)
+    if (read_manifest(&manifest, document, &reader) == 0 &&
+        count_topics(l, &manifest, &reader) == 0)
         OC_PUSH(l->scratch, l->valid, oc_copy(file->arena, &manifest, 1, sizeof manifest));
     else
         reject_document(l, document, manifest, reader.problem);

@@ -83,3 +83,14 @@ def test_files_that_are_too_much_together_leave_room_for_a_small_one(cli, repo):
 
     assert files_in_error(result) == ["3.yaml"] and "24 MiB" in result.errors[0]["message"]
     assert result.state("small") == "Valid"
+
+
+def test_topics_are_counted_over_all_manifests(cli, repo):
+    for name, prefix in (("a", "x"), ("b", "x"), ("c", "y")):
+        topics = ", ".join(f"{prefix}{n}" for n in range(10_001))
+        spec = f"{{group: g, to: latest, topics: [{topics}]}}\n"
+        repo.write(files={f"{name}.yaml": HEAD % name + spec})
+
+    result = cli("validate", repo.work, code=1)
+
+    assert result.names == ["a", "b"] and "20,000 different topics" in result.errors[0]["message"]

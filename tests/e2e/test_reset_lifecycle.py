@@ -85,7 +85,7 @@ def test_a_request_that_is_merged_too_late_has_expired(offsetctl, repo, billing)
 
     repo.merge(billing.reset("earliest", expires=from_now(days=1)))
 
-    assert offsetctl("reconcile")["replay"]["phase"] == "Expired"
+    assert offsetctl("reconcile", code=1)["replay"]["phase"] == "Expired"
     assert billing.offsets == [90, 80]
 
 
@@ -115,7 +115,7 @@ def test_deleting_cancels_for_good_but_a_broken_file_does_not(offsetctl, repo, b
     assert offsetctl("reconcile").state("replay") == "Cancelled"
 
     repo.merge(request)
-    assert offsetctl("reconcile")["replay"]["phase"] == "Cancelled"
+    assert offsetctl("reconcile", code=1)["replay"]["phase"] == "Cancelled"
     assert billing.offsets == [90, 80]
 
 

@@ -88,7 +88,7 @@ def test_ten_thousand_requests_in_one_file(cli, repo):
 def test_a_config_adds_clusters_hooks_and_policy_but_needs_no_secret(cli, repo):
     cli.config = {
         "clusters": {"prod": {"kafka": {"bootstrap.servers": "${UNSET}"}}},
-        "policy": [{"paths": ["team/**"], "allowGroups": ["billing*"]}],
+        "policy": [{"paths": ["team/**"], "allowGroups": ["billing*"], "allowHooks": ["app"]}],
     }
     requests = [
         reset("fine", "billing", "latest"),

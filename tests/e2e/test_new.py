@@ -64,7 +64,7 @@ def test_each_group_gets_a_name_of_its_own_and_the_same_time(cli):
         ("reset -g g -t t:x --to-latest", "not a partition"),
         ("reset -g g -t t -t t:0 --to-latest", "listed twice"),
         ("reset -g g -t t --to-latest --name 'a b'", "not a name"),
-        ("reset -g g -t t -s now -f false", "--max-skipped 0"),
+        ("reset -g g -t t -s now -f maybe", "true or false"),
         ("reset -g g -t t -s 2026-10-25#02:30:00:000", "the clocks change"),
         ("reset -g g -t t -s 2026-03-29#02:30:00:000", "the clocks change"),
         ("recovery -g g -t t --republish original --unblock h", "cannot go with"),

@@ -179,9 +179,11 @@ static void visit_document(const oc_document *document, void *context) {
 
 static bool is_utf8(const char *text) {
     uint32_t ignored;
-    for (size_t len = strlen(text), size; len > 0; text += size, len -= size)
-        if ((size = oc_utf8_next(&ignored, text, len)) == 0)
+    for (size_t len = strlen(text), size; len > 0; text += size, len -= size) {
+        size = oc_utf8_next(&ignored, text, len);
+        if (size == 0)
             return false;
+    }
     return true;
 }
 

@@ -180,7 +180,7 @@ static void prepare_put_back(const batch *b, change *c, const oc_group *group) {
         const oc_move *move = &item->status.moves.items[i];
         oc_offset was = oc_commit_of(before, move->partition);
         oc_offset is = oc_commit_of(group->commits, move->partition);
-        if (is.offset == move->target && !is_same_commit(is, was))
+        if (is_same_commit(is, oc_move_commit(move)) && !is_same_commit(is, was))
             OC_PUSH(b->arena, c->write.offsets, was);
     }
 }

@@ -18,12 +18,15 @@ void oc_stamps_update(oc_stamps *stamps, const oc_ledger_view *view, oc_duration
                       oc_time now, oc_duration uptime);
 void oc_stamps_clear(oc_stamps *stamps);
 
-/* The next two answer on the wall clock of the last update. They give back a time that they have
+/* The times below are on the wall clock of the last update. They give back a time that they have
  * not seen, and so every time if `stamps` is NULL, as in a dry run. */
 
 /* When something in the ledger happened: an intent, a correction, the last entry of an open
  * record's history, or the beginning or renewal of a hold. */
 oc_time oc_stamp_time(const oc_stamps *stamps, oc_time recorded);
+/* Whether that time lay well in the future at this process's first look, so that nothing tells how
+ * long ago it was. */
+bool oc_stamp_age_is_unknown(const oc_stamps *stamps, oc_time recorded);
 /* When a lease runs out: its whole length after this process first saw that deadline. `owner` is
  * an intent's attempt, a hold's owner or an event's id. */
 oc_time oc_lease_end(const oc_stamps *stamps, const char *owner, oc_time deadline);

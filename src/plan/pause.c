@@ -85,10 +85,13 @@ const char *oc_pause_message(const char *message, oc_time until, oc_arena *arena
                      oc_time_text(arena, until));
 }
 
-/* On this process's clock, which need not be the one that wrote the entry. */
+/* On this process's clock, which need not be the one that wrote the entry. An entry of unknown
+ * age counts as long past, or every short run would begin its pause anew. */
 static oc_time time_of(const oc_plan *plan, const oc_record *record,
                        const oc_history_entry *entry) {
     oc_time last = OC_LAST(record->history)->at;
+    if (oc_stamp_age_is_unknown(plan->in.stamps, last))
+        return 0;
     return oc_stamp_time(plan->in.stamps, last) - OC_MAX(last - entry->at, 0);
 }
 

@@ -2,12 +2,15 @@
 
 #include <string.h>
 
+#define USUAL_SKEW (10 * OC_SECOND)
+
 typedef struct oc_stamp {
     const char *owner; /* Of a lease; "" for a plain time. */
     oc_time recorded;  /* A lease's deadline, or the plain time. */
     oc_duration at;    /* The same moment on the boot clock. */
     oc_duration length;
     bool renewed; /* Its owner was seen with another deadline before. */
+    bool age_unknown;
 } stamp;
 
 static int by_owner(const void *a, const void *b) {
@@ -38,15 +41,16 @@ static void note_time(oc_stamps *next, const oc_stamps *before, oc_time recorded
     if (!is_first_update(before))
         age = OC_MIN(age, next->uptime - before->uptime);
     const stamp *known = find(before, "", recorded);
-    OC_PUSH(next->arena, next->seen,
-            known != NULL ? *known : (stamp){"", recorded, .at = next->uptime - age});
+    stamp fresh = {"", recorded, .at = next->uptime - age,
+                   .age_unknown = is_first_update(before) && recorded > next->now + USUAL_SKEW};
+    OC_PUSH(next->arena, next->seen, known != NULL ? *known : fresh);
 }
 
 static void note_lease(oc_stamps *next, const oc_stamps *before, const char *owner,
                        oc_time deadline, oc_duration length) {
     if (owner == NULL)
         return;
-    stamp lease = {owner, deadline, next->uptime + length, length, false};
+    stamp lease = {owner, deadline, .at = next->uptime + length, .length = length};
     const stamp *known = find(before, owner, deadline);
     if (known != NULL)
         lease = *known;
@@ -58,11 +62,15 @@ static void note_lease(oc_stamps *next, const oc_stamps *before, const char *own
 
 static void note_record(oc_stamps *next, const oc_stamps *before, const oc_record *record,
                         oc_duration usual_lease) {
-    /* A new process believes the wall clock about events, since a short run would else never send
-     * what a dead one has left. The worst that can follow is a repeat. */
-    OC_EACH (event, record->outbox)
+    /* A short run would never send what another has left if it waited out the lease. So a new
+     * process takes an event whose lease is over by the wall clock, or ends too late to be true.
+     * The worst that can follow is a repeat. */
+    OC_EACH (event, record->outbox) {
+        oc_duration left = event->owned_until - next->now;
+        bool unowned = is_first_update(before) && (left <= 0 || left > 2 * usual_lease);
         note_lease(next, before, event->owner != NULL ? event->id : NULL, event->owned_until,
-                   is_first_update(before) && next->now >= event->owned_until ? 0 : usual_lease);
+                   unowned ? 0 : usual_lease);
+    }
     if (record->status.kind != OC_KIND_GROUP && oc_phase_is_over(record->status.phase))
         return;
     const oc_intent *intent = &record->intent;
@@ -109,6 +117,11 @@ oc_time oc_lease_end(const oc_stamps *stamps, const char *owner, oc_time deadlin
 
 oc_time oc_stamp_time(const oc_stamps *stamps, oc_time recorded) {
     return oc_lease_end(stamps, "", recorded);
+}
+
+bool oc_stamp_age_is_unknown(const oc_stamps *stamps, oc_time recorded) {
+    const stamp *seen = find(stamps, "", recorded);
+    return seen != NULL && seen->age_unknown;
 }
 
 bool oc_lease_looks_abandoned(const oc_stamps *stamps, const char *owner, oc_time deadline) {

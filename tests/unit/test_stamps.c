@@ -66,9 +66,26 @@ static void only_a_first_look_believes_that_an_event_is_free(void **state) {
     oc_stamps_clear(&stamps);
 }
 
+static void a_first_look_waits_for_nothing_that_a_fast_clock_has_stamped(void **state) {
+    (void)state;
+    oc_event event = {.id = "e", .owner = "other", .owned_until = NOON + OC_HOUR};
+    oc_history_entry entry = {.at = NOON + OC_HOUR};
+    oc_record record = {
+        .status = {.phase = OC_PHASE_WAITING}, .history = {&entry, 1, 0}, .outbox = {&event, 1, 0}};
+    look(&record, NOON, OC_HOUR);
+    assert_int_equal(oc_lease_end(&stamps, "e", event.owned_until), NOON);
+    assert_true(oc_stamp_age_is_unknown(&stamps, entry.at));
+    entry.at++;
+    look(&record, NOON, OC_HOUR);
+    assert_false(oc_stamp_age_is_unknown(&stamps, entry.at));
+    oc_stamps_clear(&stamps);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(a_lease_lasts_its_length_from_when_it_is_first_seen),
-                                       TEST(a_new_time_lies_between_the_last_two_looks),
-                                       TEST(only_a_first_look_believes_that_an_event_is_free)};
+    const struct CMUnitTest tests[] = {
+        TEST(a_first_look_waits_for_nothing_that_a_fast_clock_has_stamped),
+        TEST(a_lease_lasts_its_length_from_when_it_is_first_seen),
+        TEST(a_new_time_lies_between_the_last_two_looks),
+        TEST(only_a_first_look_believes_that_an_event_is_free)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

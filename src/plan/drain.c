@@ -240,7 +240,9 @@ static void renew(oc_plan *plan, oc_hold_plan *next) {
 static void plan_hold(oc_plan *plan, const char *hook) {
     const oc_hold *old = oc_view_hold(plan->in.ledger, hook);
     if (old != NULL && is_taken(plan, old)) {
-        oc_plan_wake(plan, lease_end(plan, old));
+        /* Its owner shortens the lease once a stop call has returned. */
+        oc_plan_wake(plan,
+                     OC_MIN(lease_end(plan, old), plan->in.now + plan->in.config->apply_timeout));
         return;
     }
     oc_hold_plan next = {.hold = old != NULL ? *old : (oc_hold){.hook = hook}};

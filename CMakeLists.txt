@@ -21,7 +21,7 @@ endif()
 add_link_options(LINKER:--as-needed)
 
 set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wvla
-             -Wno-missing-field-initializers $<$<BOOL:${OFFSETCTL_WERROR}>:-Werror>)
+             $<$<BOOL:${OFFSETCTL_WERROR}>:-Werror>)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)

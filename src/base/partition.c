@@ -46,7 +46,7 @@ int64_t oc_offsets_find(oc_offsets offsets, oc_partition partition) {
 
 oc_offset oc_commit_of(oc_offsets commits, oc_partition partition) {
     const oc_offset *found = OC_SEARCH(commits, &partition, oc_by_partition);
-    return found != NULL ? *found : (oc_offset){partition, OC_NO_OFFSET};
+    return found != NULL ? *found : (oc_offset){partition, OC_NO_OFFSET, NULL};
 }
 
 bool oc_commit_data_equal(const oc_commit_data *a, const oc_commit_data *b) {

@@ -111,7 +111,7 @@ static const char *skip_manifest(const oc_judgement *j, const oc_partition_sampl
                             .to = {.kind = OC_TARGET_SHIFT, .value = skip_distance(sample)}};
     partition.topic = NULL;
     OC_PUSH(j->arena, topic.partitions, partition);
-    OC_PUSH(j->arena, topic.expect, (oc_offset){partition, sample->committed});
+    OC_PUSH(j->arena, topic.expect, (oc_offset){partition, sample->committed, NULL});
     oc_manifest manifest = oc_manifest_blank(OC_KIND_RESET);
     manifest.name = skip_name(j, sample);
     manifest.cluster.name = j->sample->cluster;

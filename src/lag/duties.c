@@ -55,7 +55,7 @@ static bool take_correction(oc_duty *duty, oc_moves moves, oc_arena *arena) {
     OC_EACH (move, moves)
         if (move->before != OC_NO_OFFSET && move->target > move->before)
             OC_PUSH(arena, duty->expected.skipped_to,
-                    (oc_offset){oc_partition_copy(arena, move->partition), move->target});
+                    (oc_offset){oc_partition_copy(arena, move->partition), move->target, NULL});
     duty->expected.by_rule = true;
     return true;
 }
@@ -72,7 +72,7 @@ static void take_reset(oc_duty *duty, row_ref row, oc_arena *arena) {
         int64_t end = OC_MAX(move->latest, OC_MIN(move->before, oc_move_end(move)));
         leaves_records |= move->target < end;
         OC_PUSH(arena, duty->expected.reset_ends,
-                (oc_offset){oc_partition_copy(arena, move->partition), end});
+                (oc_offset){oc_partition_copy(arena, move->partition), end, NULL});
     }
     if (is_request && leaves_records)
         duty->reset = listener_of(row, arena);

@@ -22,7 +22,7 @@ typedef struct oc_channel_type {
     const oc_chat_service *chat; /* Or NULL. */
 } channel_type;
 
-static const channel_type forge_type = {send_to_forge, FORGE_APPETITE};
+static const channel_type forge_type = {send_to_forge, FORGE_APPETITE, NULL};
 static const channel_type receiver_types[] = {
     [OC_RECEIVER_WEBHOOK] = {send_webhook, 1},
     [OC_RECEIVER_SLACK] = {send_chat, CHAT_APPETITE, &oc_slack},

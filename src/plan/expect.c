@@ -54,7 +54,7 @@ bool oc_check_shift(oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wan
         const oc_move *shown =
             record != NULL ? OC_SEARCH(record->status.moves, move, oc_by_partition) : NULL;
         first = shown != NULL ? shown->before : move->before;
-        OC_PUSH(plan->arena, item->shifts_from, (oc_offset){move->partition, first});
+        OC_PUSH(plan->arena, item->shifts_from, (oc_offset){move->partition, first, NULL});
     }
     return first == move->before ||
            oc_item_refuse(

@@ -118,7 +118,7 @@ static bool add_span(oc_plan *plan, oc_plan_item *item, const oc_log_range *log,
     const oc_move *known = OC_SEARCH(next->recovered.moves, &log->partition, oc_by_partition);
     if (known != NULL && next->recovered.may_lag)
         OC_PUSH(plan->arena, next->counted,
-                (oc_offset){log->partition, OC_MAX(known->target, log->earliest)});
+                (oc_offset){log->partition, OC_MAX(known->target, log->earliest), NULL});
     return true;
 }
 
@@ -128,7 +128,7 @@ static bool resolve_skips(oc_plan *plan, oc_plan_item *item, const oc_topic *top
         const oc_log_range *log = oc_item_log(plan, item, topic, skip->partition, spec->skip_at);
         if (log == NULL)
             return false;
-        oc_offset place = {log->partition, skip->offset};
+        oc_offset place = {log->partition, skip->offset, NULL};
         if (skip->offset >= log->latest)
             return oc_item_refuse(plan, item, spec->skip_at, OC_REASON_OUT_OF_RANGE,
                                   "there is no %s to skip: the log ends before %" PRId64,

@@ -23,20 +23,20 @@ static uses uses_of(const oc_plan *plan, const oc_plan_item *item, oc_arena *are
     uses found = {0};
     if (item->task != OC_TASK_RESOLVE) {
         OC_EACH (topic, item->record->intent.topics)
-            OC_PUSH(arena, found, (use){topic->topic, NULL});
+            OC_PUSH(arena, found, (use){topic->topic, NULL, NULL});
         OC_EACH (move, item->record->status.moves)
             if (found.len == 0 || !oc_text_equal(OC_LAST(found)->topic, move->partition.topic))
-                OC_PUSH(arena, found, (use){move->partition.topic, NULL});
+                OC_PUSH(arena, found, (use){move->partition.topic, NULL, NULL});
     } else if (item->status.kind == OC_KIND_GROUP) {
         add_rule_uses(&found, &item->manifest->rules, arena);
     } else if (item->status.kind == OC_KIND_RESET) {
         oc_scope scope = oc_request_scope(plan, item, arena);
         OC_EACH (topic, scope)
-            OC_PUSH(arena, found, (use){topic->topic.name, topic->to});
+            OC_PUSH(arena, found, (use){topic->topic.name, topic->to, NULL});
     } else {
         oc_texts topics = oc_recovery_topics(plan, item, arena);
         OC_EACH (topic, topics)
-            OC_PUSH(arena, found, (use){*topic, NULL});
+            OC_PUSH(arena, found, (use){*topic, NULL, NULL});
     }
     return found;
 }
@@ -170,7 +170,8 @@ static void want_skipped(oc_snapshot *snapshot, const oc_plan_item *item, const 
         int64_t places[OC_MOST_SAMPLES];
         size_t count = may_skip(each, &move) ? oc_sample_skipped(places, &move) : 0;
         for (size_t i = 0; i < count; i++)
-            OC_PUSH(arena, snapshot->peeks, (oc_peek){log->partition, places[i], log->latest});
+            OC_PUSH(arena, snapshot->peeks,
+                    (oc_peek){.partition = log->partition, .from = places[i], .end = log->latest});
     }
 }
 

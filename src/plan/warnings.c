@@ -205,6 +205,6 @@ void oc_warn_of_correction(oc_plan *plan, oc_plan_item *item) {
     OC_EACH (rule, item->manifest->rules.topics) {
         const oc_target *targets[] = {&rule->initial, &rule->out_of_range, &rule->exactly};
         for (size_t i = 0; i < OC_COUNT(targets); i++)
-            warn_of_time(plan, item, &(oc_scope_topic){rule->topic, targets[i]});
+            warn_of_time(plan, item, &(oc_scope_topic){rule->topic, targets[i], NULL});
     }
 }

@@ -37,7 +37,7 @@ oc_catch_up *oc_catch_up_new(oc_survey *survey, const oc_clearance *clearance) {
     self->held = oc_commits_copy(arena, clearance->progress);
     OC_EACH (partition, census->partitions) {
         OC_PUSH(arena, self->advance.positions,
-                (oc_offset){partition->span.partition, partition->span.from});
+                (oc_offset){partition->span.partition, partition->span.from, NULL});
         OC_PUSH(arena, self->advance.done, (oc_letter_count){0});
     }
     return self;
@@ -72,7 +72,8 @@ static oc_offsets uncommitted(const oc_catch_up *self, oc_arena *arena) {
     for (size_t i = 0; i < self->advance.positions.len; i++) {
         const oc_offset *committed = &self->advance.positions.items[i];
         if (!self->pinned || committed->offset != self->window.positions[i])
-            OC_PUSH(arena, offsets, (oc_offset){committed->partition, self->window.positions[i]});
+            OC_PUSH(arena, offsets,
+                    (oc_offset){committed->partition, self->window.positions[i], NULL});
     }
     return offsets;
 }

@@ -108,7 +108,7 @@ void oc_census_add(oc_census *census, const oc_message *letter) {
             join(census, key->last.partition, index);
     }
     if (!skipped)
-        describe(census, letter, (oc_offset){partition->span.partition, letter->offset});
+        describe(census, letter, (oc_offset){partition->span.partition, letter->offset, NULL});
 }
 
 static oc_tallies commonest(const oc_share_table *table, oc_arena *arena) {

@@ -45,7 +45,7 @@ void oc_gate_fail(oc_gate *gate, const oc_error *err) {
 
 void oc_gate_fail_at(oc_gate *gate, const oc_message *letter, const oc_error *err) {
     pthread_mutex_lock(&gate->lock);
-    close_with(gate, (oc_offset){letter->partition, letter->offset}, err);
+    close_with(gate, (oc_offset){letter->partition, letter->offset, NULL}, err);
     pthread_mutex_unlock(&gate->lock);
 }
 

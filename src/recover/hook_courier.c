@@ -46,7 +46,7 @@ static void pause_before_retry(lane *self, oc_duration retry_after) {
  * hook can take, and a key that stays blocked loses no record. */
 static bool give_up(lane *self, const oc_message *letter, oc_error *err, oc_arena *arena) {
     const oc_recovery_order *order = self->courier->order;
-    const char *place = oc_place_text(arena, (oc_offset){letter->partition, letter->offset});
+    const char *place = oc_place_text(arena, (oc_offset){letter->partition, letter->offset, NULL});
     if (oc_letter_is_skipped(letter, order)) {
         oc_log(OC_LOG_WARNING, "%s: the key of %s stays blocked: %s", order->name, place,
                err->message);

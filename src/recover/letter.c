@@ -21,13 +21,13 @@ typedef struct {
 /* Retry topics come first: beside their headers, the others name a retry topic. Karafka comes last,
  * because it also writes its headers on records that it merely forwards. */
 static const origin_format kafka_origins[] = {
-    {"kafka_original-topic", "kafka_original-partition", BIG_ENDIAN_INT32, FIRST},
-    {"delayed-retry-topic", "delayed-retry-partition", DECIMAL, LAST},
-    {"kafka_dlt-original-topic", "kafka_dlt-original-partition", BIG_ENDIAN_INT32, LAST},
-    {"x-original-topic", "x-original-partition", BIG_ENDIAN_INT32, LAST},
-    {"__connect.errors.topic", "__connect.errors.partition", DECIMAL, LAST},
-    {"__streams.errors.topic", "__streams.errors.partition", DECIMAL, LAST},
-    {"dead-letter-topic", "dead-letter-partition", DECIMAL, FIRST},
+    {"kafka_original-topic", "kafka_original-partition", BIG_ENDIAN_INT32, FIRST, NULL},
+    {"delayed-retry-topic", "delayed-retry-partition", DECIMAL, LAST, NULL},
+    {"kafka_dlt-original-topic", "kafka_dlt-original-partition", BIG_ENDIAN_INT32, LAST, NULL},
+    {"x-original-topic", "x-original-partition", BIG_ENDIAN_INT32, LAST, NULL},
+    {"__connect.errors.topic", "__connect.errors.partition", DECIMAL, LAST, NULL},
+    {"__streams.errors.topic", "__streams.errors.partition", DECIMAL, LAST, NULL},
+    {"dead-letter-topic", "dead-letter-partition", DECIMAL, FIRST, NULL},
     {"source_topic", "source_partition", DECIMAL, LAST, "source_consumer_group"},
     {"original_topic", "original_partition", DECIMAL, LAST, "original_consumer_group"},
 };
@@ -247,6 +247,6 @@ const char *oc_letter_id(const oc_message *letter, const oc_recovery_order *orde
 }
 
 bool oc_letter_is_skipped(const oc_message *letter, const oc_recovery_order *order) {
-    oc_offset place = {letter->partition, letter->offset};
+    oc_offset place = {letter->partition, letter->offset, NULL};
     return OC_SEARCH(order->skip, &place, oc_by_place) != NULL;
 }

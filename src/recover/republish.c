@@ -35,7 +35,7 @@ static void fail_at(republisher *self, size_t track, size_t index, oc_error *err
     const oc_message *letter = &self->window->tracks.items[track].letters.items[index];
     oc_arena *scratch = oc_arena_new();
     oc_error_prefix(err, "stopped at %s",
-                    oc_place_text(scratch, (oc_offset){letter->partition, letter->offset}));
+                    oc_place_text(scratch, (oc_offset){letter->partition, letter->offset, NULL}));
     oc_arena_free(scratch);
     if (err->reason != OC_REASON_CLUSTER_UNREACHABLE &&
         err->reason != OC_REASON_PARTITION_UNAVAILABLE)

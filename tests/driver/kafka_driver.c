@@ -100,7 +100,7 @@ static int write_offsets(driver *self) {
     for (size_t i = 0; i < oc_json_len(self->items); i++) {
         const oc_json *item = oc_json_at(self->items, i);
         OC_PUSH(self->arena, write.offsets,
-                (oc_offset){partition_of(item), number(item, "offset")});
+                (oc_offset){partition_of(item), number(item, "offset"), NULL});
     }
     OC_SORT(write.offsets, oc_by_partition);
     self->broker->ops->write_offsets(self->broker, (oc_writes){.items = &write, .len = 1},

@@ -79,7 +79,8 @@ static int choose_clusters(survey *s, oc_error *err) {
     OC_EACH (cluster, config->clusters) {
         if (!all && cluster != only)
             continue;
-        OC_PUSH(s->cli->arena, s->targets, (target){oc_watcher_new(), &s->query});
+        OC_PUSH(s->cli->arena, s->targets,
+                (target){.watcher = oc_watcher_new(), .query = &s->query});
         oc_watcher_aim(OC_LAST(s->targets)->watcher, cluster, config->timeout);
     }
     return 0;

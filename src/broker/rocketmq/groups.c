@@ -92,7 +92,7 @@ static bool add_commits(oc_group *group, oc_partition queue, oc_rmq_value offset
         if (id < 0 || offset < 0)
             continue; /* A commit cannot be deleted, only made negative. */
         queue.id = (int32_t)id;
-        OC_PUSH(arena, group->commits, (oc_offset){queue, offset});
+        OC_PUSH(arena, group->commits, (oc_offset){queue, offset, NULL});
     }
     return oc_rmq_is_object(offsets);
 }

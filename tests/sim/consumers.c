@@ -142,7 +142,7 @@ static void begin_group(size_t i, const char *name, sim_app *app) {
     group->annotates = !world.rocketmq && sim_one_in(2);
     group->transacts = !world.rocketmq && sim_one_in(4);
     for (int id = 0; id < SIM_PARTITIONS; id++)
-        if (!sim_one_in(16))
+        if (!sim_one_in(8))
             group->commits[id] =
                 commit_at(group, sim_between(1, 2) * SIM_LEAST_COMMIT + sim_between(0, 500000));
     group->assigns = !world.rocketmq && sim_one_in(4);

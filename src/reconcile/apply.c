@@ -167,6 +167,10 @@ static bool is_same_commit(oc_offset a, oc_offset b) {
     return a.offset == b.offset && oc_commit_data_equal(a.data, b.data);
 }
 
+static bool is_drained(const oc_group *group) {
+    return group != NULL && !group->active && group->unsure.reason == OC_REASON_NONE;
+}
+
 /* Only what still shows our target is ours to undo, and only while the group is still drained. */
 static void prepare_put_back(const batch *b, change *c, const oc_group *group) {
     const oc_plan_item *item = c->result.item;
@@ -175,7 +179,7 @@ static void prepare_put_back(const batch *b, change *c, const oc_group *group) {
     c->write = (oc_write){.group = item->status.group};
     c->put_back = true;
     c->sent = false;
-    bool drained = group != NULL && !group->active && group->unsure.reason == OC_REASON_NONE;
+    bool drained = is_drained(group);
     for (size_t i = 0; drained && i < item->status.moves.len; i++) {
         const oc_move *move = &item->status.moves.items[i];
         oc_offset was = oc_commit_of(before, move->partition);
@@ -188,7 +192,9 @@ static void prepare_put_back(const batch *b, change *c, const oc_group *group) {
 static void judge_put_back(const batch *b, change *c, const oc_group *group) {
     const oc_plan_item *item = c->result.item;
     oc_offsets before = commits_before(b, item);
-    bool restored = group != NULL && c->write.outcome != OC_WRITE_UNKNOWN;
+    /* Where nothing was put back, a consumer may have replayed its way to the old offsets. */
+    bool restored = c->write.offsets.len > 0 ? group != NULL && c->write.outcome != OC_WRITE_UNKNOWN
+                                             : is_drained(group);
     OC_EACH (move, item->status.moves)
         restored = restored && is_same_commit(oc_commit_of(group->commits, move->partition),
                                               oc_commit_of(before, move->partition));

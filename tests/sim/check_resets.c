@@ -86,11 +86,23 @@ static void note_intent(const oc_record *record, sim_process *author) {
     sim_wake_stray(group, SIM_WAKES_AT_INTENT);
 }
 
+/* A consumer that has come back to the backup, and has left again, leaves no trace of the write. */
+static bool is_undone_unseen(const sim_attempt *attempt) {
+    OC_EACH (move, attempt->record->status.moves) {
+        int id = move->partition.id;
+        if (!sim_same_commit(attempt->group->commits[id], attempt->commits[id]))
+            return false;
+    }
+    return attempt->landed && !sim_has_members(attempt->group);
+}
+
 void sim_check_look(const sim_group *group) {
     OC_EACH (each, attempts) {
         sim_attempt *attempt = *each;
-        if (attempt->looked_at != SIM_FOREVER || attempt->writer != sim_own_process() ||
-            attempt->group != group)
+        if (attempt->writer != sim_own_process() || attempt->group != group)
+            continue;
+        attempt->undone_unseen |= is_undone_unseen(attempt);
+        if (attempt->looked_at != SIM_FOREVER)
             continue;
         attempt->looked_at = sim_now();
         memcpy(attempt->commits, group->commits, sizeof attempt->commits);
@@ -119,7 +131,8 @@ static void check_result(const oc_record *was, const oc_record *is) {
     } else if (status->phase == OC_PHASE_INDETERMINATE) {
         SIM_COUNT(SIM_INDETERMINATE);
     } else if (was->status.phase == OC_PHASE_APPLYING && status->kind == OC_KIND_RESET) {
-        SIM_REQUIRE(!attempt->landed || attempt->put_back,
+        SIM_REQUIRE(!attempt->landed || attempt->put_back ||
+                        (attempt->undone_unseen && status->phase == OC_PHASE_FAILED),
                     "applied: %s is %s, but its write has landed", status->name,
                     oc_phase_name(status->phase));
     }

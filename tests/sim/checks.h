@@ -14,7 +14,7 @@ typedef struct {
     sim_commit commits[SIM_PARTITIONS]; /* The group's, at that look. */
     sim_commit written[SIM_PARTITIONS];
     bool was_quiet; /* At the push, the commits had stood for a quiet period. */
-    bool sent, landed, put_back;
+    bool sent, landed, put_back, undone_unseen;
     bool shown; /* The broker has had the targets, with no consumer about to write over them. */
 } sim_attempt;
 

@@ -97,8 +97,8 @@ GUARDS = [
         "a partial write is put back only while the group is drained",
         "live",
         "src/reconcile/apply.c",
-        "!group->active && ",
-        "",
+        "bool drained = is_drained(group);",
+        "bool drained = group != NULL;",
     ),
     Guard(
         "consumers are stopped only once the ledger has the hold",

@@ -71,9 +71,23 @@ static void outlast_the_storm(void) {
     sim_lasting_end();
 }
 
-/* It may double with each setback. */
+static int64_t most_repeats(const oc_record *record) {
+    int64_t most = 0;
+    OC_EACH (entry, record->history) {
+        int64_t repeats = 0;
+        OC_EACH (other, record->history)
+            repeats += other->phase == entry->phase && other->reason == entry->reason;
+        most = OC_MAX(most, repeats);
+    }
+    return most;
+}
+
+/* It may double with each setback, and with each return to a status after the second. */
 static oc_duration pause_allowed(void) {
-    int64_t setbacks = OC_MIN(world.activity.setbacks, 10);
+    int64_t setbacks = world.activity.setbacks;
+    OC_EACH (record, world.ledger->records)
+        setbacks = OC_MAX(setbacks, most_repeats(*record) - 2);
+    setbacks = OC_MIN(setbacks, 10);
     return setbacks > 0 ? OC_MIN(OC_MINUTE << (setbacks - 1), LONGEST_PAUSE) : 0;
 }
 
@@ -83,8 +97,9 @@ static void await_rest(void) {
     do {
         sim_sleep(OC_SECOND);
         sim_check_stops();
-        SIM_REQUIRE(sim_now() < limit + pause_allowed() || sim_unrest() == NULL, "%s",
-                    sim_unrest());
+        SIM_REQUIRE(sim_now() < limit || sim_now() < limit + pause_allowed() ||
+                        sim_unrest() == NULL,
+                    "%s", sim_unrest());
     } while (sim_now() < history.last_fault_ends + OC_SECOND || sim_unrest() != NULL);
 }
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cli.h"
-#include "offsetctl/log.h"
+#include "offsetctl/base/log.h"
 
 const oc_flag oc_global_flags[] = {
     {"config", 'c', "FILE", "the config file; default: $OFFSETCTL_CONFIG", false},

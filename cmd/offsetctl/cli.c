@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "offsetctl/log.h"
+#include "offsetctl/base/log.h"
 
 int oc_cli_config(oc_config *out, const oc_cli *cli, oc_arena *arena, oc_error *err) {
     oc_config_flags flags = {.file = oc_cli_flag(cli, "config"),

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "offsetctl/log.h"
+#include "offsetctl/base/log.h"
 
 enum { LONGEST_STEM = 190 };
 
@@ -21,7 +21,7 @@ int oc_draft_number(int64_t *out, const oc_cli *cli, const char *flag, int64_t l
     return 0;
 }
 
-int oc_draft_begin(oc_manifest *out, oc_kind kind, const oc_cli *cli, oc_error *err) {
+int oc_draft_begin(oc_manifest *out, const oc_kind *kind, const oc_cli *cli, oc_error *err) {
     *out = oc_manifest_blank(kind);
     out->cluster.name = oc_cli_flag(cli, "cluster");
     out->reason = oc_cli_flag(cli, "reason");

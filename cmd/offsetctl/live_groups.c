@@ -1,6 +1,6 @@
 #include "live_groups.h"
 
-#include "offsetctl/log.h"
+#include "offsetctl/base/log.h"
 
 static int choose(oc_texts *out, oc_texts patterns, oc_texts known, oc_arena *arena,
                   oc_error *err) {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "cli.h"
-#include "offsetctl/log.h"
+#include "offsetctl/base/log.h"
 
 #define OC_COMMAND(name) extern const oc_command oc_command_##name;
 #include "commands.inc"

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "draft.h"
-#include "offsetctl/log.h"
+#include "offsetctl/base/log.h"
 
 /* kafka-consumer-groups reads a time with no zone as UTC, so its flag does here too. */
 static int read_datetime(oc_time *out, const char *text, oc_arena *arena, oc_error *err) {

@@ -1,10 +1,12 @@
+#pragma once
+
+#include "offsetctl/base/text.h"
+#include "offsetctl/config.h"
+
 /* One batched interface to Kafka and RocketMQ. A call fails as a whole only when the cluster does
  * (ClusterUnreachable, NotAuthorized, InvalidConfig), within its `timeout`; otherwise each item has
  * a fault of its own. What could not be read is never reported as absent. Reading changes nothing
  * on the broker. A handle serves one thread at a time, and reconnects by itself after a failure. */
-#pragma once
-
-#include "offsetctl/config.h"
 
 typedef struct {
     const char *id; /* Stable for the cluster's life; NULL if it has none. */
@@ -141,3 +143,135 @@ const char *oc_kafka_library_version(void);
 const char *oc_zlib_library_version(void);
 const char *oc_zstd_library_version(void);
 const char *oc_lz4_library_version(void);
+
+/* Reading and writing a broker's records, for time lag and dead letters. Reading joins no group,
+ * commits nothing, and sees only committed transactions. The rules of broker.h hold. */
+
+typedef struct {
+    const char *name;
+    oc_bytes value;
+} oc_header;
+typedef OC_VEC(oc_header) oc_headers;
+
+typedef struct {
+    oc_partition partition;
+    int64_t offset;
+    oc_time time;
+    oc_bytes key, value; /* RocketMQ: the KEYS property, and the body, inflated. */
+    oc_headers headers;  /* In order, with repeats. RocketMQ: the properties. */
+} oc_message;
+
+/* Asks for the first record in [from, end). */
+typedef struct {
+    oc_partition partition;
+    int64_t from, end;
+
+    /* Filled in by peek. */
+    oc_fault fault;
+    int64_t offset; /* OC_NO_OFFSET: the range holds only markers, aborted records or gaps. */
+    oc_time time;
+    bool unstamped; /* The record has no timestamp, as opposed to one of 0. */
+} oc_peek;
+typedef OC_VEC(oc_peek) oc_peeks;
+
+typedef struct {
+    oc_partition partition;
+    int64_t from, end;
+} oc_span;
+typedef OC_VEC(oc_span) oc_spans;
+
+typedef enum {
+    OC_READ_MESSAGE,  /* *out is the next of its partition. */
+    OC_READ_SPAN_END, /* out->partition has nothing more before its end. */
+    OC_READ_IDLE,     /* Nothing came in time; ask again. */
+    OC_READ_DONE,     /* Every span has ended. */
+    OC_READ_FAILED    /* OutOfRange if retention has passed the position: it never jumps. */
+} oc_read_result;
+
+/* Reads spans in bounded memory. A message is lent until the next call. */
+typedef struct oc_reader oc_reader;
+struct oc_reader {
+    oc_read_result (*next)(oc_message *out, oc_reader *reader, oc_duration wait, oc_error *err);
+    void (*close)(oc_reader *reader);
+};
+
+/* Called from send() or flush(), once for each message. `fault` is lent. */
+typedef void oc_sent(void *context, uint64_t tag, oc_fault fault);
+
+/* Keeps the order of what goes to one partition, in bounded memory. After a message has failed,
+ * none that was sent later to its partition is written. */
+typedef struct oc_sender oc_sender;
+struct oc_sender {
+    /* Copies the message. A partition id of -1 chooses by key, as the broker's Java client does,
+     * and a time of 0 means now. If this fails, the message was not sent and gets no callback. */
+    int (*send)(oc_sender *sender, const oc_message *message, uint64_t tag, oc_error *err);
+    /* Returns when every message has had its callback. */
+    void (*flush)(oc_sender *sender);
+    void (*close)(oc_sender *sender);
+};
+
+/* A reader or sender has connections of its own, so it may serve another thread than its broker.
+ * It must be closed first. */
+typedef struct oc_record_ops {
+    /* A partition may come several times. */
+    int (*peek)(oc_broker *broker, oc_peeks peeks, oc_arena *arena, oc_error *err);
+    int (*open_reader)(oc_reader **out, oc_broker *broker, oc_spans spans, oc_error *err);
+    int (*open_sender)(oc_sender **out, oc_broker *broker, oc_sent *sent, void *context,
+                       oc_error *err);
+} oc_record_ops;
+
+/* The topics that RocketMQ keeps for a group. Only its driver knows how they are named, and no
+ * Kafka topic can have such a name. Pure. */
+
+typedef enum {
+    OC_TOPIC_ORDINARY,
+    OC_TOPIC_RETRIES, /* Messages that a group has failed on, and will get again. */
+    OC_TOPIC_DEAD_LETTERS
+} oc_topic_role;
+
+oc_topic_role oc_role_of_topic(const char *topic);
+
+const char *oc_dead_letter_topic_of(const char *group, oc_arena *arena);
+/* The retry topic that the group's push consumers read. */
+const char *oc_retry_topic_of(const char *group, oc_arena *arena);
+/* POP and gRPC consumers have a retry topic for each topic. This adds each name that it may have.
+ */
+void oc_add_pop_retry_topics(oc_texts *names, const char *group, const char *topic,
+                             oc_arena *arena);
+/* If `topic` is such a retry topic of the group, the part of it that names the other; or NULL. */
+const char *oc_pop_retried_topic(const char *topic, const char *group);
+/* Whether it is the group's retry topic of either kind. */
+bool oc_is_retry_topic_of(const char *topic, const char *group);
+/* The reverse of oc_retry_topic_of() and oc_dead_letter_topic_of(); NULL for another topic. */
+const char *oc_group_of_retries(const char *topic);
+const char *oc_group_of_dead_letters(const char *topic);
+
+/* When a group with no members was seen to commit, as plain data. Times are on the boot clock. */
+
+enum { OC_TRAIL_LENGTH = 8 };
+
+/* The commits changed somewhere between two looks. */
+typedef struct {
+    oc_duration after, by;
+} oc_commit_sighting;
+
+/* All zeros has seen nothing. */
+typedef struct {
+    uint64_t commits; /* Their hash at the last look. */
+    oc_duration looked_at;
+    size_t count;
+    oc_commit_sighting sightings[OC_TRAIL_LENGTH]; /* Oldest first. */
+    oc_duration longest_earlier_gap;               /* Among the sightings that have made room. */
+} oc_commit_trail;
+
+uint64_t oc_commits_hash(oc_offsets commits);
+/* Adds a look at the group, taken between two times. A member wipes the trail. */
+void oc_commit_trail_extend(oc_commit_trail *trail, const oc_group *group, oc_duration began,
+                            oc_duration ended);
+
+typedef struct {
+    const char *group;
+    const char *cluster; /* Its name in the config. */
+    oc_commit_trail trail;
+} oc_group_trail;
+typedef OC_VEC(oc_group_trail) oc_group_trails;

@@ -15,7 +15,7 @@ typedef struct {
     bool (*cancelled)(void *context);
     void (*progressed)(void *context);
     void *context;
-} oc_watcher;
+} oc_forge_callbacks;
 
 /* Why a try failed, from the most hopeful to the least. */
 typedef enum {
@@ -41,7 +41,8 @@ int oc_forge_check_address(const oc_forge_config *config, oc_arena *arena, oc_er
 typedef struct oc_forge oc_forge; /* One thread at a time. */
 
 /* Touches no network. Borrows what `config` points to. */
-int oc_forge_new(oc_forge **out, const oc_forge_config *config, oc_watcher watcher, oc_error *err);
+int oc_forge_new(oc_forge **out, const oc_forge_config *config, oc_forge_callbacks watcher,
+                 oc_error *err);
 void oc_forge_free(oc_forge *forge);
 
 /* Reports the first of `events` on its commit and that commit's pull request, and with it as many

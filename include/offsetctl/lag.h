@@ -1,10 +1,149 @@
-/* The lag of a cluster's groups: read from the broker, judged by health.h, and printed. */
 #pragma once
 
-#include "offsetctl/commit_trail.h"
-#include "offsetctl/health.h"
-#include "offsetctl/json.h"
+#include "offsetctl/base/json.h"
+#include "offsetctl/broker.h"
 #include "offsetctl/report.h"
+
+/* Why a group lags: samples in, a verdict and advice out. No I/O and no clock. */
+
+/* Worst first, and the first that fits wins. */
+#define OC_VERDICTS(X)                                                                             \
+    X(DATA_LOST, "DataLost")                                                                       \
+    X(REBALANCING, "Rebalancing")                                                                  \
+    X(STALLED, "Stalled")                                                                          \
+    X(UNCOMMITTED, "Uncommitted")                                                                  \
+    X(STOPPED, "Stopped")                                                                          \
+    X(OPEN_TRANSACTION, "OpenTransaction")                                                         \
+    X(SLOW, "Slow")                                                                                \
+    X(UNKNOWN, "Unknown")                                                                          \
+    X(HEALTHY, "Healthy")
+
+typedef enum {
+#define OC_VERDICT_ENUM(id, name) OC_VERDICT_##id,
+    OC_VERDICTS(OC_VERDICT_ENUM)
+#undef OC_VERDICT_ENUM
+        OC_VERDICT_COUNT
+} oc_verdict;
+
+const char *oc_verdict_name(oc_verdict verdict);
+oc_verdict oc_verdict_named(const char *name); /* Unknown for NULL, or a name that is none. */
+bool oc_verdict_is_bad(oc_verdict verdict);
+
+/* "client-1 on 10.0.0.7": unlike its id, this survives a rejoin. */
+const char *oc_member_name(oc_arena *arena, const oc_member *member);
+
+typedef enum {
+    OC_UNREAD_NOT_SEEN, /* No record was read. */
+    OC_UNREAD_NONE,     /* The lag is only transaction markers, aborted records or gaps. */
+    OC_UNREAD_FOUND
+} oc_unread;
+
+typedef struct {
+    const oc_topic *topic;
+    const oc_log_range *log; /* With a fault, only its partition means anything. */
+    const oc_member *owner;  /* Or NULL. */
+    int64_t committed;       /* Or OC_NO_OFFSET. */
+    oc_unread unread;
+    int64_t unread_offset; /* With OC_UNREAD_FOUND: the oldest unread record, and its time or 0. */
+    oc_time unread_time;
+    oc_time read_time; /* Of the record before the commit, or 0. */
+    bool misdated;     /* One of those two has no timestamp, or an absurd one. */
+} oc_partition_sample;
+
+/* Where the group's reading starts and ends. The lag is the distance between them. */
+int64_t oc_sample_start(const oc_partition_sample *sample);
+int64_t oc_sample_end(const oc_partition_sample *sample);
+/* All that the log holds, open transactions included. */
+int64_t oc_sample_retained(const oc_partition_sample *sample);
+/* OC_UNSET with no commit or no answer; never negative. */
+int64_t oc_sample_lag(const oc_partition_sample *sample);
+
+typedef struct {
+    const char *cluster; /* As a manifest would name it, or NULL. */
+    const oc_group *group;
+    oc_duration at; /* On a clock that never jumps; above 0. */
+    oc_time now;
+    OC_VEC(oc_partition_sample) partitions; /* Sorted. */
+    int64_t retry_lag;                      /* RocketMQ's %RETRY% backlog, or OC_UNSET. */
+    const char *unread_failure;             /* Why a record that was asked for was not read. */
+} oc_group_sample;
+
+#define OC_STALLED_AFTER (5 * OC_MINUTE)
+/* Kafka Streams commits every 30 seconds and Connect every 60. A shorter window than this may
+ * hold none of their commits. */
+#define OC_SAFE_WINDOW (2 * OC_MINUTE)
+/* A window is divided into this many steps, and the history keeps one sample for each. */
+enum { OC_WINDOW_STEPS = 30 };
+
+typedef struct {
+    oc_duration window; /* Trends are judged over this long. */
+    oc_duration stalled_after;
+    /* Where nobody chose `stalled_after`: the wait for a group that was not seen to commit often.
+     */
+    oc_duration surely_stalled_after;
+    int64_t max_lag;          /* Or OC_UNSET. */
+    oc_duration max_time_lag; /* Or OC_UNSET. */
+    bool draining;            /* A request needs the group to be stopped. */
+    oc_time reset_at;         /* When we last moved it, or 0... */
+    oc_offsets reset_ends;    /* ...and where the logs ended then. */
+    bool rule_is_draining;    /* A rule's hook is stopping the group. */
+    bool by_rule;             /* That last move was a rule's, and replayed nothing... */
+    oc_offsets skipped_to;    /* ...and these commits it moved forward. */
+} oc_expectations;
+/* For a group that no manifest speaks of. */
+oc_expectations oc_usual_expectations(oc_duration window);
+
+/* Counts and durations are OC_UNSET, times 0 and rates NAN where they are not known. */
+typedef struct {
+    int64_t lag;
+    oc_duration time_lag;
+    oc_time last_consumed_at;
+    double produce_rate, consume_rate; /* Records a second. */
+    oc_duration catch_up;              /* 0 with no lag; not known unless the lag is shrinking. */
+} oc_figures;
+
+/* "0.25", "12.5", "10,000" */
+const char *oc_rate_text(oc_arena *arena, double rate);
+
+typedef struct {
+    const oc_partition_sample *sample;
+    oc_verdict verdict;
+    oc_figures figures;
+    oc_duration waited;    /* How long the commit has been seen to stand before unread records. */
+    oc_duration held_back; /* Likewise the stable end, below the high watermark. */
+} oc_partition_health;
+
+/* Worst verdict first, then the largest lag. */
+int oc_by_partition_health(const void *a, const void *b);
+
+typedef struct {
+    const oc_group_sample *sample;
+    oc_verdict verdict;
+    const char *advice;   /* One paragraph, or NULL. */
+    const char *manifest; /* YAML that the advice speaks of, or NULL. */
+    oc_figures figures;
+    OC_VEC(oc_partition_health) partitions; /* In the sample's order. */
+    /* The verdict that people should be told: it has lasted, and we did not cause it. Unknown until
+     * there is one. */
+    oc_verdict settled;
+    bool confirmed;   /* The latest samples all bear that out. */
+    bool catching_up; /* Since `reset_at`. */
+    bool knows_trend; /* It has been watched for long enough to be found Slow or Rebalancing. */
+} oc_health;
+
+/* What is remembered of one group: a fixed amount for each partition and member. */
+typedef struct oc_history oc_history;
+oc_history *oc_history_new(void);
+void oc_history_free(oc_history *history);
+/* Starts watching afresh, as after an outage. What has been settled stays so. */
+void oc_history_restart(oc_history *history);
+
+/* Adds `sample` to `history` and judges the whole. With a NULL history, it judges the one sample.
+ * The result borrows the sample. */
+oc_health oc_judge(oc_history *history, const oc_group_sample *sample,
+                   const oc_expectations *expected, oc_arena *arena);
+
+/* The lag of a cluster's groups: read from the broker, judged by health.h, and printed. */
 
 typedef struct {
     const char *group;

@@ -1,8 +1,8 @@
 /* The ledger: records as readable JSON files on a git branch. One thread at a time. */
 #pragma once
 
-#include "offsetctl/record.h"
-#include "offsetctl/store.h"
+#include "offsetctl/git.h"
+#include "offsetctl/model.h"
 
 typedef struct oc_ledger oc_ledger;
 

@@ -1,17 +1,13 @@
-/* Manifests as typed specs. All that can be checked without a broker or the config has been. */
 #pragma once
 
-#include "offsetctl/partition.h"
-#include "offsetctl/time.h"
-#include "offsetctl/tree.h"
+#include "offsetctl/base/time.h"
+#include "offsetctl/base/tree.h"
+#include "offsetctl/model.h"
 
-typedef enum { OC_KIND_RESET, OC_KIND_GROUP, OC_KIND_RECOVERY, OC_KIND_COUNT } oc_kind;
+/* Manifests as typed specs. All that can be checked without a broker or the config has been. */
 
 /* Of a manifest file or a CSV. */
 #define OC_MOST_FILE_BYTES ((size_t)8 * 1024 * 1024)
-
-/* For a limit or threshold that was not given. */
-#define OC_UNSET INT64_C(-1)
 
 typedef enum {
     OC_TARGET_NONE, /* Not given. */
@@ -114,7 +110,7 @@ typedef struct {
 } oc_recovery_spec;
 
 typedef struct {
-    oc_kind kind;
+    const oc_kind *kind;
     const char *name; /* Letters, digits, '.', '_' and '-', starting with a letter or digit. */
     oc_position at;
     /* Changes with what the spec means, a CSV's rows included, and not with its layout or its file.
@@ -141,7 +137,8 @@ typedef struct {
  * other; this fails only if the tree cannot be listed or read. */
 int oc_manifests_load(oc_manifests *out, const oc_tree *tree, oc_texts paths, oc_arena *arena,
                       oc_error *err);
-const oc_manifest *oc_manifests_find(const oc_manifests *manifests, oc_kind kind, const char *name);
+const oc_manifest *oc_manifests_find(const oc_manifests *manifests, const oc_kind *kind,
+                                     const char *name);
 /* Whether a resource that is not among the valid ones may only be broken rather than deleted: its
  * last known `file` has an error that could hide it, or another file with an error mentions it. */
 bool oc_manifests_may_hide(const oc_manifests *manifests, const char *name, const char *file);
@@ -150,14 +147,14 @@ const oc_problem *oc_manifests_obscuring_error(const oc_manifests *manifests);
 
 typedef struct {
     const char *name;
-    oc_kind kind;
+    const oc_kind *kind;
     oc_position at;
     const char *group;  /* NULL if it could not be read. */
     oc_problem problem; /* All zeros if the error is its file's. */
 } oc_broken_request;
 typedef OC_VEC(oc_broken_request) oc_broken_requests;
 /* The invalid documents of `kind` whose name could still be read. */
-oc_broken_requests oc_manifests_invalid(const oc_manifests *manifests, oc_kind kind,
+oc_broken_requests oc_manifests_invalid(const oc_manifests *manifests, const oc_kind *kind,
                                         oc_arena *arena);
 
 /* The document that one of manifests->errors is about; NULL if its name could not be read. */
@@ -170,7 +167,7 @@ oc_problems oc_manifests_errors_of(const oc_manifests *manifests, const char *na
 /* One YAML document that reads back as `manifest`, with defaults left out. */
 void oc_manifest_print(FILE *out, const oc_manifest *manifest);
 /* A manifest of `kind` with every default, to fill in and print. */
-oc_manifest oc_manifest_blank(oc_kind kind);
+oc_manifest oc_manifest_blank(const oc_kind *kind);
 /* The JSON Schema of all kinds, from the tables that the parser uses. */
 void oc_manifest_print_schema(FILE *out);
 
@@ -195,3 +192,16 @@ oc_offsets oc_csv_offsets(const oc_csv *csv, const char *group);
 const char *oc_csv_cell(oc_arena *arena, const char *name);
 
 const char *oc_yaml_library_version(void);
+
+/* Manifests that share a name. */
+
+/* `manifests`, in which each namesake that the ledger knows, at the path that it knows, is valid
+ * after all. So nobody can switch off another team's manifest by taking its name. */
+const oc_manifests *oc_manifests_settle_names(const oc_manifests *manifests,
+                                              const oc_ledger_view *ledger, oc_arena *arena);
+
+/* What a manifest says of itself, with no phase. */
+oc_status oc_status_of_manifest(const oc_manifest *manifest);
+/* `status` as it is said of a manifest that will not run: with nothing of the earlier request's.
+ * The manifest may be NULL. */
+oc_status oc_status_of_refused(const oc_status *status, const oc_manifest *manifest);

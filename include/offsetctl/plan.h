@@ -1,14 +1,225 @@
+#pragma once
+
+#include "offsetctl/base/map.h"
+#include "offsetctl/broker.h"
+#include "offsetctl/model.h"
+
+/* What a dead-letter recovery is to do and what it has found, as plain data for the planner. */
+
+/* A manifest with its names looked up. */
+typedef struct {
+    const char *name, *cluster, *group, *recovery_group, *topic;
+    oc_broker_kind broker_kind;
+    oc_duration timeout; /* For the cluster to answer. */
+    oc_deliver_kind deliver;
+    const char *to_topic; /* For OC_DELIVER_TOPIC and OC_DELIVER_RETRY. */
+    const oc_hook_config *deliver_hook, *unblock_hook; /* Or NULL. */
+    oc_offsets skip;                                   /* Sorted by partition, then by offset. */
+    int64_t rate;                                      /* Records a second, or OC_UNSET. */
+    bool all_groups;
+    uint64_t topic_hash; /* Differs for a topic that was recreated, or is on another cluster. */
+} oc_recovery_order;
+
+/* Some of the records, and the first of them that was seen. */
+typedef struct {
+    const char *name;
+    int64_t count;
+    oc_offset first;
+    int32_t highest_partition; /* Of their origins, or -1. */
+} oc_share;
+typedef OC_VEC(oc_share) oc_shares;
+
+typedef OC_VEC(oc_letter_count) oc_letter_counts;
+
+/* What a survey found. Never a record's key or value. The names of origins are only the word of a
+ * header, so they are not shown until the cluster has confirmed them. */
+typedef struct {
+    oc_spans spans;            /* Sorted: from the progress to the noted end. */
+    oc_backlog backlog;        /* Without the records to skip, and without origins. */
+    oc_letter_counts left;     /* One for each span. */
+    int64_t taken_from_others; /* Letters of other groups that `allGroups` takes. */
+    int64_t spread_keys;       /* Keys with records in several partitions. */
+    oc_shares origins;         /* Sorted by name. */
+    oc_share orphans;          /* Records with no usable origin. */
+    /* For each span, what a process committed that died before it could tell the ledger. */
+    oc_letter_counts uncounted;
+} oc_findings;
+
+/* What is shown in place of a name that a header gives, where it may be any text. */
+#define OC_UNKNOWN_NAME "(unknown)"
+
+oc_letter_count oc_letters_add(oc_letter_count a, oc_letter_count b);
+oc_letter_count oc_letters_total(oc_letter_counts counts);
+/* Sorts them, and keeps as many as are shown. */
+oc_tallies oc_tallies_commonest(oc_tallies tallies);
+/* Gives a status the figures of what has been done. */
+void oc_recovery_show_done(oc_status *status, const oc_recovered *done);
+/* The same for one that had those of what is left. Its backlog then has both. */
+void oc_recovery_turn_to_done(oc_status *status, const oc_recovered *done, oc_arena *arena);
+/* Takes the figures off one that will go on, until a new survey gives them. */
+void oc_recovery_clear_figures(oc_status *status);
+
+/* An oc_compare for oc_offset, by partition and then by offset. */
+int oc_by_place(const void *a, const void *b);
+/* "orders-dlq partition 0 offset 17" */
+const char *oc_place_text(oc_arena *arena, oc_offset place);
+
+/* The world as it was when the main group was found drained. */
+typedef struct {
+    oc_offsets main_commits;
+    oc_offsets progress; /* The recovery group's commit, or OC_NO_OFFSET, for each span. */
+    const char *topic_id;
+    oc_texts targets; /* The only topics that it may republish to. */
+} oc_clearance;
+
+/* How far a catch-up has come. It tells only of what is committed. */
+typedef struct {
+    oc_offsets positions;    /* One for each span, */
+    oc_letter_counts done;   /* and so are these. */
+    int64_t kept_blocked;    /* Keys that have further dead letters beyond the noted end. */
+    int64_t failed_unblocks; /* Keys of skipped letters that the hook did not unblock. */
+    bool in_doubt;           /* A commit got no clear answer, so the recovery group may differ. */
+    bool complete;
+    oc_fault fault;       /* Why it ends early, if it was not asked to. */
+    oc_offset stopped_at; /* The letter at fault. Its topic is NULL if there is none. */
+} oc_advance;
+
+/* Whether a catch-up that ended for `reason` needs a person. Otherwise it has only paused. */
+bool oc_recovery_has_failed(oc_reason reason);
+
+/* What this process has under way for one recovery. */
+typedef struct {
+    const char *name;
+    const char *digest; /* Of the spec that all below is about. */
+
+    /* The last survey that has ended. */
+    const oc_findings *findings; /* NULL if there is none. After a fault, only its spans. */
+    oc_fault survey_fault;
+    const char *topic_id;
+    bool noted_drained; /* Its ends were noted with the main group drained, as it still is. */
+    bool surveying;     /* Another is running. */
+
+    /* The last catch-up. */
+    const char *attempt; /* Its lease; NULL if there is none. */
+    oc_recovered base;   /* What had been done before it. */
+    oc_advance advance;
+    bool ended;
+    oc_duration ended_at; /* On the boot clock. */
+    int setbacks;         /* How many in a row have paused without delivering anything. */
+} oc_recovery_state;
+typedef OC_VEC(oc_recovery_state) oc_recovery_states;
+
+typedef enum {
+    OC_RECOVERY_REST,   /* Keep what has been surveyed, but halt any catch-up. */
+    OC_RECOVERY_SURVEY, /* Survey `spans`. */
+    OC_RECOVERY_START,  /* Push a lease, and then start a catch-up. */
+    OC_RECOVERY_GO_ON,
+    OC_RECOVERY_RENEW
+} oc_recovery_step;
+
+/* What the planner wants done about a recovery. */
+typedef struct {
+    oc_recovery_step step;
+    oc_recovery_order order;
+    oc_spans spans;
+    oc_offsets counted;
+    oc_clearance clearance;
+    bool drained;
+    oc_recovered recovered; /* For the ledger. */
+} oc_recovery_plan;
+
+/* What one cluster showed at one moment, as plain data. */
+
+typedef enum {
+    OC_ACTIVITY_UNREAD,
+    OC_ACTIVITY_MEMBERS,
+    OC_ACTIVITY_UNSURE,   /* The broker cannot vouch that it has no members. */
+    OC_ACTIVITY_MOVING,   /* No members, but someone was seen committing. */
+    OC_ACTIVITY_SETTLING, /* No members, and the quiet period is running. */
+    OC_ACTIVITY_DRAINED
+} oc_activity;
+
+typedef struct {
+    const oc_cluster_config *config;
+    oc_fault fault; /* Then the rest means nothing. */
+    oc_cluster_info info;
+    oc_groups groups;         /* Sorted by name. */
+    oc_activity *activity;    /* One for each group. */
+    oc_group_trails trails;   /* Of the groups that were seen to commit with no members. */
+    oc_texts in_transaction;  /* Groups with commits that wait in an open transaction. */
+    oc_duration began, ended; /* The groups were read between these, on the boot clock. */
+    oc_topics topics;         /* Sorted by name. */
+    unsigned topic_flags;     /* For read_topics. */
+    oc_time_lookups times;    /* Sorted by oc_by_lookup(). */
+    oc_peeks peeks;           /* At records that a time would skip. Sorted by oc_by_peek(). */
+    oc_texts all_groups, all_topics; /* Only when a name was unknown, to suggest another. */
+} oc_snapshot;
+typedef OC_VEC(oc_snapshot) oc_snapshots;
+
+int oc_by_lookup(const void *a, const void *b);
+int oc_by_peek(const void *a, const void *b);
+
+/* NULL for what was not asked about. */
+const oc_group *oc_snapshot_group(const oc_snapshot *snapshot, const char *name);
+const oc_topic *oc_snapshot_topic(const oc_snapshot *snapshot, const char *name);
+const oc_log_range *oc_snapshot_log(const oc_snapshot *snapshot, oc_partition partition);
+const oc_time_lookup *oc_snapshot_time(const oc_snapshot *snapshot, oc_partition partition,
+                                       oc_time time);
+oc_activity oc_snapshot_activity(const oc_snapshot *snapshot, const char *group);
+
+/* How long the groups of one cluster have stood still. All zeros has seen none. */
+typedef struct {
+    oc_map groups;
+    oc_duration next_due; /* When the next quiet period ends, on the boot clock; 0 if none runs. */
+} oc_quiet;
+
+/* Fills in snapshot->activity, and gives what to remember for the next snapshot, in `keep`. */
+oc_quiet oc_quiet_update(oc_snapshot *snapshot, const oc_quiet *before, oc_duration period,
+                         oc_arena *keep, oc_arena *arena);
+/* After a write of our own, which must not pass for a consumer's commit. */
+void oc_quiet_forget(oc_quiet *quiet, const char *group);
+
+/* The ledger's times, as this process may rely on them. They come from wall clocks, which differ
+ * between replicas and can be stepped. So each is noted when it is first seen, and ages on this
+ * process's boot clock from then on. It reads no clock itself. */
+
+/* All zeros has seen nothing. */
+typedef struct {
+    oc_arena *arena;
+    OC_VEC(struct oc_stamp) seen;
+    oc_time now; /* The two clocks, as of the last update. */
+    oc_duration uptime;
+} oc_stamps;
+
+/* `usual_lease` is the length of a lease that does not state its own. */
+void oc_stamps_update(oc_stamps *stamps, const oc_ledger_view *view, oc_duration usual_lease,
+                      oc_time now, oc_duration uptime);
+void oc_stamps_clear(oc_stamps *stamps);
+
+/* The times below are on the wall clock of the last update. They give back a time that they have
+ * not seen, and so every time if `stamps` is NULL, as in a dry run. */
+
+/* When something in the ledger happened: an intent, a correction, the last entry of an open
+ * record's history, or the beginning or renewal of a hold. */
+oc_time oc_stamp_time(const oc_stamps *stamps, oc_time recorded);
+/* Whether that time lay well in the future at this process's first look, so that nothing tells how
+ * long ago it was. */
+bool oc_stamp_age_is_unknown(const oc_stamps *stamps, oc_time recorded);
+/* When a lease runs out: its whole length after this process first saw that deadline. `owner` is
+ * an intent's attempt, a hold's owner or an event's id. */
+oc_time oc_lease_end(const oc_stamps *stamps, const char *owner, oc_time deadline);
+
+/* Whether a lease has yet to run out, although neither a renewal nor the wall clock suggests that
+ * its owner is alive. A process that is about to exit waits for it, or none would ever take over.
+ */
+bool oc_lease_looks_abandoned(const oc_stamps *stamps, const char *owner, oc_time deadline);
+
 /* The planner: manifests, ledger, snapshots and a time in, decisions out. It does no I/O and reads
  * no clock, so a dry run and a real one decide alike. The order of calls:
  *
  *   oc_plan_begin        settles all that needs no broker
  *   oc_plan_want_*       say what to ask each cluster, each from the answers before
  *   oc_plan_decide       settles the rest */
-#pragma once
-
-#include "offsetctl/recovery.h"
-#include "offsetctl/snapshot.h"
-#include "offsetctl/stamps.h"
 
 /* What this process remembers of a resource. Losing it costs time, never safety. */
 typedef struct {
@@ -142,7 +353,7 @@ void oc_plan_want_times(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *ar
 void oc_plan_want_peeks(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *arena);
 void oc_plan_decide(oc_plan *plan);
 
-oc_plan_item *oc_plan_find(const oc_plan *plan, oc_kind kind, const char *name);
+oc_plan_item *oc_plan_find(const oc_plan *plan, const oc_kind *kind, const char *name);
 
 /* What the config alone holds against a manifest: its cluster, its hooks and the policy. The
  * problem's reason is OC_REASON_NONE if there is nothing. */
@@ -177,3 +388,29 @@ void oc_plan_mark_restart_failed(oc_status *status, const oc_hold *hold, oc_aren
 void oc_plan_show_progress(oc_status *status, const oc_recovery_state *state, oc_arena *arena);
 /* Whether a ConsumerGroup's status is that of a correction that went wrong. */
 bool oc_plan_correction_failed(const oc_status *status);
+
+/* Whether an applied reset still stands, from looks at its group. Pure. */
+
+typedef enum {
+    OC_STANDING_UNSEEN, /* It was applied before this process began, and is yet to be looked at. */
+    OC_STANDING_UNTOUCHED, /* The commits are as they were written, and no member has been seen. */
+    OC_STANDING_JOINED,    /* Likewise, but a member has been seen, which starts from them. */
+    OC_STANDING_CONSUMED,
+    OC_STANDING_UNDONE
+} oc_standing;
+
+/* What a process knows of one reset. */
+typedef struct {
+    oc_standing standing;
+    oc_time looked_at;
+    oc_fault fault; /* Once it is undone: CommitsLost or Overwritten, and how. */
+} oc_aftermath;
+
+/* Whether the record is of an applied reset that is recent, and has not been found undone. */
+bool oc_is_followed(const oc_plan *plan, const oc_record *record);
+/* Its cluster; NULL if that is unknown, or if we have moved the same partitions again since. */
+const oc_cluster_config *oc_cluster_to_follow(const oc_plan *plan, const oc_record *record);
+oc_aftermath oc_aftermath_begin(const oc_plan *plan, const oc_record *record);
+/* `snapshot` has the record's group and its topics. What cannot be read changes nothing. */
+void oc_aftermath_update(oc_aftermath *known, const oc_plan *plan, const oc_record *record,
+                         const oc_snapshot *snapshot, oc_time now, oc_arena *arena);

@@ -1,4 +1,4 @@
-#include "offsetctl/arena.h"
+#include "offsetctl/base/arena.h"
 
 #include <stdalign.h>
 #include <stdio.h>

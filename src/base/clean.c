@@ -1,7 +1,7 @@
 /* Makes a stranger's text safe to show. */
 #include <string.h>
 
-#include "offsetctl/text.h"
+#include "offsetctl/base/text.h"
 
 size_t oc_utf8_next(uint32_t *code_point, const char *text, size_t len) {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};

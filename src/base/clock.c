@@ -1,11 +1,11 @@
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 
 #include <errno.h>
 #include <stdatomic.h>
 #include <sys/random.h>
 #include <time.h>
 
-#include "offsetctl/crypto.h"
+#include "offsetctl/base/crypto.h"
 
 static atomic_bool stop_requested;
 

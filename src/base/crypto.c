@@ -1,4 +1,4 @@
-#include "offsetctl/crypto.h"
+#include "offsetctl/base/crypto.h"
 
 #include <limits.h>
 #include <openssl/crypto.h>

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "offsetctl/text.h"
-#include "offsetctl/time.h"
+#include "offsetctl/base/text.h"
+#include "offsetctl/base/time.h"
 
 #define LONGEST (36500 * OC_DAY)
 

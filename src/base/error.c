@@ -1,9 +1,9 @@
-#include "offsetctl/error.h"
+#include "offsetctl/base/error.h"
 
 #include <string.h>
 
-#include "offsetctl/secret.h"
-#include "offsetctl/text.h"
+#include "offsetctl/base/secret.h"
+#include "offsetctl/base/text.h"
 
 static const char *const reason_names[OC_REASON_COUNT] = {
 #define REASON_NAME(id, name) [OC_REASON_##id] = (name),

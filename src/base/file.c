@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "offsetctl/system.h"
+#include "offsetctl/base/system.h"
 
 /* Reads to the end instead of asking for the size, so that a pipe works too. */
 int oc_file_read(oc_bytes *out, const char *path, size_t max_bytes, oc_arena *arena,

@@ -1,6 +1,6 @@
 #include <jansson.h>
 
-#include "offsetctl/json.h"
+#include "offsetctl/base/json.h"
 
 int oc_json_parse(oc_json **out, oc_bytes text, oc_error *err) {
     json_error_t why;

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "offsetctl/json.h"
+#include "offsetctl/base/json.h"
 
 /* For a few bytes, this is several times faster than fputs(). */
 static void put_bytes(FILE *out, const char *text) {

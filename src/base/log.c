@@ -1,13 +1,13 @@
-#include "offsetctl/log.h"
+#include "offsetctl/base/log.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "offsetctl/clock.h"
-#include "offsetctl/json.h"
-#include "offsetctl/secret.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/json.h"
+#include "offsetctl/base/secret.h"
 
 enum { LONGEST_LINE = 4096 };
 

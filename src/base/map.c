@@ -1,4 +1,4 @@
-#include "offsetctl/map.h"
+#include "offsetctl/base/map.h"
 
 #include <string.h>
 

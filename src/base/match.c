@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "offsetctl/text.h"
+#include "offsetctl/base/text.h"
 
 enum { LONGEST_NAME = 255, MOST_SUGGESTIONS = 3 };
 

@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "environment.h"
-#include "offsetctl/clock.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/system.h"
 
 enum { STREAMS = 3, OUTPUTS = 2, KEPT_OUTPUT = 64 * 1024, READ_END = 0, WRITE_END = 1 };
 /* Other threads may open descriptors between our look at them and the spawn. */

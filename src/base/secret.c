@@ -1,10 +1,10 @@
-#include "offsetctl/secret.h"
+#include "offsetctl/base/secret.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "offsetctl/text.h"
+#include "offsetctl/base/text.h"
 
 enum { MOST_SECRETS = 1024, SHORTEST_SECRET = 6 };
 

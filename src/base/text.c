@@ -1,4 +1,4 @@
-#include "offsetctl/text.h"
+#include "offsetctl/base/text.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,11 +1,11 @@
 /* By hand, because strptime() takes 30 February and a two-digit year, and refuses fractions. */
-#include "offsetctl/time.h"
+#include "offsetctl/base/time.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <time.h>
 
-#include "offsetctl/text.h"
+#include "offsetctl/base/text.h"
 
 #define EXAMPLE "2026-12-24T09:00:00Z"
 #define YEAR_1973 INT64_C(100000000000)

@@ -1,10 +1,10 @@
-#include "offsetctl/worker.h"
+#include "offsetctl/base/worker.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 
 enum { POLL_MS = 2 };
 

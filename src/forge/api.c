@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 
 enum { LONGEST_ANSWER = 32 * 1024 * 1024, NAP = 50 };
 
@@ -54,7 +54,8 @@ static int set_up(oc_forge *forge, const oc_forge_config *config, oc_error *err)
     return 0;
 }
 
-int oc_forge_new(oc_forge **out, const oc_forge_config *config, oc_watcher watcher, oc_error *err) {
+int oc_forge_new(oc_forge **out, const oc_forge_config *config, oc_forge_callbacks watcher,
+                 oc_error *err) {
     oc_arena *arena = oc_arena_new();
     *out = OC_NEW(arena, oc_forge);
     **out = (oc_forge){.arena = arena,

@@ -2,9 +2,9 @@
  * whether and when to try again. */
 #pragma once
 
+#include "offsetctl/base/json.h"
 #include "offsetctl/forge.h"
-#include "offsetctl/http.h"
-#include "offsetctl/json.h"
+#include "offsetctl/net.h"
 #include "service.h"
 
 /* Under GitHub's limit, which is the lowest. */
@@ -17,7 +17,7 @@ struct oc_forge {
     const char *api, *repository; /* URLs. */
     const char *ca_file;
     oc_properties headers;
-    oc_watcher watcher;
+    oc_forge_callbacks watcher;
     oc_http *http;
     oc_duration next_write; /* An uptime. */
     bool knows_itself;

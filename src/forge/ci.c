@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "api.h"
-#include "offsetctl/json.h"
-#include "offsetctl/secret.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/json.h"
+#include "offsetctl/base/secret.h"
+#include "offsetctl/base/system.h"
 
 enum { LONGEST_EVENT = 32 * 1024 * 1024 };
 

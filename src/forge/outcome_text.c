@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "offsetctl/markdown.h"
-#include "offsetctl/wording.h"
+#include "offsetctl/base/markdown.h"
+#include "offsetctl/report.h"
 
 static oc_check_state state_of(const oc_status *status) {
     if (oc_status_needs_person(status) || status->phase == OC_PHASE_EXPIRED)
@@ -18,7 +18,7 @@ oc_check oc_outcome_check(oc_arena *arena, const oc_event *event) {
     const char *phase = oc_phase_text(arena, status), *effect = oc_effect_text(arena, status);
     return (oc_check){
         .commit = event->commit,
-        .context = oc_format(arena, "offsetctl/%s/%s", oc_kind_name(status->kind), status->name),
+        .context = oc_format(arena, "offsetctl/%s/%s", status->kind->name, status->name),
         .state = state_of(status),
         .description = effect != NULL ? oc_format(arena, "%s: %s", phase, effect) : phase};
 }
@@ -27,7 +27,7 @@ oc_check oc_outcome_check(oc_arena *arena, const oc_event *event) {
  * for months does not fill its pull request. */
 static const char *tag(oc_arena *arena, const oc_event *event) {
     const oc_status *status = &event->status;
-    const char *key = oc_format(arena, "%s %s %s %s", oc_kind_name(status->kind), status->name,
+    const char *key = oc_format(arena, "%s %s %s %s", status->kind->name, status->name,
                                 event->commit, oc_phase_text(arena, status));
     return oc_format(arena, "<!-- %016" PRIx64 " -->\n", oc_hash(OC_HASH_SEED, key, strlen(key)));
 }

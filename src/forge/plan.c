@@ -4,10 +4,10 @@
 
 #include "api.h"
 #include "ci.h"
-#include "offsetctl/clock.h"
-#include "offsetctl/log.h"
-#include "offsetctl/markdown.h"
-#include "offsetctl/wording.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/log.h"
+#include "offsetctl/base/markdown.h"
+#include "offsetctl/report.h"
 
 enum { ATTEMPTS = 4, FIRST_PAUSE = 500, LONGEST_PAUSE = 2 * 60 * 1000 };
 
@@ -79,7 +79,7 @@ int oc_forge_publish_plan(const oc_config *config, const oc_report *report, oc_a
                           oc_error *err) {
     publication p = {.report = report, .context = context_for(config, arena)};
     if (oc_ci_job_find(&p.job, &config->forge, arena, err) < 0 ||
-        oc_forge_new(&p.forge, &p.job.forge, (oc_watcher){0}, err) < 0)
+        oc_forge_new(&p.forge, &p.job.forge, (oc_forge_callbacks){0}, err) < 0)
         return -1;
     int rc = publish(&p, arena, err);
     oc_forge_free(p.forge);

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "offsetctl/secret.h"
+#include "offsetctl/base/secret.h"
 
 static const struct {
     const char *prefix;

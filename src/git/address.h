@@ -1,8 +1,8 @@
 /* A remote's URL, taken apart. */
 #pragma once
 
-#include "offsetctl/error.h"
-#include "offsetctl/text.h"
+#include "offsetctl/base/error.h"
+#include "offsetctl/base/text.h"
 
 typedef enum { OC_VIA_PATH, OC_VIA_PLAIN, OC_VIA_TLS, OC_VIA_SSH } oc_transport;
 

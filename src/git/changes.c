@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "library.h"
-#include "offsetctl/tree.h"
+#include "offsetctl/base/tree.h"
 
 typedef struct {
     git_repository *repo;

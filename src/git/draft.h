@@ -3,7 +3,7 @@
 #pragma once
 
 #include "library.h"
-#include "offsetctl/store.h"
+#include "offsetctl/git.h"
 
 typedef struct {
     const char *cache;  /* The repository that it is built on. */

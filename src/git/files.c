@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "offsetctl/clock.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/system.h"
 
 static int cannot(const char *verb, const char *path, oc_error *err) {
     return oc_fail(err, OC_REASON_IO_FAILED, "cannot %s %s: %s", verb, path, strerror(errno));

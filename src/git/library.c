@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "offsetctl/source.h"
+#include "offsetctl/git.h"
 
 #define MIB ((size_t)1024 * 1024)
 

@@ -3,8 +3,8 @@
 
 #include <git2.h>
 
-#include "offsetctl/error.h"
-#include "offsetctl/text.h"
+#include "offsetctl/base/error.h"
+#include "offsetctl/base/text.h"
 
 /* Call before anything else of libgit2. Safe on any thread, any number of times. */
 void oc_git_start(void);

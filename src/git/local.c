@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 #include "remote.h"
 
 enum { LOCK_RETRY_MS = 5 };

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "files.h"
-#include "offsetctl/clock.h"
-#include "offsetctl/crypto.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/crypto.h"
 
 #define TIP_REF "refs/heads/cached"
 #define BRANCHES "refs/heads/"

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "auth.h"
-#include "offsetctl/secret.h"
+#include "offsetctl/base/secret.h"
 #include "task.h"
 
 /* Less than this within `timeout` is a drip, not progress. */
@@ -10,7 +10,7 @@ enum { PROGRESS_BYTES = 32 * 1024 };
 
 typedef struct {
     oc_arena *arena;
-    oc_task *task;
+    oc_git_task *task;
     oc_transport transport;
     const char *url, *ref, *cache, *draft_folder;
     git_oid ours;   /* What the cache has, or the draft's parent. */
@@ -34,7 +34,7 @@ static int offer_login(git_credential **out, const char *url, const char *user, 
 }
 
 static int go_on(exchange *x, bool made_progress) {
-    return oc_task_report(x->task, made_progress) ? 0 : GIT_EUSER;
+    return oc_git_task_report(x->task, made_progress) ? 0 : GIT_EUSER;
 }
 
 static bool has_moved_on(exchange *x, size_t bytes) {
@@ -73,7 +73,7 @@ static int on_negotiation(const git_push_update **updates, size_t count, void *c
         x->reply = OC_REPLY_MOVED;
         return GIT_EUSER;
     }
-    if (!oc_task_commit(x->task))
+    if (!oc_git_task_commit(x->task))
         return GIT_EUSER;
     x->reply = OC_REPLY_UNCLEAR;
     return 0;
@@ -196,7 +196,7 @@ static int upload(exchange *x, git_remote *remote) {
     return rc;
 }
 
-static void run_exchange(oc_task *task, void *context) {
+static void run_exchange(oc_git_task *task, void *context) {
     exchange *x = context;
     git_repository *repo = NULL;
     git_remote *remote = NULL;
@@ -226,10 +226,10 @@ static exchange *new_exchange(const oc_remote *remote, const char *ref, const ch
 }
 
 /* After a failure, `x` must be left alone. */
-static int run(oc_task *task, exchange *x, oc_remote *remote, oc_error *err) {
+static int run(oc_git_task *task, exchange *x, oc_remote *remote, oc_error *err) {
     if (oc_login_prepare(&x->login, remote, x->arena, err) == 0 &&
         oc_trust_prepare(remote, x->arena, err) == 0 &&
-        oc_task_run(task, remote->config->timeout, err) == 0)
+        oc_git_task_run(task, remote->config->timeout, err) == 0)
         return 0;
     err->reason = remote->failure;
     return -1;
@@ -238,14 +238,14 @@ static int run(oc_task *task, exchange *x, oc_remote *remote, oc_error *err) {
 int oc_network_download(oc_head *out, oc_remote *remote, const oc_download *wanted, oc_error *err) {
     exchange *x = new_exchange(remote, wanted->ref, wanted->into);
     x->ours = wanted->have;
-    oc_task *task = oc_task_new(run_exchange, x, x->arena);
+    oc_git_task *task = oc_git_task_new(run_exchange, x, x->arena);
     int rc = run(task, x, remote, err);
     if (rc == 0 && x->failure != NULL)
         rc = oc_fail(err, x->cache_at_fault ? OC_REASON_IO_FAILED : remote->failure, "%s",
                      oc_secret_quote(x->arena, x->failure, 600));
     if (rc == 0)
         *out = x->head;
-    oc_task_free(task);
+    oc_git_task_free(task);
     return rc < 0 ? oc_wrap(err, "cannot fetch from %s", remote->address.shown) : 0;
 }
 
@@ -265,13 +265,13 @@ oc_reply oc_network_upload(oc_remote *remote, const char *ref, const oc_draft *d
     x->draft_folder = oc_text_copy(x->arena, draft->folder);
     x->ours = draft->parent;
     x->commit = draft->id;
-    oc_task *task = oc_task_new(run_exchange, x, x->arena);
+    oc_git_task *task = oc_git_task_new(run_exchange, x, x->arena);
     oc_reply reply = OC_REPLY_NOT_SENT;
     if (run(task, x, remote, err) == 0)
         reply = reply_of(x, remote, err);
-    else if (oc_task_committed(task))
+    else if (oc_git_task_committed(task))
         reply = OC_REPLY_UNCLEAR;
-    oc_task_free(task);
+    oc_git_task_free(task);
     oc_error_prefix(err, "cannot push to %s", remote->address.shown);
     return reply;
 }

@@ -1,5 +1,5 @@
 /* Who last changed each file. One walk serves them all, and ends when the last one is found. */
-#include "offsetctl/map.h"
+#include "offsetctl/base/map.h"
 #include "reading.h"
 
 enum { DEEPEST_MERGE = 8 };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "library.h"
-#include "offsetctl/source.h"
+#include "offsetctl/git.h"
 
 enum { OC_READ_REFUSED = 1 };
 

@@ -1,4 +1,4 @@
-#include "offsetctl/source.h"
+#include "offsetctl/git.h"
 
 #include <string.h>
 

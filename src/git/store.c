@@ -1,10 +1,10 @@
-#include "offsetctl/store.h"
+#include "offsetctl/git.h"
 
 #include <string.h>
 
 #include "files.h"
 #include "mirror.h"
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 
 enum { VISIT_FAILED = 1 };
 

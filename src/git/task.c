@@ -5,12 +5,12 @@
 #include <stdatomic.h>
 #include <time.h>
 
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 
 enum { MOST_THREADS = 32, NUDGES = 10, NUDGE_MS = 10 };
 
-struct oc_task {
-    oc_task_work *work;
+struct oc_git_task {
+    oc_git_task_work *work;
     void *context;
     oc_arena *arena;
     atomic_int users;
@@ -22,9 +22,9 @@ struct oc_task {
 
 static atomic_int threads;
 
-oc_task *oc_task_new(oc_task_work *work, void *context, oc_arena *arena) {
-    oc_task *task = OC_NEW(arena, oc_task);
-    *task = (oc_task){.work = work, .context = context, .arena = arena, .users = 1};
+oc_git_task *oc_git_task_new(oc_git_task_work *work, void *context, oc_arena *arena) {
+    oc_git_task *task = OC_NEW(arena, oc_git_task);
+    *task = (oc_git_task){.work = work, .context = context, .arena = arena, .users = 1};
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
@@ -34,7 +34,7 @@ oc_task *oc_task_new(oc_task_work *work, void *context, oc_arena *arena) {
     return task;
 }
 
-void oc_task_free(oc_task *task) {
+void oc_git_task_free(oc_git_task *task) {
     if (--task->users > 0)
         return;
     pthread_cond_destroy(&task->ended);
@@ -43,14 +43,14 @@ void oc_task_free(oc_task *task) {
 }
 
 static void *run_work(void *argument) {
-    oc_task *task = argument;
+    oc_git_task *task = argument;
     task->work(task, task->context);
     pthread_mutex_lock(&task->lock);
     task->finished = true;
     pthread_cond_signal(&task->ended);
     pthread_mutex_unlock(&task->lock);
     threads--;
-    oc_task_free(task);
+    oc_git_task_free(task);
     return NULL;
 }
 
@@ -59,7 +59,7 @@ static void only_interrupt(int number) {
 }
 
 /* The thread takes no signal but our nudge: a SIGHUP must not break a push. */
-static pthread_t start_thread(oc_task *task) {
+static pthread_t start_thread(oc_git_task *task) {
     sigaction(SIGURG, &(struct sigaction){.sa_handler = only_interrupt, .sa_flags = SA_RESTART},
               NULL);
     sigset_t blocked, ours;
@@ -75,7 +75,7 @@ static pthread_t start_thread(oc_task *task) {
     return thread;
 }
 
-static void wait_at_most(oc_task *task, oc_duration duration) {
+static void wait_at_most(oc_git_task *task, oc_duration duration) {
     struct timespec until;
     clock_gettime(CLOCK_MONOTONIC, &until);
     int64_t nanos = until.tv_nsec + duration % OC_SECOND * 1000000;
@@ -87,7 +87,7 @@ static void wait_at_most(oc_task *task, oc_duration duration) {
 }
 
 /* A signal makes libgit2's poll() fail, and so closes the connection. */
-static void give_up(oc_task *task, pthread_t thread) {
+static void give_up(oc_git_task *task, pthread_t thread) {
     task->given_up = true;
     for (int i = 0; i < NUDGES && !task->finished; i++) {
         pthread_kill(thread, SIGURG);
@@ -103,7 +103,7 @@ static int timed_out(oc_duration patience, oc_error *err) {
     return -1;
 }
 
-int oc_task_run(oc_task *task, oc_duration patience, oc_error *err) {
+int oc_git_task_run(oc_git_task *task, oc_duration patience, oc_error *err) {
     if (threads >= MOST_THREADS)
         return oc_fail(err, OC_REASON_TIMED_OUT, "%d earlier connections still hang", MOST_THREADS);
     task->progress_at = oc_clock_uptime();
@@ -124,7 +124,7 @@ int oc_task_run(oc_task *task, oc_duration patience, oc_error *err) {
     return in_time ? 0 : timed_out(patience, err);
 }
 
-bool oc_task_report(oc_task *task, bool made_progress) {
+bool oc_git_task_report(oc_git_task *task, bool made_progress) {
     pthread_mutex_lock(&task->lock);
     if (made_progress)
         task->progress_at = oc_clock_uptime();
@@ -133,7 +133,7 @@ bool oc_task_report(oc_task *task, bool made_progress) {
     return wanted;
 }
 
-bool oc_task_commit(oc_task *task) {
+bool oc_git_task_commit(oc_git_task *task) {
     pthread_mutex_lock(&task->lock);
     bool wanted = !task->given_up;
     task->committed |= wanted;
@@ -141,7 +141,7 @@ bool oc_task_commit(oc_task *task) {
     return wanted;
 }
 
-bool oc_task_committed(oc_task *task) {
+bool oc_git_task_committed(oc_git_task *task) {
     pthread_mutex_lock(&task->lock);
     bool committed = task->committed;
     pthread_mutex_unlock(&task->lock);

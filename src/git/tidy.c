@@ -8,7 +8,7 @@
 
 #include "files.h"
 #include "mirror.h"
-#include "offsetctl/log.h"
+#include "offsetctl/base/log.h"
 
 enum {
     MOST_SMALL_PACKS = 24,

@@ -6,8 +6,8 @@
 
 #include "auth.h"
 #include "files.h"
-#include "offsetctl/crypto.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/crypto.h"
+#include "offsetctl/base/system.h"
 
 enum { LARGEST_KNOWN_HOSTS = 16 * 1024 * 1024, SHORTEST_KEY = 20 };
 

@@ -1,4 +1,4 @@
-#include "offsetctl/action.h"
+#include "offsetctl/hooks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -6,9 +6,9 @@
 #include <sysexits.h>
 #include <unistd.h>
 
-#include "offsetctl/log.h"
-#include "offsetctl/secret.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/log.h"
+#include "offsetctl/base/secret.h"
+#include "offsetctl/base/system.h"
 
 enum { LONGEST_QUOTE = 300 };
 

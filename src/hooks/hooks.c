@@ -2,7 +2,6 @@
 #include "offsetctl/hooks.h"
 
 #include "kubernetes.h"
-#include "offsetctl/action.h"
 
 /* A command or URL tells nothing about the state before, so there is only one to go back to. */
 #define RESTORE_BY_STARTING "started"

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "offsetctl/clock.h"
-#include "offsetctl/log.h"
-#include "offsetctl/secret.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/log.h"
+#include "offsetctl/base/secret.h"
+#include "offsetctl/base/system.h"
 
 #define SERVICE_ACCOUNT "/var/run/secrets/kubernetes.io/serviceaccount/"
 #define METADATA_ONLY "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"

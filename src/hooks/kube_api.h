@@ -1,8 +1,8 @@
 /* A short conversation with a Kubernetes API server, under one deadline. */
 #pragma once
 
-#include "offsetctl/http.h"
-#include "offsetctl/json.h"
+#include "offsetctl/base/json.h"
+#include "offsetctl/net.h"
 
 typedef struct {
     oc_kubernetes_config config; /* With what a pod knows filled in. */

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "offsetctl/log.h"
+#include "offsetctl/base/log.h"
 #include "workload.h"
 
 /* Other controllers write the same objects, most of all while pods come and go. */

@@ -2,8 +2,8 @@
  * for as long as some group's commit stays there. */
 #include <inttypes.h>
 
-#include "offsetctl/clock.h"
-#include "offsetctl/records.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/broker.h"
 #include "sampler.h"
 
 /* Each refusal is a line in the broker's security log. */

@@ -1,8 +1,8 @@
 /* The last sample as Prometheus metrics. What is not known has no series. */
 #include <math.h>
 
+#include "offsetctl/base/metrics.h"
 #include "offsetctl/lag.h"
-#include "offsetctl/metrics.h"
 
 static double count(int64_t value) {
     return value < 0 ? NAN : (double)value;

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "offsetctl/base/markdown.h"
+#include "offsetctl/base/table.h"
 #include "offsetctl/lag.h"
-#include "offsetctl/markdown.h"
-#include "offsetctl/table.h"
 
 enum { CHART_WIDTH = 20, PROSE_WIDTH = 96, JSON_INDENT_DEPTH = 4 };
 

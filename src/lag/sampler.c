@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "offsetctl/clock.h"
-#include "offsetctl/topic_role.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/broker.h"
 
 static bool is_glob(const char *name) {
     return strpbrk(name, "*?") != NULL;

@@ -1,7 +1,7 @@
 /* Samples a cluster again and again, and remembers each group for as long as it exists. */
 #include <string.h>
 
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 #include "sampler.h"
 
 /* After this many failed looks, what came before says nothing about the consumers. */

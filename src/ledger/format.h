@@ -1,7 +1,7 @@
 /* The ledger's files, one at a time: where each lives and what is in it. Pure. */
 #pragma once
 
-#include "offsetctl/record.h"
+#include "offsetctl/model.h"
 #include "shape.h"
 
 #define OC_LEDGER_FORMAT 1

@@ -7,7 +7,7 @@ struct oc_ledger {
     oc_arena *arena;
     oc_arena *retired; /* What only earlier views use. */
     oc_store *store;
-    oc_snapshot snapshot;
+    oc_ledger_state snapshot;
     bool is_writable;
 };
 
@@ -28,7 +28,7 @@ void oc_ledger_free(oc_ledger *ledger) {
     if (ledger == NULL)
         return;
     oc_store_free(ledger->store);
-    oc_snapshot_free(&ledger->snapshot);
+    oc_ledger_state_free(&ledger->snapshot);
     oc_arena_free(ledger->retired);
     oc_arena_free(ledger->arena);
 }
@@ -71,8 +71,8 @@ static int load(oc_ledger *ledger, const char *from, const char *tip, oc_error *
         rc = -1;
     }
     if (rc == 0)
-        rc = oc_snapshot_apply(&ledger->snapshot, tip, l.changes, from == NULL, ledger->retired,
-                               err);
+        rc = oc_ledger_state_apply(&ledger->snapshot, tip, l.changes, from == NULL, ledger->retired,
+                                   err);
     if (rc < 0)
         oc_entries_free(l.changes);
     oc_arena_free(l.scratch);
@@ -193,8 +193,8 @@ static oc_push commit(oc_ledger *ledger, const oc_ledger_view *base, const oc_le
             oc_store_commit(&tip, ledger->store, base->tip,
                             oc_ledger_message(scratch, change, base), next_file, &w, scratch, err);
     if (result == OC_PUSH_WON) {
-        int rc = oc_snapshot_apply(&ledger->snapshot, tip, changes, base->tip == NULL,
-                                   ledger->retired, err);
+        int rc = oc_ledger_state_apply(&ledger->snapshot, tip, changes, base->tip == NULL,
+                                       ledger->retired, err);
         OC_ASSERT(rc == 0);
         ledger->is_writable = true;
     } else {

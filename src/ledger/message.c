@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "offsetctl/secret.h"
+#include "offsetctl/base/secret.h"
 
 /* Forges cut or refuse a huge message, and the files say the rest. */
 enum { MOST_IN_DETAIL = 50, MOST_LISTED = 1000, LONGEST_LINE = 500 };
@@ -76,7 +76,7 @@ static const char *routine_of(const oc_record *old, const oc_record *record) {
 
 static void describe_record(const writer *w, const oc_record *old, const oc_record *record,
                             bool in_detail) {
-    const char *kind = oc_kind_name(record->status.kind), *name = record->status.name;
+    const char *kind = record->status.kind->name, *name = record->status.name;
     const char *from = old != NULL ? state_of(w->arena, &old->status) : "new";
     const char *to = state_of(w->arena, &record->status);
     const char *routine = old != NULL && strcmp(from, to) == 0 ? routine_of(old, record) : NULL;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "format.h"
-#include "offsetctl/crypto.h"
+#include "offsetctl/base/crypto.h"
 
 #define HOLDS "holds/"
 #define CLUSTERS "clusters/"
@@ -11,12 +11,9 @@
 
 enum { LONGEST_PLAIN_NAME = 100, LONGEST_HINT = 60 };
 
-static const char *const record_folders[OC_KIND_COUNT] = {
-    [OC_KIND_RESET] = "resets/", [OC_KIND_GROUP] = "groups/", [OC_KIND_RECOVERY] = "recoveries/"};
-
 oc_file_type oc_ledger_type_at(const char *path) {
-    for (size_t i = 0; i < OC_COUNT(record_folders); i++)
-        if (oc_starts_with(path, record_folders[i]))
+    for (size_t i = 0; i < OC_KIND_COUNT; i++)
+        if (oc_starts_with(path, oc_kinds[i].ledger_folder))
             return OC_FILE_RECORD;
     if (oc_starts_with(path, HOLDS))
         return OC_FILE_HOLD;
@@ -69,6 +66,6 @@ const char *oc_ledger_path(oc_arena *arena, oc_ledger_file file) {
                          file_name(arena, ((const oc_cluster_record *)file.value)->name));
     /* 256 folders, because a commit writes each folder that it touches whole. */
     const oc_status *status = &((const oc_record *)file.value)->status;
-    return oc_format(arena, "%s%.2s/%s", record_folders[status->kind], hash_of(arena, status->name),
+    return oc_format(arena, "%s%.2s/%s", status->kind->ledger_folder, hash_of(arena, status->name),
                      file_name(arena, status->name));
 }

@@ -2,8 +2,8 @@
  * missing key, an unknown key and a value of another type are all errors. */
 #pragma once
 
-#include "offsetctl/json.h"
-#include "offsetctl/map.h"
+#include "offsetctl/base/json.h"
+#include "offsetctl/base/map.h"
 
 typedef enum {
     OC_AS_TEXT, /* Or null. */
@@ -30,7 +30,7 @@ typedef enum {
     OC_ALWAYS,
     OC_IF_SET,      /* Left out when it is empty, false or null. */
     OC_IF_ALLOCATED /* A list that is left out only when its `items` is NULL. */
-} oc_presence;
+} oc_shape_presence;
 
 typedef struct oc_shape oc_shape;
 
@@ -38,7 +38,7 @@ typedef struct {
     const char *key;
     oc_form form;
     size_t offset;
-    oc_presence presence;
+    oc_shape_presence presence;
     const oc_shape *shape;
 } oc_shape_field;
 

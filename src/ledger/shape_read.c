@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "offsetctl/crypto.h"
-#include "offsetctl/record.h"
+#include "offsetctl/base/crypto.h"
+#include "offsetctl/model.h"
 #include "shape.h"
 
 static int expected(const char *what, oc_shape_reader *r) {

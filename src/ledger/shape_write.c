@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "offsetctl/crypto.h"
-#include "offsetctl/record.h"
+#include "offsetctl/base/crypto.h"
+#include "offsetctl/model.h"
 #include "shape.h"
 
 static oc_shape_list list_at(const void *value) {
@@ -126,7 +126,7 @@ static void write_field(oc_json_writer *json, const oc_shape_field *field, const
         oc_json_put_bool(json, key, *(const bool *)value);
         break;
     case OC_AS_KIND:
-        oc_json_put_text(json, key, oc_kind_name(*(const oc_kind *)value));
+        oc_json_put_text(json, key, (*(const oc_kind *const *)value)->name);
         break;
     case OC_AS_PHASE:
         oc_json_put_text(json, key, oc_phase_name(*(const oc_phase *)value));

@@ -54,7 +54,7 @@ static int check_head(const oc_ledger_head *head, size_t records, oc_error *err)
     return 0;
 }
 
-static int build_view(oc_snapshot *snapshot, const char *tip, oc_error *err) {
+static int build_view(oc_ledger_state *snapshot, const char *tip, oc_error *err) {
     oc_arena *arena = snapshot->arena;
     oc_ledger_view *view = OC_NEW(arena, oc_ledger_view);
     const oc_ledger_head *head = NULL;
@@ -77,7 +77,8 @@ static int build_view(oc_snapshot *snapshot, const char *tip, oc_error *err) {
     return check_head(head, view->records.len, err);
 }
 
-static void retire(const oc_snapshot *old, oc_entries changes, bool replace, oc_arena *retired) {
+static void retire(const oc_ledger_state *old, oc_entries changes, bool replace,
+                   oc_arena *retired) {
     OC_EACH (entry, old->entries)
         if (replace || OC_SEARCH(changes, entry, oc_by_name) != NULL)
             oc_arena_adopt(retired, entry->arena);
@@ -88,9 +89,9 @@ static void retire(const oc_snapshot *old, oc_entries changes, bool replace, oc_
         oc_arena_adopt(retired, old->arena);
 }
 
-int oc_snapshot_apply(oc_snapshot *snapshot, const char *tip, oc_entries changes, bool replace,
-                      oc_arena *retired, oc_error *err) {
-    oc_snapshot next = {.arena = oc_arena_new()};
+int oc_ledger_state_apply(oc_ledger_state *snapshot, const char *tip, oc_entries changes,
+                          bool replace, oc_arena *retired, oc_error *err) {
+    oc_ledger_state next = {.arena = oc_arena_new()};
     OC_SORT(changes, oc_by_name);
     next.entries = merge(next.arena, replace ? (oc_entries){0} : snapshot->entries, changes);
     OC_SORT(next.entries, oc_by_name);
@@ -103,7 +104,7 @@ int oc_snapshot_apply(oc_snapshot *snapshot, const char *tip, oc_entries changes
     return 0;
 }
 
-void oc_snapshot_free(oc_snapshot *snapshot) {
+void oc_ledger_state_free(oc_ledger_state *snapshot) {
     oc_entries_free(snapshot->entries);
     oc_arena_free(snapshot->arena);
 }

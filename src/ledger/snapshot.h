@@ -16,7 +16,7 @@ typedef struct {
     oc_arena *arena;    /* Holds the lists and the view, but not the files. */
     oc_entries entries; /* Sorted by path. */
     const oc_ledger_view *view;
-} oc_snapshot;
+} oc_ledger_state;
 
 /* Decodes a file, or notes its deletion if content.data is NULL. The list grows in `scratch`. */
 int oc_entries_add(oc_entries *entries, const char *path, oc_bytes content, oc_arena *scratch,
@@ -26,6 +26,6 @@ void oc_entries_free(oc_entries entries);
 
 /* Takes the changes, if the result is a whole ledger; else it changes nothing. With `replace` they
  * are all of its files. What is no longer current joins `retired`. */
-int oc_snapshot_apply(oc_snapshot *snapshot, const char *tip, oc_entries changes, bool replace,
-                      oc_arena *retired, oc_error *err);
-void oc_snapshot_free(oc_snapshot *snapshot);
+int oc_ledger_state_apply(oc_ledger_state *snapshot, const char *tip, oc_entries changes,
+                          bool replace, oc_arena *retired, oc_error *err);
+void oc_ledger_state_free(oc_ledger_state *snapshot);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "offsetctl/namesakes.h"
+#include "offsetctl/manifest.h"
 
 static bool mentions(const oc_obscure_file *file, const char *name) {
     return file->may_hold_any || (file->text.len > 0 && memmem(file->text.data, file->text.len,
@@ -30,7 +30,7 @@ const oc_problem *oc_manifests_obscuring_error(const oc_manifests *manifests) {
     return NULL;
 }
 
-oc_broken_requests oc_manifests_invalid(const oc_manifests *manifests, oc_kind kind,
+oc_broken_requests oc_manifests_invalid(const oc_manifests *manifests, const oc_kind *kind,
                                         oc_arena *arena) {
     oc_broken_requests requests = {0};
     oc_map seen = {0};
@@ -72,8 +72,9 @@ oc_problems oc_manifests_errors_of(const oc_manifests *manifests, const char *na
     return found;
 }
 
-static const char *place_key(oc_arena *arena, oc_kind kind, const char *name, oc_position at) {
-    return oc_format(arena, "%d %s %s", kind, name, at.file);
+static const char *place_key(oc_arena *arena, const oc_kind *kind, const char *name,
+                             oc_position at) {
+    return oc_format(arena, "%s %s %s", kind->name, name, at.file);
 }
 
 /* Where one file has the name twice, the recorded spec tells them apart. */

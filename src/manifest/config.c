@@ -3,27 +3,27 @@
 #include <string.h>
 
 #include "config_parts.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/system.h"
 
 enum { MOST_CONFIG_BYTES = 4 * 1024 * 1024 };
 
 typedef struct {
     oc_config *config;
-    oc_reader reader;
+    oc_yaml_reader reader;
     size_t documents;
     oc_problem problem;
 } config_file;
 
 static void read_document(const oc_document *document, void *context) {
     config_file *file = context;
-    oc_reader *reader = &file->reader;
+    oc_yaml_reader *reader = &file->reader;
     if (file->problem.message != NULL)
         return;
     if (++file->documents > 1)
-        oc_reader_fail(reader, oc_reader_position(reader, document->root),
-                       "the config must be one document, and this is a second");
+        oc_yaml_fail(reader, oc_yaml_position(reader, document->root),
+                     "the config must be one document, and this is a second");
     else if (document->flaw.message != NULL)
-        oc_reader_fail(reader, document->flaw.at, "%s", document->flaw.message);
+        oc_yaml_fail(reader, document->flaw.at, "%s", document->flaw.message);
     else if (oc_read_value(file->config, document->root, &oc_type_config, reader) == 0)
         return;
     file->problem = reader->problem;

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "config_parts.h"
-#include "offsetctl/status.h"
+#include "offsetctl/model.h"
 #include "path.h"
 
 #define CONFIG(member) offsetof(oc_config, member)
@@ -20,11 +20,11 @@ static const oc_field auth_fields[] = {
     {0}};
 static const oc_type auth = {.read = oc_read_object, .fields = auth_fields};
 
-static void begin_source(void *out, oc_reader *reader) {
+static void begin_source(void *out, oc_yaml_reader *reader) {
     reader->unresolved = &((oc_config *)out)->source.unresolved;
 }
 
-static int finish_source(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_source(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_config *config = out;
     const char *path = config->source_path + strspn(config->source_path, "/");
     if (!oc_path_within(&config->source_path, "", path, reader->arena))
@@ -44,7 +44,7 @@ static const oc_type source = {.read = oc_read_object,
                                .begin = begin_source,
                                .finish = finish_source};
 
-static void begin_state(void *out, oc_reader *reader) {
+static void begin_state(void *out, oc_yaml_reader *reader) {
     reader->unresolved = &((oc_config *)out)->state.unresolved;
 }
 
@@ -58,7 +58,7 @@ static const oc_type state = {.read = oc_read_object, .fields = state_fields, .b
 
 /* clusters */
 
-static int read_tls(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+static int read_tls(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader) {
     oc_tls_config *config = out;
     config->enabled = true;
     if (node->type == OC_NODE_TEXT)
@@ -77,7 +77,7 @@ static const oc_field tls_fields[] = {
     {0}};
 static const oc_type tls = {.read = read_tls, .fields = tls_fields};
 
-static int finish_rocketmq(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_rocketmq(void *out, const oc_node *node, oc_yaml_reader *reader) {
     const oc_rocketmq_config *config = out;
     if ((config->access_key == NULL) != (config->secret_key == NULL))
         return oc_reject(reader, node, "\"accessKey\" and \"secretKey\" go together: give both");
@@ -104,13 +104,13 @@ static const oc_field oauth_fields[] = {
     {0}};
 static const oc_type oauth = {.read = oc_read_object, .fields = oauth_fields};
 
-static void begin_cluster(void *out, oc_reader *reader) {
+static void begin_cluster(void *out, oc_yaml_reader *reader) {
     oc_cluster_config *config = out;
     config->rocketmq.boot_grace = OC_DEFAULT_BOOT_GRACE;
     reader->unresolved = &config->unresolved;
 }
 
-static int finish_cluster(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_cluster(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_cluster_config *config = out;
     bool is_kafka = config->kafka.properties.len > 0 || config->kafka.properties_file != NULL;
     bool is_rocketmq = oc_node_get(node, "rocketmq") != NULL;
@@ -139,14 +139,14 @@ static const oc_type clusters = {
 
 /* policy */
 
-static void begin_rule(void *out, oc_reader *reader) {
+static void begin_rule(void *out, oc_yaml_reader *reader) {
     (void)reader;
     ((oc_policy_rule *)out)->limits = (oc_limits){OC_UNSET, OC_UNSET};
 }
 
-static int finish_rule(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_rule(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_policy_rule *config = out;
-    config->at = oc_reader_position(reader, node);
+    config->at = oc_yaml_position(reader, node);
     OC_EACH (path, config->paths) {
         const char *glob = *path + strspn(*path, "/");
         glob = oc_format(reader->scratch, "%s%s", glob, oc_ends_with(*path, "/") ? "**" : "");
@@ -176,11 +176,11 @@ static const oc_type policy = {
 
 /* notify and forge */
 
-static void begin_receiver(void *out, oc_reader *reader) {
+static void begin_receiver(void *out, oc_yaml_reader *reader) {
     reader->unresolved = &((oc_receiver_config *)out)->unresolved;
 }
 
-static int finish_receiver(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_receiver(void *out, const oc_node *node, oc_yaml_reader *reader) {
     const oc_receiver_config *config = out;
     if (strcmp(config->name, "forge") == 0)
         return oc_reject(reader, oc_node_or_parent(node, "name"), "the name \"forge\" is reserved");
@@ -194,7 +194,7 @@ static int finish_receiver(void *out, const oc_node *node, oc_reader *reader) {
     return 0;
 }
 
-static int finish_receivers(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_receivers(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_texts names = {0};
     OC_EACH (receiver, *(oc_receiver_configs *)out) {
         if (oc_texts_have(names, receiver->name))
@@ -226,18 +226,18 @@ static const oc_type receivers = {.read = oc_read_list,
                                   .item_size = sizeof(oc_receiver_config),
                                   .finish = finish_receivers};
 
-static void begin_forge(void *out, oc_reader *reader) {
+static void begin_forge(void *out, oc_yaml_reader *reader) {
     reader->unresolved = &((oc_forge_config *)out)->unresolved;
 }
 
-static int finish_forge(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_forge(void *out, const oc_node *node, oc_yaml_reader *reader) {
     (void)node, (void)reader;
     ((oc_forge_config *)out)->kind += OC_FORGE_GITHUB; /* The choices leave out OC_FORGE_NONE. */
     return 0;
 }
 
 static int read_webhook_secret(void *out, const oc_node *node, const oc_type *type,
-                               oc_reader *reader) {
+                               oc_yaml_reader *reader) {
     (void)type;
     oc_forge_config *config = out;
     reader->unresolved = &config->webhook_secret_unresolved;

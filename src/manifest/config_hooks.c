@@ -12,7 +12,7 @@ static const oc_field action_fields[] = {
     {"caFile", &oc_type_path, ACTION(ca_file), OC_MAY_BE_BLANK, NULL},
     {0}};
 
-static int finish_action(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_action(void *out, const oc_node *node, oc_yaml_reader *reader) {
     const oc_action_config *config = out;
     if (config->pass_env.len > 0 && oc_node_get(node, "exec") == NULL)
         return oc_reject(reader, node, "\"passEnv\" belongs beside an \"exec\"");
@@ -36,7 +36,7 @@ static const oc_field kubernetes_fields[] = {
     {0}};
 static const oc_type kubernetes = {.read = oc_read_object, .fields = kubernetes_fields};
 
-static int finish_redis(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_redis(void *out, const oc_node *node, oc_yaml_reader *reader) {
     const oc_redis_config *config = out;
     oc_url_declare_password(config->url, reader->scratch);
     if (config->del != NULL && strstr(config->del, "{key}") == NULL &&
@@ -58,11 +58,11 @@ static const oc_field redis_fields[] = {
 static const oc_type redis = {
     .read = oc_read_object, .fields = redis_fields, .finish = finish_redis};
 
-static void begin_hook(void *out, oc_reader *reader) {
+static void begin_hook(void *out, oc_yaml_reader *reader) {
     reader->unresolved = &((oc_hook_config *)out)->unresolved;
 }
 
-static int finish_hook(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_hook(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_hook_config *config = out;
     bool stops = oc_node_get(node, "stop") != NULL;
     if (stops != (oc_node_get(node, "start") != NULL))

@@ -21,10 +21,10 @@ extern const oc_type oc_type_command;    /* A program and its arguments. */
 extern const oc_type oc_type_properties; /* Those with a telling name are secrets. */
 extern const oc_type oc_type_allow_list;
 
-/* An oc_reader's `expand`, for ${VAR} and ${file:PATH}. */
-int oc_config_expand(const char **text, const oc_node *node, oc_reader *reader);
+/* An oc_yaml_reader's `expand`, for ${VAR} and ${file:PATH}. */
+int oc_config_expand(const char **text, const oc_node *node, oc_yaml_reader *reader);
 /* Whether the part being read is unresolved, so that its text cannot be judged. */
-bool oc_config_is_unresolved(const oc_reader *reader);
+bool oc_config_is_unresolved(const oc_yaml_reader *reader);
 /* Declares the password of scheme://user:password@host. */
 void oc_url_declare_password(const char *url, oc_arena *scratch);
 /* Adds each address of "a:1,b:2" or "a:1;b:2". */

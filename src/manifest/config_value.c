@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "config_parts.h"
-#include "offsetctl/secret.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/secret.h"
+#include "offsetctl/base/system.h"
 
 enum { MOST_SECRET_BYTES = 1024 * 1024 };
 
-static const char *absolute_path(const char *path, const oc_reader *reader) {
+static const char *absolute_path(const char *path, const oc_yaml_reader *reader) {
     const char *home = getenv("HOME");
     if (oc_starts_with(path, "~/") && home != NULL)
         return oc_format(reader->arena, "%s%s", home, path + 1);
@@ -17,7 +17,8 @@ static const char *absolute_path(const char *path, const oc_reader *reader) {
     return oc_format(reader->arena, "%s/%s", (const char *)reader->context, path);
 }
 
-static int read_secret_file(const char **out, const char *path, oc_reader *reader, oc_error *err) {
+static int read_secret_file(const char **out, const char *path, oc_yaml_reader *reader,
+                            oc_error *err) {
     oc_bytes bytes;
     oc_arena *scratch = reader->scratch;
     if (oc_file_read(&bytes, absolute_path(path, reader), MOST_SECRET_BYTES, scratch, err) < 0 ||
@@ -31,7 +32,7 @@ static int read_secret_file(const char **out, const char *path, oc_reader *reade
 }
 
 /* An empty variable counts as unset: CI gives a secret that it withholds as "". */
-static int look_up(const char **out, const char *name, oc_reader *reader, oc_error *err) {
+static int look_up(const char **out, const char *name, oc_yaml_reader *reader, oc_error *err) {
     if (oc_starts_with(name, "file:"))
         return read_secret_file(out, name + strlen("file:"), reader, err);
     oc_process_withhold(name);
@@ -43,7 +44,7 @@ static int look_up(const char **out, const char *name, oc_reader *reader, oc_err
     return 0;
 }
 
-static int print_expanded(FILE *out, const char *text, oc_reader *reader, oc_error *err) {
+static int print_expanded(FILE *out, const char *text, oc_yaml_reader *reader, oc_error *err) {
     while (*text != '\0') {
         if (!oc_starts_with(text, "${")) {
             bool is_escape = oc_starts_with(text, "$${");
@@ -63,7 +64,7 @@ static int print_expanded(FILE *out, const char *text, oc_reader *reader, oc_err
     return 0;
 }
 
-int oc_config_expand(const char **text, const oc_node *node, oc_reader *reader) {
+int oc_config_expand(const char **text, const oc_node *node, oc_yaml_reader *reader) {
     if (strstr(*text, "${") == NULL)
         return 0;
     oc_capture capture;
@@ -74,7 +75,7 @@ int oc_config_expand(const char **text, const oc_node *node, oc_reader *reader) 
         *text = expanded;
         return 0;
     }
-    oc_reader_fail(reader, oc_reader_position(reader, node), "%s", err.message);
+    oc_yaml_fail(reader, oc_yaml_position(reader, node), "%s", err.message);
     if (reader->unresolved == NULL)
         return -1;
     if (!oc_config_is_unresolved(reader))
@@ -86,7 +87,7 @@ int oc_config_expand(const char **text, const oc_node *node, oc_reader *reader) 
     return 0;
 }
 
-bool oc_config_is_unresolved(const oc_reader *reader) {
+bool oc_config_is_unresolved(const oc_yaml_reader *reader) {
     return reader->unresolved != NULL && reader->unresolved->reason != OC_REASON_NONE;
 }
 
@@ -110,31 +111,31 @@ void oc_url_declare_password(const char *url, oc_arena *scratch) {
 }
 
 static int read_filled_text(void *out, const oc_node *node, const oc_type *type,
-                            oc_reader *reader) {
+                            oc_yaml_reader *reader) {
     (void)type;
     return oc_read_value(out, node, &oc_type_text, reader);
 }
 
-static int finish_secret(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_secret(void *out, const oc_node *node, oc_yaml_reader *reader) {
     (void)node, (void)reader;
     declare(*(const char **)out);
     return 0;
 }
 
-static int finish_path(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_path(void *out, const oc_node *node, oc_yaml_reader *reader) {
     (void)node;
     *(const char **)out = absolute_path(*(const char **)out, reader);
     return 0;
 }
 
 /* As for git itself, a colon before any slash makes it a URL or host:path. */
-static int finish_git_url(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_git_url(void *out, const oc_node *node, oc_yaml_reader *reader) {
     const char *url = *(const char **)out;
     oc_url_declare_password(url, reader->scratch);
     return url[strcspn(url, ":/")] == ':' ? 0 : finish_path(out, node, reader);
 }
 
-static int finish_url(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_url(void *out, const oc_node *node, oc_yaml_reader *reader) {
     const char *url = *(const char **)out;
     oc_url_declare_password(url, reader->scratch);
     if (oc_config_is_unresolved(reader) || strncasecmp(url, "http://", 7) == 0 ||
@@ -143,7 +144,7 @@ static int finish_url(void *out, const oc_node *node, oc_reader *reader) {
     return oc_reject(reader, node, "it must start with https:// or http://");
 }
 
-static int finish_secret_url(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_secret_url(void *out, const oc_node *node, oc_yaml_reader *reader) {
     declare(*(const char **)out);
     return finish_url(out, node, reader);
 }
@@ -155,7 +156,7 @@ const oc_type oc_type_url = {.read = read_filled_text, .finish = finish_url};
 const oc_type oc_type_secret_url = {.read = read_filled_text, .finish = finish_secret_url};
 
 static int read_list_of_one(void *out, const oc_node *node, const oc_type *type,
-                            oc_reader *reader) {
+                            oc_yaml_reader *reader) {
     const char *text = NULL;
     if (read_filled_text((void *)&text, node, type, reader) < 0)
         return -1;
@@ -170,7 +171,7 @@ void oc_addresses_add(oc_texts *addresses, const char *list, oc_arena *arena) {
             OC_PUSH(arena, *addresses, address);
 }
 
-static int split_addresses(void *out, const oc_node *node, oc_reader *reader) {
+static int split_addresses(void *out, const oc_node *node, oc_yaml_reader *reader) {
     (void)node;
     oc_texts addresses = {0};
     OC_EACH (text, *(oc_texts *)out)
@@ -187,7 +188,8 @@ static const oc_type any_texts = {TEXT_LIST};
 const oc_type oc_type_texts = {TEXT_LIST, .needs_items = true};
 const oc_type oc_type_addresses = {TEXT_LIST, .finish = split_addresses};
 
-static int read_allow_list(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+static int read_allow_list(void *out, const oc_node *node, const oc_type *type,
+                           oc_yaml_reader *reader) {
     (void)type;
     oc_allow_list *list = out;
     list->given = true;
@@ -196,7 +198,8 @@ static int read_allow_list(void *out, const oc_node *node, const oc_type *type, 
 
 const oc_type oc_type_allow_list = {.read = read_allow_list};
 
-static int read_command(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+static int read_command(void *out, const oc_node *node, const oc_type *type,
+                        oc_yaml_reader *reader) {
     if (node->type != OC_NODE_LIST || node->members.len == 0)
         return oc_reject(reader, node, "no shell is used, so write a list: [program, argument]");
     if (oc_read_list(out, node, type, reader) < 0)
@@ -211,7 +214,8 @@ static const oc_type any_text = {.read = oc_read_text};
 const oc_type oc_type_command = {
     .read = read_command, .item = &any_text, .item_size = sizeof(const char *)};
 
-static int read_property(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+static int read_property(void *out, const oc_node *node, const oc_type *type,
+                         oc_yaml_reader *reader) {
     static const char *const endings[] = {"password",    "secret",  "passphrase",
                                           "jaas.config", "key.pem", "authorization",
                                           "token",       "key",     "cookie"};

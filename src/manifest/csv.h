@@ -2,8 +2,8 @@
 #pragma once
 
 #include "field.h"
+#include "offsetctl/base/map.h"
 #include "offsetctl/manifest.h"
-#include "offsetctl/map.h"
 
 /* Each is parsed once, however many manifests name it. Start with {tree, arena, scratch}. */
 typedef struct {
@@ -19,4 +19,4 @@ oc_offsets oc_csv_rows_of(oc_offsets rows, const char *topic);
 
 /* Fills in target->offsets with the rows of target->name that are for `group`. */
 int oc_csv_fill_target(oc_target *target, const char *group, oc_csv_files *files,
-                       oc_reader *reader);
+                       oc_yaml_reader *reader);

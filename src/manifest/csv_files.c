@@ -51,7 +51,7 @@ static const csv_file *load(const char *path, oc_csv_files *files) {
 }
 
 int oc_csv_fill_target(oc_target *target, const char *group, oc_csv_files *files,
-                       oc_reader *reader) {
+                       oc_yaml_reader *reader) {
     const char *path = NULL;
     if (!oc_path_within(&path, oc_path_folder(reader->scratch, reader->file), target->name,
                         reader->scratch))

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "csv.h"
-#include "offsetctl/crypto.h"
+#include "offsetctl/base/crypto.h"
 #include "spec.h"
 
 typedef struct {

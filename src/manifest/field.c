@@ -5,7 +5,7 @@
 
 typedef OC_VEC(char) any_vec;
 
-oc_position oc_reader_position(const oc_reader *reader, const oc_node *node) {
+oc_position oc_yaml_position(const oc_yaml_reader *reader, const oc_node *node) {
     return (oc_position){reader->file, node->line, node->column};
 }
 
@@ -14,11 +14,11 @@ const oc_node *oc_node_or_parent(const oc_node *map, const char *key) {
     return value != NULL ? value : map;
 }
 
-const char *oc_reader_show(const oc_reader *reader, const char *text) {
+const char *oc_yaml_show(const oc_yaml_reader *reader, const char *text) {
     return oc_text_clean(reader->scratch, text, 80);
 }
 
-void oc_reader_fail(oc_reader *reader, oc_position at, const char *format, ...) {
+void oc_yaml_fail(oc_yaml_reader *reader, oc_position at, const char *format, ...) {
     va_list args;
     va_start(args, format);
     const char *message = oc_vformat(reader->scratch, format, args);
@@ -29,7 +29,7 @@ void oc_reader_fail(oc_reader *reader, oc_position at, const char *format, ...) 
         (oc_problem){at, OC_REASON_INVALID_MANIFEST, oc_text_clean(reader->scratch, message, 800)};
 }
 
-int oc_reject_type(oc_reader *reader, const oc_node *node, const char *expected) {
+int oc_reject_type(oc_yaml_reader *reader, const oc_node *node, const char *expected) {
     static const char *const found[] = {[OC_NODE_BLANK] = "nothing",
                                         [OC_NODE_TEXT] = "a single value",
                                         [OC_NODE_LIST] = "a list",
@@ -37,7 +37,7 @@ int oc_reject_type(oc_reader *reader, const oc_node *node, const char *expected)
     return oc_reject(reader, node, "expected %s, found %s", expected, found[node->type]);
 }
 
-int oc_read_value(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+int oc_read_value(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader) {
     oc_fault *outer = reader->unresolved;
     if (type->begin != NULL)
         type->begin(out, reader);
@@ -69,11 +69,11 @@ static const char *list_keys(const oc_field *fields, bool only_one_of, oc_arena 
     return oc_texts_join(arena, keys_of(fields, only_one_of, arena), SIZE_MAX);
 }
 
-static int reject_unknown_key(oc_reader *reader, const oc_node *key, const oc_field *fields) {
+static int reject_unknown_key(oc_yaml_reader *reader, const oc_node *key, const oc_field *fields) {
     oc_arena *scratch = reader->scratch;
     /* What follows a colon without a space is a value, which in the config may be a secret. */
     size_t len = strcspn(key->text, ":");
-    const char *name = oc_reader_show(reader, oc_text_slice(scratch, key->text, len));
+    const char *name = oc_yaml_show(reader, oc_text_slice(scratch, key->text, len));
     if (key->text[len] == ':')
         return oc_reject(reader, key, "put a space after the colon of \"%s:\"", name);
     const char *hint = oc_suggest(scratch, name, keys_of(fields, false, scratch));
@@ -85,7 +85,7 @@ static int reject_unknown_key(oc_reader *reader, const oc_node *key, const oc_fi
     return oc_reject(reader, key, "unknown field \"%s\"%s", name, hint);
 }
 
-static int check_presence(const oc_node *node, const oc_field *fields, oc_reader *reader) {
+static int check_presence(const oc_node *node, const oc_field *fields, oc_yaml_reader *reader) {
     const oc_field *chosen = NULL;
     bool must_choose = false;
     for (const oc_field *field = fields; field->key != NULL; field++) {
@@ -105,8 +105,8 @@ static int check_presence(const oc_node *node, const oc_field *fields, oc_reader
     return 0;
 }
 
-static int read_field(void *out, const oc_member *member, const oc_field *field,
-                      oc_reader *reader) {
+static int read_field(void *out, const oc_node_member *member, const oc_field *field,
+                      oc_yaml_reader *reader) {
     if (member->value->type == OC_NODE_BLANK) {
         if (field->presence == OC_MAY_BE_BLANK)
             return 0;
@@ -121,7 +121,7 @@ static int read_field(void *out, const oc_member *member, const oc_field *field,
 }
 
 /* Unknown keys come first: a typo or a slipped indent explains whatever else is wrong. */
-int oc_read_object(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+int oc_read_object(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader) {
     if (node->type != OC_NODE_MAP)
         return oc_reject_type(reader, node,
                               oc_format(reader->scratch, "a mapping (with %s)",
@@ -139,14 +139,14 @@ int oc_read_object(void *out, const oc_node *node, const oc_type *type, oc_reade
     return 0;
 }
 
-static int read_items(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+static int read_items(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader) {
     size_t count = node->members.len;
     if (count == 0 && type->needs_items)
         return oc_reject(reader, node, "it is empty: add an entry, or remove it");
     any_vec items = {oc_alloc(reader->arena, count, type->item_size), count, count};
     const char *outer = reader->key;
     for (size_t i = 0; i < count; i++) {
-        const oc_member *member = &node->members.items[i];
+        const oc_node_member *member = &node->members.items[i];
         void *item = items.items + i * type->item_size;
         if (member->key != NULL) {
             *(const char **)item = oc_text_copy(reader->arena, member->key->text);
@@ -160,13 +160,13 @@ static int read_items(void *out, const oc_node *node, const oc_type *type, oc_re
     return 0;
 }
 
-int oc_read_list(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+int oc_read_list(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader) {
     if (node->type != OC_NODE_LIST)
         return oc_reject_type(reader, node, "a list, like [a, b]");
     return read_items(out, node, type, reader);
 }
 
-int oc_read_named(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+int oc_read_named(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader) {
     if (node->type != OC_NODE_MAP)
         return oc_reject_type(reader, node, "a mapping of names to values");
     return read_items(out, node, type, reader);

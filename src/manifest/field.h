@@ -3,10 +3,10 @@
 
 #include "node.h"
 
-typedef struct oc_reader oc_reader;
+typedef struct oc_yaml_reader oc_yaml_reader;
 typedef struct oc_type oc_type;
 
-struct oc_reader {
+struct oc_yaml_reader {
     const char *file;
     oc_arena *arena;    /* For results. */
     oc_arena *scratch;  /* For the rest, messages included. */
@@ -14,7 +14,7 @@ struct oc_reader {
     oc_problem problem; /* Why reading failed. */
     void *context;
     /* Config only. Expands *text; a failure goes to *unresolved, or without one fails the read. */
-    int (*expand)(const char **text, const oc_node *node, oc_reader *reader);
+    int (*expand)(const char **text, const oc_node *node, oc_yaml_reader *reader);
     oc_fault *unresolved;
 };
 
@@ -33,13 +33,13 @@ typedef struct {
     const char *description;
 } oc_field;
 
-typedef int oc_read(void *out, const oc_node *node, const oc_type *type, oc_reader *reader);
+typedef int oc_read(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader);
 
 struct oc_type {
     oc_read *read;
-    const oc_type *shorthand;                    /* Reads the value instead, when it is text. */
-    void (*begin)(void *out, oc_reader *reader); /* Sets defaults. */
-    int (*finish)(void *out, const oc_node *node, oc_reader *reader); /* Checks the whole. */
+    const oc_type *shorthand; /* Reads the value instead, when it is text. */
+    void (*begin)(void *out, oc_yaml_reader *reader);                      /* Sets defaults. */
+    int (*finish)(void *out, const oc_node *node, oc_yaml_reader *reader); /* Checks the whole. */
 
     const oc_field *fields;     /* oc_read_object */
     const oc_type *item;        /* oc_read_list and oc_read_named */
@@ -55,7 +55,7 @@ struct oc_type {
     const char *definition; /* Printed once under this name, and referred to. */
 };
 
-int oc_read_value(void *out, const oc_node *node, const oc_type *type, oc_reader *reader);
+int oc_read_value(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader);
 
 oc_read oc_read_object;
 oc_read oc_read_list;   /* Into an OC_VEC. */
@@ -69,17 +69,18 @@ extern const oc_type oc_type_time, oc_type_duration, oc_type_period; /* A period
 extern const oc_type oc_type_ignored;
 
 /* The text of a scalar, which lives only as long as the node. */
-int oc_read_scalar(const char **out, const oc_node *node, const char *expected, oc_reader *reader);
+int oc_read_scalar(const char **out, const oc_node *node, const char *expected,
+                   oc_yaml_reader *reader);
 
-oc_position oc_reader_position(const oc_reader *reader, const oc_node *node);
+oc_position oc_yaml_position(const oc_yaml_reader *reader, const oc_node *node);
 /* The value of `key` in `map`, or else `map`: the best place to point at. */
 const oc_node *oc_node_or_parent(const oc_node *map, const char *key);
 /* A stranger's text, safe and short enough for a message. */
-const char *oc_reader_show(const oc_reader *reader, const char *text);
+const char *oc_yaml_show(const oc_yaml_reader *reader, const char *text);
 
 /* These set reader->problem and give -1. */
 #define oc_reject(reader, node, ...)                                                               \
-    oc_reject_at(reader, oc_reader_position(reader, node), __VA_ARGS__)
-#define oc_reject_at(reader, at, ...) (oc_reader_fail(reader, at, __VA_ARGS__), oc_minus_one())
-void oc_reader_fail(oc_reader *reader, oc_position at, const char *format, ...) OC_PRINTF(3, 4);
-int oc_reject_type(oc_reader *reader, const oc_node *node, const char *expected);
+    oc_reject_at(reader, oc_yaml_position(reader, node), __VA_ARGS__)
+#define oc_reject_at(reader, at, ...) (oc_yaml_fail(reader, at, __VA_ARGS__), oc_minus_one())
+void oc_yaml_fail(oc_yaml_reader *reader, oc_position at, const char *format, ...) OC_PRINTF(3, 4);
+int oc_reject_type(oc_yaml_reader *reader, const oc_node *node, const char *expected);

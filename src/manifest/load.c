@@ -3,7 +3,7 @@
 
 #include "broken.h"
 #include "csv.h"
-#include "offsetctl/status.h"
+#include "offsetctl/model.h"
 #include "recognise.h"
 #include "spec.h"
 
@@ -46,7 +46,7 @@ static void add_error(loader *l, oc_position at, const char *message) {
     OC_PUSH(l->arena, l->out->errors, problem);
 }
 
-static int read_kind(oc_kind *out, const oc_node *root, oc_reader *reader) {
+static int read_kind(const oc_kind **out, const oc_node *root, oc_yaml_reader *reader) {
     if (root->type != OC_NODE_MAP)
         return oc_reject(reader, root, "put a space after each colon");
     const char *kind = oc_node_text(oc_node_get(root, "kind"));
@@ -60,17 +60,18 @@ static int read_kind(oc_kind *out, const oc_node *root, oc_reader *reader) {
     if (kind == NULL)
         return oc_reject(reader, root, "\"kind\" is missing%s", hint);
     return oc_reject(reader, oc_node_get(root, "kind"), "unknown kind \"%s\"%s",
-                     oc_reader_show(reader, kind), hint);
+                     oc_yaml_show(reader, kind), hint);
 }
 
-static int read_manifest(oc_manifest *out, const oc_document *document, oc_reader *reader) {
-    oc_kind kind = OC_KIND_COUNT;
+static int read_manifest(oc_manifest *out, const oc_document *document, oc_yaml_reader *reader) {
+    const oc_kind *kind = NULL;
     int rc = read_kind(&kind, document->root, reader);
     *out = oc_manifest_blank(kind);
-    out->at = oc_reader_position(reader, document->root);
+    out->at = oc_yaml_position(reader, document->root);
     if (document->flaw.message != NULL)
         return oc_reject_at(reader, document->flaw.at, "%s", document->flaw.message);
-    if (rc < 0 || oc_read_value(out, document->root, &oc_type_documents[kind], reader) < 0)
+    if (rc < 0 ||
+        oc_read_value(out, document->root, &oc_type_documents[kind - oc_kinds], reader) < 0)
         return -1;
     out->digest = oc_manifest_digest(out, reader->arena, reader->scratch);
     return 0;
@@ -118,7 +119,7 @@ static oc_texts topics_of(const oc_manifest *manifest, oc_arena *arena) {
 }
 
 /* Asking a cluster about a topic takes far more memory than its name does. */
-static int count_topics(loader *l, const oc_manifest *manifest, oc_reader *reader) {
+static int count_topics(loader *l, const oc_manifest *manifest, oc_yaml_reader *reader) {
     oc_texts named = topics_of(manifest, reader->scratch), added = {0};
     OC_EACH (topic, named)
         if (oc_map_get(&l->topics, *topic) == NULL)
@@ -143,7 +144,7 @@ static void reject_document(loader *l, const oc_document *document, oc_manifest 
     add_error(l, problem.at, problem.message);
     manifest.name = plain_name_at(document->root, "metadata", "name");
     manifest.group.name = plain_name_at(document->root, "spec", "group");
-    bool is_named = manifest.kind != OC_KIND_COUNT && manifest.name != NULL;
+    bool is_named = manifest.kind != NULL && manifest.name != NULL;
     if (is_named)
         add_invalid(l, &manifest, l->out->errors.len > shown ? OC_LAST(l->out->errors) : NULL);
     /* A missing --- shows as repeated keys, and hides the second manifest. */
@@ -153,16 +154,16 @@ static void reject_document(loader *l, const oc_document *document, oc_manifest 
 static void visit_document(const oc_document *document, void *context) {
     loader *l = context;
     current_file *file = &l->file;
-    oc_reader reader = {.file = file->path,
-                        .arena = file->arena,
-                        .scratch = document->arena,
-                        .context = &l->csv_files};
+    oc_yaml_reader reader = {.file = file->path,
+                             .arena = file->arena,
+                             .scratch = document->arena,
+                             .context = &l->csv_files};
     if (file->refusal != NULL)
         return;
     if (!oc_looks_like_ours(document->root, document->arena)) {
         const oc_node *listed = oc_listed_manifest(document->root, document->arena);
         if (listed != NULL)
-            add_error(l, oc_reader_position(&reader, listed),
+            add_error(l, oc_yaml_position(&reader, listed),
                       "a manifest cannot be an item of a list: put --- between manifests");
         file->is_obscure |= listed != NULL;
         return;
@@ -272,7 +273,7 @@ static int by_position(const void *left, const void *right) {
 
 int oc_by_kind_and_name(const void *a, const void *b) {
     const oc_manifest *left = a, *right = b;
-    return left->kind != right->kind ? (int)left->kind - (int)right->kind
+    return left->kind != right->kind ? (int)(left->kind - right->kind)
                                      : strcmp(left->name, right->name);
 }
 
@@ -287,12 +288,12 @@ static int by_identity_and_position(const void *left, const void *right) {
 static void keep_unique(loader *l) {
     oc_map invalid[OC_KIND_COUNT] = {0};
     OC_EACH (document, l->out->broken->documents)
-        oc_map_put(&invalid[document->kind], document->name, &document->at, l->scratch);
+        oc_map_put(&invalid[document->kind - oc_kinds], document->name, &document->at, l->scratch);
     OC_SORT(l->valid, by_identity_and_position);
     OC_RESERVE(l->arena, l->out->valid, l->valid.len);
     for (size_t i = 0; i < l->valid.len; i++) {
         const oc_manifest *manifest = l->valid.items[i];
-        const oc_position *other = oc_map_get(&invalid[manifest->kind], manifest->name);
+        const oc_position *other = oc_map_get(&invalid[manifest->kind - oc_kinds], manifest->name);
         if (i + 1 < l->valid.len && oc_by_kind_and_name(manifest, l->valid.items[i + 1]) == 0)
             other = &l->valid.items[i + 1]->at;
         if (i > 0 && oc_by_kind_and_name(manifest, l->valid.items[i - 1]) == 0)
@@ -303,7 +304,7 @@ static void keep_unique(loader *l) {
         }
         const char *message = oc_format(
             l->arena, "the name \"%s\" is also used at %.300s:%d:%d: each %s needs its own",
-            manifest->name, other->file, other->line, other->column, oc_kind_name(manifest->kind));
+            manifest->name, other->file, other->line, other->column, manifest->kind->name);
         OC_PUSH(l->arena, l->out->errors,
                 (oc_problem){manifest->at, OC_REASON_INVALID_MANIFEST, message});
         add_invalid(l, manifest, OC_LAST(l->out->errors));
@@ -348,7 +349,7 @@ int oc_manifests_load(oc_manifests *out, const oc_tree *tree, oc_texts paths, oc
     return rc;
 }
 
-const oc_manifest *oc_manifests_find(const oc_manifests *manifests, oc_kind kind,
+const oc_manifest *oc_manifests_find(const oc_manifests *manifests, const oc_kind *kind,
                                      const char *name) {
     oc_manifest key = {.kind = kind, .name = name};
     return OC_SEARCH(manifests->valid, &key, oc_by_kind_and_name);

@@ -1,8 +1,8 @@
 /* YAML documents as trees of untyped text, with aliases and merges resolved. */
 #pragma once
 
-#include "offsetctl/error.h"
-#include "offsetctl/text.h"
+#include "offsetctl/base/error.h"
+#include "offsetctl/base/text.h"
 
 /* docs/manifests.md states these. */
 enum {
@@ -18,14 +18,14 @@ typedef struct oc_node oc_node;
 typedef struct {
     const oc_node *key; /* Text in a map, NULL in a list. */
     const oc_node *value;
-} oc_member;
+} oc_node_member;
 
 struct oc_node {
     oc_node_type type;
     int line, column;
     uint32_t weight;  /* What an alias to it costs. */
     const char *text; /* "" in a list or a map. */
-    OC_VEC(oc_member) members;
+    OC_VEC(oc_node_member) members;
 };
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "offsetctl/tree.h"
+#include "offsetctl/base/tree.h"
 
 bool oc_path_within(const char **out, const char *folder, const char *relative, oc_arena *arena) {
     if (*relative == '/')

@@ -1,7 +1,7 @@
 /* Paths inside a repository, as tree.h writes them. */
 #pragma once
 
-#include "offsetctl/text.h"
+#include "offsetctl/base/text.h"
 
 /* `relative` as seen from `folder`, without "." and "..". False if it leaves the repository. */
 bool oc_path_within(const char **out, const char *folder, const char *relative, oc_arena *arena);

@@ -215,7 +215,7 @@ static void print_recovery(const printer *p, const oc_recovery_spec *spec, const
 void oc_manifest_print(FILE *out, const oc_manifest *manifest) {
     const printer *p = &(printer){out, oc_arena_new()};
     fprintf(out, "apiVersion: " OC_API_VERSION "\nkind: %s\nmetadata:\n  name: %s\nspec:\n",
-            oc_type_documents[manifest->kind].definition, quoted(p, manifest->name));
+            oc_type_documents[manifest->kind - oc_kinds].definition, quoted(p, manifest->name));
     print_field(p, "cluster", text_value(p, manifest->cluster.name));
     print_field(p, "group", text_value(p, manifest->group.name));
     print_field(p, "reason", text_value(p, manifest->reason));

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "field.h"
-#include "offsetctl/time.h"
+#include "offsetctl/base/time.h"
 
 static int expanded(const char **out, const oc_node *node, const char *expected,
-                    oc_reader *reader) {
+                    oc_yaml_reader *reader) {
     *out = node->text;
     if (node->type != OC_NODE_TEXT)
         return oc_reject_type(reader, node, expected);
@@ -14,7 +14,8 @@ static int expanded(const char **out, const oc_node *node, const char *expected,
 }
 
 /* Only text can stay unresolved: anything else is parsed now. */
-int oc_read_scalar(const char **out, const oc_node *node, const char *expected, oc_reader *reader) {
+int oc_read_scalar(const char **out, const oc_node *node, const char *expected,
+                   oc_yaml_reader *reader) {
     oc_fault *unresolved = reader->unresolved;
     reader->unresolved = NULL;
     int rc = expanded(out, node, expected, reader);
@@ -22,7 +23,7 @@ int oc_read_scalar(const char **out, const oc_node *node, const char *expected, 
     return rc;
 }
 
-int oc_read_text(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+int oc_read_text(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader) {
     (void)type;
     const char *text = NULL;
     if (expanded(&text, node, "text", reader) < 0)
@@ -31,11 +32,11 @@ int oc_read_text(void *out, const oc_node *node, const oc_type *type, oc_reader 
     return 0;
 }
 
-static int refuse_empty(void *out, const oc_node *node, oc_reader *reader) {
+static int refuse_empty(void *out, const oc_node *node, oc_yaml_reader *reader) {
     return **(const char **)out == '\0' ? oc_reject(reader, node, "it is empty") : 0;
 }
 
-int oc_read_choice(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+int oc_read_choice(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader) {
     oc_texts choices = {(const char **)type->choices, 0, 0};
     while (type->choices[choices.len] != NULL)
         choices.len++;
@@ -48,13 +49,13 @@ int oc_read_choice(void *out, const oc_node *node, const oc_type *type, oc_reade
             return 0;
         }
     }
-    return oc_reject(reader, node, "\"%s\" is not %s%s%s", oc_reader_show(reader, text),
+    return oc_reject(reader, node, "\"%s\" is not %s%s%s", oc_yaml_show(reader, text),
                      choices.len > 1 ? "one of " : "",
                      oc_texts_join(reader->scratch, choices, SIZE_MAX),
                      choices.len > 1 ? oc_suggest(reader->scratch, text, choices) : "");
 }
 
-int oc_read_int(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+int oc_read_int(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader) {
     const char *text = NULL;
     if (oc_read_scalar(&text, node, "a whole number", reader) < 0)
         return -1;
@@ -63,13 +64,13 @@ int oc_read_int(void *out, const oc_node *node, const oc_type *type, oc_reader *
         return oc_reject(reader, node,
                          "\"%s\" is not a whole number: write at most 18 digits, with no "
                          "separator, unit or leading zero",
-                         oc_reader_show(reader, text));
+                         oc_yaml_show(reader, text));
     if (*number < type->least)
         return oc_reject(reader, node, "%s is too small: the least is %" PRId64, text, type->least);
     return 0;
 }
 
-static int read_bool(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+static int read_bool(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader) {
     (void)type;
     const char *text = NULL;
     if (oc_read_scalar(&text, node, "true or false", reader) < 0)
@@ -77,28 +78,29 @@ static int read_bool(void *out, const oc_node *node, const oc_type *type, oc_rea
     *(bool *)out = strcasecmp(text, "true") == 0;
     if (!*(bool *)out && strcasecmp(text, "false") != 0)
         return oc_reject(reader, node, "write true or false, not \"%s\"",
-                         oc_reader_show(reader, text));
+                         oc_yaml_show(reader, text));
     return 0;
 }
 
 static int read_clock_value(void *out, const oc_node *node, const oc_type *type,
-                            oc_reader *reader) {
+                            oc_yaml_reader *reader) {
     bool is_time = type == &oc_type_time;
     const char *text = NULL;
     oc_error err;
     if (oc_read_scalar(&text, node, is_time ? "a time" : "a duration", reader) < 0)
         return -1;
-    text = oc_reader_show(reader, text);
+    text = oc_yaml_show(reader, text);
     if ((is_time ? oc_time_parse : oc_duration_parse)(out, text, &err) < 0)
         return oc_reject(reader, node, "%s", err.message);
     return 0;
 }
 
-static int refuse_zero(void *out, const oc_node *node, oc_reader *reader) {
+static int refuse_zero(void *out, const oc_node *node, oc_yaml_reader *reader) {
     return *(oc_duration *)out == 0 ? oc_reject(reader, node, "it must be longer than zero") : 0;
 }
 
-static int read_nothing(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+static int read_nothing(void *out, const oc_node *node, const oc_type *type,
+                        oc_yaml_reader *reader) {
     (void)out, (void)node, (void)type, (void)reader;
     return 0;
 }

@@ -1,6 +1,6 @@
 /* The JSON Schema, for editors. What it cannot say, such as rules across fields, `validate` checks.
  */
-#include "offsetctl/json.h"
+#include "offsetctl/base/json.h"
 #include "spec.h"
 
 typedef struct {

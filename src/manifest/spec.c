@@ -6,7 +6,8 @@
 
 enum { LONGEST_NAME = 200, LONGEST_LABEL = 255, LONGEST_REASON = 4096 };
 
-static int check_length(const char *text, size_t most, const oc_node *node, oc_reader *reader) {
+static int check_length(const char *text, size_t most, const oc_node *node,
+                        oc_yaml_reader *reader) {
     if (strlen(text) > most)
         return oc_reject(reader, node, "it is longer than the limit of %zu bytes", most);
     return 0;
@@ -17,17 +18,17 @@ bool oc_name_is_valid(const char *name) {
     return isalnum((unsigned char)*name) && name[len] == '\0' && len <= LONGEST_NAME;
 }
 
-static int check_name(void *out, const oc_node *node, oc_reader *reader) {
+static int check_name(void *out, const oc_node *node, oc_yaml_reader *reader) {
     const char *name = *(const char **)out;
     if (oc_name_is_valid(name))
         return 0;
     return oc_reject(reader, node,
                      "\"%s\" is not a name: use up to %d letters, digits, '.', '_' and '-', "
                      "starting with a letter or digit",
-                     oc_reader_show(reader, name), LONGEST_NAME);
+                     oc_yaml_show(reader, name), LONGEST_NAME);
 }
 
-static int check_label(void *out, const oc_node *node, oc_reader *reader) {
+static int check_label(void *out, const oc_node *node, oc_yaml_reader *reader) {
     const char *label = *(const char **)out;
     if (*label == '\0')
         return oc_reject(reader, node, "it is empty");
@@ -38,7 +39,7 @@ static int check_label(void *out, const oc_node *node, oc_reader *reader) {
     return 0;
 }
 
-static int check_reason(void *out, const oc_node *node, oc_reader *reader) {
+static int check_reason(void *out, const oc_node *node, oc_yaml_reader *reader) {
     const char **reason = out;
     if (check_length(*reason, LONGEST_REASON, node, reader) < 0)
         return -1;
@@ -51,19 +52,20 @@ static int check_reason(void *out, const oc_node *node, oc_reader *reader) {
     return 0;
 }
 
-static int read_reference(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+static int read_reference(void *out, const oc_node *node, const oc_type *type,
+                          oc_yaml_reader *reader) {
     (void)type;
     oc_reference *reference = out;
-    reference->at = oc_reader_position(reader, node);
+    reference->at = oc_yaml_position(reader, node);
     return oc_read_value((void *)&reference->name, node, &oc_type_label, reader);
 }
 
-static int check_topic(void *out, const oc_node *node, oc_reader *reader) {
+static int check_topic(void *out, const oc_node *node, oc_yaml_reader *reader) {
     const char *name = ((oc_reference *)out)->name;
     char wrong = name[strspn(name, OC_TOPIC_CHARACTERS)];
     if (wrong == '\0')
         return 0;
-    return oc_reject(reader, node, "\"%s\" is not a topic's name: %s", oc_reader_show(reader, name),
+    return oc_reject(reader, node, "\"%s\" is not a topic's name: %s", oc_yaml_show(reader, name),
                      wrong == ':' ? "choose partitions with {name: TOPIC, partitions: [0, 1]}"
                                   : "it may hold letters, digits, '.', '_' and '-'");
 }
@@ -109,7 +111,8 @@ static const oc_field metadata_fields[] = {
 static const oc_type metadata = {
     .read = oc_read_object, .fields = metadata_fields, .definition = "metadata"};
 
-static int read_constant(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+static int read_constant(void *out, const oc_node *node, const oc_type *type,
+                         oc_yaml_reader *reader) {
     (void)out;
     unsigned index = 0;
     return oc_read_choice(&index, node, type, reader);
@@ -128,13 +131,12 @@ static int read_constant(void *out, const oc_node *node, const oc_type *type, oc
 // clang-format on
 
 const oc_type oc_type_documents[OC_KIND_COUNT] = {
-    [OC_KIND_RESET] = DOCUMENT("OffsetReset", oc_type_reset_spec, "Moves a group's offsets, once."),
-    [OC_KIND_GROUP] =
-        DOCUMENT("ConsumerGroup", oc_type_group_spec, "Rules that a group's offsets keep to."),
-    [OC_KIND_RECOVERY] = DOCUMENT("DeadLetterRecovery", oc_type_recovery_spec,
-                                  "Delivers a group's dead letters, in order.")};
+    DOCUMENT("OffsetReset", oc_type_reset_spec, "Moves a group's offsets, once."),
+    DOCUMENT("ConsumerGroup", oc_type_group_spec, "Rules that a group's offsets keep to."),
+    DOCUMENT("DeadLetterRecovery", oc_type_recovery_spec,
+             "Delivers a group's dead letters, in order.")};
 
-oc_manifest oc_manifest_blank(oc_kind kind) {
+oc_manifest oc_manifest_blank(const oc_kind *kind) {
     oc_manifest manifest;
     memset(&manifest, 0, sizeof manifest); /* All of the union, whichever member is largest. */
     manifest.kind = kind;

@@ -40,7 +40,8 @@ extern const oc_type oc_type_partition, oc_type_partitions, oc_type_offsets; /* 
 /* Sorts items that start with an oc_partition, and gives one that is there twice, or NULL. */
 const oc_partition *oc_partitions_sort(void *items, size_t len, size_t size);
 /* Refuses a target that names the manifest's own group or the manifest itself. */
-int oc_target_check_owner(const oc_target *target, const oc_manifest *manifest, oc_reader *reader);
+int oc_target_check_owner(const oc_target *target, const oc_manifest *manifest,
+                          oc_yaml_reader *reader);
 
 oc_duration oc_default_cooldown(const oc_group_spec *spec);
 const char *oc_manifest_digest(const oc_manifest *manifest, oc_arena *arena, oc_arena *scratch);

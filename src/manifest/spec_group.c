@@ -1,5 +1,5 @@
 /* ConsumerGroup */
-#include "offsetctl/map.h"
+#include "offsetctl/base/map.h"
 #include "spec.h"
 
 #define RULE(member) offsetof(oc_rule, member)
@@ -17,7 +17,7 @@ static const oc_type rule = {
     .read = oc_read_object, .shorthand = &oc_type_topic, .fields = rule_fields};
 static const oc_type rules = {.read = oc_read_list, .item = &rule, .item_size = sizeof(oc_rule)};
 
-static void begin_health(void *out, oc_reader *reader) {
+static void begin_health(void *out, oc_yaml_reader *reader) {
     (void)reader;
     ((oc_health_spec *)out)->given = true;
 }
@@ -34,7 +34,7 @@ static const oc_field health_fields[] = {
 static const oc_type health = {
     .read = oc_read_object, .fields = health_fields, .begin = begin_health};
 
-static int check_rule(const oc_rule *entry, const oc_manifest *manifest, oc_reader *reader) {
+static int check_rule(const oc_rule *entry, const oc_manifest *manifest, oc_yaml_reader *reader) {
     const oc_target *targets[] = {&entry->initial, &entry->out_of_range, &entry->at_least,
                                   &entry->exactly};
     for (size_t i = 0; i < OC_COUNT(targets); i++) {
@@ -64,7 +64,7 @@ oc_duration oc_default_cooldown(const oc_group_spec *spec) {
     return 0;
 }
 
-static int finish_spec(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_spec(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_manifest *manifest = out;
     if (manifest->group.name == NULL)
         manifest->group = (oc_reference){manifest->name, manifest->at};

@@ -6,17 +6,17 @@
 #define RECOVERY(member) offsetof(oc_recovery_spec, member)
 
 static int read_destination(void *out, const oc_node *node, const oc_type *type,
-                            oc_reader *reader) {
+                            oc_yaml_reader *reader) {
     oc_recovery_spec *spec = out;
     unsigned index = 0;
     if (oc_read_choice(&index, node, type, reader) < 0)
         return oc_reject(reader, node, "write original, retry (on RocketMQ), or {topic: NAME}");
     spec->deliver = index == 0 ? OC_DELIVER_ORIGINAL : OC_DELIVER_RETRY;
-    spec->to.at = oc_reader_position(reader, node);
+    spec->to.at = oc_yaml_position(reader, node);
     return 0;
 }
 
-static void begin_republish(void *out, oc_reader *reader) {
+static void begin_republish(void *out, oc_yaml_reader *reader) {
     (void)reader;
     ((oc_recovery_spec *)out)->deliver = OC_DELIVER_TOPIC;
 }
@@ -49,10 +49,10 @@ static const oc_type record = {.read = oc_read_object, .fields = record_fields};
 static const oc_type records = {
     .read = oc_read_list, .item = &record, .item_size = sizeof(oc_offset)};
 
-static int finish_spec(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_spec(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_manifest *manifest = out;
     oc_recovery_spec *spec = &manifest->recovery;
-    spec->skip_at = oc_reader_position(reader, oc_node_or_parent(node, "skip"));
+    spec->skip_at = oc_yaml_position(reader, oc_node_or_parent(node, "skip"));
     if (spec->recovery_group == NULL)
         spec->recovery_group =
             oc_format(reader->arena, "%s" OC_RECOVERY_GROUP_SUFFIX, manifest->group.name);

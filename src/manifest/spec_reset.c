@@ -20,10 +20,10 @@ static const oc_field topic_fields[] = {
      "Move only while these are still the committed offsets."},
     {0}};
 
-static int finish_topic(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_topic(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_reset_topic *entry = out;
-    entry->partitions_at = oc_reader_position(reader, oc_node_or_parent(node, "partitions"));
-    entry->expect_at = oc_reader_position(reader, oc_node_or_parent(node, "expect"));
+    entry->partitions_at = oc_yaml_position(reader, oc_node_or_parent(node, "partitions"));
+    entry->expect_at = oc_yaml_position(reader, oc_node_or_parent(node, "expect"));
     return 0;
 }
 
@@ -34,7 +34,7 @@ static const oc_type topic = {.read = oc_read_object,
 static const oc_type topics = {
     .read = oc_read_list, .item = &topic, .item_size = sizeof(oc_reset_topic), .needs_items = true};
 
-static int complete_target(oc_target *target, const oc_manifest *manifest, oc_reader *reader) {
+static int complete_target(oc_target *target, const oc_manifest *manifest, oc_yaml_reader *reader) {
     if (target->kind == OC_TARGET_FILE)
         return oc_csv_fill_target(target, manifest->group.name, reader->context, reader);
     return oc_target_check_owner(target, manifest, reader);
@@ -57,14 +57,14 @@ static size_t listed_offsets(const oc_reset_topic *entry) {
 }
 
 /* One target serves every topic, so a small manifest can stand for a vast number of offsets. */
-static int check_size(size_t offsets, const oc_target *to, oc_reader *reader) {
+static int check_size(size_t offsets, const oc_target *to, oc_yaml_reader *reader) {
     if (offsets <= MOST_OFFSETS)
         return 0;
     return oc_reject_at(reader, to->at, "over the limit of %s offsets in a request: split it",
                         oc_thousands(reader->scratch, MOST_OFFSETS));
 }
 
-static int check_selection(const oc_reset_topic *entry, oc_reader *reader) {
+static int check_selection(const oc_reset_topic *entry, oc_yaml_reader *reader) {
     oc_partitions moved = selected(entry, reader->scratch);
     bool agree = entry->partitions.len == 0 || entry->partitions.len == moved.len;
     OC_EACH (partition, entry->partitions)
@@ -91,7 +91,7 @@ static bool claim(oc_map *claimed, const char *key, oc_arena *scratch) {
 }
 
 /* Claims "TOPIC" for any entry, "TOPIC/" for a whole one, and "TOPIC/N" for a partition. */
-static int check_overlap(const oc_reset_topic *entry, oc_map *claimed, oc_reader *reader) {
+static int check_overlap(const oc_reset_topic *entry, oc_map *claimed, oc_yaml_reader *reader) {
     oc_arena *scratch = reader->scratch;
     const char *name = entry->topic.name, *whole = oc_format(scratch, "%s/", name);
     oc_partitions moved = selected(entry, scratch);
@@ -111,7 +111,7 @@ static int check_overlap(const oc_reset_topic *entry, oc_map *claimed, oc_reader
 }
 
 /* `all` has the options that the spec itself gives to every target. */
-static int complete_topics(oc_manifest *manifest, oc_target all, oc_reader *reader) {
+static int complete_topics(oc_manifest *manifest, oc_target all, oc_yaml_reader *reader) {
     oc_map claimed = {0};
     size_t offsets = 0;
     if (manifest->reset.topics.len == 0)
@@ -140,7 +140,7 @@ static int complete_topics(oc_manifest *manifest, oc_target all, oc_reader *read
     return 0;
 }
 
-static int finish_spec(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_spec(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_manifest *manifest = out;
     oc_reset_spec *spec = &manifest->reset;
     if (spec->topics.len == 0 && spec->to.kind == OC_TARGET_NONE)

@@ -3,17 +3,18 @@
 
 #include "spec.h"
 
-static int read_partition(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+static int read_partition(void *out, const oc_node *node, const oc_type *type,
+                          oc_yaml_reader *reader) {
     (void)type;
     const char *label = NULL;
     if (oc_read_scalar(&label, node, "a partition", reader) < 0)
         return -1;
-    if (strcmp(label, oc_reader_show(reader, label)) != 0 ||
+    if (strcmp(label, oc_yaml_show(reader, label)) != 0 ||
         !oc_partition_parse(out, label, reader->arena))
         return oc_reject(
             reader, node,
             "\"%s\" is not a partition: write a number from 0, or on RocketMQ \"broker-a:0\"",
-            oc_reader_show(reader, label));
+            oc_yaml_show(reader, label));
     return 0;
 }
 
@@ -27,7 +28,7 @@ const oc_partition *oc_partitions_sort(void *items, size_t len, size_t size) {
     return NULL;
 }
 
-static int sort_partitions(void *out, const oc_node *node, oc_reader *reader) {
+static int sort_partitions(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_partitions *partitions = out;
     const oc_partition *twice =
         oc_partitions_sort(partitions->items, partitions->len, sizeof(oc_partition));
@@ -37,7 +38,8 @@ static int sort_partitions(void *out, const oc_node *node, oc_reader *reader) {
     return 0;
 }
 
-static int read_offsets(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+static int read_offsets(void *out, const oc_node *node, const oc_type *type,
+                        oc_yaml_reader *reader) {
     if (node->type != OC_NODE_MAP)
         return oc_reject_type(reader, node, "partitions and offsets, like {0: 100, 1: 250}");
     if (node->members.len == 0)
@@ -72,7 +74,7 @@ const oc_type oc_type_offsets = {.read = read_offsets,
                                  .needs_items = true,
                                  .definition = "offsets"};
 
-static int read_clamp(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+static int read_clamp(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader) {
     unsigned index = 0;
     *(bool *)out = true;
     return oc_read_choice(&index, node, type, reader);
@@ -87,7 +89,8 @@ const char *oc_direction_name(oc_direction direction) {
 }
 
 /* A target is read before the fields beside it, and its own direction wins. */
-static int read_direction(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+static int read_direction(void *out, const oc_node *node, const oc_type *type,
+                          oc_yaml_reader *reader) {
     oc_direction *direction = out;
     unsigned index = 0;
     if (oc_read_choice(&index, node, type, reader) < 0)
@@ -146,22 +149,22 @@ static const char *hint_for_word(const char *word, oc_texts words, oc_arena *scr
                : ": write earliest, latest, or a mapping like {time: 2026-12-24T09:00:00Z}";
 }
 
-static int read_end(void *out, const oc_node *node, const oc_type *type, oc_reader *reader) {
+static int read_end(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader) {
     for (oc_target_kind kind = OC_TARGET_EARLIEST; kind <= OC_TARGET_LATEST; kind++) {
         if (strcasecmp(node->text, oc_target_key(kind)) == 0) {
             ((oc_target *)out)->kind = kind;
             return 0;
         }
     }
-    const char *word = oc_reader_show(reader, node->text);
+    const char *word = oc_yaml_show(reader, node->text);
     return oc_reject(
         reader, node, "\"%s\" is not a target%s", word,
         hint_for_word(word, (oc_texts){(const char **)type->choices, 2, 0}, reader->scratch));
 }
 
-static int finish_target(void *out, const oc_node *node, oc_reader *reader) {
+static int finish_target(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_target *target = out;
-    target->at = oc_reader_position(reader, node);
+    target->at = oc_yaml_position(reader, node);
     for (oc_target_kind kind = OC_TARGET_TIME; kind <= OC_TARGET_BEFORE; kind++)
         if (oc_node_get(node, oc_target_key(kind)) != NULL)
             target->kind = kind;
@@ -176,7 +179,8 @@ const oc_type oc_type_target = {.read = oc_read_object,
                                 .finish = finish_target,
                                 .definition = "target"};
 
-int oc_target_check_owner(const oc_target *target, const oc_manifest *manifest, oc_reader *reader) {
+int oc_target_check_owner(const oc_target *target, const oc_manifest *manifest,
+                          oc_yaml_reader *reader) {
     if (target->kind == OC_TARGET_GROUP && strcmp(target->name, manifest->group.name) == 0)
         return oc_reject_at(reader, target->at,
                             "a group cannot copy its own offsets: name another group");

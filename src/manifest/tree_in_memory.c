@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "offsetctl/tree.h"
+#include "offsetctl/base/tree.h"
 
 typedef struct {
     oc_tree tree;

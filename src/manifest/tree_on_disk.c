@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "offsetctl/tree.h"
+#include "offsetctl/base/tree.h"
 #include "path.h"
 
 typedef struct {

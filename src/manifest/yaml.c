@@ -3,8 +3,8 @@
 #include <yaml.h>
 
 #include "node.h"
+#include "offsetctl/base/map.h"
 #include "offsetctl/manifest.h"
-#include "offsetctl/map.h"
 
 enum { MOST_DIRECTIVES = 100, BYTES_PER_WEIGHT = 64 };
 
@@ -162,7 +162,7 @@ static int fill_collection(builder *b, oc_node *node, int depth) {
             finish_map(b, node);
         if (b->event.type == YAML_MAPPING_END_EVENT || b->event.type == YAML_SEQUENCE_END_EVENT)
             return 0;
-        oc_member member = {0};
+        oc_node_member member = {0};
         if (node->type == OC_NODE_MAP &&
             (build_node(&member.key, b, depth + 1) < 0 || next_event(b) < 0))
             return -1;

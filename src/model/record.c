@@ -1,4 +1,4 @@
-#include "offsetctl/record.h"
+#include "offsetctl/model.h"
 
 static int by_identity(const void *key, const void *item) {
     const oc_status *wanted = key, *found = &(*(const oc_record *const *)item)->status;
@@ -7,7 +7,7 @@ static int by_identity(const void *key, const void *item) {
     return oc_text_compare(wanted->name, found->name);
 }
 
-const oc_record *oc_view_record(const oc_ledger_view *view, oc_kind kind, const char *name) {
+const oc_record *oc_view_record(const oc_ledger_view *view, const oc_kind *kind, const char *name) {
     oc_status key = {.kind = kind, .name = name};
     const oc_record **found = OC_SEARCH(view->records, &key, by_identity);
     return found != NULL ? *found : NULL;

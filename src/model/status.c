@@ -1,14 +1,10 @@
-#include "offsetctl/status.h"
+#include "offsetctl/model.h"
 
 static const char *const phase_names[OC_PHASE_COUNT] = {
 #define PHASE_NAME(id, name) [OC_PHASE_##id] = (name),
     OC_PHASES(PHASE_NAME)
 #undef PHASE_NAME
 };
-
-static const char *const kind_names[OC_KIND_COUNT] = {[OC_KIND_RESET] = "OffsetReset",
-                                                      [OC_KIND_GROUP] = "ConsumerGroup",
-                                                      [OC_KIND_RECOVERY] = "DeadLetterRecovery"};
 
 /* `count` if it is not there. */
 static unsigned index_of(const char *name, const char *const *names, unsigned count) {
@@ -36,13 +32,12 @@ bool oc_phase_needs_person(oc_phase phase) {
     return phase == OC_PHASE_BLOCKED || phase == OC_PHASE_FAILED || phase == OC_PHASE_INDETERMINATE;
 }
 
-const char *oc_kind_name(oc_kind kind) {
-    return kind_names[kind];
-}
-
-bool oc_kind_parse(oc_kind *out, const char *name) {
-    *out = (oc_kind)index_of(name, kind_names, OC_KIND_COUNT);
-    return *out != OC_KIND_COUNT;
+bool oc_kind_parse(const oc_kind **out, const char *name) {
+    *out = NULL;
+    for (size_t i = 0; i < OC_KIND_COUNT; i++)
+        if (oc_text_equal(oc_kinds[i].name, name))
+            *out = &oc_kinds[i];
+    return *out != NULL;
 }
 
 int64_t oc_move_end(const oc_move *move) {
@@ -79,11 +74,11 @@ oc_letter_count oc_move_letters(const oc_move *move) {
                                  : (oc_letter_count){OC_MAX(move->target - move->before, 0), 0};
 }
 
-int64_t oc_row_replayed(oc_kind kind, const oc_move *move) {
+int64_t oc_row_replayed(const oc_kind *kind, const oc_move *move) {
     return kind == OC_KIND_RECOVERY ? oc_move_letters(move).delivered : oc_move_replayed(move);
 }
 
-int64_t oc_row_skipped(oc_kind kind, const oc_move *move) {
+int64_t oc_row_skipped(const oc_kind *kind, const oc_move *move) {
     return kind == OC_KIND_RECOVERY ? oc_move_letters(move).skipped : oc_move_skipped(move);
 }
 
@@ -140,26 +135,6 @@ oc_status oc_status_copy(oc_arena *arena, const oc_status *status) {
     return copy;
 }
 
-oc_status oc_status_of_manifest(const oc_manifest *manifest) {
-    return (oc_status){.kind = manifest->kind,
-                       .name = manifest->name,
-                       .file = manifest->at.file,
-                       .cluster = manifest->cluster.name,
-                       .group = manifest->group.name,
-                       .why = manifest->reason};
-}
-
 bool oc_status_will_not_run(const oc_status *status) {
     return status->reason == OC_REASON_EDITED_AFTER_APPLY || status->reason == OC_REASON_NAME_USED;
-}
-
-oc_status oc_status_of_refused(const oc_status *status, const oc_manifest *manifest) {
-    oc_status refused =
-        manifest != NULL
-            ? oc_status_of_manifest(manifest)
-            : (oc_status){.kind = status->kind, .name = status->name, .file = status->file};
-    refused.phase = status->phase;
-    refused.reason = status->reason;
-    refused.message = status->message;
-    return refused;
 }

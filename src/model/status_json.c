@@ -1,4 +1,4 @@
-#include "offsetctl/status_json.h"
+#include "offsetctl/model.h"
 
 static const struct {
     unsigned flag;
@@ -17,7 +17,8 @@ static void write_notes(oc_json_writer *json, unsigned flags) {
     oc_json_close_array(json);
 }
 
-static void write_move(oc_json_writer *json, oc_kind kind, const oc_move *move, bool in_full) {
+static void write_move(oc_json_writer *json, const oc_kind *kind, const oc_move *move,
+                       bool in_full) {
     oc_json_open_object(json, NULL);
     oc_json_put_text(json, "topic", move->partition.topic);
     if (move->partition.broker != NULL)
@@ -40,7 +41,7 @@ static void write_move(oc_json_writer *json, oc_kind kind, const oc_move *move, 
     oc_json_close_object(json);
 }
 
-static void write_moves(oc_json_writer *json, oc_kind kind, oc_moves moves, bool in_full) {
+static void write_moves(oc_json_writer *json, const oc_kind *kind, oc_moves moves, bool in_full) {
     oc_json_open_array(json, "partitions");
     OC_EACH (move, moves)
         write_move(json, kind, move, in_full);
@@ -71,7 +72,7 @@ static void write_backlog(oc_json_writer *json, const oc_backlog *backlog) {
 }
 
 void oc_status_write_summary_json(oc_json_writer *json, const oc_status *status) {
-    oc_json_put_text(json, "kind", oc_kind_name(status->kind));
+    oc_json_put_text(json, "kind", status->kind->name);
     oc_json_put_text(json, "name", status->name);
     oc_json_put_text(json, "file", status->file);
     oc_json_put_text(json, "cluster", status->cluster);

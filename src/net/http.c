@@ -1,11 +1,11 @@
-#include "offsetctl/http.h"
+#include "offsetctl/net.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "curl_setup.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/system.h"
 
 enum { KEPT_BYTES = 64 * 1024, CANCEL_POLL_MS = 50 };
 #define DEFAULT_TIMEOUT (20 * OC_SECOND)

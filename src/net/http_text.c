@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "curl_setup.h"
-#include "offsetctl/http.h"
-#include "offsetctl/secret.h"
+#include "offsetctl/base/secret.h"
+#include "offsetctl/net.h"
 
 enum { SHORTEST_SECRET = 8 };
 

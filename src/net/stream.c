@@ -1,11 +1,11 @@
-#include "offsetctl/stream.h"
+#include "offsetctl/net.h"
 
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "curl_setup.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/system.h"
 
 enum { LONGEST_HOST = 255, HIGHEST_PORT = 65535 };
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 #include "payload.h"
 
 enum {
@@ -29,7 +29,7 @@ static const channel_type receiver_types[] = {
     [OC_RECEIVER_TEAMS] = {send_chat, CHAT_APPETITE, &oc_teams}};
 
 int oc_channel_open(oc_channel *out, const oc_config *config, const oc_receiver_config *receiver,
-                    oc_watcher watcher, oc_arena *arena, oc_error *err) {
+                    oc_forge_callbacks watcher, oc_arena *arena, oc_error *err) {
     *out = (oc_channel){.type = receiver != NULL ? &receiver_types[receiver->kind] : &forge_type,
                         .receiver = receiver,
                         .watcher = watcher};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "offsetctl/forge.h"
-#include "offsetctl/http.h"
+#include "offsetctl/net.h"
 
 typedef struct {
     const struct oc_channel_type *type;
@@ -10,13 +10,13 @@ typedef struct {
     oc_bytes key;                       /* Signs a webhook. */
     oc_forge *forge;
     oc_http *http;
-    oc_watcher watcher;
+    oc_forge_callbacks watcher;
     oc_duration rested_at; /* The uptime at which a chat service allows a whole burst again. */
 } oc_channel;
 
 /* Touches no network. `receiver` is NULL for the forge. */
 int oc_channel_open(oc_channel *out, const oc_config *config, const oc_receiver_config *receiver,
-                    oc_watcher watcher, oc_arena *arena, oc_error *err);
+                    oc_forge_callbacks watcher, oc_arena *arena, oc_error *err);
 void oc_channel_close(oc_channel *channel);
 
 /* The most events that one attempt can use. */

@@ -1,5 +1,5 @@
 /* What a chat message says, whatever the service. */
-#include "offsetctl/wording.h"
+#include "offsetctl/report.h"
 #include "payload.h"
 
 /* A line still fits a Slack section when escaping has made it five times as long. */

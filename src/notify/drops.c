@@ -1,10 +1,10 @@
-#include "offsetctl/drops.h"
+#include "offsetctl/notify.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 
 typedef struct entry {
     oc_drop_count drops;

@@ -1,13 +1,13 @@
 /* Which receivers get an event, and the outbox of each. */
 #include <strings.h>
 
-#include "offsetctl/drops.h"
-#include "offsetctl/log.h"
+#include "offsetctl/base/log.h"
+#include "offsetctl/notify.h"
 #include "outbox.h"
 
 struct oc_notifier {
     oc_arena *arena;
-    OC_VEC(oc_outbox *) outboxes;
+    OC_VEC(oc_sender_queue *) outboxes;
 };
 
 static bool reports_to_forge(const oc_forge_config *forge) {
@@ -17,8 +17,8 @@ static bool reports_to_forge(const oc_forge_config *forge) {
 
 static int add_outbox(oc_notifier *notifier, const oc_config *config,
                       const oc_receiver_config *receiver, oc_error *err) {
-    oc_outbox *outbox;
-    if (oc_outbox_new(&outbox, config, receiver, err) < 0)
+    oc_sender_queue *outbox;
+    if (oc_sender_queue_new(&outbox, config, receiver, err) < 0)
         return -1;
     OC_PUSH(notifier->arena, notifier->outboxes, outbox);
     return 0;
@@ -46,7 +46,7 @@ void oc_notifier_free(oc_notifier *notifier) {
     if (notifier == NULL)
         return;
     OC_EACH (outbox, notifier->outboxes)
-        oc_outbox_free(*outbox);
+        oc_sender_queue_free(*outbox);
     oc_arena_free(notifier->arena);
 }
 
@@ -78,28 +78,28 @@ oc_texts oc_notify_receivers(const oc_config *config, const oc_event *event, oc_
     return names;
 }
 
-static oc_outbox *find_outbox(const oc_notifier *notifier, const char *receiver) {
+static oc_sender_queue *find_outbox(const oc_notifier *notifier, const char *receiver) {
     OC_EACH (outbox, notifier->outboxes)
-        if (oc_text_equal(oc_outbox_name(*outbox), receiver))
+        if (oc_text_equal(oc_sender_queue_name(*outbox), receiver))
             return *outbox;
     return NULL;
 }
 
 void oc_notifier_queue(oc_notifier *notifier, const char *receiver, const oc_event *event) {
-    oc_outbox *outbox = find_outbox(notifier, receiver);
+    oc_sender_queue *outbox = find_outbox(notifier, receiver);
     if (outbox != NULL)
-        oc_outbox_queue(outbox, event);
+        oc_sender_queue_queue(outbox, event);
 }
 
 oc_delivery oc_notifier_check(oc_notifier *notifier, const char *receiver, const char *event_id) {
-    oc_outbox *outbox = find_outbox(notifier, receiver);
-    return outbox != NULL ? oc_outbox_check(outbox, event_id) : OC_DELIVERY_SETTLED;
+    oc_sender_queue *outbox = find_outbox(notifier, receiver);
+    return outbox != NULL ? oc_sender_queue_check(outbox, event_id) : OC_DELIVERY_SETTLED;
 }
 
 void oc_notifier_forget(oc_notifier *notifier, const char *receiver, const char *event_id) {
-    oc_outbox *outbox = find_outbox(notifier, receiver);
+    oc_sender_queue *outbox = find_outbox(notifier, receiver);
     if (outbox != NULL) {
-        oc_outbox_forget(outbox, event_id);
+        oc_sender_queue_forget(outbox, event_id);
         return;
     }
     oc_log(OC_LOG_WARNING, "dropped a notification for \"%s\", which the config no longer has",
@@ -109,14 +109,14 @@ void oc_notifier_forget(oc_notifier *notifier, const char *receiver, const char 
 
 void oc_notifier_flush(oc_notifier *notifier, oc_duration patience) {
     OC_EACH (outbox, notifier->outboxes)
-        oc_outbox_hurry(*outbox);
+        oc_sender_queue_hurry(*outbox);
     OC_EACH (outbox, notifier->outboxes)
-        oc_outbox_await(*outbox, patience);
+        oc_sender_queue_await(*outbox, patience);
 }
 
 int64_t oc_notifier_failures(oc_notifier *notifier) {
     int64_t failures = 0;
     OC_EACH (outbox, notifier->outboxes)
-        failures += oc_outbox_failures(*outbox);
+        failures += oc_sender_queue_failures(*outbox);
     return failures;
 }

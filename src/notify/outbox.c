@@ -6,9 +6,9 @@
 #include <time.h>
 
 #include "channel.h"
-#include "offsetctl/clock.h"
-#include "offsetctl/drops.h"
-#include "offsetctl/log.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/log.h"
+#include "offsetctl/notify.h"
 #include "queue.h"
 
 /* Some refusals are for ever, as on a locked pull request, and their alert must end too. */
@@ -23,7 +23,7 @@ enum {
     GATHER = 100 /* How long the rest of a burst has to arrive, where events may be merged. */
 };
 
-struct oc_outbox {
+struct oc_sender_queue {
     const char *name;
     oc_arena *arena;
     oc_channel channel; /* The thread's own. */
@@ -44,7 +44,7 @@ struct oc_outbox {
     oc_duration take_back_at; /* When those are tried again. */
 };
 
-static void wait_until(oc_outbox *box, oc_duration uptime) {
+static void wait_until(oc_sender_queue *box, oc_duration uptime) {
     struct timespec at;
     clock_gettime(CLOCK_MONOTONIC, &at);
     oc_duration ms = at.tv_nsec / 1000000 + 1 + OC_MAX(uptime - oc_clock_uptime(), 0);
@@ -60,7 +60,8 @@ static oc_duration pause_after(int failures, oc_duration first, oc_duration long
     return pause + (oc_duration)(chance % (uint64_t)(pause / 4));
 }
 
-static void note_failure(oc_outbox *box, oc_attempt attempt, const oc_error *err, oc_arena *arena) {
+static void note_failure(oc_sender_queue *box, oc_attempt attempt, const oc_error *err,
+                         oc_arena *arena) {
     oc_duration now = oc_clock_uptime();
     oc_log(box->failing ? OC_LOG_DEBUG : OC_LOG_WARNING,
            "cannot notify \"%s\", and will try again: %s", box->name, err->message);
@@ -70,18 +71,18 @@ static void note_failure(oc_outbox *box, oc_attempt attempt, const oc_error *err
     box->failing = true;
 }
 
-static void note_answer(oc_outbox *box) {
+static void note_answer(oc_sender_queue *box) {
     box->progress_at = oc_clock_uptime();
     box->allowed_at = oc_channel_ready_at(&box->channel);
     box->failures_in_a_row = 0;
     box->failing = false;
 }
 
-static bool is_empty(const oc_outbox *box) {
+static bool is_empty(const oc_sender_queue *box) {
     return !oc_queue_has_pending(&box->queue) && !oc_queue_has_aside(&box->queue);
 }
 
-static void drop(oc_outbox *box, const oc_event *first, size_t count, const oc_error *err,
+static void drop(oc_sender_queue *box, const oc_event *first, size_t count, const oc_error *err,
                  oc_arena *arena) {
     oc_log(OC_LOG_ERROR, "\"%s\" refused the notification about %s%s, which is dropped: %s",
            box->name, first->status.name,
@@ -91,7 +92,8 @@ static void drop(oc_outbox *box, const oc_event *first, size_t count, const oc_e
 }
 
 /* `commit` is NULL if the receiver would refuse every other event too. */
-static void set_aside(oc_outbox *box, const char *commit, const oc_error *err, oc_arena *arena) {
+static void set_aside(oc_sender_queue *box, const char *commit, const oc_error *err,
+                      oc_arena *arena) {
     oc_log(box->refusals > 0 ? OC_LOG_DEBUG : OC_LOG_ERROR,
            "\"%s\" refused a notification, which is kept and tried again: %s", box->name,
            err->message);
@@ -104,7 +106,7 @@ static void set_aside(oc_outbox *box, const char *commit, const oc_error *err, o
     oc_queue_set_aside(&box->queue, commit);
 }
 
-static void handle_setback(oc_outbox *box, oc_events events, oc_attempt attempt,
+static void handle_setback(oc_sender_queue *box, oc_events events, oc_attempt attempt,
                            const oc_error *err, oc_arena *arena) {
     box->failures++;
     if (attempt.setback == OC_SETBACK_PASSING) {
@@ -123,7 +125,7 @@ static void handle_setback(oc_outbox *box, oc_events events, oc_attempt attempt,
 }
 
 /* Lets go of the lock while it sends. */
-static void send_batch(oc_outbox *box) {
+static void send_batch(oc_sender_queue *box) {
     oc_arena *arena = oc_arena_new();
     oc_events events = oc_queue_lend(&box->queue, oc_channel_appetite(&box->channel), arena);
     oc_attempt attempt;
@@ -144,7 +146,7 @@ static void send_batch(oc_outbox *box) {
 }
 
 static void *work(void *context) {
-    oc_outbox *box = context;
+    oc_sender_queue *box = context;
     pthread_mutex_lock(&box->lock);
     while (!box->closing) {
         oc_duration now = oc_clock_uptime(), due = OC_MAX(box->retry_at, box->allowed_at);
@@ -164,7 +166,7 @@ static void *work(void *context) {
 }
 
 /* Signals stay with the threads that are waiting for them. */
-static void start_thread(oc_outbox *box) {
+static void start_thread(oc_sender_queue *box) {
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
@@ -174,21 +176,21 @@ static void start_thread(oc_outbox *box) {
 }
 
 static bool is_closing(void *context) {
-    return ((oc_outbox *)context)->closing;
+    return ((oc_sender_queue *)context)->closing;
 }
 
 static void note_progress(void *context) {
-    oc_outbox *box = context;
+    oc_sender_queue *box = context;
     pthread_mutex_lock(&box->lock);
     box->progress_at = oc_clock_uptime();
     pthread_mutex_unlock(&box->lock);
 }
 
-int oc_outbox_new(oc_outbox **out, const oc_config *config, const oc_receiver_config *receiver,
-                  oc_error *err) {
+int oc_sender_queue_new(oc_sender_queue **out, const oc_config *config,
+                        const oc_receiver_config *receiver, oc_error *err) {
     oc_arena *arena = oc_arena_new();
-    oc_outbox *box = OC_NEW(arena, oc_outbox);
-    oc_watcher watcher = {is_closing, note_progress, box};
+    oc_sender_queue *box = OC_NEW(arena, oc_sender_queue);
+    oc_forge_callbacks watcher = {is_closing, note_progress, box};
     *out = NULL;
     if (oc_channel_open(&box->channel, config, receiver, watcher, arena, err) < 0) {
         oc_arena_free(arena);
@@ -208,7 +210,7 @@ int oc_outbox_new(oc_outbox **out, const oc_config *config, const oc_receiver_co
     return 0;
 }
 
-void oc_outbox_free(oc_outbox *box) {
+void oc_sender_queue_free(oc_sender_queue *box) {
     pthread_mutex_lock(&box->lock);
     box->closing = true;
     pthread_cond_broadcast(&box->changed);
@@ -222,11 +224,11 @@ void oc_outbox_free(oc_outbox *box) {
     oc_arena_free(box->arena);
 }
 
-const char *oc_outbox_name(const oc_outbox *box) {
+const char *oc_sender_queue_name(const oc_sender_queue *box) {
     return box->name;
 }
 
-void oc_outbox_queue(oc_outbox *box, const oc_event *event) {
+void oc_sender_queue_queue(oc_sender_queue *box, const oc_event *event) {
     pthread_mutex_lock(&box->lock);
     bool was_empty = !oc_queue_has_pending(&box->queue);
     oc_queue_add(&box->queue, event);
@@ -238,7 +240,7 @@ void oc_outbox_queue(oc_outbox *box, const oc_event *event) {
     pthread_mutex_unlock(&box->lock);
 }
 
-oc_delivery oc_outbox_check(oc_outbox *box, const char *event_id) {
+oc_delivery oc_sender_queue_check(oc_sender_queue *box, const char *event_id) {
     pthread_mutex_lock(&box->lock);
     oc_delivery delivery = oc_queue_has_settled(&box->queue, event_id) ? OC_DELIVERY_SETTLED
                            : box->failing || box->refusals > 0         ? OC_DELIVERY_FAILING
@@ -247,20 +249,20 @@ oc_delivery oc_outbox_check(oc_outbox *box, const char *event_id) {
     return delivery;
 }
 
-void oc_outbox_forget(oc_outbox *box, const char *event_id) {
+void oc_sender_queue_forget(oc_sender_queue *box, const char *event_id) {
     pthread_mutex_lock(&box->lock);
     oc_queue_forget(&box->queue, event_id);
     pthread_mutex_unlock(&box->lock);
 }
 
-int64_t oc_outbox_failures(oc_outbox *box) {
+int64_t oc_sender_queue_failures(oc_sender_queue *box) {
     pthread_mutex_lock(&box->lock);
     int64_t failures = box->failures;
     pthread_mutex_unlock(&box->lock);
     return failures;
 }
 
-void oc_outbox_hurry(oc_outbox *box) {
+void oc_sender_queue_hurry(oc_sender_queue *box) {
     pthread_mutex_lock(&box->lock);
     box->hurried_at = box->retry_at = oc_clock_uptime();
     box->failures_in_a_row = 0;
@@ -269,13 +271,13 @@ void oc_outbox_hurry(oc_outbox *box) {
 }
 
 /* Once the process has been told to stop, successes no longer buy time. */
-static oc_duration give_up_at(const oc_outbox *box, oc_duration patience) {
+static oc_duration give_up_at(const oc_sender_queue *box, oc_duration patience) {
     if (oc_stop_requested())
         return box->hurried_at + patience;
     return OC_MAX(box->hurried_at, box->progress_at) + patience;
 }
 
-void oc_outbox_await(oc_outbox *box, oc_duration patience) {
+void oc_sender_queue_await(oc_sender_queue *box, oc_duration patience) {
     pthread_mutex_lock(&box->lock);
     while (oc_queue_has_pending(&box->queue) && box->failures_in_a_row < QUICK_ATTEMPTS) {
         oc_duration deadline = give_up_at(box, patience);

@@ -4,20 +4,20 @@
 
 #include "offsetctl/notify.h"
 
-typedef struct oc_outbox oc_outbox;
+typedef struct oc_sender_queue oc_sender_queue;
 
 /* `receiver` is NULL for the forge. The thread starts with the first event. */
-int oc_outbox_new(oc_outbox **out, const oc_config *config, const oc_receiver_config *receiver,
-                  oc_error *err);
-void oc_outbox_free(oc_outbox *outbox);
-const char *oc_outbox_name(const oc_outbox *outbox);
+int oc_sender_queue_new(oc_sender_queue **out, const oc_config *config,
+                        const oc_receiver_config *receiver, oc_error *err);
+void oc_sender_queue_free(oc_sender_queue *outbox);
+const char *oc_sender_queue_name(const oc_sender_queue *outbox);
 
-void oc_outbox_queue(oc_outbox *outbox, const oc_event *event);
-oc_delivery oc_outbox_check(oc_outbox *outbox, const char *event_id);
-void oc_outbox_forget(oc_outbox *outbox, const char *event_id);
-int64_t oc_outbox_failures(oc_outbox *outbox);
+void oc_sender_queue_queue(oc_sender_queue *outbox, const oc_event *event);
+oc_delivery oc_sender_queue_check(oc_sender_queue *outbox, const char *event_id);
+void oc_sender_queue_forget(oc_sender_queue *outbox, const char *event_id);
+int64_t oc_sender_queue_failures(oc_sender_queue *outbox);
 
-/* Cuts a pause after failures short, and starts the clock of oc_outbox_await(). */
-void oc_outbox_hurry(oc_outbox *outbox);
+/* Cuts a pause after failures short, and starts the clock of oc_sender_queue_await(). */
+void oc_sender_queue_hurry(oc_sender_queue *outbox);
 /* Returns when it is empty, or has been given up on. */
-void oc_outbox_await(oc_outbox *outbox, oc_duration patience);
+void oc_sender_queue_await(oc_sender_queue *outbox, oc_duration patience);

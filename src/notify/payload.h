@@ -1,9 +1,9 @@
 /* What each kind of receiver is sent. Pure. */
 #pragma once
 
+#include "offsetctl/base/table.h"
 #include "offsetctl/config.h"
-#include "offsetctl/record.h"
-#include "offsetctl/table.h"
+#include "offsetctl/model.h"
 
 /* A CloudEvent whose data is the resource. A `brief` one lists no partitions and counts them. */
 oc_bytes oc_webhook_body(oc_arena *arena, const oc_event *event, bool brief);

@@ -4,7 +4,7 @@
 
 #include <sys/queue.h>
 
-#include "offsetctl/record.h"
+#include "offsetctl/model.h"
 
 typedef struct {
     void *by_id; /* A search tree of every entry. */

@@ -1,7 +1,7 @@
 /* A message for Slack's incoming webhooks. Users' text goes only where no markup is read. */
 #include <string.h>
 
-#include "offsetctl/json.h"
+#include "offsetctl/base/json.h"
 #include "payload.h"
 
 enum { LONGEST_HEADER = 150, LONGEST_SECTION = 3000, LONGEST_FALLBACK = 1000 };

@@ -1,5 +1,5 @@
 /* An Adaptive Card for a Teams workflow. A TextRun, unlike a TextBlock, reads no Markdown. */
-#include "offsetctl/json.h"
+#include "offsetctl/base/json.h"
 #include "payload.h"
 
 enum { BLOCK_BYTES = 100 };

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "offsetctl/crypto.h"
-#include "offsetctl/status_json.h"
+#include "offsetctl/base/crypto.h"
+#include "offsetctl/model.h"
 #include "payload.h"
 
 enum { BRIEF_WARNINGS = 10 };
@@ -41,9 +41,8 @@ oc_bytes oc_webhook_body(oc_arena *arena, const oc_event *event, bool brief) {
     oc_json_put_text(&json, "id", event->id);
     oc_json_put_text(&json, "source", "/offsetctl");
     oc_json_put_text(&json, "type", event_types[event->type]);
-    oc_json_put_text(
-        &json, "subject",
-        oc_format(arena, "%s/%s", oc_kind_name(event->status.kind), event->status.name));
+    oc_json_put_text(&json, "subject",
+                     oc_format(arena, "%s/%s", event->status.kind->name, event->status.name));
     oc_json_put_time(&json, "time", event->at);
     oc_json_put_text(&json, "datacontenttype", "application/json");
     write_data(&json, event, brief);

@@ -2,7 +2,7 @@
  * first sight to its end. */
 #include <string.h>
 
-#include "offsetctl/namesakes.h"
+#include "offsetctl/manifest.h"
 #include "recovery.h"
 
 #define DEFAULT_LIFETIME (7 * OC_DAY)
@@ -218,7 +218,8 @@ static void add_item(oc_plan *plan, const oc_manifest *manifest, const oc_record
     oc_plan_item item = {.manifest = manifest, .record = record};
     item.status.kind = manifest != NULL ? manifest->kind : record->status.kind;
     item.status.name = manifest != NULL ? manifest->name : record->status.name;
-    const oc_memo *memo = oc_map_get(&plan->in.memos.of_kind[item.status.kind], item.status.name);
+    const oc_memo *memo =
+        oc_map_get(&plan->in.memos.of_kind[item.status.kind - oc_kinds], item.status.name);
     if (memo != NULL)
         item.memo = *memo;
     item.first_seen = record != NULL ? record->first_seen : item.memo.first_seen;
@@ -228,7 +229,7 @@ static void add_item(oc_plan *plan, const oc_manifest *manifest, const oc_record
     OC_PUSH(plan->arena, plan->items, item);
 }
 
-static int compare_identity(oc_kind kind, const char *name, const oc_status *status) {
+static int compare_identity(const oc_kind *kind, const char *name, const oc_status *status) {
     if (kind != status->kind)
         return kind < status->kind ? -1 : 1;
     return oc_text_compare(name, status->name);
@@ -286,7 +287,7 @@ static int by_identity(const void *key, const void *item) {
     return compare_identity(wanted->kind, wanted->name, &((const oc_plan_item *)item)->status);
 }
 
-oc_plan_item *oc_plan_find(const oc_plan *plan, oc_kind kind, const char *name) {
+oc_plan_item *oc_plan_find(const oc_plan *plan, const oc_kind *kind, const char *name) {
     oc_status key = {.kind = kind, .name = name};
     oc_plan_item *item = OC_SEARCH(plan->items, &key, by_identity);
     return item != NULL && !item->elsewhere ? item : NULL;

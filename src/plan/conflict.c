@@ -165,7 +165,7 @@ static void check_pair(rivals *found, oc_plan *plan, oc_plan_item *item,
         if (oc_item_is_ready(item))
             oc_item_set(plan, item, OC_PHASE_DRIFTED, OC_REASON_REQUEST_PENDING,
                         "%s, but %s \"%s\" comes first", item->status.message,
-                        oc_kind_name(other->status.kind), other->status.name);
+                        other->status.kind->name, other->status.name);
     } else if (is_rule(other) && other->status.phase != OC_PHASE_APPLYING) {
         check_undone(found, plan, item, other);
     } else {

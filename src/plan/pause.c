@@ -64,7 +64,7 @@ static setbacks count_setbacks(const oc_record *record) {
     return found;
 }
 
-static oc_duration pause_after(setbacks past, oc_kind kind) {
+static oc_duration pause_after(setbacks past, const oc_kind *kind) {
     oc_duration first = past.last->phase != OC_PHASE_BLOCKED ? FIRST_WHEN_WAITING
                         : kind == OC_KIND_GROUP              ? FIRST_FOR_BLOCKED_RULE
                                                              : FIRST_WHEN_BLOCKED;

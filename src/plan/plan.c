@@ -3,19 +3,13 @@
 #define LOOK_AGAIN_AFTER (5 * OC_SECOND)
 
 static void resolve(oc_plan *plan, oc_plan_item *item) {
-    switch (item->status.kind) {
-    case OC_KIND_RESET:
+    if (item->status.kind == OC_KIND_RESET) {
         oc_plan_reset(plan, item);
-        break;
-    case OC_KIND_GROUP:
+    } else if (item->status.kind == OC_KIND_GROUP) {
         oc_plan_rules(plan, item);
         oc_note_own_starts(plan, item);
-        break;
-    case OC_KIND_RECOVERY:
+    } else {
         oc_plan_recovery(plan, item);
-        break;
-    case OC_KIND_COUNT:
-        break;
     }
 }
 

@@ -1,8 +1,8 @@
 /* What the planner's files share. A check returns false once it has given the item a verdict. */
 #pragma once
 
+#include "offsetctl/broker.h"
 #include "offsetctl/plan.h"
-#include "offsetctl/topic_role.h"
 
 /* verdict.c */
 void oc_item_set(oc_plan *plan, oc_plan_item *item, oc_phase phase, oc_reason reason,

@@ -1,5 +1,5 @@
 /* Where a recovery may republish to, and what its reviewer should know. */
-#include "offsetctl/topic_role.h"
+#include "offsetctl/broker.h"
 #include "recovery.h"
 
 static bool policy_allows(const oc_plan *plan, const oc_plan_item *item, const char *topic) {

@@ -1,4 +1,4 @@
-#include "offsetctl/snapshot.h"
+#include "offsetctl/plan.h"
 
 int oc_by_lookup(const void *a, const void *b) {
     const oc_time_lookup *left = a, *right = b;

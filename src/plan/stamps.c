@@ -1,4 +1,4 @@
-#include "offsetctl/stamps.h"
+#include "offsetctl/plan.h"
 
 #include <string.h>
 

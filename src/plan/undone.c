@@ -1,4 +1,4 @@
-#include "offsetctl/undone.h"
+#include "offsetctl/plan.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "abandoned.h"
 
-#include "offsetctl/clock.h"
-#include "offsetctl/log.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/log.h"
 
 #define BETWEEN_FETCHES (2 * OC_SECOND)
 

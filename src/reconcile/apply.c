@@ -1,7 +1,7 @@
 #include "apply.h"
 
-#include "offsetctl/clock.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/system.h"
 
 typedef struct {
     oc_applied result;

@@ -1,6 +1,6 @@
 /* The controller's life: its start, a new config, and leaving with nothing half done. */
-#include "offsetctl/clock.h"
-#include "offsetctl/log.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/log.h"
 #include "state.h"
 
 #define PATIENCE_WITH_RECEIVERS (5 * OC_SECOND)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "journal.h"
-#include "offsetctl/source.h"
+#include "offsetctl/git.h"
 
 /* Each item to apply gets an intent with the id `attempt`, and becomes Applying. */
 int oc_journal_plan(oc_journal *journal, oc_plan *plan, const char *attempt, oc_source *source,

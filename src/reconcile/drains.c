@@ -1,9 +1,9 @@
 #include "drains.h"
 
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/log.h"
+#include "offsetctl/base/system.h"
 #include "offsetctl/hooks.h"
-#include "offsetctl/log.h"
-#include "offsetctl/system.h"
 
 #define BETWEEN_CHECKS OC_SECOND
 #define FIRST_RETRY OC_SECOND

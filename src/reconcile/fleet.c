@@ -1,8 +1,8 @@
 #include "fleet.h"
 
-#include "offsetctl/clock.h"
-#include "offsetctl/system.h"
-#include "offsetctl/topic_role.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/system.h"
+#include "offsetctl/broker.h"
 
 #define FIRST_PROBE_PAUSE (OC_SECOND / 2)
 #define LONGEST_PROBE_PAUSE (10 * OC_SECOND)

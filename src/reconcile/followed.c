@@ -1,6 +1,6 @@
 #include "followed.h"
 
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 
 /* Only the first new commit tells a consumer that was never stopped from one that has replayed, and
  * that commit mostly comes soon. Later looks come with each pass. */

@@ -3,7 +3,7 @@
 
 #include "fleet.h"
 #include "journal.h"
-#include "offsetctl/undone.h"
+#include "offsetctl/plan.h"
 
 /* All zeros follows none. */
 typedef struct {

@@ -1,11 +1,11 @@
 /* Creating the ledger, and pinning clusters in it. */
 #include "journal.h"
 #include "merge_times.h"
-#include "offsetctl/admin.h"
-#include "offsetctl/clock.h"
-#include "offsetctl/log.h"
-#include "offsetctl/source.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/log.h"
+#include "offsetctl/base/system.h"
+#include "offsetctl/git.h"
+#include "offsetctl/reconcile.h"
 #include "rows.h"
 
 enum { MOST_TRIES = 10 };
@@ -72,7 +72,7 @@ static void skip_existing(oc_journal *journal, const oc_manifests *manifests) {
     OC_EACH (manifest, manifests->valid)
         if (manifest->kind != OC_KIND_GROUP)
             skip(journal, status_of(manifest, journal->config))->digest = manifest->digest;
-    static const oc_kind requests[] = {OC_KIND_RESET, OC_KIND_RECOVERY};
+    static const oc_kind *const requests[] = {OC_KIND_RESET, OC_KIND_RECOVERY};
     for (size_t i = 0; i < OC_COUNT(requests); i++) {
         oc_broken_requests broken = oc_manifests_invalid(manifests, requests[i], journal->arena);
         OC_EACH (each, broken)

@@ -1,16 +1,15 @@
 #include "journal.h"
 
-#include "offsetctl/clock.h"
-#include "offsetctl/drops.h"
-#include "offsetctl/log.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/log.h"
 #include "offsetctl/notify.h"
-#include "offsetctl/wording.h"
+#include "offsetctl/report.h"
 
 /* A ConsumerGroup lives for years, and a receiver may stay down. Git keeps what is dropped. */
 enum { MOST_HISTORY = 100, MOST_EVENTS = 100 };
 
-oc_record *oc_journal_edit(oc_journal *journal, oc_kind kind, const char *name) {
-    oc_record *record = oc_map_get(&journal->by_name[kind], name);
+oc_record *oc_journal_edit(oc_journal *journal, const oc_kind *kind, const char *name) {
+    oc_record *record = oc_map_get(&journal->by_name[kind - oc_kinds], name);
     if (record != NULL)
         return record;
     const oc_record *old = oc_view_record(oc_ledger_current(journal->ledger), kind, name);
@@ -20,7 +19,7 @@ oc_record *oc_journal_edit(oc_journal *journal, oc_kind kind, const char *name) 
                   : (oc_record){.status = {.kind = kind, .name = name}, .first_seen = journal->now};
     OC_UNSHARE(journal->arena, record->history);
     OC_UNSHARE(journal->arena, record->outbox);
-    oc_map_put(&journal->by_name[kind], name, record, journal->arena);
+    oc_map_put(&journal->by_name[kind - oc_kinds], name, record, journal->arena);
     OC_PUSH(journal->arena, journal->records, record);
     return record;
 }
@@ -156,7 +155,7 @@ oc_push oc_journal_commit(oc_journal *journal, oc_error *err) {
     for (size_t i = 0; push == OC_PUSH_WON && i < journal->changed.len; i++) {
         const oc_status *status = &journal->changed.items[i]->status;
         oc_log(oc_status_needs_person(status) ? OC_LOG_WARNING : OC_LOG_INFO, "%s %s: %s: %s",
-               oc_kind_name(status->kind), status->name, oc_phase_text(journal->arena, status),
+               status->kind->name, status->name, oc_phase_text(journal->arena, status),
                status->message != NULL ? status->message : "");
     }
     return push;

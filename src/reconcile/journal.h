@@ -22,7 +22,7 @@ typedef struct {
 } oc_journal;
 
 /* The record as this commit will have it: a copy of the ledger's, or a new one. */
-oc_record *oc_journal_edit(oc_journal *journal, oc_kind kind, const char *name);
+oc_record *oc_journal_edit(oc_journal *journal, const oc_kind *kind, const char *name);
 /* A new phase or reason goes into the history, and is notified. `by` is a person, or NULL. */
 void oc_journal_set_status(oc_journal *journal, oc_record *record, const oc_status *status,
                            const char *by);

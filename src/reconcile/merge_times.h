@@ -1,8 +1,8 @@
 /* When the requests that the ledger does not know came onto the branch. */
 #pragma once
 
-#include "offsetctl/record.h"
-#include "offsetctl/source.h"
+#include "offsetctl/git.h"
+#include "offsetctl/model.h"
 
 /* Gives an oc_time for each of their files: that of its last change. */
 int oc_find_merge_times(oc_map *out, oc_source *source, const char *revision,

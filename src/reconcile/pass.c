@@ -4,7 +4,7 @@
 #include "decisions.h"
 #include "invalid.h"
 #include "merge_times.h"
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 #include "pin.h"
 #include "rows.h"
 #include "state.h"
@@ -213,7 +213,8 @@ static void keep_memos(oc_controller *c) {
         memo->first_seen = item->first_seen;
         memo->attempt = open ? oc_text_copy(arena, memo->attempt) : NULL;
         if (item->record == NULL || open)
-            oc_map_put(&memos.of_kind[item->status.kind], oc_text_copy(arena, item->status.name),
+            oc_map_put(&memos.of_kind[item->status.kind - oc_kinds],
+                       oc_text_copy(arena, item->status.name),
                        oc_copy(arena, memo, 1, sizeof *memo), arena);
     }
     oc_arena_free(c->memos_arena);

@@ -2,8 +2,8 @@
  * record ones that nobody has reviewed. */
 #pragma once
 
-#include "offsetctl/record.h"
-#include "offsetctl/source.h"
+#include "offsetctl/git.h"
+#include "offsetctl/model.h"
 
 typedef struct {
     const oc_config *config;

@@ -1,11 +1,11 @@
-#include "offsetctl/preview.h"
+#include "offsetctl/reconcile.h"
 
 #include "fleet.h"
 #include "merge_times.h"
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/git.h"
 #include "offsetctl/ledger.h"
-#include "offsetctl/namesakes.h"
-#include "offsetctl/source.h"
+#include "offsetctl/manifest.h"
 #include "recoveries.h"
 #include "rows.h"
 

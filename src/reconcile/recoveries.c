@@ -1,7 +1,7 @@
 #include "recoveries.h"
 
-#include "offsetctl/clock.h"
-#include "offsetctl/log.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/log.h"
 #include "recovery_run.h"
 
 enum { BETWEEN_REDRAWS_MS = 200 };

@@ -1,6 +1,6 @@
 #include "recovery_run.h"
 
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 
 #define AFTER_FAILED_SURVEY (4 * OC_SECOND)
 

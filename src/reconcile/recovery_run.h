@@ -1,8 +1,8 @@
 /* One recovery in this process: its survey, then its catch-up, one worker at a time. */
 #pragma once
 
+#include "offsetctl/kinds.h"
 #include "offsetctl/plan.h"
-#include "offsetctl/recover.h"
 
 typedef struct oc_recovery_run {
     oc_arena *own;

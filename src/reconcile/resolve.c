@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "journal.h"
-#include "offsetctl/admin.h"
-#include "offsetctl/clock.h"
-#include "offsetctl/recovery.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/plan.h"
+#include "offsetctl/reconcile.h"
 #include "status.h"
 
 enum { MOST_TRIES = 10 };

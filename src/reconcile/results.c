@@ -1,6 +1,6 @@
 #include "results.h"
 
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 
 enum { MOST_TRIES = 20 };
 

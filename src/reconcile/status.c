@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "offsetctl/admin.h"
-#include "offsetctl/namesakes.h"
-#include "offsetctl/source.h"
+#include "offsetctl/git.h"
+#include "offsetctl/manifest.h"
+#include "offsetctl/reconcile.h"
 #include "rows.h"
 
 static const char *without_kind(const char *name) {
@@ -13,16 +13,16 @@ static const char *without_kind(const char *name) {
     return slash != NULL ? slash + 1 : name;
 }
 
-static bool goes_by(const char *name, oc_kind kind, const char *own_name, oc_arena *arena) {
+static bool goes_by(const char *name, const oc_kind *kind, const char *own_name, oc_arena *arena) {
     return strcmp(without_kind(name), own_name) == 0 &&
            (without_kind(name) == name ||
-            oc_starts_with(name, oc_format(arena, "%s/", oc_kind_name(kind))));
+            oc_starts_with(name, oc_format(arena, "%s/", kind->name)));
 }
 
 int oc_find_records(oc_records_found *out, const oc_ledger_view *view, const char *name,
                     oc_arena *arena, oc_error *err) {
     const char *bare = without_kind(name);
-    oc_kind kind;
+    const oc_kind *kind;
     if (bare != name &&
         !oc_kind_parse(&kind, oc_text_slice(arena, name, (size_t)(bare - name - 1))))
         return oc_fail(err, OC_REASON_USAGE, "\"%s\" is not NAME or KIND/NAME", name);

@@ -1,7 +1,7 @@
 /* Finding records by the name that a person gives. */
 #pragma once
 
-#include "offsetctl/record.h"
+#include "offsetctl/model.h"
 
 typedef OC_VEC(const oc_record *) oc_records_found;
 

@@ -1,5 +1,5 @@
 /* Between full passes: a cheap look, with no fetch, at whatever is being waited for. */
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 #include "state.h"
 
 #define BETWEEN_LOOKS (INT64_C(400))

@@ -141,7 +141,7 @@ oc_table oc_overview_table(oc_arena *arena, oc_shown_rows rows, oc_report_style 
     OC_EACH (row, rows) {
         const oc_status *status = &(*row)->status;
         oc_table_add(&table, status->name);
-        oc_table_add(&table, oc_kind_name(status->kind));
+        oc_table_add(&table, status->kind->name);
         oc_table_add(&table, cluster_text(arena, *row));
         oc_table_add(&table, status->group);
         oc_table_add_coloured(&table, oc_phase_text(arena, status), oc_phase_colour(status));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "offsetctl/report.h"
-#include "offsetctl/wording.h"
 
 /* "1,200", or "at most 1,200" where a topic is compacted. */
 const char *oc_count_text(oc_arena *arena, const oc_status *status, int64_t count);

@@ -1,5 +1,5 @@
 /* Chooses a report's form, and writes the one for programs. */
-#include "offsetctl/status_json.h"
+#include "offsetctl/model.h"
 #include "parts.h"
 
 /* A line for each member of a resource, and one for each partition. */

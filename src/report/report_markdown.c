@@ -1,6 +1,6 @@
 /* A report as Markdown that fits a forge's limit. What matters most is written first, and no part
  * may take all the room that is left. */
-#include "offsetctl/markdown.h"
+#include "offsetctl/base/markdown.h"
 #include "parts.h"
 
 enum { FOOTER_ROOM = 300, LEAST_SHARE = 3000, MOST_UNFOLDED_ROWS = 20 };
@@ -60,7 +60,7 @@ static void put_notices(document *doc, const oc_report *report, oc_shown_rows ro
 static const char *resource_text(oc_arena *arena, const oc_report_row *row, oc_report_style style) {
     const oc_status *status = &row->status;
     const char *text =
-        oc_format(arena, "\n#### %s %s: %s\n\n", oc_kind_name(status->kind),
+        oc_format(arena, "\n#### %s %s: %s\n\n", status->kind->name,
                   oc_markdown_code(arena, status->name), oc_phase_text(arena, status));
     oc_facts facts = oc_row_facts(arena, row, style);
     if (status->file != NULL)

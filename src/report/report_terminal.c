@@ -50,8 +50,7 @@ static void print_table(const terminal *term, oc_table table, int indent) {
 }
 
 static void print_heading(const terminal *term, const oc_status *status) {
-    fprintf(term->out, "\n%s %s: %s", oc_kind_name(status->kind),
-            paint(term, status->name, OC_BOLD),
+    fprintf(term->out, "\n%s %s: %s", status->kind->name, paint(term, status->name, OC_BOLD),
             paint(term, oc_phase_text(term->arena, status), oc_phase_colour(status)));
     if (status->file != NULL)
         fprintf(term->out, "  %s",

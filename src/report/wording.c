@@ -1,4 +1,4 @@
-#include "offsetctl/wording.h"
+#include "offsetctl/report.h"
 
 #include <string.h>
 

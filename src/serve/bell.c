@@ -8,8 +8,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "offsetctl/clock.h"
-#include "offsetctl/log.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/log.h"
 
 static int bell = -1;
 static atomic_uint rung;

@@ -1,7 +1,7 @@
 /* What ends the loop's sleep: signals, and pushes. There is one for the process. */
 #pragma once
 
-#include "offsetctl/time.h"
+#include "offsetctl/base/time.h"
 
 enum { OC_BELL_PUSH = 1, OC_BELL_RELOAD = 2 };
 

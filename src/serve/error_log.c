@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "offsetctl/log.h"
-#include "offsetctl/map.h"
+#include "offsetctl/base/log.h"
+#include "offsetctl/base/map.h"
 
 /* How long one wording of an error is remembered while others of its reason go on. */
 #define MEMORY (10 * OC_MINUTE)

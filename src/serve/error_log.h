@@ -1,7 +1,7 @@
 /* Logs the errors and warnings of passes when they come and go, rather than on every pass. */
 #pragma once
 
-#include "offsetctl/controller.h"
+#include "offsetctl/reconcile.h"
 
 /* All zeros is empty. */
 typedef struct {

@@ -2,7 +2,7 @@
  * visitor's browser. The Host header gives that away. Pure. */
 #pragma once
 
-#include "offsetctl/text.h"
+#include "offsetctl/base/text.h"
 
 /* True for an IP address, for a name that no stranger can own, and for one that matches a glob of
  * `allowed`. `header` may have a port. */

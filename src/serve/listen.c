@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "offsetctl/log.h"
-#include "offsetctl/text.h"
+#include "offsetctl/base/log.h"
+#include "offsetctl/base/text.h"
 
 static int resolve(struct addrinfo **out, const char *address, oc_arena *arena, oc_error *err) {
     const char *colon = strrchr(address, ':');

@@ -1,7 +1,7 @@
 /* The server's socket. */
 #pragma once
 
-#include "offsetctl/error.h"
+#include "offsetctl/base/error.h"
 
 /* Gives a listening socket, and logs "DOING on URL". A bad address is Usage, and one that cannot be
  * had is IoFailed. */

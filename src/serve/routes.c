@@ -5,8 +5,8 @@
 
 #include "bell.h"
 #include "host.h"
-#include "offsetctl/clock.h"
-#include "offsetctl/log.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/log.h"
 
 #define BETWEEN_REFUSAL_LOGS (10 * OC_MINUTE)
 enum { LONGEST_HOST = 260 };

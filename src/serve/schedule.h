@@ -1,7 +1,7 @@
 /* When the next pass is due, and of which kind. Pure; times are on the boot clock. */
 #pragma once
 
-#include "offsetctl/controller.h"
+#include "offsetctl/reconcile.h"
 
 /* All zeros is a fetch at once. */
 typedef struct {

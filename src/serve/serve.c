@@ -2,8 +2,8 @@
 
 #include "bell.h"
 #include "error_log.h"
-#include "offsetctl/clock.h"
-#include "offsetctl/log.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/log.h"
 #include "routes.h"
 #include "schedule.h"
 

@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 
 #include "listen.h"
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 #include "offsetctl/serve.h"
 
 /* Anyone who can reach the port can send bodies, so together they have a limit too. */

@@ -1,7 +1,7 @@
 /* An HTTP server on a thread of its own, which takes one whole request at a time. */
 #pragma once
 
-#include "offsetctl/monitor.h"
+#include "offsetctl/serve.h"
 
 #define OC_PLAIN_TEXT "text/plain; charset=utf-8"
 enum { OC_LARGEST_BODY = 4 << 20 };

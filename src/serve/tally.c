@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "offsetctl/drops.h"
+#include "offsetctl/notify.h"
 
 static const char *const pass_names[OC_PASS_KINDS] = {"fetch", "watch"};
 static const char *const webhook_names[OC_WEBHOOK_VERDICTS] = {"accepted", "ignored", "refused"};
@@ -43,7 +43,7 @@ static void list(oc_run_tally *tally, const oc_report *report, bool urgent) {
 static void count_resources(oc_run_tally *tally, const oc_report *report) {
     memset(tally->resources, 0, sizeof tally->resources);
     OC_EACH (row, report->rows)
-        tally->resources[row->status.kind][row->status.phase]++;
+        tally->resources[row->status.kind - oc_kinds][row->status.phase]++;
     oc_tally_clear(tally);
     tally->arena = oc_arena_new();
     list(tally, report, true);
@@ -140,12 +140,12 @@ static void print_resources(oc_metrics *m, const oc_run_tally *tally) {
         for (oc_phase phase = OC_PHASE_WAITING; phase < OC_PHASE_COUNT; phase++)
             oc_metrics_sample(
                 m, (double)tally->resources[kind][phase],
-                OC_LABELS("kind", oc_kind_name((oc_kind)kind), "phase", oc_phase_name(phase)));
+                OC_LABELS("kind", oc_kinds[kind].name, "phase", oc_phase_name(phase)));
     oc_metrics_gauge(m, "offsetctl_resource_status", "1 for each resource that is not over.");
     OC_EACH (status, tally->listed)
         oc_metrics_sample(m, 1,
-                          OC_LABELS("kind", oc_kind_name(status->kind), "name", status->name,
-                                    "cluster", status->cluster, "group", status->group, "phase",
+                          OC_LABELS("kind", status->kind->name, "name", status->name, "cluster",
+                                    status->cluster, "group", status->group, "phase",
                                     oc_phase_name(status->phase), "reason",
                                     oc_reason_name(status->reason)));
 }

@@ -1,9 +1,9 @@
 /* What the passes have added up to, for /metrics and /readyz. Its size has a bound. */
 #pragma once
 
-#include "offsetctl/controller.h"
-#include "offsetctl/metrics.h"
-#include "offsetctl/webhook.h"
+#include "offsetctl/base/metrics.h"
+#include "offsetctl/reconcile.h"
+#include "offsetctl/serve.h"
 
 enum { OC_PASS_KINDS = OC_PASS_WATCH + 1, OC_RESOURCE_KINDS = 3, OC_MOST_LISTED = 1000 };
 

@@ -1,10 +1,10 @@
-#include "offsetctl/webhook.h"
+#include "offsetctl/serve.h"
 
 #include <string.h>
 #include <strings.h>
 
-#include "offsetctl/crypto.h"
-#include "offsetctl/json.h"
+#include "offsetctl/base/crypto.h"
+#include "offsetctl/base/json.h"
 
 #define SIGNING_TOKEN "whsec_"
 #define BRANCHES "refs/heads/"

@@ -1,10 +1,10 @@
 /* Makes one call of broker.h or records.h on Kafka, for the answers that no command shows whole.
  * `kafka_driver CALL FILE` takes {"settings", "timeout", "items"} and prints an array of results.
  */
-#include "offsetctl/clock.h"
-#include "offsetctl/json.h"
-#include "offsetctl/records.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/json.h"
+#include "offsetctl/base/system.h"
+#include "offsetctl/broker.h"
 
 typedef struct {
     oc_broker *broker;

@@ -1,6 +1,6 @@
 /* Any bytes as a client.properties, with its JAAS line and its stores. */
 #include "broker/kafka/settings.h"
-#include "offsetctl/log.h"
+#include "offsetctl/base/log.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,8 +1,8 @@
 /* Any bytes as a webhook: header lines, an empty line, a body. Only a signature gets it taken. */
 #include <string.h>
 
-#include "offsetctl/crypto.h"
-#include "offsetctl/webhook.h"
+#include "offsetctl/base/crypto.h"
+#include "offsetctl/serve.h"
 
 #define SECRET "whsec_bm90IGluIGFueSBzZWVk"
 

@@ -112,16 +112,16 @@ static const char *recovery_spec(void) {
 
 static const char *new_text(sim_name name) {
     const sim_group *group = &world.groups[name != SIM_RECOVERY && sim_one_in(3)];
-    oc_kind kind = name == SIM_RULE       ? OC_KIND_GROUP
-                   : name == SIM_RECOVERY ? OC_KIND_RECOVERY
-                                          : OC_KIND_RESET;
+    const oc_kind *kind = name == SIM_RULE       ? OC_KIND_GROUP
+                          : name == SIM_RECOVERY ? OC_KIND_RECOVERY
+                                                 : OC_KIND_RESET;
     const char *spec = name == SIM_RULE       ? rule_spec()
                        : name == SIM_RECOVERY ? recovery_spec()
                                               : reset_spec(name);
     return oc_format(history.arena,
                      "{apiVersion: offsetctl/v1, kind: %s, metadata: {name: %s}, "
                      "spec: {group: %s, %s%s}}",
-                     oc_kind_name(kind), sim_names[name], group->name, spec, maybe_drain(group));
+                     kind->name, sim_names[name], group->name, spec, maybe_drain(group));
 }
 
 static void commit(void) {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "checks.h"
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 
 #define BROKER_NAME "broker-a"
 

@@ -1,7 +1,7 @@
 /* Coroutines on one virtual clock. One runs at a time, and only waiting lets time pass. */
 #pragma once
 
-#include "offsetctl/time.h"
+#include "offsetctl/base/time.h"
 
 #define SIM_FOREVER (INT64_MAX / 2)
 

@@ -117,14 +117,14 @@ GUARDS = [
     Guard(
         "a key is unblocked only after its last dead letter",
         "unblocked",
-        "src/recover/hook_courier.c",
+        "src/kinds/recovery/hook_courier.c",
         " || !oc_key_ends_at(key, track, letter->offset, courier->window->positions)",
         "",
     ),
     Guard(
         "a key with new dead letters stays blocked",
         "unblocked",
-        "src/recover/gate.c",
+        "src/kinds/recovery/gate.c",
         "key->has_later_letters = true;",
         "key->has_later_letters = false;",
     ),
@@ -166,7 +166,7 @@ GUARDS = [
     Guard(
         "a change of metadata alone counts as a commit",
         "live",
-        "src/model/commit_trail.c",
+        "src/broker/commit_trail.c",
         "if (commit->data == NULL)",
         "if (true)",
     ),

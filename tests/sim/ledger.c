@@ -105,7 +105,7 @@ static const oc_cluster_record *copy_cluster(oc_cluster_record cluster) {
 static int by_kind_and_name(const void *a, const void *b) {
     const oc_status *left = &(*(const oc_record *const *)a)->status;
     const oc_status *right = &(*(const oc_record *const *)b)->status;
-    int order = (int)left->kind - (int)right->kind;
+    int order = (int)(left->kind - right->kind);
     return order != 0 ? order : oc_text_compare(left->name, right->name);
 }
 

@@ -1,7 +1,6 @@
 /* Those who run offsetctl: hosts with a controller each, and a person with `resolve`. */
-#include "offsetctl/admin.h"
-#include "offsetctl/clock.h"
-#include "offsetctl/controller.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/reconcile.h"
 #include "world.h"
 
 static OC_VEC(sim_host *) replicas;

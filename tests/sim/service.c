@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "checks.h"
-#include "offsetctl/action.h"
+#include "offsetctl/hooks.h"
 #include "wrap.h"
 
 const char *const sim_keys[SIM_KEYS] = {"k0", "k1", "k2"};

@@ -1,5 +1,5 @@
 /* Replaces source.h. The manifests are real YAML, parsed once for each commit. */
-#include "offsetctl/source.h"
+#include "offsetctl/git.h"
 
 #include "world.h"
 #include "wrap.h"

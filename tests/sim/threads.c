@@ -1,10 +1,10 @@
 /* Replaces clock.h, worker.h and the threads of system.h. A thread is a fiber of its process. */
 #include <pthread.h>
 
-#include "offsetctl/clock.h"
-#include "offsetctl/crypto.h"
-#include "offsetctl/system.h"
-#include "offsetctl/worker.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/crypto.h"
+#include "offsetctl/base/system.h"
+#include "offsetctl/base/worker.h"
 #include "process.h"
 #include "wrap.h"
 

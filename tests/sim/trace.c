@@ -1,7 +1,7 @@
 /* The story of a history, with the product's own log in its place. Replaces log.h. */
 #include <stdlib.h>
 
-#include "offsetctl/log.h"
+#include "offsetctl/base/log.h"
 #include "process.h"
 
 OC_PRINTF(2, 0) static void print_line(const char *prefix, const char *format, va_list args) {

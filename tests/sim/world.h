@@ -1,8 +1,8 @@
 /* The truth about all that lies outside offsetctl. */
 #pragma once
 
-#include "offsetctl/record.h"
-#include "offsetctl/records.h"
+#include "offsetctl/broker.h"
+#include "offsetctl/model.h"
 #include "process.h"
 
 enum {

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "check.h"
-#include "offsetctl/action.h"
-#include "offsetctl/clock.h"
-#include "offsetctl/recover.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/system.h"
+#include "offsetctl/hooks.h"
+#include "offsetctl/kinds.h"
 
 enum { SEEDS = 300, PARTITIONS = 3, LOG_SIZE = 60, KEYS = 9, NO_KEY = -1, GAP = -2 };
 enum { HUGE_VALUE = 5 * 1024 * 1024, LEASE_MS = 700 };

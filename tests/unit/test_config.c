@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "check.h"
+#include "offsetctl/base/secret.h"
 #include "offsetctl/config.h"
-#include "offsetctl/secret.h"
 
 static char folder[] = "/tmp/offsetctl-config-XXXXXX";
 

@@ -1,10 +1,10 @@
 #include <string.h>
 
 #include "check.h"
-#include "recover/census.h"
-#include "recover/hook_call.h"
-#include "recover/letter.h"
-#include "recover/redis.h"
+#include "kinds/recovery/census.h"
+#include "kinds/recovery/hook_call.h"
+#include "kinds/recovery/letter.h"
+#include "kinds/recovery/redis.h"
 
 #define BYTES(literal) {literal, sizeof(literal) - 1}
 #define HEADER(name, literal) {name, BYTES(literal)}
@@ -58,7 +58,7 @@ static void origins_follow_each_framework(void **state) {
     };
     for (size_t i = 0; i < OC_COUNT(cases); i++) {
         oc_message letter = letter_with(cases[i].headers);
-        oc_origin origin = oc_letter_origin(&letter, OC_BROKER_KAFKA);
+        oc_letter_source origin = oc_letter_origin(&letter, OC_BROKER_KAFKA);
         const char *topic = oc_text_slice(test_arena, origin.topic.data, origin.topic.len);
         assert_string_equal(oc_format(test_arena, "%s/%d", topic, origin.partition),
                             cases[i].origin);

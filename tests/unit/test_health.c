@@ -1,6 +1,6 @@
 /* Verdicts and advice for lag that follows a script. */
 #include "check.h"
-#include "offsetctl/health.h"
+#include "offsetctl/lag.h"
 
 enum { START = 1000000, SAMPLES = OC_WINDOW_STEPS + 1 };
 

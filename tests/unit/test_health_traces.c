@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "check.h"
-#include "offsetctl/health.h"
+#include "offsetctl/lag.h"
 
 enum { PERIOD = 30, FAULT_AT = 25 * 60, LENGTH = 60 * 60, MOST_PARTITIONS = 6 };
 

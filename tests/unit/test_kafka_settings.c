@@ -3,7 +3,7 @@
 
 #include "broker/kafka/settings.h"
 #include "check.h"
-#include "offsetctl/secret.h"
+#include "offsetctl/base/secret.h"
 
 #define SASL "security.protocol=SASL_SSL\nsasl.mechanism=PLAIN\n"
 #define TLS "security.protocol=SSL\n"

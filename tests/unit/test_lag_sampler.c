@@ -1,7 +1,7 @@
 /* What is hard to stage on a real broker: a race, a failed read, and how often records are read. */
 #include "check.h"
 #include "lag/sampler.h"
-#include "offsetctl/records.h"
+#include "offsetctl/broker.h"
 
 /* Two groups with the same commits on the two partitions of one topic. */
 #define STAMP INT64_C(1700000000000)

@@ -35,7 +35,9 @@ static oc_ledger *new_ledger(void) {
 }
 
 static oc_record applied(const char *name, int64_t replayed) {
-    return (oc_record){.status = {.name = name, .phase = OC_PHASE_APPLIED, .replayed = replayed}};
+    return (oc_record){
+        .status = {
+            .kind = OC_KIND_RESET, .name = name, .phase = OC_PHASE_APPLIED, .replayed = replayed}};
 }
 
 static oc_push put(oc_ledger *ledger, const char *name, int64_t replayed) {
@@ -282,7 +284,7 @@ static void what_could_not_be_read_again_is_not_written(void **state) {
     oc_ledger_change change = {.records = {records, 2, 2}};
     assert_int_equal(oc_ledger_commit(ledger, &change, &err), OC_PUSH_FAILED);
     assert_contains(err.message, "a.json twice");
-    records[1].status = (oc_status){.name = "b", .phase = OC_PHASE_APPLYING};
+    records[1].status = (oc_status){.kind = OC_KIND_RESET, .name = "b", .phase = OC_PHASE_APPLYING};
     assert_int_equal(oc_ledger_commit(ledger, &change, &err), OC_PUSH_FAILED);
     assert_contains(err.message, "has no \"intent\"");
     assert_string_equal(shell(REMOTE "rev-list --count " BRANCH), "1");

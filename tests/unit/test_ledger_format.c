@@ -4,8 +4,8 @@
 
 #include "ledger/format.h"
 #include "ledger/message.h"
-#include "offsetctl/secret.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/secret.h"
+#include "offsetctl/base/system.h"
 #include "shell.h"
 
 #define FIXTURE "tests/fixtures/ledger-1"
@@ -212,9 +212,12 @@ static void every_name_has_a_safe_file_of_its_own(void **state) {
 }
 
 static void a_commit_message_is_an_audit_entry(void **state) {
-    oc_record old = {
-        .status = {.name = "replay", .phase = OC_PHASE_WAITING, .reason = OC_REASON_GROUP_ACTIVE}};
-    oc_record record = {.status = {.name = "replay",
+    oc_record old = {.status = {.kind = OC_KIND_RESET,
+                                .name = "replay",
+                                .phase = OC_PHASE_WAITING,
+                                .reason = OC_REASON_GROUP_ACTIVE}};
+    oc_record record = {.status = {.kind = OC_KIND_RESET,
+                                   .name = "replay",
                                    .file = "a.yaml",
                                    .cluster = "prod",
                                    .group = "billing",

@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "check.h"
-#include "offsetctl/metrics.h"
-#include "offsetctl/text.h"
+#include "offsetctl/base/metrics.h"
+#include "offsetctl/base/text.h"
 
 static const char *sample(double value, const char *const *labels) {
     oc_capture capture;

@@ -2,8 +2,8 @@
 
 #include "check.h"
 #include "notify/payload.h"
-#include "offsetctl/http.h"
-#include "offsetctl/json.h"
+#include "offsetctl/base/json.h"
+#include "offsetctl/net.h"
 #include "offsetctl/notify.h"
 
 static oc_event change(const char *group, oc_phase phase) {

@@ -1,8 +1,8 @@
 #include <string.h>
 
 #include "check.h"
-#include "offsetctl/json.h"
-#include "offsetctl/markdown.h"
+#include "offsetctl/base/json.h"
+#include "offsetctl/base/markdown.h"
 #include "offsetctl/report.h"
 
 static const char hostile[] = "x`` | @all <b>\r\n/merge \033[2J\xff";

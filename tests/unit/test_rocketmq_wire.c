@@ -8,7 +8,7 @@
 #include "broker/rocketmq/frame.h"
 #include "broker/rocketmq/message.h"
 #include "check.h"
-#include "offsetctl/stream.h"
+#include "offsetctl/net.h"
 
 #define BYTES(literal) ((oc_bytes){literal, sizeof(literal) - 1})
 

@@ -51,7 +51,8 @@ static void a_failed_fetch_is_retried_before_a_long_interval_is_up(void **state)
 static void add_rows(oc_pass_result *result, int count, oc_phase phase, oc_reason reason) {
     for (int i = 0; i < count; i++) {
         const char *name = oc_format(test_arena, "%s-%d", oc_phase_name(phase), i);
-        oc_report_row row = {.status = {.name = name, .phase = phase, .reason = reason}};
+        oc_report_row row = {
+            .status = {.kind = OC_KIND_RESET, .name = name, .phase = phase, .reason = reason}};
         OC_PUSH(test_arena, result->report.rows, row);
     }
 }

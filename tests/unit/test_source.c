@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "git/address.h"
-#include "offsetctl/source.h"
+#include "offsetctl/git.h"
 #include "shell.h"
 
 static oc_error err;

@@ -1,5 +1,5 @@
 #include "check.h"
-#include "offsetctl/stamps.h"
+#include "offsetctl/plan.h"
 
 #define NOON INT64_C(1800000000000)
 #define LEASE (30 * OC_SECOND)

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "check.h"
-#include "offsetctl/json.h"
+#include "offsetctl/base/json.h"
 
 static void only_plain_decimals_are_numbers(void **state) {
     (void)state;

@@ -1,6 +1,6 @@
 /* Times and durations as text. */
 #include "check.h"
-#include "offsetctl/time.h"
+#include "offsetctl/base/time.h"
 
 static void every_spelling_of_a_time_agrees(void **state) {
     (void)state;

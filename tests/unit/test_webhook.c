@@ -1,8 +1,8 @@
 #include <string.h>
 
 #include "check.h"
-#include "offsetctl/crypto.h"
-#include "offsetctl/webhook.h"
+#include "offsetctl/base/crypto.h"
+#include "offsetctl/serve.h"
 
 #define NOW INT64_C(1700000000000)
 #define HEADERS(...)                                                                               \

@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "offsetctl/base/json.h"
+#include "offsetctl/base/log.h"
+#include "offsetctl/base/markdown.h"
+#include "offsetctl/base/secret.h"
+#include "offsetctl/base/table.h"
 #include "offsetctl/broker.h"
-#include "offsetctl/json.h"
-#include "offsetctl/log.h"
-#include "offsetctl/markdown.h"
-#include "offsetctl/secret.h"
-#include "offsetctl/table.h"
 
 typedef struct {
     const char *cluster;

@@ -1,5 +1,5 @@
 #include "cli.h"
-#include "offsetctl/admin.h"
+#include "offsetctl/reconcile.h"
 
 static const oc_flag flags[] = {
     {"run-existing", 0, NULL, "let the requests that are in the repository already run", false},

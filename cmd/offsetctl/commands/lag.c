@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/log.h"
+#include "offsetctl/base/system.h"
 #include "offsetctl/lag.h"
-#include "offsetctl/log.h"
-#include "offsetctl/system.h"
 
 #define WATCH_WINDOW OC_MINUTE
 #define SHORTEST_STEP INT64_C(100)

@@ -3,7 +3,7 @@
 
 #include "draft.h"
 #include "live_groups.h"
-#include "offsetctl/topic_role.h"
+#include "offsetctl/broker.h"
 
 static int read_end(oc_target *out, const oc_cli *cli, const char *flag, oc_error *err) {
     const char *given = oc_cli_flag(cli, flag);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "draft.h"
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 
 static int read_delivery(oc_recovery_spec *spec, const oc_cli *cli, oc_error *err) {
     const char *ways[] = {"deliver", "republish", "republish-to"}, *way = NULL;

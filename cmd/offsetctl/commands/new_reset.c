@@ -3,9 +3,9 @@
 
 #include "draft.h"
 #include "live_groups.h"
-#include "offsetctl/clock.h"
-#include "offsetctl/log.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/log.h"
+#include "offsetctl/base/system.h"
 #include "reset_target.h"
 
 /* "orders", "orders:0,2" or "orders:broker-a:0" */

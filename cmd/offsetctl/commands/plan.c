@@ -1,7 +1,7 @@
 #include "cli.h"
+#include "offsetctl/base/log.h"
 #include "offsetctl/forge.h"
-#include "offsetctl/log.h"
-#include "offsetctl/preview.h"
+#include "offsetctl/reconcile.h"
 
 static const oc_flag flags[] = {
     {"base", 0, "REV", "keep only what the work tree has changed since REV", false},

@@ -1,10 +1,10 @@
 #include <signal.h>
 
 #include "cli.h"
-#include "offsetctl/clock.h"
-#include "offsetctl/controller.h"
-#include "offsetctl/log.h"
-#include "offsetctl/wording.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/log.h"
+#include "offsetctl/reconcile.h"
+#include "offsetctl/report.h"
 
 #define LONGEST_NAP (INT64_C(200))
 

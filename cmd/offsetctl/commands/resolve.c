@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "offsetctl/admin.h"
+#include "offsetctl/reconcile.h"
 
 static const oc_flag flags[] = {{"as", 0, "DECISION", "applied, skipped or retry", false},
                                 {"reason", 0, "TEXT", "why, for the ledger", false},

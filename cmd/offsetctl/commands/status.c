@@ -1,5 +1,5 @@
 #include "cli.h"
-#include "offsetctl/admin.h"
+#include "offsetctl/reconcile.h"
 
 static int show(oc_report *out, const oc_cli *cli, oc_ledger *ledger, const oc_config *config,
                 oc_error *err) {

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "cli.h"
+#include "offsetctl/base/system.h"
 #include "offsetctl/forge.h"
 #include "offsetctl/plan.h"
-#include "offsetctl/system.h"
 
 /* Paths of one repository are read together, so that a name used in two of them is noticed. */
 typedef struct {

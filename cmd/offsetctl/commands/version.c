@@ -1,12 +1,12 @@
 /* offsetctl version, and --version. */
 #include "cli.h"
+#include "offsetctl/base/crypto.h"
+#include "offsetctl/base/json.h"
 #include "offsetctl/broker.h"
-#include "offsetctl/crypto.h"
-#include "offsetctl/http.h"
-#include "offsetctl/json.h"
-#include "offsetctl/recover.h"
+#include "offsetctl/git.h"
+#include "offsetctl/kinds.h"
+#include "offsetctl/net.h"
 #include "offsetctl/serve.h"
-#include "offsetctl/source.h"
 
 static oc_exit run(oc_cli *cli) {
     const oc_property libraries[] = {{"librdkafka", oc_kafka_library_version()},

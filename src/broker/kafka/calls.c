@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "client.h"
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 
 enum { LONGEST_LIBRARY_TIMEOUT = 3600 * 1000, WIDEN_AFTER = 250, MANY_CALLS = 100, NAP = 3 };
 

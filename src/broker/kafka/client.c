@@ -4,8 +4,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "offsetctl/clock.h"
-#include "offsetctl/log.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/log.h"
 
 /* One outage is not enough: a name may have several addresses, of which only the last listens. */
 enum { MOST_OUTAGES = 4 };

@@ -1,7 +1,7 @@
 /* Opening a Kafka cluster, and questions about it as a whole. */
 #include "kafka.h"
 
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 #include "settings.h"
 
 /* A handle without a group crashes when a group call is answered NOT_COORDINATOR, so this is a

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "client.h"
-#include "offsetctl/map.h"
-#include "offsetctl/records.h"
+#include "offsetctl/base/map.h"
+#include "offsetctl/broker.h"
 
 typedef struct {
     oc_broker broker;

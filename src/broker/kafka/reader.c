@@ -1,6 +1,6 @@
 /* Reads spans of records, in order within each partition. */
 #include "fetcher.h"
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 
 /* The library unpacks a whole fetch at once, and records can pack a few thousand to one. So a
  * reader begins with small fetches, and goes on with larger ones once it has seen what they unpack

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include "kafka.h"
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 
 /* Large batches matter: the library spins while a batch waits behind five others. The cautious size
  * is for a topic whose limit we may not read. */

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "java.h"
-#include "offsetctl/log.h"
-#include "offsetctl/secret.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/log.h"
+#include "offsetctl/base/secret.h"
+#include "offsetctl/base/system.h"
 
 enum { LARGEST_FILE = 1024 * 1024, MOST_SETTINGS = 1000 };
 

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "offsetctl/clock.h"
-#include "offsetctl/json.h"
-#include "offsetctl/log.h"
-#include "offsetctl/secret.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/json.h"
+#include "offsetctl/base/log.h"
+#include "offsetctl/base/secret.h"
+#include "offsetctl/base/system.h"
 
 #define LIFE_IF_NOT_SAID (5 * OC_MINUTE)
 #define BLANKS " \t\r\n"

@@ -1,7 +1,7 @@
 /* An OAUTHBEARER token from the operator's command. */
 #pragma once
 
-#include "offsetctl/system.h"
+#include "offsetctl/base/system.h"
 
 /* All zeros is none. */
 typedef struct {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kafka.h"
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 #include "progress.h"
 
 /* Dropping a handle takes a moment, and has to be over by the caller's deadline. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "offsetctl/json.h"
+#include "offsetctl/base/json.h"
 
 enum { DEEPEST = 32 };
 

@@ -2,8 +2,8 @@
  * reads that. A value is a slice of the checked text, so a table of any size costs no memory. */
 #pragma once
 
-#include "offsetctl/error.h"
-#include "offsetctl/text.h"
+#include "offsetctl/base/error.h"
+#include "offsetctl/base/text.h"
 
 /* All zeros is "absent", which every function here takes. */
 typedef struct {

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "link.h"
-#include "offsetctl/clock.h"
-#include "offsetctl/secret.h"
-#include "offsetctl/system.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/secret.h"
+#include "offsetctl/base/system.h"
 
 #define LONGEST_IDLE OC_MINUTE /* A server closes a connection after two. */
 enum { FIRST_PAUSE_MS = 25, LONGEST_REMARK = 300 };

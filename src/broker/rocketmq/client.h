@@ -3,7 +3,7 @@
 
 #include "body.h"
 #include "frame.h"
-#include "offsetctl/map.h"
+#include "offsetctl/base/map.h"
 
 typedef struct {
     const char *address;

@@ -1,8 +1,8 @@
 /* The codecs and the checksum of a message's body. */
 #pragma once
 
-#include "offsetctl/error.h"
-#include "offsetctl/text.h"
+#include "offsetctl/base/error.h"
+#include "offsetctl/base/text.h"
 
 enum { OC_RMQ_OLD_ZLIB = 0, OC_RMQ_LZ4 = 1, OC_RMQ_ZSTD = 2, OC_RMQ_ZLIB = 3 };
 

@@ -1,7 +1,7 @@
 /* Reads big-endian fields. Past the end it gives zeros and remembers, so one check does for all. */
 #pragma once
 
-#include "offsetctl/text.h"
+#include "offsetctl/base/text.h"
 
 typedef struct {
     oc_bytes rest;

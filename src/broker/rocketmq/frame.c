@@ -4,8 +4,8 @@
 
 #include "body.h"
 #include "cursor.h"
-#include "offsetctl/crypto.h"
-#include "offsetctl/json.h"
+#include "offsetctl/base/crypto.h"
+#include "offsetctl/base/json.h"
 
 enum { FORMAT_JSON = 0, FORMAT_BINARY = 1, FLAG_REPLY = 1, LARGEST_HEADER = 1024 * 1024 };
 

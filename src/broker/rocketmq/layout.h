@@ -2,8 +2,8 @@
 #pragma once
 
 #include "client.h"
-#include "offsetctl/map.h"
-#include "offsetctl/topic_role.h"
+#include "offsetctl/base/map.h"
+#include "offsetctl/broker.h"
 
 typedef struct {
     const char *name;

@@ -1,6 +1,6 @@
 #include "link.h"
 
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 
 enum {
     MOST_IN_FLIGHT = 256, /* Well within the queues of a broker's thread pools. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client.h"
-#include "offsetctl/stream.h"
+#include "offsetctl/net.h"
 
 typedef struct oc_rmq_link {
     const char *address;

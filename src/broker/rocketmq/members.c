@@ -1,6 +1,6 @@
 /* Who consumes as a group. No single request knows: see docs/rocketmq.md. */
 #include "groups.h"
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 
 static const char broadcasting_note[] =
     "its clients are broadcasting: each keeps its own offsets in "

@@ -1,7 +1,7 @@
 /* Messages as a pull returns them, end to end, and their properties and bodies. Pure. */
 #pragma once
 
-#include "offsetctl/records.h"
+#include "offsetctl/broker.h"
 
 enum { OC_RMQ_LARGEST_BODY = 64 * 1024 * 1024 }; /* Once inflated. */
 

@@ -1,7 +1,7 @@
 /* How RocketMQ names the topics that it keeps for a group. */
 #include <string.h>
 
-#include "offsetctl/topic_role.h"
+#include "offsetctl/broker.h"
 
 #define RETRY_PREFIX "%RETRY%"
 #define DEAD_LETTER_PREFIX "%DLQ%"

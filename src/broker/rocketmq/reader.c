@@ -1,7 +1,7 @@
 /* Reads one span after another, a pull at a time. */
 #include <inttypes.h>
 
-#include "offsetctl/clock.h"
+#include "offsetctl/base/clock.h"
 #include "pull.h"
 
 enum { MESSAGES_A_PULL = 32, LONGEST_PAUSE_MS = 100 };

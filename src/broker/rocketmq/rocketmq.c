@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "offsetctl/stream.h"
+#include "offsetctl/net.h"
 
 typedef struct {
     oc_broker base;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "layout.h"
-#include "offsetctl/records.h"
+#include "offsetctl/broker.h"
 
 /* The broker's client, with a new operation begun. */
 oc_rmq_client *oc_rmq_start(oc_broker *broker);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "offsetctl/clock.h"
-#include "offsetctl/log.h"
+#include "offsetctl/base/clock.h"
+#include "offsetctl/base/log.h"
 #include "pull.h"
 
 enum { POSITION_DIGITS = 16, INDEXING_PAUSE_MS = 5 };

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "groups.h"
-#include "offsetctl/json.h"
+#include "offsetctl/base/json.h"
 #include "pop.h"
 #include "pull.h"
 

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "offsetctl/arena.h"
+#include "offsetctl/base/arena.h"
 
 extern oc_arena *test_arena;
 int test_arena_open(void **state);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "offsetctl/system.h"
+#include "offsetctl/base/system.h"
 
 const char *test_folder;
 

@@ -1,0 +1,16 @@
+/* Digests, signatures and their encodings. Results live in the arena. */
+#pragma once
+
+#include "offsetctl/base/text.h"
+
+oc_bytes oc_sha256(oc_arena *arena, oc_bytes data);
+oc_bytes oc_hmac_sha256(oc_arena *arena, oc_bytes key, oc_bytes data);
+oc_bytes oc_hmac_sha1(oc_arena *arena, oc_bytes key, oc_bytes data);
+/* Takes the same time wherever they differ. */
+bool oc_equal_secretly(oc_bytes a, oc_bytes b);
+
+const char *oc_hex(oc_arena *arena, oc_bytes data);
+const char *oc_base64(oc_arena *arena, oc_bytes data);
+bool oc_base64_decode(oc_bytes *out, const char *text, oc_arena *arena);
+
+const char *oc_crypto_library_version(void);

@@ -1,0 +1,15 @@
+/* The last guard for secrets: errors and logs mask every value that was declared here. Code still
+ * keeps them out of its messages in the first place. Safe on any thread. */
+#pragma once
+
+#include "offsetctl/base/arena.h"
+
+/* Copies `value`. NULL, and a value so short that masking it would garble messages, is ignored. */
+void oc_secret_declare(const char *value);
+/* The same for a token that is renewed for months, and must not crowd the others out. */
+void oc_secret_declare_rotating(const char *value);
+/* Replaces each declared secret in `text` with "***". */
+void oc_secret_mask(char *text);
+/* oc_text_clean() for what another program said. It masks first, since a cut would leave the start
+ * of a secret that nothing recognises. */
+const char *oc_secret_quote(oc_arena *arena, const char *text, size_t max_bytes);

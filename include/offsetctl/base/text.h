@@ -1,0 +1,74 @@
+/* Text: building it, comparing it, and making a stranger's safe to show. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "offsetctl/base/arena.h"
+
+/* `data` is NULL for "no value", which is not the same as empty. */
+typedef struct {
+    const char *data;
+    size_t len;
+} oc_bytes;
+
+typedef OC_VEC(const char *) oc_texts;
+
+oc_bytes oc_bytes_of(const char *text);
+/* The copy also ends with a NUL. "No value" stays so. */
+oc_bytes oc_bytes_copy(oc_arena *arena, oc_bytes bytes);
+
+const char *oc_text_copy(oc_arena *arena, const char *text); /* NULL stays NULL. */
+char *oc_text_slice(oc_arena *arena, const char *text, size_t len);
+char *oc_format(oc_arena *arena, const char *format, ...) OC_PRINTF(2, 3);
+char *oc_vformat(oc_arena *arena, const char *format, va_list args) OC_PRINTF(2, 0);
+
+/* These take NULL, which equals only NULL and sorts first. */
+bool oc_text_equal(const char *a, const char *b);
+int oc_text_compare(const char *a, const char *b);
+/* An oc_compare for texts, or for structs whose first member is one. */
+int oc_by_name(const void *a, const void *b);
+
+bool oc_starts_with(const char *text, const char *prefix);
+bool oc_ends_with(const char *text, const char *suffix);
+
+bool oc_texts_have(oc_texts texts, const char *text);
+void oc_texts_add(oc_texts *texts, const char *text, oc_arena *arena); /* Unless it is there. */
+void oc_texts_sort_unique(oc_texts *texts);
+/* "a, b and 3 more", after `most` names. */
+const char *oc_texts_join(oc_arena *arena, oc_texts texts, size_t most);
+
+/* An optional minus and decimal digits, with no leading zero and nothing else. */
+bool oc_parse_int(int64_t *out, const char *text);
+/* Decimal, at the end of `room`: printf() is most of the cost of a large report. */
+enum { OC_DIGITS = 21 };
+const char *oc_digits(char room[OC_DIGITS], int64_t number);
+/* "1,234,567" */
+const char *oc_thousands(oc_arena *arena, int64_t number);
+/* "1 record", "2,000 records" */
+const char *oc_plural(oc_arena *arena, int64_t count, const char *noun);
+
+/* Valid UTF-8 on one line that cannot steer a terminal: control and direction characters become
+ * spaces, and bad bytes U+FFFD. Longer than `max_bytes`, it is cut and ends with "...". */
+const char *oc_text_clean(oc_arena *arena, const char *text, size_t max_bytes);
+/* Length of the character at `text`, storing its code point; 0 if it is not valid UTF-8. */
+size_t oc_utf8_next(uint32_t *code_point, const char *text, size_t len);
+
+/* The candidates that `wrong` may be a typo of, nearest first; at most three. */
+oc_texts oc_nearest(oc_arena *arena, const char *wrong, oc_texts candidates);
+/* `; did you mean "billing"?`, or "" if nothing is near. */
+const char *oc_suggest(oc_arena *arena, const char *wrong, oc_texts candidates);
+
+/* In a name, `*` and `?` match anything. In a path they stop at a slash, and `**` does not. */
+bool oc_glob_name(const char *pattern, const char *name);
+bool oc_glob_path(const char *pattern, const char *path);
+bool oc_glob_any(oc_texts patterns, const char *name);
+
+/* Collects what is printed to a stream. The struct must not move before oc_capture_end(). */
+typedef struct {
+    FILE *stream;
+    char *data;
+    size_t len;
+} oc_capture;
+FILE *oc_capture_begin(oc_capture *capture);
+oc_bytes oc_capture_end(oc_capture *capture, oc_arena *arena); /* Ends with a NUL. */

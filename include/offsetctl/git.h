@@ -1,0 +1,85 @@
+#pragma once
+
+#include "offsetctl/config.h"
+
+/* The manifest repository in git. The simulation links its own version of this module. One thread
+ * at a time. Errors are SourceFailed, or InvalidConfig. */
+
+typedef struct oc_source oc_source;
+
+/* config->source, through the cache. Touches no network, and borrows `config` until it is freed. */
+int oc_source_open(oc_source **out, const oc_config *config, oc_error *err);
+/* The repository whose work tree holds `path`, read in place. It cannot be fetched. */
+int oc_source_open_work_tree(oc_source **out, const char *path, oc_error *err);
+void oc_source_free(oc_source *source);
+
+/* Gives the commit at the tip of the branch. */
+int oc_source_fetch(const char **revision, oc_source *source, oc_arena *arena, oc_error *err);
+/* Gives the commit that `name` stands for: a branch, a tag, an id, HEAD~1. */
+int oc_source_resolve(const char **revision, oc_source *source, const char *name, oc_arena *arena,
+                      oc_error *err);
+int oc_source_merge_base(const char **revision, oc_source *source, const char *a, const char *b,
+                         oc_arena *arena, oc_error *err);
+/* Whether `commit` is `revision` or one of its ancestors. */
+int oc_source_history_has(bool *out, oc_source *source, const char *revision, const char *commit,
+                          oc_error *err);
+/* Its URL without credentials, the same for the usual spellings. */
+const char *oc_source_identity(const oc_source *source);
+/* The files of one commit. *out lives in `arena`, and works until the next fetch. */
+int oc_source_tree(const oc_tree **out, oc_source *source, const char *revision, oc_arena *arena,
+                   oc_error *err);
+
+typedef struct {
+    const char *file;
+    /* Filled in: the newest commit on the first-parent line that changed it, and "Name <email>" of
+     * the author of that change, which for a merge is not the one who merged. */
+    const char *commit, *author;
+    oc_time time; /* When that commit was made. */
+} oc_origin;
+typedef OC_VEC(oc_origin) oc_origins;
+int oc_source_origins(oc_source *source, const char *revision, oc_origins origins, oc_arena *arena,
+                      oc_error *err);
+
+const char *oc_git_library_version(void);
+
+/* The ledger's branch as files, with compare-and-swap. The simulation links its own version of this
+ * module. One thread at a time; several processes may share a cache. */
+
+typedef struct oc_store oc_store;
+
+typedef enum {
+    OC_PUSH_WON,
+    OC_PUSH_LOST,    /* Someone else moved the branch first: fetch, and decide again. */
+    OC_PUSH_FAILED,  /* It certainly did not land; see the error. */
+    OC_PUSH_UNKNOWN, /* No clear answer, and a fetch did not find the commit. It may still land. */
+} oc_push;
+
+int oc_store_open(oc_store **out, const oc_config *config, oc_error *err);
+void oc_store_free(oc_store *store);
+
+/* Gives the remote's tip. A branch that is gone is LedgerMissing, and one that no longer descends
+ * from the last tip that this cache saw is LedgerRewound. */
+int oc_store_fetch(const char **tip, oc_store *store, oc_arena *arena, oc_error *err);
+/* The last tip that this cache saw; LedgerMissing if there is none. */
+int oc_store_cached_tip(const char **tip, oc_store *store, oc_arena *arena, oc_error *err);
+
+/* A larger file is read as empty. */
+#define OC_STORE_LARGEST_FILE ((size_t)64 * 1024 * 1024)
+
+/* content.data is NULL for a deletion. */
+typedef struct {
+    const char *path;
+    oc_bytes content;
+} oc_store_file;
+
+/* Visits each file that differs between `from` (NULL: an empty tree) and `to`. It is lent. */
+typedef int oc_store_visit(void *context, const oc_store_file *file, oc_error *err);
+int oc_store_diff(oc_store *store, const char *from, const char *to, oc_store_visit *visit,
+                  void *context, oc_error *err);
+
+/* Gives the commit's next file, lent until the next call, so that one is in memory at a time.
+ * False after the last. */
+typedef bool oc_store_next(oc_store_file *out, void *context);
+/* Moves the branch from `parent` (NULL: it must not exist) to a new commit, and never rebases. */
+oc_push oc_store_commit(const char **tip, oc_store *store, const char *parent, const char *message,
+                        oc_store_next *next, void *context, oc_arena *arena, oc_error *err);

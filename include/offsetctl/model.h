@@ -1,0 +1,324 @@
+#pragma once
+
+#include "offsetctl/base/json.h"
+#include "offsetctl/base/map.h"
+#include "offsetctl/base/text.h"
+#include "offsetctl/base/time.h"
+
+/* A Kafka partition or a RocketMQ queue, and an offset in one. */
+
+/* No commit, or no answer. A real offset is never negative. */
+#define OC_NO_OFFSET INT64_C(-1)
+
+typedef struct {
+    const char *topic;
+    const char *broker; /* RocketMQ's broker name; NULL on Kafka. */
+    int32_t id;
+} oc_partition;
+typedef OC_VEC(oc_partition) oc_partitions;
+
+/* What a Kafka client has stored beside an offset. It goes into backups, and is never shown. */
+typedef struct {
+    oc_bytes metadata;    /* Any bytes. */
+    int64_t leader_epoch; /* Or -1. */
+} oc_commit_data;
+
+typedef struct {
+    oc_partition partition;
+    int64_t offset;
+    const oc_commit_data *data; /* NULL if there is neither metadata nor an epoch. */
+} oc_offset;
+typedef OC_VEC(oc_offset) oc_offsets;
+
+/* An oc_compare by topic, broker and number, also for structs whose first member is a partition. */
+int oc_by_partition(const void *a, const void *b);
+oc_partition oc_partition_copy(oc_arena *arena, oc_partition partition);
+
+/* "3" or "broker-a:3" */
+const char *oc_partition_label(oc_arena *arena, oc_partition partition);
+/* "orders/3" or "orders/broker-a:3" */
+const char *oc_partition_text(oc_arena *arena, oc_partition partition);
+/* Reads a label. The topic is left NULL. */
+bool oc_partition_parse(oc_partition *out, const char *label, oc_arena *arena);
+
+/* The offset of `partition` in sorted `offsets`, or OC_NO_OFFSET. */
+int64_t oc_offsets_find(oc_offsets offsets, oc_partition partition);
+/* Likewise the whole commit. */
+oc_offset oc_commit_of(oc_offsets commits, oc_partition partition);
+
+bool oc_commit_data_equal(const oc_commit_data *a, const oc_commit_data *b);
+const oc_commit_data *oc_commit_data_copy(oc_arena *arena, const oc_commit_data *data);
+/* The same partitions, with the same offsets and data. */
+bool oc_commits_equal(oc_offsets a, oc_offsets b);
+oc_offsets oc_commits_copy(oc_arena *arena, oc_offsets commits);
+
+/* What is said about a resource: in a plan, a report, the ledger and a notification alike. */
+
+#define OC_PHASES(X)                                                                               \
+    X(VALID, "Valid") /* Only from `validate`. */                                                  \
+    X(READY, "Ready")                                                                              \
+    X(WAITING, "Waiting")                                                                          \
+    X(BLOCKED, "Blocked")                                                                          \
+    X(APPLYING, "Applying")                                                                        \
+    X(APPLIED, "Applied")                                                                          \
+    X(SKIPPED, "Skipped")                                                                          \
+    X(EXPIRED, "Expired")                                                                          \
+    X(CANCELLED, "Cancelled")                                                                      \
+    X(FAILED, "Failed")                                                                            \
+    X(INDETERMINATE, "Indeterminate")                                                              \
+    X(IN_SYNC, "InSync")                                                                           \
+    X(DRIFTED, "Drifted")
+
+typedef enum {
+#define OC_PHASE_ENUM(id, name) OC_PHASE_##id,
+    OC_PHASES(OC_PHASE_ENUM)
+#undef OC_PHASE_ENUM
+        OC_PHASE_COUNT
+} oc_phase;
+
+const char *oc_phase_name(oc_phase phase);
+bool oc_phase_parse(oc_phase *out, const char *name);
+bool oc_phase_is_over(oc_phase phase);      /* Applied, Skipped, Expired or Cancelled. */
+bool oc_phase_needs_person(oc_phase phase); /* Blocked, Failed or Indeterminate. */
+
+/* A kind of resource is one row of the table in src/kinds/kinds.c. Each layer that a kind has a say
+ * in defines the type of its own part, and finds that part here. */
+typedef struct {
+    const char *name;          /* "OffsetReset" */
+    const char *ledger_folder; /* "resets/" */
+    bool once;                 /* It is a request, and not a standing rule. */
+} oc_kind;
+
+extern const oc_kind oc_kinds[];
+enum { OC_KIND_COUNT = 3 };
+#define OC_KIND_RESET (&oc_kinds[0])
+#define OC_KIND_GROUP (&oc_kinds[1])
+#define OC_KIND_RECOVERY (&oc_kinds[2])
+
+bool oc_kind_parse(const oc_kind **out, const char *name);
+
+enum {
+    OC_MOVE_MOVING = 1,          /* The target follows the log or a commit, so it may change. */
+    OC_MOVE_NO_LATER_RECORD = 2, /* Nothing is at or after the time, so the target is the end. */
+    OC_MOVE_CLAMPED = 4,
+    OC_MOVE_LEFT_IN_PLACE = 8, /* It would have moved against the request's `direction`. */
+    OC_MOVE_ODD_TIMESTAMP = 16 /* A record that decided the target has an absurd time. */
+};
+
+/* Dead letters. Those of other groups, and offsets that hold no record, are in neither figure. */
+typedef struct {
+    int64_t delivered, skipped;
+} oc_letter_count;
+
+typedef struct {
+    oc_partition partition;
+    int64_t before; /* OC_NO_OFFSET: it had no commit. */
+    int64_t target; /* OC_NO_OFFSET: its commit is removed. */
+    int64_t earliest, latest;
+    oc_time record_time; /* Of the record at the target, where a lookup gave it. */
+    unsigned notes;
+    bool follows_start; /* If the log's start passes the target, the start is written instead. */
+    int64_t high_watermark; /* 0 unless an open transaction holds `latest` below it. */
+    int64_t already_read;   /* In a rollback: what lies below was read, and so is not skipped. */
+    const oc_commit_data *before_data;
+    const oc_commit_data *target_data; /* What a rollback restores; otherwise NULL. */
+    const oc_letter_count *letters;    /* A recovery's, between `before` and `target`. */
+} oc_move;
+typedef OC_VEC(oc_move) oc_moves;
+
+/* How far a consumer can have read: the high watermark. */
+int64_t oc_move_end(const oc_move *move);
+/* What is written. A partition that stays keeps its data, and one that moves loses it. */
+oc_offset oc_move_commit(const oc_move *move);
+oc_moves oc_moves_copy(oc_arena *arena, oc_moves moves);
+
+/* Both count only records that are still in the log. Where there was no commit, what lies after
+ * the target counts as replayed and what lies before it as skipped, so that limits still hold.
+ * Where it is removed, the consumer may start at either end, so both count in full. */
+int64_t oc_move_replayed(const oc_move *move);
+int64_t oc_move_skipped(const oc_move *move);
+/* A recovery's figures. Where the ledger has no count, each offset is taken for a delivery. */
+oc_letter_count oc_move_letters(const oc_move *move);
+/* What a partition's row shows, for a resource of that kind. */
+int64_t oc_row_replayed(const oc_kind *kind, const oc_move *move);
+int64_t oc_row_skipped(const oc_kind *kind, const oc_move *move);
+
+typedef struct {
+    const char *name;
+    int64_t count;
+} oc_tally;
+typedef OC_VEC(oc_tally) oc_tallies;
+
+/* What a recovery has to deliver. Never a record's value. */
+typedef struct {
+    int64_t records, keys;
+    oc_time oldest, newest;
+    oc_tallies origins, errors; /* Commonest first. */
+    int64_t other_groups;       /* Letters that it passes over, since they name another group. */
+} oc_backlog;
+
+typedef struct {
+    const oc_kind *kind;
+    const char *name;
+    const char *file; /* Within the repository. */
+    const char *cluster, *group;
+    const char *why; /* The manifest's `reason`. */
+    oc_phase phase;
+    oc_reason reason;
+    const char *message;
+    int64_t replayed, skipped;
+    bool at_most;   /* A topic is compacted, so the two are upper bounds. */
+    oc_moves moves; /* Sorted. From the intent on, `before` is the backup. */
+    oc_texts warnings;
+    const oc_backlog *backlog; /* Only for a recovery. */
+} oc_status;
+
+/* Whether a manifest has the name of a request that is over. The phase is that request's. */
+bool oc_status_will_not_run(const oc_status *status);
+
+/* Sets `replayed` and `skipped` from the moves. */
+void oc_status_total(oc_status *status);
+/* Everything that it points to is copied too. */
+oc_status oc_status_copy(oc_arena *arena, const oc_status *status);
+
+/* A status as JSON: the one shape that reports, webhooks and the ledger share. */
+
+/* The members of an object that the caller opens and closes. */
+void oc_status_write_json(oc_json_writer *json, const oc_status *status);
+
+/* The same in two parts, for the ledger: all but "partitions", and then that member without the
+ * keys that are empty or follow from the others. */
+void oc_status_write_summary_json(oc_json_writer *json, const oc_status *status);
+void oc_moves_write_brief_json(oc_json_writer *json, oc_moves moves);
+
+/* What the ledger holds, as plain data. */
+
+typedef struct {
+    const char *topic;
+    const char *id; /* NULL where the broker has none. */
+} oc_topic_id;
+typedef OC_VEC(oc_topic_id) oc_topic_ids;
+
+/* The promise to write status.moves, pushed before the broker is touched. For a recovery it is the
+ * lease. It stays after the result, unless the broker certainly took nothing. */
+typedef struct {
+    const char *attempt; /* Random. NULL: there is no intent, and so no backup. */
+    oc_time at, deadline;
+    oc_topic_ids topics;
+    bool retry; /* A person has asked for the recorded targets to be written again. */
+} oc_intent;
+
+/* The moves of an attempt that a retry has followed. */
+typedef struct {
+    oc_moves moves;
+} oc_backup;
+
+typedef struct {
+    oc_time at;
+    oc_phase phase;
+    oc_reason reason;
+    const char *message;
+    const char *by; /* The person, for a `resolve`. */
+} oc_history_entry;
+
+typedef enum {
+    OC_EVENT_PHASE,     /* Its phase or reason changed. */
+    OC_EVENT_UNHEALTHY, /* Its group's lag turned bad. */
+    OC_EVENT_RECOVERED,
+    OC_EVENT_CAUGHT_UP, /* Its group has read all that the reset gave it. */
+    OC_EVENT_UNDONE     /* What the reset wrote was lost or overwritten. */
+} oc_event_type;
+
+/* A notification that someone has still to get. */
+typedef struct {
+    const char *id;
+    oc_event_type type;
+    oc_time at;
+    oc_status status;             /* As it was then. */
+    const char *commit, *author;  /* Of the manifest. */
+    const char *verdict, *advice; /* For all but OC_EVENT_PHASE. */
+    oc_texts receivers;           /* Who has still to get it; OC_FORGE_RECEIVER among them. */
+    const char *owner;            /* Only this process sends it until `owned_until`; or NULL. */
+    oc_time owned_until;
+} oc_event;
+typedef OC_VEC(oc_event) oc_events;
+#define OC_FORGE_RECEIVER "forge"
+
+/* The partitions of a topic that a ConsumerGroup has been seen with a commit on. */
+typedef struct {
+    oc_topic_id topic;
+    oc_partitions partitions; /* Sorted. */
+} oc_seen_topic;
+typedef OC_VEC(oc_seen_topic) oc_seen_topics;
+
+/* What a recovery has done, over all of its attempts. */
+typedef struct {
+    int64_t delivered, skipped;
+    oc_moves moves;    /* From where it began to its progress; `latest` is the noted end. */
+    bool may_lag;      /* The recovery group may be further on: its last holder has not reported. */
+    const char *group; /* The recovery group. */
+    oc_offsets backup; /* Its commits on `moves` as the last attempt found them. Sorted. */
+    bool passes_over;  /* Other groups' dead letters may lie before the progress, undelivered. */
+} oc_recovered;
+
+typedef struct {
+    oc_status status;
+    const char *digest;          /* Of the spec; from the intent on, of the spec that ran. */
+    const char *commit, *author; /* Who last changed its file, as of that digest. */
+    oc_time first_seen;
+    oc_time edited_at; /* When a changed spec was last recorded, or 0. */
+    oc_intent intent;
+    OC_VEC(oc_backup) earlier_backups; /* Oldest first. The last write's is in `status`. */
+    oc_offsets shifts_from;            /* Where a waiting forward shift first found the group. */
+    OC_VEC(oc_history_entry) history;  /* Oldest first. */
+    oc_events outbox;                  /* Oldest first. */
+    const char *verdict;               /* The last one announced for its group, or NULL. */
+    oc_seen_topics seen;               /* ConsumerGroup */
+    oc_moves own_starts;    /* ConsumerGroup: first commits beyond the target of `initial`. */
+    oc_time corrected_at;   /* ConsumerGroup: the cooldown counts from here. */
+    oc_recovered recovered; /* DeadLetterRecovery */
+} oc_record;
+
+typedef struct {
+    const oc_kind *kind;
+    const char *name;
+    oc_time since;
+} oc_holder;
+typedef OC_VEC(oc_holder) oc_holders;
+
+/* Consumers that were stopped, or are about to be. It goes once they have been started again. */
+typedef struct {
+    const char *hook;
+    const char *restore;         /* The hook's own description of the state to put back. */
+    const char *cluster, *group; /* Of the first holder, for the hook's environment. */
+    oc_holders holders;
+    const char *owner;
+    oc_time at, deadline; /* Of its last renewal. The first release did not record `at`. */
+    const char *failure;  /* Why the last start failed, or NULL. */
+} oc_hold;
+
+typedef struct {
+    const char *name;
+    const char *id;
+    oc_texts brokers;      /* RocketMQ drops a stopped broker from its routes without a word. */
+    oc_texts broadcasting; /* Groups whose clients were last seen in that mode. */
+} oc_cluster_record;
+
+/* The repository whose requests the ledger holds: that at `url`, or any that has `commit`. */
+typedef struct {
+    const char *url; /* NULL if none is pinned. */
+    const char *commit;
+} oc_source_pin;
+
+/* One commit of the ledger. */
+typedef struct {
+    const char *tip;                   /* NULL in an empty view. */
+    OC_VEC(const oc_record *) records; /* Sorted by kind and name. */
+    OC_VEC(const oc_hold *) holds;
+    OC_VEC(const oc_cluster_record *) clusters;
+    oc_source_pin source;
+} oc_ledger_view;
+
+const oc_record *oc_view_record(const oc_ledger_view *view, const oc_kind *kind, const char *name);
+const oc_hold *oc_view_hold(const oc_ledger_view *view, const char *hook);
+const oc_cluster_record *oc_view_cluster(const oc_ledger_view *view, const char *name);

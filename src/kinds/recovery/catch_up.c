@@ -1,0 +1,219 @@
+/* A step fills the window, delivers from it for a slice of time, and commits what is settled. */
+#include "courier.h"
+#include "offsetctl/base/clock.h"
+#include "survey.h"
+
+enum { SLICE_MS = 500, REST_MS = 20, COMMIT_TRIES = 3 };
+
+typedef enum { COMMITTED, TRY_AGAIN, GIVEN_UP } commit_result;
+
+struct oc_catch_up {
+    oc_arena *arena;
+    oc_gate gate;
+    oc_window window;
+    oc_courier *courier;
+    bool pinned; /* The start is committed, so retention cannot pass it unnoticed. */
+    int failed_commits;
+    oc_offsets held; /* By the recovery group: first its backup, and then our last commits. */
+    bool in_doubt;
+
+    pthread_mutex_t lock; /* For what other threads see. Only steps change it. */
+    oc_advance advance;
+    oc_error fault;
+};
+
+oc_catch_up *oc_catch_up_new(oc_survey *survey, const oc_clearance *clearance) {
+    oc_arena *arena = oc_arena_new();
+    oc_catch_up *self = OC_NEW(arena, oc_catch_up);
+    oc_census *census = oc_survey_census(survey);
+    self->arena = arena;
+    pthread_mutex_init(&self->lock, NULL);
+    oc_gate_init(&self->gate, census, oc_survey_broker(survey), clearance, arena);
+    self->window = oc_window_new(census, arena);
+    self->courier =
+        census->order->deliver == OC_DELIVER_HOOK
+            ? oc_hook_courier(&self->window, &self->gate, arena)
+            : oc_republishing_courier(&self->window, &self->gate, clearance->targets, arena);
+    self->held = oc_commits_copy(arena, clearance->progress);
+    OC_EACH (partition, census->partitions) {
+        OC_PUSH(arena, self->advance.positions,
+                (oc_offset){partition->span.partition, partition->span.from, NULL});
+        OC_PUSH(arena, self->advance.done, (oc_letter_count){0});
+    }
+    return self;
+}
+
+void oc_catch_up_free(oc_catch_up *self) {
+    if (self == NULL)
+        return;
+    self->courier->close(self->courier);
+    oc_window_free(&self->window);
+    oc_gate_destroy(&self->gate);
+    pthread_mutex_destroy(&self->lock);
+    oc_arena_free(self->arena);
+}
+
+static void publish_progress(oc_catch_up *self) {
+    pthread_mutex_lock(&self->lock);
+    oc_advance *advance = &self->advance;
+    for (size_t i = 0; i < self->window.tracks.len; i++) {
+        advance->positions.items[i].offset = self->window.positions[i];
+        const oc_window_track *track = &self->window.tracks.items[i];
+        advance->done.items[i] = (oc_letter_count){track->delivered, track->skipped};
+    }
+    advance->kept_blocked = self->gate.kept_blocked;
+    advance->failed_unblocks = self->gate.failed_unblocks;
+    advance->complete = oc_window_is_complete(&self->window);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static oc_offsets uncommitted(const oc_catch_up *self, oc_arena *arena) {
+    oc_offsets offsets = {0};
+    for (size_t i = 0; i < self->advance.positions.len; i++) {
+        const oc_offset *committed = &self->advance.positions.items[i];
+        if (!self->pinned || committed->offset != self->window.positions[i])
+            OC_PUSH(arena, offsets,
+                    (oc_offset){committed->partition, self->window.positions[i], NULL});
+    }
+    return offsets;
+}
+
+static commit_result note_failed_commit(oc_catch_up *self, const oc_write *write) {
+    self->in_doubt |= write->outcome == OC_WRITE_UNKNOWN || write->outcome == OC_WRITE_PARTIAL;
+    if (!oc_gate_has_permit(&self->gate) || ++self->failed_commits < COMMIT_TRIES)
+        return TRY_AGAIN;
+    bool refused = write->outcome == OC_WRITE_REFUSED || write->outcome == OC_WRITE_PARTIAL;
+    oc_error err;
+    oc_error_set(&err, refused ? OC_REASON_BROKER_REFUSED : OC_REASON_CLUSTER_UNREACHABLE,
+                 "the progress could not be committed to the group %s: %s", write->group,
+                 write->fault.message != NULL ? write->fault.message : "no answer");
+    oc_gate_fail(&self->gate, &err);
+    return GIVEN_UP;
+}
+
+/* Whether the recovery group has a commit that is neither in the backup nor one of ours. */
+static bool has_foreign_commit(const oc_catch_up *self, oc_offsets commits) {
+    for (size_t i = 0; i < self->window.tracks.len; i++) {
+        const oc_span *span = &self->gate.census->partitions.items[i].span;
+        oc_offset now = oc_commit_of(commits, span->partition);
+        oc_offset held = oc_commit_of(self->held, span->partition);
+        bool unchanged = now.offset == held.offset && oc_commit_data_equal(now.data, held.data);
+        bool may_be_ours = self->in_doubt && now.data == NULL && now.offset >= span->from &&
+                           now.offset <= self->window.positions[i];
+        if (now.offset != OC_NO_OFFSET && !unchanged && !may_be_ours)
+            return true;
+    }
+    return false;
+}
+
+static oc_group read_recovery_group(const oc_catch_up *self, oc_arena *arena) {
+    const oc_recovery_order *order = self->gate.census->order;
+    oc_broker *broker = self->gate.broker;
+    oc_group group = {.name = order->recovery_group};
+    OC_PUSH(arena, group.topics, order->topic);
+    oc_error err;
+    if (broker->ops->read_groups(broker, (oc_groups){&group, 1, 1}, OC_READ_COMMITS_ONLY, arena,
+                                 &err) < 0)
+        group.fault = oc_fault_of(arena, &err);
+    return group;
+}
+
+/* Unlike a reset, this may be sent again: one that lands late only repeats some deliveries. */
+static commit_result write_progress(oc_catch_up *self, oc_offsets offsets, oc_arena *arena) {
+    oc_group group = read_recovery_group(self, arena);
+    oc_write write = {.group = group.name,
+                      .offsets = offsets,
+                      .create_group = true,
+                      .progress_only = true,
+                      .outcome = OC_WRITE_NOT_SENT,
+                      .fault = group.fault};
+    if (group.fault.reason != OC_REASON_NONE)
+        return note_failed_commit(self, &write);
+    if (has_foreign_commit(self, group.commits)) {
+        oc_error err;
+        oc_error_set(&err, OC_REASON_COMMITS_MOVING, "something else has committed to the group %s",
+                     group.name);
+        oc_gate_fail(&self->gate, &err);
+        return GIVEN_UP;
+    }
+    oc_broker *broker = self->gate.broker;
+    broker->ops->write_offsets(broker, (oc_writes){&write, 1, 1}, self->gate.permit, arena);
+    return write.outcome == OC_WRITE_ACCEPTED ? COMMITTED : note_failed_commit(self, &write);
+}
+
+static commit_result commit(oc_catch_up *self) {
+    oc_arena *scratch = oc_arena_new();
+    oc_offsets offsets = uncommitted(self, scratch);
+    commit_result result = offsets.len > 0 ? write_progress(self, offsets, scratch) : COMMITTED;
+    oc_arena_free(scratch);
+    if (result == COMMITTED) {
+        self->pinned = true;
+        self->failed_commits = 0;
+        publish_progress(self);
+        self->held = self->advance.positions;
+    }
+    return result;
+}
+
+static bool wants_more(const oc_catch_up *self) {
+    return oc_window_is_settled(&self->window) && !oc_window_is_complete(&self->window) &&
+           !self->gate.closed && oc_gate_has_permit(&self->gate);
+}
+
+static void deliver_a_slice(oc_catch_up *self) {
+    oc_duration until = 0; /* Counted from the first fill, so that a slow one leaves time. */
+    do {
+        oc_error err;
+        if (oc_window_fill(&self->window, self->gate.broker, &err) < 0) {
+            oc_gate_fail(&self->gate, &err);
+            return;
+        }
+        until = until > 0 ? until : oc_clock_uptime() + SLICE_MS;
+        self->courier->deliver(self->courier, until);
+    } while (wants_more(self) && oc_clock_uptime() < until);
+}
+
+static oc_duration end(oc_catch_up *self) {
+    pthread_mutex_lock(&self->lock);
+    self->advance.in_doubt = self->in_doubt;
+    if (!self->advance.complete) {
+        self->fault = self->gate.fault;
+        self->advance.stopped_at = self->gate.stopped_at;
+    }
+    pthread_mutex_unlock(&self->lock);
+    return OC_WORK_DONE;
+}
+
+oc_duration oc_catch_up_step(void *item) {
+    oc_catch_up *self = item;
+    if (self->pinned && self->failed_commits == 0 && !self->gate.closed &&
+        oc_gate_has_permit(&self->gate))
+        deliver_a_slice(self);
+    if (!oc_gate_has_permit(&self->gate))
+        return self->gate.halted ? end(self) : REST_MS;
+    commit_result result = commit(self);
+    if (result == TRY_AGAIN)
+        return REST_MS;
+    return result == GIVEN_UP || self->advance.complete || self->gate.closed ? end(self) : 0;
+}
+
+void oc_catch_up_permit(oc_catch_up *self, oc_duration until) {
+    self->gate.permit = until;
+}
+
+void oc_catch_up_halt(oc_catch_up *self) {
+    self->gate.halted = true;
+    self->gate.closed = true;
+}
+
+oc_advance oc_catch_up_advance(oc_catch_up *self, oc_arena *arena) {
+    pthread_mutex_lock(&self->lock);
+    oc_advance advance = self->advance;
+    advance.positions = oc_commits_copy(arena, advance.positions);
+    OC_UNSHARE(arena, advance.done);
+    advance.stopped_at.partition = oc_partition_copy(arena, advance.stopped_at.partition);
+    if (self->fault.reason != OC_REASON_NONE)
+        advance.fault = oc_fault_of(arena, &self->fault);
+    pthread_mutex_unlock(&self->lock);
+    return advance;
+}

@@ -1,0 +1,47 @@
+/* What must hold for a catch-up to send anything: nothing has failed, the permit holds, the main
+ * group was seen drained a moment ago, and the rate allows it. Safe on any thread. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "census.h"
+#include "offsetctl/kinds.h"
+
+typedef struct {
+    oc_census *census;
+    oc_broker *broker;
+    oc_offsets main_commits;
+    const char *topic_id;
+    _Atomic oc_duration permit;
+    atomic_bool halted;
+    atomic_bool closed; /* For good: it was halted, or has a fault. */
+    atomic_size_t looks_at_topic;
+    _Atomic int64_t failed_unblocks; /* Of skipped letters. */
+
+    pthread_mutex_t lock; /* For the broker, the keys' marks, and all below. */
+    oc_error fault;
+    oc_offset stopped_at;      /* The letter that the fault is about, if any. */
+    oc_duration trusted_until; /* When to look at the cluster again. */
+    oc_duration started, spent_looking;
+    bool disturbed;    /* A look has failed, so no key is known to be clear. */
+    oc_spans beyond;   /* What has been written since the end was noted. */
+    int64_t next_turn; /* In microseconds of uptime. */
+    int64_t kept_blocked;
+} oc_gate;
+
+void oc_gate_init(oc_gate *gate, oc_census *census, oc_broker *broker,
+                  const oc_clearance *clearance, oc_arena *arena);
+void oc_gate_destroy(oc_gate *gate);
+
+/* Closes it. The first fault is kept, unless a later one needs a person and it does not. */
+void oc_gate_fail(oc_gate *gate, const oc_error *err);
+void oc_gate_fail_at(oc_gate *gate, const oc_message *letter, const oc_error *err);
+bool oc_gate_has_permit(const oc_gate *gate);
+
+/* Waits for the next record's turn. False if that is not before `until`, or must not be sent. */
+bool oc_gate_admit(oc_gate *gate, oc_duration until);
+
+typedef enum { OC_UNBLOCK_NOW, OC_UNBLOCK_NOT_YET, OC_UNBLOCK_NEVER } oc_unblocking;
+/* For a key whose last record is delivered. A closed gate still lets that record finish. */
+oc_unblocking oc_gate_unblocking(oc_gate *gate, const oc_key *key);

@@ -1,0 +1,35 @@
+/* Where each key has its last record. Pure. Partitions are numbered by their place in the survey.
+ */
+#pragma once
+
+#include "offsetctl/base/text.h"
+
+typedef struct oc_key_end {
+    struct oc_key_end *next; /* In another partition. */
+    size_t partition;
+    int64_t offset;
+} oc_key_end;
+
+typedef struct {
+    oc_key_end last;
+    bool has_later_letters; /* Beyond the noted end, so it must stay blocked. */
+    uint32_t len;
+    char bytes[];
+} oc_key;
+
+/* All zeros is empty. */
+typedef struct {
+    struct oc_key_slot *slots;
+    size_t len, cap;
+    int64_t spread; /* Keys that are in several partitions. */
+} oc_keys;
+
+/* Notes a record; those of one partition come in order. */
+const oc_key *oc_keys_note(oc_keys *keys, oc_bytes key, size_t partition, int64_t offset,
+                           oc_arena *arena);
+/* NULL if it was never noted. A null key is no key, but an empty one is. */
+oc_key *oc_keys_find(const oc_keys *keys, oc_bytes key);
+
+/* Whether nothing of `key` is left once the record at `offset` of `partition` is delivered. Each
+ * partition is delivered up to, but not including, its entry in `positions`. */
+bool oc_key_ends_at(const oc_key *key, size_t partition, int64_t offset, const int64_t *positions);

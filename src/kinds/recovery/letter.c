@@ -1,0 +1,252 @@
+#include "letter.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "offsetctl/base/map.h"
+
+enum { LONGEST_TOPIC = 255, INT32_BYTES = 4, INT32_DIGITS = 9 };
+enum { LONGEST_CLASS = 255, MOST_DIGITS_IN_CLASS = 4, HASH_DIGITS = 16 };
+
+typedef enum { FIRST, LAST } repeat; /* Which one counts, after several failures. */
+typedef enum { BIG_ENDIAN_INT32, DECIMAL } encoding;
+
+typedef struct {
+    const char *topic, *partition;
+    encoding number;
+    repeat take;
+    const char *group; /* A header that names the group only beside this origin. */
+} origin_format;
+
+/* Retry topics come first: beside their headers, the others name a retry topic. Karafka comes last,
+ * because it also writes its headers on records that it merely forwards. */
+static const origin_format kafka_origins[] = {
+    {"kafka_original-topic", "kafka_original-partition", BIG_ENDIAN_INT32, FIRST, NULL},
+    {"delayed-retry-topic", "delayed-retry-partition", DECIMAL, LAST, NULL},
+    {"kafka_dlt-original-topic", "kafka_dlt-original-partition", BIG_ENDIAN_INT32, LAST, NULL},
+    {"x-original-topic", "x-original-partition", BIG_ENDIAN_INT32, LAST, NULL},
+    {"__connect.errors.topic", "__connect.errors.partition", DECIMAL, LAST, NULL},
+    {"__streams.errors.topic", "__streams.errors.partition", DECIMAL, LAST, NULL},
+    {"dead-letter-topic", "dead-letter-partition", DECIMAL, FIRST, NULL},
+    {"source_topic", "source_partition", DECIMAL, LAST, "source_consumer_group"},
+    {"original_topic", "original_partition", DECIMAL, LAST, "original_consumer_group"},
+};
+#define SPRING_GROUP "kafka_dlt-original-consumer-group"
+#define CONNECT_CONNECTOR "__connect.errors.connector.name"
+#define ROCKETMQ_ORIGIN "RETRY_TOPIC"
+
+/* Spring wraps every error in the same class, so the cause says more. */
+static const struct {
+    const char *name;
+    repeat take;
+} error_classes[] = {
+    {"kafka_dlt-exception-cause-fqcn", LAST},
+    {"kafka_dlt-exception-fqcn", LAST},
+    {"kafka_dlt-key-exception-fqcn", LAST},
+    {"kafka_exception-cause-fqcn", LAST},
+    {"kafka_exception-fqcn", LAST},
+    {"kafka_key-exception-fqcn", LAST},
+    {"x-exception-fqcn", LAST},
+    {"__connect.errors.exception.class.name", LAST},
+    {"__streams.errors.exception", LAST},
+    {"dead-letter-exception-class-name", FIRST},
+    {"delayed-retry-exception-class-name", FIRST},
+};
+
+/* A name, or with a star its start. A kept attempt count would cost the record its next retries,
+ * and stack traces would pile up until it is too large to send. Karafka's stay: it replaces them at
+ * the next failure, and an application may use such plain names for itself. */
+static const char *const kafka_failure_headers[] = {"kafka_dlt-*",
+                                                    "kafka_original-*",
+                                                    "kafka_exception-*",
+                                                    "kafka_key-exception-*",
+                                                    "retry_topic-*",
+                                                    "springDeserializerException*",
+                                                    "x-original-topic",
+                                                    "x-original-partition",
+                                                    "x-original-offset",
+                                                    "x-original-timestamp*",
+                                                    "x-exception-fqcn",
+                                                    "x-exception-message",
+                                                    "x-exception-stacktrace",
+                                                    "__connect.errors.*",
+                                                    "__streams.errors.*",
+                                                    "dead-letter-*",
+                                                    "delayed-retry-*",
+                                                    "deserialization-failure-*",
+                                                    OC_LETTER_ID_HEADER,
+                                                    NULL};
+/* RocketMQ's sender also drops those that would steer the broker. */
+static const char *const rocketmq_failure_headers[] = {
+    "DELAY", "REAL_TOPIC", "REAL_QID", "RECONSUME_TIME", OC_LETTER_ID_HEADER, NULL};
+
+static oc_bytes find(const oc_message *letter, const char *name, repeat take) {
+    oc_bytes found = {0};
+    OC_EACH (header, letter->headers) {
+        if (header->name[0] != name[0] || strcmp(header->name, name) != 0)
+            continue;
+        found = header->value;
+        if (take == FIRST)
+            break;
+    }
+    return found;
+}
+
+static bool is_topic_name(oc_bytes name, const char *punctuation) {
+    for (size_t i = 0; i < name.len; i++)
+        if (!isalnum((unsigned char)name.data[i]) &&
+            (name.data[i] == '\0' || strchr(punctuation, name.data[i]) == NULL))
+            return false;
+    return name.len > 0 && name.len <= LONGEST_TOPIC;
+}
+
+static int32_t decode_partition(oc_bytes bytes, encoding number) {
+    bool decimal = number == DECIMAL;
+    if (decimal ? bytes.len == 0 || bytes.len > INT32_DIGITS : bytes.len != INT32_BYTES)
+        return -1;
+    int64_t value = 0;
+    for (size_t i = 0; i < bytes.len; i++) {
+        unsigned char byte = (unsigned char)bytes.data[i];
+        if (decimal && !isdigit(byte))
+            return -1;
+        value = decimal ? value * 10 + (byte - '0') : value * 256 + byte;
+    }
+    return value <= INT32_MAX ? (int32_t)value : -1;
+}
+
+static const origin_format *format_of(const oc_message *letter) {
+    for (size_t i = 0; i < OC_COUNT(kafka_origins); i++)
+        if (find(letter, kafka_origins[i].topic, kafka_origins[i].take).data != NULL)
+            return &kafka_origins[i];
+    return NULL;
+}
+
+oc_letter_source oc_letter_origin(const oc_message *letter, oc_broker_kind broker) {
+    const oc_letter_source unknown = {.partition = -1};
+    if (broker == OC_BROKER_ROCKETMQ) {
+        oc_bytes topic = find(letter, ROCKETMQ_ORIGIN, LAST);
+        return is_topic_name(topic, "%|_-") ? (oc_letter_source){topic, -1} : unknown;
+    }
+    const origin_format *format = format_of(letter);
+    if (format == NULL)
+        return unknown;
+    oc_bytes topic = find(letter, format->topic, format->take);
+    if (!is_topic_name(topic, "._-"))
+        return unknown;
+    oc_bytes partition = find(letter, format->partition, format->take);
+    return (oc_letter_source){topic, decode_partition(partition, format->number)};
+}
+
+oc_letter_group oc_letter_group_of(const oc_message *letter) {
+    /* After several failures, the last header is the newest. */
+    for (size_t i = letter->headers.len; i-- > 0;) {
+        const oc_header *header = &letter->headers.items[i];
+        bool is_connector = strcmp(header->name, CONNECT_CONNECTOR) == 0;
+        if (is_connector || strcmp(header->name, SPRING_GROUP) == 0)
+            return (oc_letter_group){header->value, is_connector};
+    }
+    const origin_format *format = format_of(letter);
+    if (format == NULL || format->group == NULL)
+        return (oc_letter_group){0};
+    return (oc_letter_group){.name = find(letter, format->group, LAST)};
+}
+
+static bool spells(oc_bytes bytes, const char *text) {
+    return bytes.len == strlen(text) && memcmp(bytes.data, text, bytes.len) == 0;
+}
+
+bool oc_letter_names_another_group(const oc_message *letter, const oc_recovery_order *order) {
+    oc_letter_group group = oc_letter_group_of(letter);
+    if (group.name.len == 0 || spells(group.name, order->group))
+        return false;
+    return !group.is_connector || !oc_starts_with(order->group, OC_CONNECT_GROUP_PREFIX) ||
+           !spells(group.name, order->group + strlen(OC_CONNECT_GROUP_PREFIX));
+}
+
+bool oc_letter_is_passed_over(const oc_message *letter, const oc_recovery_order *order) {
+    return !order->all_groups && oc_letter_names_another_group(letter, order);
+}
+
+/* Such as "com.shop.Http404Exception". The name is shown and kept for good, so this must not let a
+ * sentence, an address, an id or a number through. */
+static bool is_class_name(oc_bytes name) {
+    size_t digits = 0, last_part = 0;
+    for (size_t i = 0; i < name.len; i++) {
+        unsigned char byte = (unsigned char)name.data[i];
+        if (byte == '.')
+            last_part = i + 1;
+        else if (isdigit(byte))
+            digits++;
+        else if (!isalpha(byte) && byte != '$' && byte != '_')
+            return false;
+    }
+    return name.len <= LONGEST_CLASS && digits <= MOST_DIGITS_IN_CLASS &&
+           last_part + 1 < name.len && isupper((unsigned char)name.data[last_part]);
+}
+
+oc_bytes oc_letter_error(const oc_message *letter) {
+    for (size_t i = 0; i < OC_COUNT(error_classes); i++) {
+        oc_bytes name = find(letter, error_classes[i].name, error_classes[i].take);
+        if (name.len > 0)
+            return is_class_name(name) ? name : oc_bytes_of(OC_UNKNOWN_NAME);
+    }
+    return (oc_bytes){0};
+}
+
+static bool is_listed(const char *name, const char *const *patterns) {
+    for (; *patterns != NULL; patterns++) {
+        size_t same = 0;
+        while (name[same] != '\0' && name[same] == (*patterns)[same])
+            same++;
+        if ((*patterns)[same] == '*' || (*patterns)[same] == name[same])
+            return true;
+    }
+    return false;
+}
+
+static bool is_from_failure(const char *name, const oc_recovery_order *order) {
+    if (order->broker_kind == OC_BROKER_KAFKA)
+        return is_listed(name, kafka_failure_headers);
+    /* In a retry topic, the client needs it to give the message its own topic back. */
+    if (strcmp(name, ROCKETMQ_ORIGIN) == 0)
+        return order->deliver != OC_DELIVER_RETRY;
+    return is_listed(name, rocketmq_failure_headers);
+}
+
+oc_headers oc_letter_own_headers(const oc_message *letter, const oc_recovery_order *order,
+                                 oc_arena *arena) {
+    oc_headers own = {0};
+    OC_RESERVE(arena, own, letter->headers.len + 1);
+    OC_EACH (header, letter->headers)
+        if (!is_from_failure(header->name, order))
+            own.items[own.len++] = *header;
+    return own;
+}
+
+const char *oc_letter_id(const oc_message *letter, const oc_recovery_order *order,
+                         oc_arena *arena) {
+    oc_partition partition = letter->partition;
+    char id[OC_DIGITS], offset[OC_DIGITS], time[OC_DIGITS];
+    const char *broker = partition.broker != NULL ? partition.broker : "";
+    /* By hand, because printf() would show in the profile of a large recovery. */
+    char *text = oc_alloc(
+        arena,
+        strlen(partition.topic) + strlen(broker) + sizeof id + sizeof offset + HASH_DIGITS + 3, 1);
+    char *at = stpcpy(stpcpy(text, partition.topic), "/");
+    if (partition.broker != NULL)
+        at = stpcpy(stpcpy(at, broker), ":");
+    at = stpcpy(stpcpy(at, oc_digits(id, partition.id)), "/");
+    at = stpcpy(stpcpy(at, oc_digits(offset, letter->offset)), "/");
+    /* The time serves where topics have no id. */
+    const char *stamp = oc_digits(time, letter->time);
+    uint64_t hash = oc_hash(order->topic_hash, stamp, strlen(stamp));
+    for (size_t i = 0; i < HASH_DIGITS; i++, hash >>= 4)
+        at[i] = "0123456789abcdef"[hash & 0xf];
+    at[HASH_DIGITS] = '\0';
+    return text;
+}
+
+bool oc_letter_is_skipped(const oc_message *letter, const oc_recovery_order *order) {
+    oc_offset place = {letter->partition, letter->offset, NULL};
+    return OC_SEARCH(order->skip, &place, oc_by_place) != NULL;
+}

@@ -1,0 +1,34 @@
+/* What the frameworks' headers say about a dead letter. Pure; the headers are not trusted. */
+#pragma once
+
+#include "offsetctl/plan.h"
+
+typedef struct {
+    oc_bytes topic;    /* No value unless it is a legal name. */
+    int32_t partition; /* -1 if it is not known. */
+} oc_letter_source;
+
+oc_letter_source oc_letter_origin(const oc_message *letter, oc_broker_kind broker);
+/* The consumer group that it failed in, if it names one. For Connect, that is the connector. */
+typedef struct {
+    oc_bytes name;
+    bool is_connector;
+} oc_letter_group;
+oc_letter_group oc_letter_group_of(const oc_message *letter);
+bool oc_letter_names_another_group(const oc_message *letter, const oc_recovery_order *order);
+/* To the recovery, such a letter is an offset that holds no record. */
+bool oc_letter_is_passed_over(const oc_message *letter, const oc_recovery_order *order);
+/* The class of its latest error, if it names one; OC_UNKNOWN_NAME for text that is no class's name.
+ * Never the message, which may quote the value. */
+oc_bytes oc_letter_error(const oc_message *letter);
+/* Its headers without those that the failure added, with room for one more. */
+oc_headers oc_letter_own_headers(const oc_message *letter, const oc_recovery_order *order,
+                                 oc_arena *arena);
+/* "TOPIC/PARTITION/OFFSET/HASH". The hash tells apart letters that have had the same place. */
+const char *oc_letter_id(const oc_message *letter, const oc_recovery_order *order, oc_arena *arena);
+bool oc_letter_is_skipped(const oc_message *letter, const oc_recovery_order *order);
+
+/* Before a sink connector's name, this gives its consumer group. */
+#define OC_CONNECT_GROUP_PREFIX "connect-"
+/* On a republished record: the id of the dead letter that it came from. */
+#define OC_LETTER_ID_HEADER "offsetctl-dead-letter"

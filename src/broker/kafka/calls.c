@@ -1,6 +1,4 @@
 /* Admin calls in flight together, with retries. */
-#include <string.h>
-
 #include "client.h"
 #include "offsetctl/base/clock.h"
 
@@ -43,9 +41,11 @@ bool oc_kafka_is_denial(rd_kafka_resp_err_t error) {
            error == RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED;
 }
 
-const char *oc_kafka_error_text(rd_kafka_resp_err_t error) {
-    const char *text = rd_kafka_err2str(error), *colon = strstr(text, ": ");
-    return colon != NULL ? colon + 2 : text;
+const rd_kafka_topic_partition_list_t *oc_kafka_commits_in(rd_kafka_event_t *event) {
+    size_t count = 0;
+    const rd_kafka_group_result_t **results = rd_kafka_ListConsumerGroupOffsets_result_groups(
+        rd_kafka_event_ListConsumerGroupOffsets_result(event), &count);
+    return count == 1 ? rd_kafka_group_result_partitions(results[0]) : NULL;
 }
 
 rd_kafka_AdminOptions_t *oc_kafka_options(const oc_kafka_client *client, void *opaque) {

@@ -149,17 +149,13 @@ static void note_error(oc_kafka_client *client, rd_kafka_event_t *event) {
     rd_kafka_resp_err_t error = rd_kafka_event_error(event);
     const char *text = rd_kafka_event_error_string(event);
     oc_log(OC_LOG_DEBUG, "librdkafka %s: %s", rd_kafka_err2name(error), text);
-    /* A connection that breaks during the SASL exchange is reported as a refusal too. */
-    bool broke = strstr(text, rd_kafka_err2str(RD_KAFKA_RESP_ERR__TRANSPORT)) != NULL;
-    /* Timings would make the same trouble read as a new one on each pass. */
-    const char *timing = strstr(text, " (after ");
-    int len = (int)(timing != NULL ? (size_t)(timing - text) : strlen(text));
+    oc_kafka_trouble trouble = oc_kafka_trouble_of(error, text);
+    int len = oc_kafka_untimed_length(text);
     if (error == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
         client->outages++;
-    else if (error == RD_KAFKA_RESP_ERR__AUTHENTICATION && !broke)
+    else if (trouble == OC_KAFKA_LOGIN_REFUSED)
         oc_error_set(&client->trouble, OC_REASON_NOT_AUTHORIZED, "%.*s", len, text);
-    /* A name's other address may refuse the connection, which says less than a failed handshake. */
-    else if (client->trouble.reason == OC_REASON_NONE || strstr(text, "Connect to") == NULL)
+    else if (trouble == OC_KAFKA_CONNECTION_FAILED || client->trouble.reason == OC_REASON_NONE)
         oc_error_set(&client->trouble, OC_REASON_CLUSTER_UNREACHABLE, "%.*s", len, text);
 }
 

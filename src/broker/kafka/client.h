@@ -8,6 +8,7 @@
 #include <librdkafka/rdkafka.h>
 #include <stdatomic.h>
 
+#include "library_texts.h"
 #include "offsetctl/config.h"
 #include "token.h"
 
@@ -101,5 +102,5 @@ int oc_kafka_run_one(oc_kafka_client *client, oc_kafka_call call, const char *wh
 /* Whether asking again may help. */
 bool oc_kafka_is_passing(rd_kafka_resp_err_t error);
 bool oc_kafka_is_denial(rd_kafka_resp_err_t error);
-/* The library's text, without its "Broker: " or "Local: ". */
-const char *oc_kafka_error_text(rd_kafka_resp_err_t error);
+/* The partitions in the answer about one group's commits; NULL if it is malformed. */
+const rd_kafka_topic_partition_list_t *oc_kafka_commits_in(rd_kafka_event_t *event);

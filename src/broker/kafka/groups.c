@@ -64,13 +64,6 @@ static void send_commits(oc_kafka_call *call, oc_kafka_client *client,
     rd_kafka_ListConsumerGroupOffsets_destroy(all);
 }
 
-const rd_kafka_topic_partition_list_t *oc_kafka_commits_in(rd_kafka_event_t *event) {
-    size_t count = 0;
-    const rd_kafka_group_result_t **results = rd_kafka_ListConsumerGroupOffsets_result_groups(
-        rd_kafka_event_ListConsumerGroupOffsets_result(event), &count);
-    return count == 1 ? rd_kafka_group_result_partitions(results[0]) : NULL;
-}
-
 static const oc_commit_data *data_of(const rd_kafka_topic_partition_t *commit, oc_arena *arena) {
     oc_commit_data data = {{commit->metadata, commit->metadata_size},
                            OC_MAX(rd_kafka_topic_partition_get_leader_epoch(commit), -1)};
@@ -137,11 +130,10 @@ static void take_state(oc_group *group, rd_kafka_consumer_group_state_t state) {
     group->rebalancing = group->active && state != RD_KAFKA_CONSUMER_GROUP_STATE_STABLE;
 }
 
-/* The library refuses a group of another protocol, and names it: "... (connect)." */
 static void take_foreign(oc_group *group, const char *refusal, oc_arena *arena) {
     group->exists = true;
     group->state = "Unknown";
-    group->unsupported = oc_ends_with(refusal, "(connect).")
+    group->unsupported = oc_text_equal(oc_kafka_refused_protocol(refusal, arena), "connect")
                              ? "it is a Kafka Connect worker group; a sink connector's offsets are "
                                "in the group connect-NAME"
                              : oc_format(arena, "it is not a group of consumers: %s", refusal);

@@ -10,12 +10,6 @@ static const oc_property admin_fixed[] = {
     {"group.id", "offsetctl"}, {"enable.auto.commit", "false"}, {NULL, NULL}};
 static const oc_kafka_role admin_role = {.type = RD_KAFKA_CONSUMER, .fixed = admin_fixed};
 
-oc_kafka_client *oc_kafka_admin(oc_broker *broker) {
-    oc_kafka_client *admin = &((oc_kafka *)broker)->admin;
-    oc_kafka_begin(admin);
-    return admin;
-}
-
 /* Any answer about a topic brings the cluster's id, even a refusal. rd_kafka_DescribeCluster()
  * takes the bytes that follow the id for part of it, and crashes if there is no id. */
 static void send_metadata(oc_kafka_call *call, oc_kafka_client *client,

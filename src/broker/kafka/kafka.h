@@ -14,7 +14,11 @@ typedef struct {
 } oc_kafka;
 
 /* The broker's admin client, with an operation begun. */
-oc_kafka_client *oc_kafka_admin(oc_broker *broker);
+static inline oc_kafka_client *oc_kafka_admin(oc_broker *broker) {
+    oc_kafka_client *admin = &((oc_kafka *)broker)->admin;
+    oc_kafka_begin(admin);
+    return admin;
+}
 
 /* A topic as the cluster's metadata has it. */
 typedef struct {
@@ -60,8 +64,6 @@ int oc_kafka_list_once(oc_kafka_client *client, oc_kafka_listing *listing, oc_er
 /* The share and Streams groups, sorted, as far as the brokers answer. `only` is a name, or NULL. */
 oc_texts oc_kafka_list_other_types(oc_kafka_client *client, const char *only, oc_arena *arena);
 
-/* The partitions in the answer about one group's commits; NULL if it is malformed. */
-const rd_kafka_topic_partition_list_t *oc_kafka_commits_in(rd_kafka_event_t *event);
 /* Asks whether an open transaction holds a commit on a partition that has none yet. Gives the
  * finished calls, whose subjects are the groups. */
 int oc_kafka_ask_first_commits(oc_kafka_calls *out, oc_kafka_client *client, oc_groups groups,

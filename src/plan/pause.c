@@ -17,6 +17,7 @@ typedef struct {
     int count;
     const oc_history_entry *last;
     bool draining; /* A drain has begun, and the history does not show its end. */
+    bool resumed;  /* A drain has begun since the last one. */
 } setbacks;
 
 static oc_duration doubled(oc_duration first, int times) {
@@ -57,6 +58,8 @@ static setbacks count_setbacks(const oc_record *record) {
             found.count = forgotten ? 1 : found.count + 1;
             found.last = entry;
         }
+        found.resumed =
+            found.last != entry && (found.resumed || entry->reason == OC_REASON_DRAINING);
         applying = entry->phase == OC_PHASE_APPLYING;
         found.draining = entry->reason == OC_REASON_DRAINING ||
                          (found.draining && !blocked && entry->phase != OC_PHASE_IN_SYNC);
@@ -102,7 +105,8 @@ static bool has_new_spec(const oc_plan_item *item) {
 
 bool oc_check_pause(oc_plan *plan, oc_plan_item *item, bool drains) {
     setbacks past = has_new_spec(item) ? (setbacks){0} : count_setbacks(item->record);
-    if (past.count == 0)
+    /* A pause that one clock has ended must not come back by another, in the middle of a drain. */
+    if (past.count == 0 || past.resumed)
         return true;
     /* Whoever starts offsetctl again after a request's first setback has likely mended its cause.
      */

@@ -3,18 +3,23 @@
 
 /* For each resource. A pause of one minute would give 120 an hour, or more. */
 enum { MOST_COMMITS_AN_HOUR = 30, MOST_NOTIFICATIONS_AN_HOUR = 12 };
+/* Tries may begin late, as when another pause ends, and the first ones come quickly. */
+#define SLOW_BY (4 * OC_HOUR)
 /* A lease that lapses, and then a drain that times out, for each resource in turn. */
 #define LONGEST_STOP OC_MINUTE
 
-void sim_check_bounded(const sim_activity *before, oc_duration span) {
+bool sim_check_hour(const sim_activity *before) {
     int64_t resources = (int64_t)world.ledger->records.len;
     int64_t commits = world.activity.commits - before->commits;
     int64_t notifications = world.activity.notifications - before->notifications;
-    SIM_REQUIRE(commits * OC_HOUR <= MOST_COMMITS_AN_HOUR * resources * span &&
-                    notifications * OC_HOUR <= MOST_NOTIFICATIONS_AN_HOUR * resources * span,
-                "bounded: a lasting fault has caused %d commits and %d notifications in %d minutes",
-                (int)commits, (int)notifications, (int)(span / OC_MINUTE));
-    SIM_COUNT(SIM_LONG_FAULTS);
+    bool slow = commits <= MOST_COMMITS_AN_HOUR * resources &&
+                notifications <= MOST_NOTIFICATIONS_AN_HOUR * resources;
+    SIM_REQUIRE(slow || sim_now() < SLOW_BY,
+                "bounded: a lasting fault still causes %d commits and %d notifications an hour",
+                (int)commits, (int)notifications);
+    if (slow)
+        SIM_COUNT(SIM_LONG_FAULTS);
+    return slow;
 }
 
 /* In the storm nothing may get through, so the time counts from its end. */

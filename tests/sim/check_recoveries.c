@@ -46,12 +46,15 @@ void sim_check_unblocking(int key) {
     SIM_COUNT(SIM_UNBLOCKS);
 }
 
-static bool has_letter_since(int key, oc_duration since) {
+/* It has a newer dead letter; or it has a skipped one, and the hook could not be reached. */
+static bool may_stay_blocked(int key) {
     for (size_t i = 0; i < SIM_PARTITIONS; i++)
-        for (int64_t offset = 0; offset < world.dead[i].end; offset++)
-            if (world.dead[i].letters[offset].key == key &&
-                world.dead[i].letters[offset].written_at >= since)
+        for (int64_t offset = 0; offset < world.dead[i].end; offset++) {
+            const sim_letter *letter = &world.dead[i].letters[offset];
+            if (letter->key == key &&
+                (letter->written_at > quiet_since || (letter->excused && world.unblock_lost[key])))
                 return true;
+        }
     return false;
 }
 
@@ -89,7 +92,7 @@ static void check_complete(void) {
                         "applied: the recovery has left out dead letter %zu/%d", i, (int)offset);
         }
     for (int key = 0; world.unblocks && key < SIM_KEYS; key++)
-        SIM_REQUIRE(!world.blocked[key] || has_letter_since(key, quiet_since + 1),
+        SIM_REQUIRE(!world.blocked[key] || may_stay_blocked(key),
                     "applied: the recovery has left key %s blocked", sim_keys[key]);
     SIM_COUNT(SIM_RECOVERED);
 }

@@ -56,8 +56,8 @@ void sim_check_targets(const sim_write *write);
 void sim_check_figures(const sim_attempt *attempt, const oc_status *status);
 
 /* check_pace.c */
-/* `span` has passed since `before`, under a lasting fault and no other. */
-void sim_check_bounded(const sim_activity *before, oc_duration span);
+/* An hour has passed since `before`, under a lasting fault and no other. True if it was slow. */
+bool sim_check_hour(const sim_activity *before);
 void sim_check_stops(void);
 
 /* check_recoveries.c */

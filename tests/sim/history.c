@@ -4,9 +4,6 @@
 #define INTERVAL (4 * OC_SECOND)
 #define LONGEST_CALM (3 * OC_MINUTE)
 #define LONGEST_PAUSE (6 * OC_HOUR)
-/* A fault that lasts for hours is left alone while the pauses grow, and then watched. */
-#define GROWING_PAUSES OC_HOUR
-#define WATCHED OC_HOUR
 
 sim_history history;
 sim_world world;
@@ -60,13 +57,11 @@ static void wait_out(oc_duration span) {
 }
 
 static void outlast_the_storm(void) {
-    if (world.lasts_hours) {
-        wait_out(GROWING_PAUSES);
+    wait_out(world.lasts_hours ? OC_HOUR : sim_between(0, 100 * OC_SECOND));
+    for (bool has_slowed = !world.lasts_hours; !has_slowed;) {
         sim_activity before = world.activity;
-        wait_out(WATCHED);
-        sim_check_bounded(&before, WATCHED);
-    } else {
-        wait_out(sim_between(0, 100 * OC_SECOND));
+        wait_out(OC_HOUR);
+        has_slowed = sim_check_hour(&before);
     }
     sim_lasting_end();
 }

@@ -58,6 +58,7 @@ static bool unblock(oc_bytes name) {
     int key = name.data[1] - '0';
     sim_check_unblocking(key);
     sim_fate fate = sim_send(SIM_HOOKS, "unblock");
+    world.unblock_lost[key] |= !sim_arrives(fate);
     if (sim_arrives(fate)) {
         SIM_TRACE("key %s is unblocked", sim_keys[key]);
         world.blocked[key] = false;

@@ -133,6 +133,7 @@ typedef struct {
     bool unblocks;
     sim_dead_log dead[SIM_PARTITIONS];
     bool blocked[SIM_KEYS];
+    bool unblock_lost[SIM_KEYS]; /* At some time. */
 
     const oc_ledger_view *ledger;
     sim_activity activity;

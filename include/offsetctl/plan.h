@@ -153,19 +153,19 @@ typedef struct {
     oc_time_lookups times;    /* Sorted by oc_by_lookup(). */
     oc_peeks peeks;           /* At records that a time would skip. Sorted by oc_by_peek(). */
     oc_texts all_groups, all_topics; /* Only when a name was unknown, to suggest another. */
-} oc_snapshot;
-typedef OC_VEC(oc_snapshot) oc_snapshots;
+} oc_observation;
+typedef OC_VEC(oc_observation) oc_observations;
 
 int oc_by_lookup(const void *a, const void *b);
 int oc_by_peek(const void *a, const void *b);
 
 /* NULL for what was not asked about. */
-const oc_group *oc_snapshot_group(const oc_snapshot *snapshot, const char *name);
-const oc_topic *oc_snapshot_topic(const oc_snapshot *snapshot, const char *name);
-const oc_log_range *oc_snapshot_log(const oc_snapshot *snapshot, oc_partition partition);
-const oc_time_lookup *oc_snapshot_time(const oc_snapshot *snapshot, oc_partition partition,
+const oc_group *oc_observed_group(const oc_observation *observed, const char *name);
+const oc_topic *oc_observed_topic(const oc_observation *observed, const char *name);
+const oc_log_range *oc_observed_log(const oc_observation *observed, oc_partition partition);
+const oc_time_lookup *oc_observed_time(const oc_observation *observed, oc_partition partition,
                                        oc_time time);
-oc_activity oc_snapshot_activity(const oc_snapshot *snapshot, const char *group);
+oc_activity oc_observed_activity(const oc_observation *observed, const char *group);
 
 /* How long the groups of one cluster have stood still. All zeros has seen none. */
 typedef struct {
@@ -173,8 +173,8 @@ typedef struct {
     oc_duration next_due; /* When the next quiet period ends, on the boot clock; 0 if none runs. */
 } oc_quiet;
 
-/* Fills in snapshot->activity, and gives what to remember for the next snapshot, in `keep`. */
-oc_quiet oc_quiet_update(oc_snapshot *snapshot, const oc_quiet *before, oc_duration period,
+/* Fills in observed->activity, and gives what to remember for the next observation, in `keep`. */
+oc_quiet oc_quiet_update(oc_observation *observed, const oc_quiet *before, oc_duration period,
                          oc_arena *keep, oc_arena *arena);
 /* After a write of our own, which must not pass for a consumer's commit. */
 void oc_quiet_forget(oc_quiet *quiet, const char *group);
@@ -186,36 +186,36 @@ void oc_quiet_forget(oc_quiet *quiet, const char *group);
 /* All zeros has seen nothing. */
 typedef struct {
     oc_arena *arena;
-    OC_VEC(struct oc_stamp) seen;
+    OC_VEC(struct oc_noted_time) seen;
     oc_time now; /* The two clocks, as of the last update. */
     oc_duration uptime;
-} oc_stamps;
+} oc_ledger_times;
 
 /* `usual_lease` is the length of a lease that does not state its own. */
-void oc_stamps_update(oc_stamps *stamps, const oc_ledger_view *view, oc_duration usual_lease,
-                      oc_time now, oc_duration uptime);
-void oc_stamps_clear(oc_stamps *stamps);
+void oc_ledger_times_update(oc_ledger_times *times, const oc_ledger_view *view,
+                            oc_duration usual_lease, oc_time now, oc_duration uptime);
+void oc_ledger_times_clear(oc_ledger_times *times);
 
 /* The times below are on the wall clock of the last update. They give back a time that they have
- * not seen, and so every time if `stamps` is NULL, as in a dry run. */
+ * not seen, and so every time if `times` is NULL, as in a dry run. */
 
 /* When something in the ledger happened: an intent, a correction, the last entry of an open
  * record's history, or the beginning or renewal of a hold. */
-oc_time oc_stamp_time(const oc_stamps *stamps, oc_time recorded);
+oc_time oc_ledger_time(const oc_ledger_times *times, oc_time recorded);
 /* Whether that time lay well in the future at this process's first look, so that nothing tells how
  * long ago it was. */
-bool oc_stamp_age_is_unknown(const oc_stamps *stamps, oc_time recorded);
+bool oc_ledger_time_is_unknown(const oc_ledger_times *times, oc_time recorded);
 /* When a lease runs out: its whole length after this process first saw that deadline. `owner` is
  * an intent's attempt, a hold's owner or an event's id. */
-oc_time oc_lease_end(const oc_stamps *stamps, const char *owner, oc_time deadline);
+oc_time oc_lease_end(const oc_ledger_times *times, const char *owner, oc_time deadline);
 
 /* Whether a lease has yet to run out, although neither a renewal nor the wall clock suggests that
  * its owner is alive. A process that is about to exit waits for it, or none would ever take over.
  */
-bool oc_lease_looks_abandoned(const oc_stamps *stamps, const char *owner, oc_time deadline);
+bool oc_lease_looks_abandoned(const oc_ledger_times *times, const char *owner, oc_time deadline);
 
-/* The planner: manifests, ledger, snapshots and a time in, decisions out. It does no I/O and reads
- * no clock, so a dry run and a real one decide alike. The order of calls:
+/* The planner: manifests, ledger, observations and a time in, decisions out. It does no I/O and
+ * reads no clock, so a dry run and a real one decide alike. The order of calls:
  *
  *   oc_plan_begin        settles all that needs no broker
  *   oc_plan_want_*       say what to ask each cluster, each from the answers before
@@ -226,10 +226,10 @@ typedef struct {
     oc_time first_seen;    /* Until the ledger has it. */
     const char *attempt;   /* An intent of ours whose result is still open... */
     oc_duration settle_at; /* ...and when the broker may be asked for it, on the boot clock. */
-} oc_memo;
+} oc_memory;
 typedef struct {
     oc_map of_kind[OC_KIND_COUNT];
-} oc_memos;
+} oc_memories;
 
 typedef enum {
     OC_STAGE_NONE,
@@ -255,9 +255,9 @@ typedef struct {
     const oc_config *config;
     const oc_manifests *manifests;
     const oc_ledger_view *ledger;
-    oc_time now;             /* From before the snapshots. */
-    oc_duration uptime;      /* The same moment on the boot clock. */
-    const oc_stamps *stamps; /* As of that moment; NULL in a dry run. */
+    oc_time now;                  /* From before the observations. */
+    oc_duration uptime;           /* The same moment on the boot clock. */
+    const oc_ledger_times *times; /* As of that moment; NULL in a dry run. */
     bool dry_run;
     bool leaving;           /* Start nothing new. */
     const char *scope;      /* If set, manifests were read only at or below this path. */
@@ -265,17 +265,36 @@ typedef struct {
     oc_time started;        /* When this process began; 0 in a dry run. */
     oc_map merged_at;       /* For each file with a request that the ledger lacks, an oc_time. */
     oc_group_trails trails; /* What the monitor has seen. */
-    oc_memos memos;
+    oc_memories memories;
     oc_hooks_progress hooks;
     oc_recovery_states recoveries;
 } oc_plan_input;
 
 typedef enum {
-    OC_TASK_NONE,    /* Decided without a broker. */
-    OC_TASK_RESOLVE, /* Work out what the manifest asks for. */
-    OC_TASK_RETRY,   /* Write the recorded targets again, as a person has asked. */
-    OC_TASK_SETTLE   /* Find out what came of an intent. */
-} oc_task;
+    OC_QUESTION_NONE,  /* Decided without a broker. */
+    OC_QUESTION_MOVES, /* Work out what the manifest asks for. */
+    OC_QUESTION_RETRY, /* Write the recorded targets again, as a person has asked. */
+    OC_QUESTION_RESULT /* Find out what came of an intent. */
+} oc_question;
+
+/* What this process does about a resource, besides recording its status. */
+typedef enum {
+    OC_ACTION_NONE,    /* It does nothing until the next pass. */
+    OC_ACTION_WATCH,   /* It watches the group, which someone else has to drain. */
+    OC_ACTION_DRAIN,   /* It watches the group while its own hook or the quiet period runs. */
+    OC_ACTION_PREPARE, /* It goes on shortly, so consumers that it has stopped stay stopped. */
+    OC_ACTION_WRITE,   /* It pushes the intent and writes the moves, now. */
+    OC_ACTION_AWAIT    /* It waits for the result of its own write or background work. */
+} oc_plan_action;
+
+static inline bool oc_action_watches(oc_plan_action action) {
+    return action == OC_ACTION_WATCH || action == OC_ACTION_DRAIN;
+}
+
+/* A single run does not exit while something is under way. */
+static inline bool oc_action_is_under_way(oc_plan_action action) {
+    return action != OC_ACTION_NONE && action != OC_ACTION_WATCH;
+}
 
 /* Where a standing rule keeps a partition. */
 typedef struct {
@@ -289,18 +308,16 @@ typedef struct {
     const oc_manifest *manifest; /* NULL if it is deleted or broken. */
     const oc_record *record;     /* NULL if the ledger has none. */
     const oc_cluster_config *cluster;
-    const oc_snapshot *snapshot;
-    oc_memo memo;
+    const oc_observation *observed;
+    oc_memory memory;
     oc_time first_seen;
-    oc_task task;
+    oc_question question;
     bool current; /* Its status comes from the manifest as it is now, not from the record. */
 
     bool elsewhere; /* It lies outside the scope, and is here only to block others. */
 
-    bool apply;   /* Push its intent and write its moves, now. */
-    bool watch;   /* It waits for its group's activity to change. */
-    bool passing; /* Its status is a moment's, or another replica's to tell: don't record it. */
-    bool busy;    /* It is under way in this process. */
+    oc_plan_action action;
+    bool transient;    /* Its status lasts a moment, or is another replica's to record. */
     const char *holds; /* The hook whose consumers it needs stopped. */
 
     oc_partitions touched; /* Sorted; also those that it could not find a target for. */
@@ -318,7 +335,6 @@ typedef struct {
 
     /* DeadLetterRecovery */
     oc_recovery_plan *recovery; /* NULL if it was settled before any work was thought of. */
-    bool keeps_hold;            /* It waits for its own work, so its consumers stay stopped. */
 } oc_plan_item;
 
 typedef enum {
@@ -336,9 +352,9 @@ typedef struct {
 
 typedef struct {
     oc_plan_input in;
-    const char *stand_in;       /* The name that a cluster from the command line goes by. */
-    OC_VEC(oc_plan_item) items; /* Sorted by kind and name. */
-    oc_snapshots snapshots;     /* One for each cluster that must be asked. */
+    const char *stand_in;         /* The name that a cluster from the command line goes by. */
+    OC_VEC(oc_plan_item) items;   /* Sorted by kind and name. */
+    oc_observations observations; /* One for each cluster that must be asked. */
     OC_VEC(oc_hold_plan) holds;
     OC_VEC(oc_cluster_record) clusters; /* Those that the ledger must get. */
     oc_time wake_at;                    /* When time alone changes a decision; 0 if never. */
@@ -347,10 +363,10 @@ typedef struct {
 
 oc_plan oc_plan_begin(const oc_plan_input *input, oc_arena *arena);
 /* These only read the plan, so clusters may be asked side by side. */
-void oc_plan_want_groups(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *arena);
-void oc_plan_want_topics(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *arena);
-void oc_plan_want_times(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *arena);
-void oc_plan_want_peeks(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *arena);
+void oc_plan_want_groups(oc_observation *observed, const oc_plan *plan, oc_arena *arena);
+void oc_plan_want_topics(oc_observation *observed, const oc_plan *plan, oc_arena *arena);
+void oc_plan_want_times(oc_observation *observed, const oc_plan *plan, oc_arena *arena);
+void oc_plan_want_peeks(oc_observation *observed, const oc_plan *plan, oc_arena *arena);
 void oc_plan_decide(oc_plan *plan);
 
 oc_plan_item *oc_plan_find(const oc_plan *plan, const oc_kind *kind, const char *name);
@@ -369,11 +385,11 @@ oc_time oc_pause_begun_by_last_entry(const oc_record *record);
 /* The message of a resource that pauses until then. */
 const char *oc_pause_message(const char *message, oc_time until, oc_arena *arena);
 
-/* Why moves must not be written after all, going by a snapshot from after their intent. */
-oc_fault oc_plan_recheck(const oc_plan_item *item, const oc_snapshot *later, oc_arena *arena);
+/* Why moves must not be written after all, going by an observation from after their intent. */
+oc_fault oc_plan_recheck(const oc_plan_item *item, const oc_observation *later, oc_arena *arena);
 /* Raises each target that follows the log's start, and that the start has passed in `later`. That
  * skips nothing and replays less, so the limits still hold. */
-void oc_plan_follow_start(oc_status *status, const oc_snapshot *later, oc_arena *arena);
+void oc_plan_follow_start(oc_status *status, const oc_observation *later, oc_arena *arena);
 /* The first partition whose commit is not its target, in words; NULL if there is none. */
 const char *oc_plan_difference(oc_moves moves, oc_offsets commits, oc_arena *arena);
 /* Sets the status of a resource whose moves the broker has shown. */
@@ -392,25 +408,25 @@ bool oc_plan_correction_failed(const oc_status *status);
 /* Whether an applied reset still stands, from looks at its group. Pure. */
 
 typedef enum {
-    OC_STANDING_UNSEEN, /* It was applied before this process began, and is yet to be looked at. */
-    OC_STANDING_UNTOUCHED, /* The commits are as they were written, and no member has been seen. */
-    OC_STANDING_JOINED,    /* Likewise, but a member has been seen, which starts from them. */
-    OC_STANDING_CONSUMED,
-    OC_STANDING_UNDONE
-} oc_standing;
+    OC_FOLLOW_UNSEEN,    /* It was applied before this process began, and is yet to be looked at. */
+    OC_FOLLOW_UNTOUCHED, /* The commits are as they were written, and no member has been seen. */
+    OC_FOLLOW_JOINED,    /* Likewise, but a member has been seen, which starts from them. */
+    OC_FOLLOW_CONSUMED,
+    OC_FOLLOW_UNDONE
+} oc_follow_state;
 
 /* What a process knows of one reset. */
 typedef struct {
-    oc_standing standing;
+    oc_follow_state state;
     oc_time looked_at;
     oc_fault fault; /* Once it is undone: CommitsLost or Overwritten, and how. */
-} oc_aftermath;
+} oc_follow_up;
 
 /* Whether the record is of an applied reset that is recent, and has not been found undone. */
 bool oc_is_followed(const oc_plan *plan, const oc_record *record);
 /* Its cluster; NULL if that is unknown, or if we have moved the same partitions again since. */
 const oc_cluster_config *oc_cluster_to_follow(const oc_plan *plan, const oc_record *record);
-oc_aftermath oc_aftermath_begin(const oc_plan *plan, const oc_record *record);
-/* `snapshot` has the record's group and its topics. What cannot be read changes nothing. */
-void oc_aftermath_update(oc_aftermath *known, const oc_plan *plan, const oc_record *record,
-                         const oc_snapshot *snapshot, oc_time now, oc_arena *arena);
+oc_follow_up oc_follow_up_begin(const oc_plan *plan, const oc_record *record);
+/* `observed` has the record's group and its topics. What cannot be read changes nothing. */
+void oc_follow_up_update(oc_follow_up *known, const oc_plan *plan, const oc_record *record,
+                         const oc_observation *observed, oc_time now, oc_arena *arena);

@@ -36,17 +36,18 @@ static void await_result(oc_plan *plan, oc_plan_item *item) {
         oc_plan_lease(plan, item);
         return;
     }
-    item->busy = oc_text_equal(item->memo.attempt, intent->attempt);
-    oc_time due = oc_lease_end(plan->in.stamps, intent->attempt, intent->deadline);
-    if (item->busy)
-        due = plan->in.now + OC_MIN(item->memo.settle_at - plan->in.uptime, due - plan->in.now);
+    bool ours = oc_text_equal(item->memory.attempt, intent->attempt);
+    oc_time due = oc_lease_end(plan->in.times, intent->attempt, intent->deadline);
+    if (ours)
+        due = plan->in.now + OC_MIN(item->memory.settle_at - plan->in.uptime, due - plan->in.now);
     oc_plan_wake(plan, due);
-    if (plan->in.now < due)
+    if (plan->in.now < due) {
+        item->action = ours ? OC_ACTION_AWAIT : OC_ACTION_NONE;
         return;
-    item->busy = false;
+    }
     item->cluster = oc_plan_cluster(plan, item->status.cluster);
     if (item->cluster != NULL)
-        item->task = OC_TASK_SETTLE;
+        item->question = OC_QUESTION_RESULT;
     else if (!plan->in.dry_run)
         oc_plan_mark_failed(
             &item->status, OC_PHASE_INDETERMINATE,
@@ -156,7 +157,7 @@ static void take_up(oc_plan *plan, oc_plan_item *item) {
     item->status.reason = OC_REASON_NONE;
     item->status.file = manifest->at.file;
     if (check_stale(plan, item) && check_expiry(plan, item) && check_config(plan, item))
-        item->task = is_retry(item) ? OC_TASK_RETRY : OC_TASK_RESOLVE;
+        item->question = is_retry(item) ? OC_QUESTION_RETRY : OC_QUESTION_MOVES;
 }
 
 /* A failure before the intent changed nothing, so an edit may try again. Deleting the manifest
@@ -218,11 +219,11 @@ static void add_item(oc_plan *plan, const oc_manifest *manifest, const oc_record
     oc_plan_item item = {.manifest = manifest, .record = record};
     item.status.kind = manifest != NULL ? manifest->kind : record->status.kind;
     item.status.name = manifest != NULL ? manifest->name : record->status.name;
-    const oc_memo *memo =
-        oc_map_get(&plan->in.memos.of_kind[item.status.kind - oc_kinds], item.status.name);
-    if (memo != NULL)
-        item.memo = *memo;
-    item.first_seen = record != NULL ? record->first_seen : item.memo.first_seen;
+    const oc_memory *memory =
+        oc_map_get(&plan->in.memories.of_kind[item.status.kind - oc_kinds], item.status.name);
+    if (memory != NULL)
+        item.memory = *memory;
+    item.first_seen = record != NULL ? record->first_seen : item.memory.first_seen;
     if (item.first_seen == 0)
         item.first_seen = plan->in.now;
     open_item(plan, &item);
@@ -258,17 +259,17 @@ static void add_items(oc_plan *plan) {
         add_item(plan, NULL, ledger->records.items[next]);
 }
 
-static void add_snapshots(oc_plan *plan) {
-    OC_RESERVE(plan->arena, plan->snapshots, plan->in.config->clusters.len);
+static void add_observations(oc_plan *plan) {
+    OC_RESERVE(plan->arena, plan->observations, plan->in.config->clusters.len);
     OC_EACH (item, plan->items) {
-        if (item->task == OC_TASK_NONE)
+        if (item->question == OC_QUESTION_NONE)
             continue;
-        OC_EACH (snapshot, plan->snapshots)
-            if (snapshot->config == item->cluster)
-                item->snapshot = snapshot;
-        if (item->snapshot == NULL) {
-            OC_PUSH(plan->arena, plan->snapshots, (oc_snapshot){.config = item->cluster});
-            item->snapshot = OC_LAST(plan->snapshots);
+        OC_EACH (observed, plan->observations)
+            if (observed->config == item->cluster)
+                item->observed = observed;
+        if (item->observed == NULL) {
+            OC_PUSH(plan->arena, plan->observations, (oc_observation){.config = item->cluster});
+            item->observed = OC_LAST(plan->observations);
         }
     }
 }
@@ -278,7 +279,7 @@ oc_plan oc_plan_begin(const oc_plan_input *input, oc_arena *arena) {
     plan.in.manifests = oc_manifests_settle_names(input->manifests, input->ledger, arena);
     plan.stand_in = oc_stand_in_name(&plan.in);
     add_items(&plan);
-    add_snapshots(&plan);
+    add_observations(&plan);
     return plan;
 }
 

@@ -40,7 +40,7 @@ bool oc_same_cluster(const oc_plan *plan, const oc_plan_item *item, const char *
         return named == item->cluster;
     const oc_cluster_record *pinned = oc_view_cluster(plan->in.ledger, name);
     return pinned != NULL && pinned->id != NULL &&
-           oc_text_equal(pinned->id, item->snapshot->info.id);
+           oc_text_equal(pinned->id, item->observed->info.id);
 }
 
 static oc_fault changed_id(const oc_cluster_record *pinned, const char *id, oc_arena *arena) {
@@ -61,14 +61,14 @@ static oc_fault lost_broker(const oc_cluster_record *pinned, const char *broker,
                                 broker, pinned->name, pinned->name)};
 }
 
-oc_fault oc_cluster_fault(const oc_plan *plan, const oc_snapshot *snapshot) {
-    const oc_cluster_record *pinned = remembered(plan, snapshot->config);
-    if (snapshot->fault.reason != OC_REASON_NONE || pinned == NULL)
-        return snapshot->fault;
-    if (pinned->id != NULL && !oc_text_equal(pinned->id, snapshot->info.id))
-        return changed_id(pinned, snapshot->info.id, plan->arena);
+oc_fault oc_cluster_fault(const oc_plan *plan, const oc_observation *observed) {
+    const oc_cluster_record *pinned = remembered(plan, observed->config);
+    if (observed->fault.reason != OC_REASON_NONE || pinned == NULL)
+        return observed->fault;
+    if (pinned->id != NULL && !oc_text_equal(pinned->id, observed->info.id))
+        return changed_id(pinned, observed->info.id, plan->arena);
     OC_EACH (broker, pinned->brokers)
-        if (!oc_texts_have(snapshot->info.brokers, *broker))
+        if (!oc_texts_have(observed->info.brokers, *broker))
             return lost_broker(pinned, *broker, plan->arena);
     return (oc_fault){0};
 }
@@ -84,13 +84,14 @@ bool oc_is_broadcasting(const oc_plan *plan, const oc_plan_item *item, const oc_
     return broadcasts(remembered(plan, item->cluster), group);
 }
 
-static bool learn_modes(oc_cluster_record *record, const oc_snapshot *snapshot, oc_arena *arena) {
+static bool learn_modes(oc_cluster_record *record, const oc_observation *observed,
+                        oc_arena *arena) {
     oc_texts broadcasting = {0};
     bool changed = false;
     OC_EACH (name, record->broadcasting)
-        if (oc_snapshot_group(snapshot, *name) == NULL)
+        if (oc_observed_group(observed, *name) == NULL)
             OC_PUSH(arena, broadcasting, *name);
-    OC_EACH (group, snapshot->groups) {
+    OC_EACH (group, observed->groups) {
         bool now = broadcasts(record, group);
         changed |= now != oc_texts_have(record->broadcasting, group->name);
         if (now)
@@ -102,18 +103,18 @@ static bool learn_modes(oc_cluster_record *record, const oc_snapshot *snapshot, 
 }
 
 void oc_remember_clusters(oc_plan *plan) {
-    OC_EACH (snapshot, plan->snapshots) {
-        if (oc_cluster_fault(plan, snapshot).reason != OC_REASON_NONE)
+    OC_EACH (observed, plan->observations) {
+        if (oc_cluster_fault(plan, observed).reason != OC_REASON_NONE)
             continue;
-        const oc_cluster_record *known = remembered(plan, snapshot->config);
-        oc_cluster_record record = {.name = oc_plan_cluster_name(plan, snapshot->config)};
+        const oc_cluster_record *known = remembered(plan, observed->config);
+        oc_cluster_record record = {.name = oc_plan_cluster_name(plan, observed->config)};
         if (known != NULL)
             record = *known;
-        bool changed = record.id == NULL && snapshot->info.id != NULL;
-        record.id = snapshot->info.id;
-        changed |= snapshot->info.brokers.len > record.brokers.len;
-        record.brokers = snapshot->info.brokers;
-        changed |= learn_modes(&record, snapshot, plan->arena);
+        bool changed = record.id == NULL && observed->info.id != NULL;
+        record.id = observed->info.id;
+        changed |= observed->info.brokers.len > record.brokers.len;
+        record.brokers = observed->info.brokers;
+        changed |= learn_modes(&record, observed, plan->arena);
         if (changed)
             OC_PUSH(plan->arena, plan->clusters, record);
     }

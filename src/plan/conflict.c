@@ -19,13 +19,13 @@ static bool is_recorded_open(const oc_plan_item *item) {
  * another team's group. */
 static bool has_say(const oc_plan_item *item) {
     return !oc_phase_is_over(item->status.phase) &&
-           (item->task != OC_TASK_NONE || is_recorded_open(item));
+           (item->question != OC_QUESTION_NONE || is_recorded_open(item));
 }
 
-/* One that needs no broker has no snapshot, and goes by the id that its name is pinned to. */
+/* One that needs no broker has no observation, and goes by the id that its name is pinned to. */
 static const char *cluster_id(const oc_plan *plan, const oc_plan_item *item) {
-    if (item->snapshot != NULL && item->snapshot->info.id != NULL)
-        return item->snapshot->info.id;
+    if (item->observed != NULL && item->observed->info.id != NULL)
+        return item->observed->info.id;
     const oc_cluster_record *pinned = oc_view_cluster(plan->in.ledger, item->status.cluster);
     return pinned != NULL ? pinned->id : NULL;
 }
@@ -174,7 +174,7 @@ static void check_pair(rivals *found, oc_plan *plan, oc_plan_item *item,
 }
 
 static void check_item(oc_plan *plan, oc_plan_item *item, party same_group) {
-    if (item->task != OC_TASK_RESOLVE && item->task != OC_TASK_RETRY)
+    if (item->question != OC_QUESTION_MOVES && item->question != OC_QUESTION_RETRY)
         return;
     rivals found = {0};
     OC_EACH (other, same_group)
@@ -194,7 +194,7 @@ static party gather(oc_plan *plan) {
     OC_EACH (item, plan->items) {
         if (!has_say(item))
             continue;
-        if (item->task != OC_TASK_RESOLVE && item->status.kind != OC_KIND_RECOVERY)
+        if (item->question != OC_QUESTION_MOVES && item->status.kind != OC_KIND_RECOVERY)
             OC_EACH (move, item->status.moves)
                 OC_PUSH(plan->arena, item->touched, move->partition);
         OC_PUSH(plan->arena, items, item);

@@ -14,7 +14,7 @@ static bool is_ours(const oc_plan *plan, const oc_hold *hold) {
 }
 
 static oc_time lease_end(const oc_plan *plan, const oc_hold *hold) {
-    return oc_lease_end(plan->in.stamps, hold->owner, hold->deadline);
+    return oc_lease_end(plan->in.times, hold->owner, hold->deadline);
 }
 
 /* A start that has failed is anyone's to retry, or replicas would pass the lease to and fro. */
@@ -42,11 +42,12 @@ static void fail_drain(oc_plan *plan, oc_plan_item *item, oc_reason reason, cons
                   detail != NULL ? detail : "no cause is known");
     oc_plan_mark_failed(&item->status, OC_PHASE_FAILED, (oc_fault){reason, message}, plan->arena);
     item->holds = NULL;
-    item->watch = item->busy = item->passing = false;
+    item->action = OC_ACTION_NONE;
+    item->transient = false;
 }
 
 static oc_time drain_ends(const oc_plan *plan, const oc_plan_item *item, const oc_holder *holder) {
-    oc_time since = holder != NULL ? oc_stamp_time(plan->in.stamps, holder->since) : plan->in.now;
+    oc_time since = holder != NULL ? oc_ledger_time(plan->in.times, holder->since) : plan->in.now;
     return since + item->manifest->drain.timeout;
 }
 
@@ -84,8 +85,8 @@ static const char *find_obstacle(oc_plan *plan, const oc_plan_item *item, oc_act
     if (is_quiet(activity) &&
         (progress.stage == OC_STAGE_STOP_CALLED || progress.stage == OC_STAGE_STOPPING))
         return progress.detail;
-    const oc_group *group = oc_snapshot_group(item->snapshot, item->status.group);
-    return oc_activity_fault(item->snapshot, group, activity, plan->arena).message;
+    const oc_group *group = oc_observed_group(item->observed, item->status.group);
+    return oc_activity_fault(item->observed, group, activity, plan->arena).message;
 }
 
 static void follow_own_drain(oc_plan *plan, oc_plan_item *item, const oc_hold *hold,
@@ -102,7 +103,7 @@ static void follow_own_drain(oc_plan *plan, oc_plan_item *item, const oc_hold *h
     else if (is_overdue(plan, item, hold))
         keep_holding(plan, item, hold, item->record->status.message);
     else if (stage == OC_STAGE_STOPPED && quiet)
-        item->apply = activity == OC_ACTIVITY_DRAINED;
+        item->action = activity == OC_ACTIVITY_DRAINED ? OC_ACTION_WRITE : OC_ACTION_DRAIN;
     else if (!quiet || ours) /* One taken over gets its chance first. */
         keep_holding(plan, item, hold, obstacle);
 }
@@ -138,36 +139,36 @@ void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity) {
     if (ahead != NULL) {
         oc_item_set(plan, item, OC_PHASE_WAITING, OC_REASON_DRAINING,
                     "hook \"%s\" stops one group at a time, and is busy with \"%s\"", hook, ahead);
-        item->passing = true;
+        item->transient = true;
         return;
     }
     const char *obstacle = find_obstacle(plan, item, activity);
-    item->passing = hold != NULL ? is_taken(plan, hold) || is_being_returned(plan, hold)
-                                 : progress_of(plan, hook).stage != OC_STAGE_NONE;
-    if (!item->passing) {
+    item->transient = hold != NULL ? is_taken(plan, hold) || is_being_returned(plan, hold)
+                                   : progress_of(plan, hook).stage != OC_STAGE_NONE;
+    if (!item->transient) {
         item->holds = hook;
-        item->watch = item->busy = true;
+        item->action = OC_ACTION_DRAIN;
         follow_own_drain(plan, item, hold, activity, obstacle);
     }
-    if (!item->apply && oc_item_is_ready(item))
+    if (item->action != OC_ACTION_WRITE && oc_item_is_ready(item))
         oc_item_set(plan, item, OC_PHASE_WAITING, OC_REASON_DRAINING,
                     "hook \"%s\" is stopping the consumers; %s", hook, obstacle);
     /* A hold that was turned back stays on record as that, so that it can become overdue. */
-    item->passing |= item->status.reason == OC_REASON_DRAINING && was_turned_back(item, hold);
+    item->transient |= item->status.reason == OC_REASON_DRAINING && was_turned_back(item, hold);
 }
 
 /* A holder does not let go over a passing fault, nor before its write is confirmed. */
 static void hold_on(oc_plan *plan, oc_plan_item *item, const oc_hold *hold) {
     const oc_status *status = &item->status;
-    if (item->keeps_hold ||
+    if (item->action == OC_ACTION_PREPARE ||
         (status->phase == OC_PHASE_APPLYING && status->reason == OC_REASON_NONE)) {
         item->holds = hold->hook;
-    } else if (status->phase == OC_PHASE_WAITING && item->task != OC_TASK_NONE &&
+    } else if (status->phase == OC_PHASE_WAITING && item->question != OC_QUESTION_NONE &&
                status->reason != OC_REASON_NOT_BEFORE &&
                oc_text_equal(item->manifest->drain.hook.name, hold->hook) &&
                group_ahead(plan, item, hold) == NULL) {
         item->holds = hold->hook;
-        item->watch = item->busy = true;
+        item->action = OC_ACTION_DRAIN;
         keep_holding(plan, item, hold, status->message);
     }
 }
@@ -177,9 +178,9 @@ static void visit_holders(oc_plan *plan, const oc_hold *hold) {
         oc_plan_item *item = oc_plan_find(plan, holder->kind, holder->name);
         if (item == NULL)
             continue;
-        if (hold->failure != NULL && !item->apply) {
+        if (hold->failure != NULL && item->action != OC_ACTION_WRITE) {
             oc_plan_mark_restart_failed(&item->status, hold, plan->arena);
-            item->passing = false;
+            item->transient = false;
         } else if (item->holds == NULL && !is_taken(plan, hold) && !is_being_returned(plan, hold)) {
             hold_on(plan, item, hold);
         }
@@ -227,7 +228,7 @@ static void renew(oc_plan *plan, oc_hold_plan *next) {
     if (next->step == OC_HOLD_DELETE || hold->failure != NULL)
         return;
     oc_duration period = plan->in.config->apply_timeout / 2, length = lease_length(plan, next);
-    oc_time due = oc_stamp_time(plan->in.stamps, hold->at) + period;
+    oc_time due = oc_ledger_time(plan->in.times, hold->at) + period;
     next->changed |= plan->in.now >= due || length != hold->deadline - hold->at;
     if (next->changed) {
         hold->owner = plan->in.owner;

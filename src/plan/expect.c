@@ -5,7 +5,7 @@
 
 void oc_check_expected(oc_plan *plan, oc_plan_item *item, const oc_reset_topic *entry,
                        const oc_topic *topic) {
-    const oc_group *group = oc_snapshot_group(item->snapshot, item->status.group);
+    const oc_group *group = oc_observed_group(item->observed, item->status.group);
     OC_EACH (expected, entry->expect) {
         const oc_log_range *log =
             oc_item_log(plan, item, topic, expected->partition, entry->expect_at);

@@ -18,8 +18,8 @@ static const char *members_text(const oc_group *group, oc_arena *arena) {
                      any_static ? "; a static member stays until its session times out" : "");
 }
 
-oc_fault oc_activity_fault(const oc_snapshot *snapshot, const oc_group *group, oc_activity activity,
-                           oc_arena *arena) {
+oc_fault oc_activity_fault(const oc_observation *observed, const oc_group *group,
+                           oc_activity activity, oc_arena *arena) {
     if (activity == OC_ACTIVITY_MEMBERS)
         return (oc_fault){OC_REASON_GROUP_ACTIVE, members_text(group, arena)};
     if (activity == OC_ACTIVITY_UNSURE)
@@ -28,7 +28,7 @@ oc_fault oc_activity_fault(const oc_snapshot *snapshot, const oc_group *group, o
         return (oc_fault){OC_REASON_COMMITS_MOVING,
                           "the group has no members, and its commits are being watched"};
     return (oc_fault){OC_REASON_COMMITS_MOVING,
-                      oc_texts_have(snapshot->in_transaction, group->name)
+                      oc_texts_have(observed->in_transaction, group->name)
                           ? "the group has no members, but an open transaction holds commits of its"
                           : "the group has no members, but something still commits for it, such "
                             "as a consumer that uses assign()"};
@@ -54,7 +54,7 @@ static bool check_cooldown(oc_plan *plan, oc_plan_item *item) {
     if (failed && !oc_text_equal(record->digest, item->manifest->digest))
         return true;
     oc_time until =
-        oc_stamp_time(plan->in.stamps, record->corrected_at) + item->manifest->rules.cooldown;
+        oc_ledger_time(plan->in.times, record->corrected_at) + item->manifest->rules.cooldown;
     if (plan->in.now >= until)
         return true;
     oc_plan_wake(plan, until);
@@ -72,22 +72,22 @@ static bool drains_itself(const oc_plan_item *item) {
 }
 
 static void wait_for_group(oc_plan *plan, oc_plan_item *item, oc_activity activity) {
-    const oc_group *group = oc_snapshot_group(item->snapshot, item->status.group);
-    oc_fault fault = oc_activity_fault(item->snapshot, group, activity, plan->arena);
+    const oc_group *group = oc_observed_group(item->observed, item->status.group);
+    oc_fault fault = oc_activity_fault(item->observed, group, activity, plan->arena);
     const char *hook = drains_itself(item) ? item->manifest->drain.hook.name : NULL;
     const char *then = hook != NULL ? oc_format(plan->arena, "Hook \"%s\" drains it, then", hook)
                                     : "Once it is drained,";
     oc_item_set(plan, item, OC_PHASE_WAITING, fault.reason, "%s. %s %s%s", fault.message, then,
                 item->status.kind == OC_KIND_GROUP ? "" : "this ", item->status.message);
-    item->watch = true;
-    item->passing = item->busy = activity == OC_ACTIVITY_SETTLING;
+    item->transient = activity == OC_ACTIVITY_SETTLING;
+    item->action = item->transient ? OC_ACTION_DRAIN : OC_ACTION_WATCH;
 }
 
 void oc_plan_gate(oc_plan *plan, oc_plan_item *item) {
     if (!check_not_before(plan, item) || !oc_check_pause(plan, item, drains_itself(item)) ||
         !check_cooldown(plan, item))
         return;
-    oc_activity activity = oc_snapshot_activity(item->snapshot, item->status.group);
+    oc_activity activity = oc_observed_activity(item->observed, item->status.group);
     oc_long_quiet quiet = oc_long_quiet_of(plan, item);
     bool lengthened = activity != OC_ACTIVITY_MEMBERS && activity != OC_ACTIVITY_UNSURE &&
                       plan->in.now < quiet.until;
@@ -102,7 +102,7 @@ void oc_plan_gate(oc_plan *plan, oc_plan_item *item) {
     else if (activity != OC_ACTIVITY_DRAINED)
         wait_for_group(plan, item, activity);
     else
-        item->apply = !plan->in.dry_run;
+        item->action = plan->in.dry_run ? OC_ACTION_NONE : OC_ACTION_WRITE;
     if (lengthened)
         item->status.message = oc_format(
             plan->arena, "%s. Its commits have come up to %s apart, so its quiet period is %s",

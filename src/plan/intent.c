@@ -32,18 +32,18 @@ static void follow_start(oc_move *move, int64_t start) {
     move->record_time = 0;
 }
 
-void oc_plan_follow_start(oc_status *status, const oc_snapshot *later, oc_arena *arena) {
+void oc_plan_follow_start(oc_status *status, const oc_observation *later, oc_arena *arena) {
     OC_UNSHARE(arena, status->moves);
     OC_EACH (move, status->moves) {
-        const oc_log_range *log = oc_snapshot_log(later, move->partition);
+        const oc_log_range *log = oc_observed_log(later, move->partition);
         if (move->follows_start && log != NULL && log->earliest > move->target)
             follow_start(move, log->earliest);
     }
     oc_status_total(status);
 }
 
-static oc_fault recheck_log(const oc_move *move, const oc_snapshot *later, oc_arena *arena) {
-    const oc_log_range *log = oc_snapshot_log(later, move->partition);
+static oc_fault recheck_log(const oc_move *move, const oc_observation *later, oc_arena *arena) {
+    const oc_log_range *log = oc_observed_log(later, move->partition);
     if (log == NULL)
         return (oc_fault){OC_REASON_PARTITION_UNAVAILABLE,
                           oc_format(arena, "%s went away just before the write",
@@ -61,10 +61,10 @@ static oc_fault recheck_log(const oc_move *move, const oc_snapshot *later, oc_ar
                                 log->earliest, log->high_watermark)};
 }
 
-static oc_fault recheck_topics(const oc_plan_item *item, const oc_snapshot *later,
+static oc_fault recheck_topics(const oc_plan_item *item, const oc_observation *later,
                                oc_arena *arena) {
     OC_EACH (was, item->topics) {
-        const oc_topic *topic = oc_snapshot_topic(later, was->topic);
+        const oc_topic *topic = oc_observed_topic(later, was->topic);
         if (topic->fault.reason != OC_REASON_NONE)
             return topic->fault;
         if (!oc_text_equal(topic->id, was->id))
@@ -80,16 +80,16 @@ static oc_fault recheck_topics(const oc_plan_item *item, const oc_snapshot *late
     return (oc_fault){0};
 }
 
-oc_fault oc_plan_recheck(const oc_plan_item *item, const oc_snapshot *later, oc_arena *arena) {
+oc_fault oc_plan_recheck(const oc_plan_item *item, const oc_observation *later, oc_arena *arena) {
     if (later->fault.reason != OC_REASON_NONE)
         return later->fault;
-    OC_EACH (broker, item->snapshot->info.brokers)
+    OC_EACH (broker, item->observed->info.brokers)
         if (!oc_texts_have(later->info.brokers, *broker))
             return (oc_fault){
                 OC_REASON_PARTITION_UNAVAILABLE,
                 oc_format(arena, "broker \"%s\" went away just before the write", *broker)};
-    const oc_group *was = oc_snapshot_group(item->snapshot, item->status.group);
-    const oc_group *group = oc_snapshot_group(later, item->status.group);
+    const oc_group *was = oc_observed_group(item->observed, item->status.group);
+    const oc_group *group = oc_observed_group(later, item->status.group);
     if (group->fault.reason != OC_REASON_NONE)
         return group->fault;
     if (group->active)
@@ -139,7 +139,7 @@ bool oc_check_topic_id(oc_plan *plan, oc_plan_item *item, const oc_topic *topic,
 
 /* Why the broker's offsets prove nothing just now. */
 static oc_fault cannot_settle(oc_plan *plan, const oc_plan_item *item, const oc_group *group) {
-    oc_fault fault = oc_cluster_fault(plan, item->snapshot);
+    oc_fault fault = oc_cluster_fault(plan, item->observed);
     if (fault.reason != OC_REASON_NONE)
         return fault;
     if (group->fault.reason != OC_REASON_NONE)
@@ -149,7 +149,7 @@ static oc_fault cannot_settle(oc_plan *plan, const oc_plan_item *item, const oc_
             OC_REASON_NOT_AUTHORIZED,
             oc_format(plan->arena, "not authorized for topic \"%s\"", group->denied.items[0])};
     OC_EACH (was, item->record->intent.topics) {
-        const oc_topic *topic = oc_snapshot_topic(item->snapshot, was->topic);
+        const oc_topic *topic = oc_observed_topic(item->observed, was->topic);
         if (topic->fault.reason == OC_REASON_PARTITION_UNAVAILABLE)
             return (oc_fault){OC_REASON_PARTITION_UNAVAILABLE,
                               oc_format(plan->arena, "a broker of \"%s\" is away", topic->name)};
@@ -158,11 +158,11 @@ static oc_fault cannot_settle(oc_plan *plan, const oc_plan_item *item, const oc_
 }
 
 /* The writer may have followed the log's start to anywhere between the target and today's. */
-static void find_followed_starts(oc_status *status, const oc_snapshot *snapshot, oc_offsets commits,
-                                 oc_arena *arena) {
+static void find_followed_starts(oc_status *status, const oc_observation *observed,
+                                 oc_offsets commits, oc_arena *arena) {
     OC_UNSHARE(arena, status->moves);
     OC_EACH (move, status->moves) {
-        const oc_log_range *log = oc_snapshot_log(snapshot, move->partition);
+        const oc_log_range *log = oc_observed_log(observed, move->partition);
         int64_t commit = oc_offsets_find(commits, move->partition);
         if (move->follows_start && log != NULL && commit != move->before && commit > move->target &&
             commit <= log->earliest)
@@ -173,16 +173,16 @@ static void find_followed_starts(oc_status *status, const oc_snapshot *snapshot,
 
 void oc_plan_settle(oc_plan *plan, oc_plan_item *item) {
     oc_arena *arena = plan->arena;
-    const oc_group *group = oc_snapshot_group(item->snapshot, item->status.group);
+    const oc_group *group = oc_observed_group(item->observed, item->status.group);
     oc_fault fault = cannot_settle(plan, item, group);
     if (fault.reason != OC_REASON_NONE) {
         oc_item_set(plan, item, OC_PHASE_APPLYING, fault.reason,
                     "the result cannot be read yet: %s", fault.message);
         return;
     }
-    bool ours = oc_text_equal(item->memo.attempt, item->record->intent.attempt);
+    bool ours = oc_text_equal(item->memory.attempt, item->record->intent.attempt);
     oc_status found = item->status;
-    find_followed_starts(&found, item->snapshot, group->commits, arena);
+    find_followed_starts(&found, item->observed, group->commits, arena);
     const char *difference = oc_plan_difference(found.moves, group->commits, arena);
     if (difference == NULL)
         item->status = found;
@@ -195,7 +195,7 @@ void oc_plan_settle(oc_plan *plan, oc_plan_item *item) {
                                      "its writer left no result, and %s. It may have been applied "
                                      "and then consumed again",
                                      difference)};
-    else if (group->active && item->snapshot->info.accepts_live_writes)
+    else if (group->active && item->observed->info.accepts_live_writes)
         fault = (oc_fault){OC_REASON_READ_BACK_DIFFERS,
                            "a client came online before the write could be confirmed, and may "
                            "still write its old offsets over it"};
@@ -208,11 +208,11 @@ void oc_plan_settle(oc_plan *plan, oc_plan_item *item) {
 /* The recorded target, with today's commit and log. */
 static bool retry_move(oc_move *out, oc_plan *plan, oc_plan_item *item, const oc_move *recorded) {
     oc_target to = {.kind = OC_TARGET_BEFORE, .at = item->manifest->at};
-    const oc_topic *topic = oc_snapshot_topic(item->snapshot, recorded->partition.topic);
+    const oc_topic *topic = oc_observed_topic(item->observed, recorded->partition.topic);
     const oc_log_range *log = oc_item_log(plan, item, topic, recorded->partition, to.at);
     if (log == NULL || !oc_item_check_fault(plan, item, to.at, log->fault))
         return false;
-    *out = oc_move_from(log, oc_snapshot_group(item->snapshot, item->status.group));
+    *out = oc_move_from(log, oc_observed_group(item->observed, item->status.group));
     if ((recorded->notes & OC_MOVE_LEFT_IN_PLACE) != 0) {
         out->notes = OC_MOVE_LEFT_IN_PLACE;
         return true;
@@ -231,7 +231,7 @@ static bool retry_move(oc_move *out, oc_plan *plan, oc_plan_item *item, const oc
 
 static bool check_retry_subject(oc_plan *plan, oc_plan_item *item) {
     oc_position at = item->manifest->at;
-    if (!oc_item_check_fault(plan, item, OC_NOWHERE, oc_cluster_fault(plan, item->snapshot)))
+    if (!oc_item_check_fault(plan, item, OC_NOWHERE, oc_cluster_fault(plan, item->observed)))
         return false;
     if (!oc_text_equal(item->manifest->group.name, item->status.group) ||
         !oc_same_cluster(plan, item, item->status.cluster))
@@ -256,7 +256,7 @@ static void apply_conditions(oc_plan *plan, oc_plan_item *item, oc_moves today) 
         oc_move_refs moves = oc_moves_of(plan, today, wanted);
         if (moves.len > 0 && wanted->entry != NULL)
             oc_check_expected(plan, item, wanted->entry,
-                              oc_snapshot_topic(item->snapshot, wanted->topic.name));
+                              oc_observed_topic(item->observed, wanted->topic.name));
         OC_EACH (move, moves)
             oc_target_keep_direction(*move, wanted->to);
     }

@@ -1,20 +1,20 @@
-/* Finding in the snapshot what a manifest names, or saying why it is not there. */
+/* Finding in the observation what a manifest names, or saying why it is not there. */
 #include <string.h>
 
 #include "planner.h"
 
 static const oc_group *readable_group(oc_plan *plan, oc_plan_item *item, const char *name,
                                       oc_position at) {
-    if (!oc_item_check_fault(plan, item, OC_NOWHERE, oc_cluster_fault(plan, item->snapshot)))
+    if (!oc_item_check_fault(plan, item, OC_NOWHERE, oc_cluster_fault(plan, item->observed)))
         return NULL;
-    const oc_group *group = oc_snapshot_group(item->snapshot, name);
+    const oc_group *group = oc_observed_group(item->observed, name);
     OC_ASSERT(group != NULL);
     return oc_item_check_fault(plan, item, at, group->fault) ? group : NULL;
 }
 
 static const oc_group *unknown_group(oc_plan *plan, oc_plan_item *item, const char *name,
                                      oc_position at, const char *advice) {
-    const char *suggestion = oc_suggest(plan->arena, name, item->snapshot->all_groups);
+    const char *suggestion = oc_suggest(plan->arena, name, item->observed->all_groups);
     oc_item_refuse(plan, item, at, OC_REASON_UNKNOWN_GROUP, "cluster \"%s\" has no group \"%s\"%s",
                    item->status.cluster, name, *suggestion != '\0' ? suggestion : advice);
     return NULL;
@@ -28,7 +28,7 @@ const oc_group *oc_other_group(oc_plan *plan, oc_plan_item *item, const char *na
 
 /* A rule creates its group without being asked to, so a typo would pass unseen. */
 static void warn_of_near_names(oc_plan *plan, oc_plan_item *item, const char *name) {
-    const char *suggestion = oc_suggest(plan->arena, name, item->snapshot->all_groups);
+    const char *suggestion = oc_suggest(plan->arena, name, item->observed->all_groups);
     if (*suggestion != '\0')
         oc_item_warn(plan, item, "cluster \"%s\" has no group \"%s\", so it would be a new one%s",
                      item->status.cluster, name, suggestion);
@@ -68,8 +68,8 @@ const oc_group *oc_item_group(oc_plan *plan, oc_plan_item *item, bool may_be_new
 }
 
 const oc_topic *oc_item_topic(oc_plan *plan, oc_plan_item *item, const char *name, oc_position at) {
-    const oc_topic *topic = oc_snapshot_topic(item->snapshot, name);
-    const oc_group *group = oc_snapshot_group(item->snapshot, item->status.group);
+    const oc_topic *topic = oc_observed_topic(item->observed, name);
+    const oc_group *group = oc_observed_group(item->observed, item->status.group);
     OC_ASSERT(topic != NULL && group != NULL);
 
     if (oc_texts_have(group->denied, name) || topic->fault.reason == OC_REASON_NOT_AUTHORIZED)
@@ -79,7 +79,7 @@ const oc_topic *oc_item_topic(oc_plan *plan, oc_plan_item *item, const char *nam
     else if (topic->fault.reason == OC_REASON_UNKNOWN_TOPIC)
         oc_item_refuse(plan, item, at, OC_REASON_UNKNOWN_TOPIC,
                        "cluster \"%s\" has no topic \"%s\"%s", item->status.cluster, name,
-                       oc_suggest(plan->arena, name, item->snapshot->all_topics));
+                       oc_suggest(plan->arena, name, item->observed->all_topics));
     else if (oc_item_check_fault(plan, item, at, topic->fault))
         return topic;
     return NULL;

@@ -14,7 +14,7 @@ static bool has_initial(const oc_group_spec *spec, const char *topic) {
 /* The record still has the moves that `initial` was waiting to make. */
 static void add_new(oc_moves *starts, oc_plan *plan, const oc_plan_item *item) {
     const oc_record *record = item->record;
-    const oc_group *group = oc_snapshot_group(item->snapshot, item->status.group);
+    const oc_group *group = oc_observed_group(item->observed, item->status.group);
     if (record->intent.attempt != NULL || item->seen.len == 0)
         return;
     OC_EACH (move, record->status.moves) {

@@ -93,9 +93,9 @@ const char *oc_pause_message(const char *message, oc_time until, oc_arena *arena
 static oc_time time_of(const oc_plan *plan, const oc_record *record,
                        const oc_history_entry *entry) {
     oc_time last = OC_LAST(record->history)->at;
-    if (oc_stamp_age_is_unknown(plan->in.stamps, last))
+    if (oc_ledger_time_is_unknown(plan->in.times, last))
         return 0;
-    return oc_stamp_time(plan->in.stamps, last) - OC_MAX(last - entry->at, 0);
+    return oc_ledger_time(plan->in.times, last) - OC_MAX(last - entry->at, 0);
 }
 
 static bool has_new_spec(const oc_plan_item *item) {
@@ -134,7 +134,8 @@ static bool only_informs(const oc_status *status) {
 }
 
 void oc_damp_flapping(oc_plan *plan, oc_plan_item *item) {
-    if (item->apply || item->passing || item->seen_matters || has_new_spec(item))
+    if (item->action == OC_ACTION_WRITE || item->transient || item->seen_matters ||
+        has_new_spec(item))
         return;
     const oc_record *record = item->record;
     const oc_status *was = &record->status, *is = &item->status;
@@ -153,6 +154,6 @@ void oc_damp_flapping(oc_plan *plan, oc_plan_item *item) {
         return;
     oc_time until = time_of(plan, record, OC_LAST(record->history)) +
                     doubled(FIRST_WHEN_FLAPPING, repeats - FREE_REPEATS);
-    item->passing = plan->in.now < until;
+    item->transient = plan->in.now < until;
     oc_plan_wake(plan, until);
 }

@@ -14,22 +14,22 @@ static void resolve(oc_plan *plan, oc_plan_item *item) {
 }
 
 static void do_task(oc_plan *plan, oc_plan_item *item) {
-    switch (item->task) {
-    case OC_TASK_NONE:
+    switch (item->question) {
+    case OC_QUESTION_NONE:
         return;
-    case OC_TASK_RESOLVE:
+    case OC_QUESTION_MOVES:
         resolve(plan, item);
         break;
-    case OC_TASK_RETRY:
+    case OC_QUESTION_RETRY:
         oc_plan_retry(plan, item);
         break;
-    case OC_TASK_SETTLE:
+    case OC_QUESTION_RESULT:
         oc_plan_settle(plan, item);
         break;
     }
     /* Nothing signals that a partition or a coordinator is back. */
     bool waits = item->status.phase == OC_PHASE_WAITING || item->status.phase == OC_PHASE_APPLYING;
-    if (waits && item->snapshot->fault.reason == OC_REASON_NONE)
+    if (waits && item->observed->fault.reason == OC_REASON_NONE)
         oc_plan_wake(plan, plan->in.now + LOOK_AGAIN_AFTER);
 }
 
@@ -39,11 +39,16 @@ void oc_plan_decide(oc_plan *plan) {
     oc_plan_conflicts(plan);
     oc_plan_recovery_conflicts(plan);
     OC_EACH (item, plan->items)
-        if (item->task != OC_TASK_NONE && oc_item_is_ready(item))
+        if (item->question != OC_QUESTION_NONE && oc_item_is_ready(item))
             oc_plan_gate(plan, item);
     oc_plan_recovery_starts(plan);
     oc_plan_holds(plan);
-    OC_EACH (item, plan->items)
+    OC_EACH (item, plan->items) {
         oc_damp_flapping(plan, item);
+        if (item->action == OC_ACTION_WRITE) {
+            item->status.phase = OC_PHASE_APPLYING;
+            item->status.reason = OC_REASON_NONE;
+        }
+    }
     oc_remember_clusters(plan);
 }

@@ -33,8 +33,8 @@ const char *oc_stand_in_name(const oc_plan_input *input);
 const oc_cluster_config *oc_plan_cluster(const oc_plan *plan, const char *name);
 const char *oc_plan_cluster_name(const oc_plan *plan, const oc_cluster_config *cluster);
 bool oc_same_cluster(const oc_plan *plan, const oc_plan_item *item, const char *name);
-/* Why nothing that the snapshot shows can be relied on. */
-oc_fault oc_cluster_fault(const oc_plan *plan, const oc_snapshot *snapshot);
+/* Why nothing that the observation shows can be relied on. */
+oc_fault oc_cluster_fault(const oc_plan *plan, const oc_observation *observed);
 bool oc_is_broadcasting(const oc_plan *plan, const oc_plan_item *item, const oc_group *group);
 void oc_remember_clusters(oc_plan *plan);
 
@@ -53,7 +53,7 @@ typedef struct {
     const oc_reset_topic *entry; /* NULL for a default topic. */
 } oc_scope_topic;
 typedef OC_VEC(oc_scope_topic) oc_scope;
-/* The topics of a request, with their targets. The snapshot's groups may be still unread. */
+/* The topics of a request, with their targets. The observation's groups may be still unread. */
 oc_scope oc_request_scope(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena);
 /* Those of sorted moves that belong to one topic of the scope. */
 typedef OC_VEC(oc_move *) oc_move_refs;
@@ -119,8 +119,8 @@ bool oc_moved_since(const oc_plan *plan, const oc_plan_item *item, oc_moves move
 /* gate.c */
 void oc_plan_gate(oc_plan *plan, oc_plan_item *item);
 /* Who keeps the group from being drained. */
-oc_fault oc_activity_fault(const oc_snapshot *snapshot, const oc_group *group, oc_activity activity,
-                           oc_arena *arena);
+oc_fault oc_activity_fault(const oc_observation *observed, const oc_group *group,
+                           oc_activity activity, oc_arena *arena);
 
 /* quiet.c: the longer quiet period of a group that has been committing with no members. */
 typedef struct {

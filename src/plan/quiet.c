@@ -12,19 +12,20 @@ typedef struct {
 } stillness;
 
 /* SETTLING stands for every state in which the commits have a say. */
-static oc_activity by_members(const oc_snapshot *snapshot, const oc_group *group) {
-    if (snapshot->fault.reason != OC_REASON_NONE || group->fault.reason != OC_REASON_NONE)
+static oc_activity by_members(const oc_observation *observed, const oc_group *group) {
+    if (observed->fault.reason != OC_REASON_NONE || group->fault.reason != OC_REASON_NONE)
         return OC_ACTIVITY_UNREAD;
     if (group->active)
         return OC_ACTIVITY_MEMBERS;
     return group->unsure.reason != OC_REASON_NONE ? OC_ACTIVITY_UNSURE : OC_ACTIVITY_SETTLING;
 }
 
-static oc_activity by_commits(stillness *now, const stillness *before, const oc_snapshot *snapshot,
-                              const oc_group *group, oc_duration period) {
+static oc_activity by_commits(stillness *now, const stillness *before,
+                              const oc_observation *observed, const oc_group *group,
+                              oc_duration period) {
     bool known = before != NULL && !before->forgotten;
-    *now = (stillness){.commits = oc_commits_hash(group->commits), .since = snapshot->ended};
-    if (oc_texts_have(snapshot->in_transaction, group->name)) {
+    *now = (stillness){.commits = oc_commits_hash(group->commits), .since = observed->ended};
+    if (oc_texts_have(observed->in_transaction, group->name)) {
         now->moved = true;
         return OC_ACTIVITY_MOVING;
     }
@@ -32,31 +33,31 @@ static oc_activity by_commits(stillness *now, const stillness *before, const oc_
         *now = *before;
     else
         now->moved = known;
-    if (period == 0 || snapshot->began - now->since >= period)
+    if (period == 0 || observed->began - now->since >= period)
         return OC_ACTIVITY_DRAINED;
     return now->moved ? OC_ACTIVITY_MOVING : OC_ACTIVITY_SETTLING;
 }
 
-oc_quiet oc_quiet_update(oc_snapshot *snapshot, const oc_quiet *before, oc_duration period,
+oc_quiet oc_quiet_update(oc_observation *observed, const oc_quiet *before, oc_duration period,
                          oc_arena *keep, oc_arena *arena) {
     oc_quiet after = {0};
-    snapshot->activity = oc_alloc(arena, snapshot->groups.len, sizeof *snapshot->activity);
-    for (size_t i = 0; i < snapshot->groups.len; i++) {
-        const oc_group *group = &snapshot->groups.items[i];
-        snapshot->activity[i] = by_members(snapshot, group);
-        if (snapshot->activity[i] != OC_ACTIVITY_SETTLING)
+    observed->activity = oc_alloc(arena, observed->groups.len, sizeof *observed->activity);
+    for (size_t i = 0; i < observed->groups.len; i++) {
+        const oc_group *group = &observed->groups.items[i];
+        observed->activity[i] = by_members(observed, group);
+        if (observed->activity[i] != OC_ACTIVITY_SETTLING)
             continue;
         stillness *still = OC_NEW(keep, stillness);
         const stillness *was = oc_map_get(&before->groups, group->name);
-        snapshot->activity[i] = by_commits(still, was, snapshot, group, period);
+        observed->activity[i] = by_commits(still, was, observed, group, period);
         still->trail = was != NULL ? was->trail : (oc_commit_trail){0};
-        oc_commit_trail_extend(&still->trail, group, snapshot->began, snapshot->ended);
+        oc_commit_trail_extend(&still->trail, group, observed->began, observed->ended);
         if (still->trail.count > 0)
-            OC_PUSH(arena, snapshot->trails,
-                    (oc_group_trail){group->name, snapshot->config->name, still->trail});
+            OC_PUSH(arena, observed->trails,
+                    (oc_group_trail){group->name, observed->config->name, still->trail});
         oc_map_put(&after.groups, oc_text_copy(keep, group->name), still, keep);
         oc_duration due = still->since + period;
-        if (due > snapshot->began && (after.next_due == 0 || due < after.next_due))
+        if (due > observed->began && (after.next_due == 0 || due < after.next_due))
             after.next_due = due;
     }
     return after;
@@ -117,7 +118,7 @@ oc_long_quiet oc_long_quiet_of(const oc_plan *plan, const oc_plan_item *item) {
     oc_long_quiet quiet = {0};
     OC_EACH (seen, plan->in.trails)
         weigh_trail(&quiet, plan, item, seen);
-    OC_EACH (seen, item->snapshot->trails)
+    OC_EACH (seen, item->observed->trails)
         weigh_trail(&quiet, plan, item, seen);
     if (2 * quiet.gap <= plan->in.config->quiet_period)
         return (oc_long_quiet){0};

@@ -141,7 +141,7 @@ static bool resolve_skips(oc_plan *plan, oc_plan_item *item, const oc_topic *top
 
 /* RocketMQ creates a group's dead-letter topic with its first message. */
 static bool has_no_dead_letters_yet(const oc_plan_item *item) {
-    const oc_topic *topic = oc_snapshot_topic(item->snapshot, item->recovery->order.topic);
+    const oc_topic *topic = oc_observed_topic(item->observed, item->recovery->order.topic);
     return item->manifest->recovery.topic.name == NULL &&
            topic->fault.reason == OC_REASON_UNKNOWN_TOPIC;
 }
@@ -169,7 +169,7 @@ static bool find_spans(oc_plan *plan, oc_plan_item *item) {
         return false;
     oc_recovery_plan *next = item->recovery;
     next->clearance.topic_id = topic->id;
-    next->order.topic_hash = topic_hash(item->snapshot->info.id, topic->id, plan->arena);
+    next->order.topic_hash = topic_hash(item->observed->info.id, topic->id, plan->arena);
     OC_PUSH(plan->arena, item->topics, (oc_topic_id){topic->name, topic->id});
     oc_moves recorded = oc_recorded_progress(plan, item, topic);
     OC_EACH (log, topic->partitions) {
@@ -200,7 +200,8 @@ void oc_recovery_await_survey(oc_plan *plan, oc_plan_item *item) {
     oc_item_set(plan, item, OC_PHASE_WAITING, OC_REASON_SURVEYING, "reading the dead letters of %s",
                 item->recovery->order.topic);
     item->recovery->step = OC_RECOVERY_SURVEY;
-    item->passing = item->busy = item->keeps_hold = true;
+    item->action = item->holds != NULL ? OC_ACTION_DRAIN : OC_ACTION_PREPARE;
+    item->transient = true;
 }
 
 /* Whatever turned the last catch-up back is given ever more time to pass. */
@@ -214,7 +215,8 @@ static bool check_setbacks(oc_plan *plan, oc_plan_item *item, const oc_recovery_
     oc_status recorded = oc_recorded_status(item->record);
     oc_item_set(plan, item, OC_PHASE_WAITING, recorded.reason, "%s", recorded.message);
     oc_plan_wake(plan, plan->in.now + left);
-    item->passing = item->busy = item->keeps_hold = true;
+    item->action = OC_ACTION_PREPARE;
+    item->transient = true;
     return false;
 }
 
@@ -240,7 +242,7 @@ static const char *destination_text(const oc_recovery_order *order, oc_arena *ar
 }
 
 bool oc_topic_is_confirmed(const oc_plan_item *item, const char *name) {
-    const oc_topic *topic = oc_snapshot_topic(item->snapshot, name);
+    const oc_topic *topic = oc_observed_topic(item->observed, name);
     return topic->fault.reason == OC_REASON_NONE || topic->partitions.len > 0;
 }
 
@@ -264,7 +266,7 @@ static void describe(oc_plan *plan, oc_plan_item *item, const oc_findings *findi
     oc_status *status = &item->status;
     for (size_t i = 0; i < findings->spans.len; i++) {
         const oc_span *span = &findings->spans.items[i];
-        const oc_log_range *log = oc_snapshot_log(item->snapshot, span->partition);
+        const oc_log_range *log = oc_observed_log(item->observed, span->partition);
         OC_PUSH(plan->arena, status->moves,
                 (oc_move){log->partition, span->from, span->end, log->earliest, span->end,
                           .letters = &findings->left.items[i]});

@@ -6,7 +6,7 @@ static bool is_running(const oc_plan_item *item) {
 }
 
 static bool has_say(const oc_plan_item *item) {
-    return item->manifest != NULL && (item->task != OC_TASK_NONE || is_running(item));
+    return item->manifest != NULL && (item->question != OC_QUESTION_NONE || is_running(item));
 }
 
 static bool is_due(const oc_plan *plan, const oc_plan_item *reset) {
@@ -41,7 +41,8 @@ static void check_rival(oc_plan *plan, oc_plan_item *recovery, const oc_plan_ite
                    other->status.name, other->status.file,
                    is_running(other) ? "this goes on after it" : "delete one of the two");
     recovery->recovery->step = OC_RECOVERY_REST;
-    recovery->passing = recovery->busy = recovery->keeps_hold = false;
+    recovery->action = OC_ACTION_NONE;
+    recovery->transient = false;
 }
 
 void oc_plan_recovery_conflicts(oc_plan *plan) {

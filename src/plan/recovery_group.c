@@ -40,7 +40,7 @@ static bool is_progress(const oc_plan *plan, const oc_plan_item *item, oc_offset
 }
 
 const oc_group *oc_recovery_group(oc_plan *plan, oc_plan_item *item) {
-    const oc_group *group = oc_snapshot_group(item->snapshot, item->recovery->order.recovery_group);
+    const oc_group *group = oc_observed_group(item->observed, item->recovery->order.recovery_group);
     oc_position at = item->manifest->at;
     if (!oc_item_check_fault(plan, item, at, group->fault))
         return NULL;

@@ -42,8 +42,8 @@ static void suspend(oc_plan *plan, oc_plan_item *item, oc_reason reason, const c
     oc_item_set(plan, item, OC_PHASE_WAITING, reason, "paused after %s: %s",
                 oc_plural(plan->arena, done->delivered, "record"), why);
     oc_recovery_clear_figures(&item->status);
-    item->keeps_hold = item->manifest != NULL && !plan->in.leaving;
-    item->busy = true;
+    item->action =
+        item->manifest != NULL && !plan->in.leaving ? OC_ACTION_PREPARE : OC_ACTION_AWAIT;
     oc_plan_wake(plan, plan->in.now + 1);
 }
 
@@ -120,9 +120,9 @@ static void conclude(oc_plan *plan, oc_plan_item *item, const oc_recovery_state 
 
 static void go_on(oc_plan *plan, oc_plan_item *item, const oc_recovery_state *state) {
     oc_duration period = plan->in.config->apply_timeout / RENEWALS_A_LEASE;
-    oc_time due = oc_stamp_time(plan->in.stamps, item->record->intent.at) + period;
+    oc_time due = oc_ledger_time(plan->in.times, item->record->intent.at) + period;
     oc_plan_show_progress(&item->status, state, plan->arena);
-    item->busy = true;
+    item->action = OC_ACTION_AWAIT;
     if (!is_current(item, state))
         return;
     item->recovery->step = plan->in.now >= due ? OC_RECOVERY_RENEW : OC_RECOVERY_GO_ON;
@@ -133,7 +133,7 @@ void oc_plan_lease(oc_plan *plan, oc_plan_item *item) {
     const oc_intent *lease = &item->record->intent;
     const oc_recovery_state *state = oc_recovery_state_of(plan, item);
     oc_recovery_plan *next = oc_recovery_begin(plan, item);
-    oc_time end = oc_lease_end(plan->in.stamps, lease->attempt, lease->deadline);
+    oc_time end = oc_lease_end(plan->in.times, lease->attempt, lease->deadline);
     if (state != NULL && state->attempt != NULL && oc_text_equal(state->attempt, lease->attempt)) {
         next->recovered = total_of(state, plan->arena);
         if (state->ended)
@@ -188,8 +188,7 @@ static void start(oc_plan *plan, oc_plan_item *item, const oc_findings *findings
     item->recovery->step = OC_RECOVERY_START;
     item->status.phase = OC_PHASE_APPLYING;
     item->status.reason = OC_REASON_NONE;
-    item->busy = true;
-    item->watch = false;
+    item->action = OC_ACTION_AWAIT;
     oc_plan_wake(plan, plan->in.now + plan->in.config->apply_timeout / RENEWALS_A_LEASE);
 }
 
@@ -197,7 +196,6 @@ static void start(oc_plan *plan, oc_plan_item *item, const oc_findings *findings
  */
 static void start_when_surveyed(oc_plan *plan, oc_plan_item *item, const oc_recovery_state *state) {
     oc_recovery_plan *next = item->recovery;
-    item->apply = false;
     next->drained = true;
     if (state->surveying ||
         (!state->noted_drained && has_new_ends(state->findings->spans, next->spans)))
@@ -213,7 +211,7 @@ static void show_done(oc_plan *plan, oc_plan_item *item) {
     const oc_recovered *done =
         item->recovery != NULL ? &item->recovery->recovered : &item->record->recovered;
     oc_phase was = item->record != NULL ? item->record->status.phase : OC_PHASE_WAITING;
-    if (item->task == OC_TASK_RESOLVE || was == OC_PHASE_WAITING || was == OC_PHASE_BLOCKED)
+    if (item->question == OC_QUESTION_MOVES || was == OC_PHASE_WAITING || was == OC_PHASE_BLOCKED)
         oc_recovery_turn_to_done(status, done, plan->arena);
     else
         oc_recovery_show_done(status, done);
@@ -223,7 +221,7 @@ void oc_plan_recovery_starts(oc_plan *plan) {
     OC_EACH (item, plan->items) {
         if (item->status.kind != OC_KIND_RECOVERY)
             continue;
-        if (item->apply)
+        if (item->action == OC_ACTION_WRITE)
             start_when_surveyed(plan, item, oc_recovery_state_of(plan, item));
         oc_phase phase = item->status.phase;
         if (phase == OC_PHASE_APPLYING || phase == OC_PHASE_FAILED || oc_phase_is_over(phase))

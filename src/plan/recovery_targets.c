@@ -16,7 +16,7 @@ static bool policy_allows(const oc_plan *plan, const oc_plan_item *item, const c
 static const char *why_retries_go_unread(const oc_plan_item *item) {
     const oc_recovery_order *order = &item->recovery->order;
     bool read = false;
-    OC_EACH (commit, oc_snapshot_group(item->snapshot, order->group)->commits) {
+    OC_EACH (commit, oc_observed_group(item->observed, order->group)->commits) {
         if (oc_pop_retried_topic(commit->partition.topic, order->group) != NULL)
             return "the group's POP or gRPC consumers do not read. Deliver to original, or to a "
                    "hook";
@@ -56,7 +56,7 @@ static oc_fault objection(const oc_plan *plan, const oc_plan_item *item, const o
 }
 
 static bool check_target(oc_plan *plan, oc_plan_item *item, const char *name, const char *who) {
-    const oc_topic *topic = oc_snapshot_topic(item->snapshot, name);
+    const oc_topic *topic = oc_observed_topic(item->observed, name);
     oc_position at = item->manifest->recovery.to.at;
     oc_fault fault = objection(plan, item, topic);
     if (fault.reason != OC_REASON_NONE)
@@ -69,7 +69,7 @@ static bool check_target(oc_plan *plan, oc_plan_item *item, const char *name, co
 /* Neither the name nor the broker's message about it is shown, since a header can hold anything. */
 static bool refuse_unconfirmed(oc_plan *plan, oc_plan_item *item, const char *name,
                                const char *who) {
-    oc_reason reason = oc_snapshot_topic(item->snapshot, name)->fault.reason;
+    oc_reason reason = oc_observed_topic(item->observed, name)->fault.reason;
     const char *why = reason == OC_REASON_UNKNOWN_TOPIC    ? "does not exist"
                       : reason == OC_REASON_NOT_AUTHORIZED ? "this account may not describe"
                                                            : "cannot be read now";
@@ -86,7 +86,7 @@ static bool check_origin(oc_plan *plan, oc_plan_item *item, const oc_share *orig
         return refuse_unconfirmed(plan, item, origin->name, who);
     if (!check_target(plan, item, origin->name, who))
         return false;
-    size_t partitions = oc_snapshot_topic(item->snapshot, origin->name)->partitions.len;
+    size_t partitions = oc_observed_topic(item->observed, origin->name)->partitions.len;
     if (origin->highest_partition >= (int64_t)partitions)
         oc_item_warn(
             plan, item,
@@ -115,7 +115,7 @@ static void warn_of_republishing(oc_plan *plan, oc_plan_item *item, const oc_fin
         oc_item_warn(plan, item, "every group that reads %s will see these records, not only %s",
                      oc_texts_join(plan->arena, targets, 5), order->group);
     OC_EACH (name, targets)
-        if (oc_snapshot_topic(item->snapshot, *name)->compacted)
+        if (oc_observed_topic(item->observed, *name)->compacted)
             oc_item_warn(plan, item,
                          "%s is compacted, so an old value or tombstone replaces the current one",
                          *name);

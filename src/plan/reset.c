@@ -104,7 +104,7 @@ void oc_finish_moves(oc_plan *plan, oc_plan_item *item) {
         const char *name = move->partition.topic;
         if (item->topics.len > 0 && oc_text_equal(OC_LAST(item->topics)->topic, name))
             continue;
-        const oc_topic *topic = oc_snapshot_topic(item->snapshot, name);
+        const oc_topic *topic = oc_observed_topic(item->observed, name);
         OC_PUSH(plan->arena, item->topics, (oc_topic_id){name, topic->id});
         status->at_most |= topic->compacted;
     }

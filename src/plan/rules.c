@@ -213,7 +213,7 @@ void oc_plan_rules(oc_plan *plan, oc_plan_item *item) {
         item->seen = (oc_seen_topics){0};
         item->seen_matters = false;
         /* A leader election is not news about the group. */
-        item->passing = item->status.reason == OC_REASON_PARTITION_UNAVAILABLE;
+        item->transient = item->status.reason == OC_REASON_PARTITION_UNAVAILABLE;
         return;
     }
     oc_finish_moves(plan, item);

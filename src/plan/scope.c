@@ -24,7 +24,7 @@ static void add_default(oc_scope *scope, const char *topic, const oc_target *to,
 
 static void add_committed(oc_scope *scope, const oc_plan_item *item, const char *name,
                           oc_arena *arena) {
-    const oc_group *group = oc_snapshot_group(item->snapshot, name);
+    const oc_group *group = oc_observed_group(item->observed, name);
     if (group == NULL)
         return;
     const char *previous = NULL;

@@ -88,7 +88,7 @@ static bool check_skipped_times(oc_move *move, oc_plan *plan, oc_plan_item *item
     size_t count = oc_sample_skipped(places, move);
     for (size_t i = 0; i < count; i++) {
         oc_peek key = {.partition = move->partition, .from = places[i]};
-        const oc_peek *peek = OC_SEARCH(item->snapshot->peeks, &key, oc_by_peek);
+        const oc_peek *peek = OC_SEARCH(item->observed->peeks, &key, oc_by_peek);
         if (peek == NULL || peek->fault.reason == OC_REASON_OUT_OF_RANGE)
             continue;
         /* A plan may run with fewer rights. Whoever can commit on a topic can also read it. */
@@ -116,7 +116,7 @@ static bool to_time(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_t
         move->notes = OC_MOVE_NO_LATER_RECORD | OC_MOVE_MOVING;
         return true;
     }
-    const oc_time_lookup *lookup = oc_snapshot_time(item->snapshot, move->partition, time);
+    const oc_time_lookup *lookup = oc_observed_time(item->observed, move->partition, time);
     OC_ASSERT(lookup != NULL);
     if (!oc_item_check_fault(plan, item, target->at, lookup->fault))
         return false;
@@ -218,12 +218,14 @@ bool oc_target_fit(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_ta
     if (move->target >= move->earliest && move->target <= oc_move_end(move))
         return true;
     if (!target->clamp)
-        return oc_item_refuse(
-            plan, item, target->at, OC_REASON_OUT_OF_RANGE,
-            "offset %" PRId64 " is outside %s, which runs from %" PRId64 " to %" PRId64 "%s",
-            move->target, oc_partition_text(plan->arena, move->partition), move->earliest,
-            oc_move_end(move),
-            item->task == OC_TASK_RETRY ? "" : "; to use the nearest end, set outOfRange: clamp");
+        return oc_item_refuse(plan, item, target->at, OC_REASON_OUT_OF_RANGE,
+                              "offset %" PRId64 " is outside %s, which runs from %" PRId64
+                              " to %" PRId64 "%s",
+                              move->target, oc_partition_text(plan->arena, move->partition),
+                              move->earliest, oc_move_end(move),
+                              item->question == OC_QUESTION_RETRY
+                                  ? ""
+                                  : "; to use the nearest end, set outOfRange: clamp");
     move->target = move->target < move->earliest ? move->earliest : end_for(move);
     move->target_data = NULL;
     move->notes |= OC_MOVE_CLAMPED;

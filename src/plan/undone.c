@@ -35,11 +35,11 @@ const oc_cluster_config *oc_cluster_to_follow(const oc_plan *plan, const oc_reco
     return oc_plan_cluster(plan, record->status.cluster);
 }
 
-oc_aftermath oc_aftermath_begin(const oc_plan *plan, const oc_record *record) {
+oc_follow_up oc_follow_up_begin(const oc_plan *plan, const oc_record *record) {
     if (record->intent.at >= plan->in.started)
-        return (oc_aftermath){.standing = OC_STANDING_UNTOUCHED, .looked_at = applied_at(record)};
+        return (oc_follow_up){.state = OC_FOLLOW_UNTOUCHED, .looked_at = applied_at(record)};
     bool caught_up = record->verdict != NULL;
-    return (oc_aftermath){.standing = caught_up ? OC_STANDING_CONSUMED : OC_STANDING_UNSEEN};
+    return (oc_follow_up){.state = caught_up ? OC_FOLLOW_CONSUMED : OC_FOLLOW_UNSEEN};
 }
 
 /* A consumer that replays also comes to where the group was, and goes on to the end of the log. So
@@ -53,7 +53,7 @@ static bool is_back(const oc_move *move, int64_t commit, int64_t end, bool close
 }
 
 static fate fate_of(const oc_move *move, int64_t commit, const oc_log_range *log,
-                    const oc_aftermath *known, oc_time now) {
+                    const oc_follow_up *known, oc_time now) {
     if (commit == move->target || move->target == OC_NO_OFFSET)
         return STANDS;
     if (commit == OC_NO_OFFSET)
@@ -64,24 +64,25 @@ static fate fate_of(const oc_move *move, int64_t commit, const oc_log_range *log
     if (move->target == move->before)
         return STANDS;
     int64_t end = OC_MAX(log->latest, log->high_watermark);
-    bool back = known->standing == OC_STANDING_UNTOUCHED &&
+    bool back = known->state == OC_FOLLOW_UNTOUCHED &&
                 is_back(move, commit, end, now - known->looked_at <= CLOSE_LOOKS);
     return back ? OVERWRITTEN : CONSUMED;
 }
 
-static bool can_be_read(const oc_plan *plan, const oc_record *record, const oc_snapshot *snapshot) {
-    const oc_group *group = oc_snapshot_group(snapshot, record->status.group);
-    if (oc_cluster_fault(plan, snapshot).reason != OC_REASON_NONE ||
+static bool can_be_read(const oc_plan *plan, const oc_record *record,
+                        const oc_observation *observed) {
+    const oc_group *group = oc_observed_group(observed, record->status.group);
+    if (oc_cluster_fault(plan, observed).reason != OC_REASON_NONE ||
         group->fault.reason != OC_REASON_NONE || group->unsure.reason != OC_REASON_NONE ||
         group->denied.len > 0)
         return false;
     OC_EACH (written, record->intent.topics) {
-        const oc_topic *topic = oc_snapshot_topic(snapshot, written->topic);
+        const oc_topic *topic = oc_observed_topic(observed, written->topic);
         if (topic->fault.reason != OC_REASON_NONE || !oc_text_equal(topic->id, written->id))
             return false;
     }
     OC_EACH (move, record->status.moves) {
-        const oc_log_range *log = oc_snapshot_log(snapshot, move->partition);
+        const oc_log_range *log = oc_observed_log(observed, move->partition);
         if (log == NULL || log->fault.reason != OC_REASON_NONE)
             return false;
     }
@@ -106,18 +107,18 @@ static oc_fault overwritten(oc_texts partitions, oc_arena *arena) {
                                 oc_texts_join(arena, partitions, 3))};
 }
 
-void oc_aftermath_update(oc_aftermath *known, const oc_plan *plan, const oc_record *record,
-                         const oc_snapshot *snapshot, oc_time now, oc_arena *arena) {
-    if (!can_be_read(plan, record, snapshot))
+void oc_follow_up_update(oc_follow_up *known, const oc_plan *plan, const oc_record *record,
+                         const oc_observation *observed, oc_time now, oc_arena *arena) {
+    if (!can_be_read(plan, record, observed))
         return;
-    const oc_group *group = oc_snapshot_group(snapshot, record->status.group);
-    if (group->active && known->standing == OC_STANDING_UNTOUCHED)
-        known->standing = OC_STANDING_JOINED;
+    const oc_group *group = oc_observed_group(observed, record->status.group);
+    if (group->active && known->state == OC_FOLLOW_UNTOUCHED)
+        known->state = OC_FOLLOW_JOINED;
     oc_texts with[FATE_COUNT] = {{0}};
     bool replays = false;
     OC_EACH (move, record->status.moves) {
         int64_t commit = oc_offsets_find(group->commits, move->partition);
-        fate met = fate_of(move, commit, oc_snapshot_log(snapshot, move->partition), known, now);
+        fate met = fate_of(move, commit, oc_observed_log(observed, move->partition), known, now);
         replays |= commit > move->target && commit < move->before && move->target != OC_NO_OFFSET;
         if (met == STANDS)
             continue;
@@ -130,11 +131,11 @@ void oc_aftermath_update(oc_aftermath *known, const oc_plan *plan, const oc_reco
     }
     known->looked_at = now;
     if (with[LOST].len > 0)
-        *known = (oc_aftermath){OC_STANDING_UNDONE, now, lost(with[LOST], arena)};
+        *known = (oc_follow_up){OC_FOLLOW_UNDONE, now, lost(with[LOST], arena)};
     else if (with[OVERWRITTEN].len > 0 && !replays)
-        *known = (oc_aftermath){OC_STANDING_UNDONE, now, overwritten(with[OVERWRITTEN], arena)};
+        *known = (oc_follow_up){OC_FOLLOW_UNDONE, now, overwritten(with[OVERWRITTEN], arena)};
     else if (with[CONSUMED].len > 0)
-        known->standing = OC_STANDING_CONSUMED;
-    else if (known->standing == OC_STANDING_UNSEEN)
-        known->standing = group->active ? OC_STANDING_JOINED : OC_STANDING_UNTOUCHED;
+        known->state = OC_FOLLOW_CONSUMED;
+    else if (known->state == OC_FOLLOW_UNSEEN)
+        known->state = group->active ? OC_FOLLOW_JOINED : OC_FOLLOW_UNTOUCHED;
 }

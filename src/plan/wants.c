@@ -21,7 +21,7 @@ static void add_rule_uses(uses *found, const oc_group_spec *spec, oc_arena *aren
 /* The topics of an item, with the targets that it has on them. */
 static uses uses_of(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena) {
     uses found = {0};
-    if (item->task != OC_TASK_RESOLVE) {
+    if (item->question != OC_QUESTION_MOVES) {
         OC_EACH (topic, item->record->intent.topics)
             OC_PUSH(arena, found, (use){topic->topic, NULL, NULL});
         OC_EACH (move, item->record->status.moves)
@@ -53,11 +53,11 @@ static void want_group(oc_map *wanted, oc_texts *names, const char *group, const
         OC_PUSH(arena, *topics, topic);
 }
 
-void oc_plan_want_groups(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *arena) {
+void oc_plan_want_groups(oc_observation *observed, const oc_plan *plan, oc_arena *arena) {
     oc_map wanted = {0};
     oc_texts names = {0};
     OC_EACH (item, plan->items) {
-        if (item->snapshot != snapshot)
+        if (item->observed != observed)
             continue;
         want_group(&wanted, &names, item->status.group, NULL, arena);
         if (item->status.kind == OC_KIND_RECOVERY) {
@@ -65,7 +65,7 @@ void oc_plan_want_groups(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *a
                        oc_dead_letter_topic(item->manifest, arena), arena);
             continue;
         }
-        if (item->task == OC_TASK_RESOLVE && item->status.kind == OC_KIND_RESET &&
+        if (item->question == OC_QUESTION_MOVES && item->status.kind == OC_KIND_RESET &&
             item->manifest->reset.to.kind == OC_TARGET_GROUP)
             want_group(&wanted, &names, item->manifest->reset.to.name, NULL, arena);
         uses found = uses_of(plan, item, arena);
@@ -76,11 +76,11 @@ void oc_plan_want_groups(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *a
         }
     }
     oc_texts_sort_unique(&names);
-    OC_RESERVE(arena, snapshot->groups, names.len);
+    OC_RESERVE(arena, observed->groups, names.len);
     OC_EACH (name, names) {
         oc_texts *topics = oc_map_get(&wanted, *name);
         oc_texts_sort_unique(topics);
-        OC_PUSH(arena, snapshot->groups, (oc_group){.name = *name, .topics = *topics});
+        OC_PUSH(arena, observed->groups, (oc_group){.name = *name, .topics = *topics});
     }
 }
 
@@ -91,43 +91,43 @@ static void want_retry_topics(oc_texts *names, const oc_plan_item *item, uses fo
     OC_PUSH(arena, *names, oc_retry_topic_of(group, arena));
     OC_EACH (each, found)
         oc_add_pop_retry_topics(names, group, each->topic, arena);
-    const oc_group *read = oc_snapshot_group(item->snapshot, group);
+    const oc_group *read = oc_observed_group(item->observed, group);
     OC_EACH (commit, read->commits)
         if (oc_role_of_topic(commit->partition.topic) == OC_TOPIC_RETRIES)
             OC_PUSH(arena, *names, commit->partition.topic);
 }
 
-void oc_plan_want_topics(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *arena) {
+void oc_plan_want_topics(oc_observation *observed, const oc_plan *plan, oc_arena *arena) {
     oc_texts names = {0};
     OC_EACH (item, plan->items) {
-        if (item->snapshot != snapshot)
+        if (item->observed != observed)
             continue;
         uses found = uses_of(plan, item, arena);
         OC_EACH (each, found)
             OC_PUSH(arena, names, each->topic);
-        snapshot->topic_flags |= OC_READ_HIGH_WATERMARK;
-        snapshot->topic_flags |= item->status.kind != OC_KIND_GROUP ? OC_READ_SETTINGS : 0;
-        if (item->status.kind == OC_KIND_RESET && item->task == OC_TASK_RESOLVE &&
-            snapshot->config->kind == OC_BROKER_ROCKETMQ)
+        observed->topic_flags |= OC_READ_HIGH_WATERMARK;
+        observed->topic_flags |= item->status.kind != OC_KIND_GROUP ? OC_READ_SETTINGS : 0;
+        if (item->status.kind == OC_KIND_RESET && item->question == OC_QUESTION_MOVES &&
+            observed->config->kind == OC_BROKER_ROCKETMQ)
             want_retry_topics(&names, item, found, arena);
     }
     oc_texts_sort_unique(&names);
     OC_EACH (name, names)
-        OC_PUSH(arena, snapshot->topics, (oc_topic){.name = *name});
+        OC_PUSH(arena, observed->topics, (oc_topic){.name = *name});
 }
 
-static void want_time(oc_snapshot *snapshot, const char *name, oc_time time, oc_arena *arena) {
-    const oc_topic *topic = oc_snapshot_topic(snapshot, name);
+static void want_time(oc_observation *observed, const char *name, oc_time time, oc_arena *arena) {
+    const oc_topic *topic = oc_observed_topic(observed, name);
     OC_EACH (log, topic->partitions)
         if (log->fault.reason == OC_REASON_NONE)
-            OC_PUSH(arena, snapshot->times,
+            OC_PUSH(arena, observed->times,
                     (oc_time_lookup){.partition = log->partition, .time = time});
 }
 
-void oc_plan_want_times(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *arena) {
+void oc_plan_want_times(oc_observation *observed, const oc_plan *plan, oc_arena *arena) {
     oc_map asked = {0};
     OC_EACH (item, plan->items) {
-        if (item->snapshot != snapshot || item->task != OC_TASK_RESOLVE)
+        if (item->observed != observed || item->question != OC_QUESTION_MOVES)
             continue;
         uses found = uses_of(plan, item, arena);
         OC_EACH (each, found) {
@@ -137,11 +137,11 @@ void oc_plan_want_times(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *ar
                 continue;
             const char *key = oc_format(arena, "%lld %s", (long long)time, each->topic);
             if (oc_map_get(&asked, key) == NULL)
-                want_time(snapshot, each->topic, time, arena);
+                want_time(observed, each->topic, time, arena);
             oc_map_put(&asked, key, key, arena);
         }
     }
-    OC_SORT(snapshot->times, oc_by_lookup);
+    OC_SORT(observed->times, oc_by_lookup);
 }
 
 /* Whether the target could take this commit forward. */
@@ -157,12 +157,12 @@ static bool may_skip(const use *each, const oc_move *move) {
     return each->target == &rule->exactly || has_commit || rule->initial.kind != OC_TARGET_NONE;
 }
 
-static void want_skipped(oc_snapshot *snapshot, const oc_plan_item *item, const use *each,
+static void want_skipped(oc_observation *observed, const oc_plan_item *item, const use *each,
                          oc_time time, oc_arena *arena) {
-    const oc_group *group = oc_snapshot_group(snapshot, item->status.group);
-    const oc_topic *topic = oc_snapshot_topic(snapshot, each->topic);
+    const oc_group *group = oc_observed_group(observed, item->status.group);
+    const oc_topic *topic = oc_observed_topic(observed, each->topic);
     OC_EACH (log, topic->partitions) {
-        const oc_time_lookup *lookup = oc_snapshot_time(snapshot, log->partition, time);
+        const oc_time_lookup *lookup = oc_observed_time(observed, log->partition, time);
         if (lookup == NULL || lookup->fault.reason != OC_REASON_NONE ||
             lookup->offset != OC_NO_OFFSET)
             continue;
@@ -170,24 +170,24 @@ static void want_skipped(oc_snapshot *snapshot, const oc_plan_item *item, const 
         int64_t places[OC_MOST_SAMPLES];
         size_t count = may_skip(each, &move) ? oc_sample_skipped(places, &move) : 0;
         for (size_t i = 0; i < count; i++)
-            OC_PUSH(arena, snapshot->peeks,
+            OC_PUSH(arena, observed->peeks,
                     (oc_peek){.partition = log->partition, .from = places[i], .end = log->latest});
     }
 }
 
-void oc_plan_want_peeks(oc_snapshot *snapshot, const oc_plan *plan, oc_arena *arena) {
-    if (snapshot->config->kind != OC_BROKER_KAFKA) /* RocketMQ stamps every message itself. */
+void oc_plan_want_peeks(oc_observation *observed, const oc_plan *plan, oc_arena *arena) {
+    if (observed->config->kind != OC_BROKER_KAFKA) /* RocketMQ stamps every message itself. */
         return;
     OC_EACH (item, plan->items) {
-        if (item->snapshot != snapshot || item->task != OC_TASK_RESOLVE)
+        if (item->observed != observed || item->question != OC_QUESTION_MOVES)
             continue;
         uses found = uses_of(plan, item, arena);
         OC_EACH (each, found) {
             oc_time time =
                 each->target != NULL ? oc_target_time(plan, item, each->target) : OC_UNSET;
             if (time != OC_UNSET && time <= plan->in.now)
-                want_skipped(snapshot, item, each, time, arena);
+                want_skipped(observed, item, each, time, arena);
         }
     }
-    OC_SORT(snapshot->peeks, oc_by_peek);
+    OC_SORT(observed->peeks, oc_by_peek);
 }

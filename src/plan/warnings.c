@@ -155,7 +155,7 @@ static void warn_of_streams(oc_plan *plan, oc_plan_item *item, const oc_group *g
 }
 
 static void warn_of_retries(oc_plan *plan, oc_plan_item *item, const oc_group *group) {
-    OC_EACH (topic, item->snapshot->topics) {
+    OC_EACH (topic, item->observed->topics) {
         if (!oc_is_retry_topic_of(topic->name, group->name))
             continue;
         int64_t backlog = 0;
@@ -183,7 +183,7 @@ static void warn_of_expiry(oc_plan *plan, oc_plan_item *item, const oc_group *gr
 }
 
 void oc_warn_of_reset(oc_plan *plan, oc_plan_item *item, oc_scope scope) {
-    const oc_group *group = oc_snapshot_group(item->snapshot, item->status.group);
+    const oc_group *group = oc_observed_group(item->observed, item->status.group);
     warn_of_forward_times(plan, item, scope);
     OC_EACH (wanted, scope)
         warn_of_time(plan, item, wanted);

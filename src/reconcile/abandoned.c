@@ -5,16 +5,16 @@
 
 #define BETWEEN_FETCHES (2 * OC_SECOND)
 
-bool oc_hold_looks_abandoned(const oc_hold *hold, const oc_stamps *stamps) {
-    return hold->failure == NULL && oc_lease_looks_abandoned(stamps, hold->owner, hold->deadline);
+bool oc_hold_looks_abandoned(const oc_hold *hold, const oc_ledger_times *times) {
+    return hold->failure == NULL && oc_lease_looks_abandoned(times, hold->owner, hold->deadline);
 }
 
-bool oc_has_abandoned_lease(const oc_ledger_view *view, const oc_stamps *stamps) {
+bool oc_has_abandoned_lease(const oc_ledger_view *view, const oc_ledger_times *times) {
     OC_EACH (hold, view->holds)
-        if (oc_hold_looks_abandoned(*hold, stamps))
+        if (oc_hold_looks_abandoned(*hold, times))
             return true;
     OC_EACH (record, view->records)
-        if (oc_lease_looks_abandoned(stamps, (*record)->intent.attempt, (*record)->intent.deadline))
+        if (oc_lease_looks_abandoned(times, (*record)->intent.attempt, (*record)->intent.deadline))
             return true;
     return false;
 }
@@ -33,13 +33,13 @@ static bool guards_a_write(const oc_hold *hold, const oc_ledger_view *view) {
 int oc_release_abandoned_holds(oc_controller *c, oc_error *err) {
     for (int round = 0; !oc_stop_requested(); round++) {
         const oc_ledger_view *view = oc_ledger_current(c->ledger);
-        const oc_stamps *stamps = oc_controller_stamps(c);
+        const oc_ledger_times *times = oc_controller_times(c);
         oc_duration wait = INT64_MAX;
         OC_EACH (hold, view->holds) {
             if (guards_a_write(*hold, view))
                 continue;
-            oc_duration left = oc_drains_release_lapsed(&c->drains, *hold, stamps);
-            if (!oc_hold_looks_abandoned(*hold, stamps))
+            oc_duration left = oc_drains_release_lapsed(&c->drains, *hold, times);
+            if (!oc_hold_looks_abandoned(*hold, times))
                 continue;
             wait = OC_MIN(wait, left);
             if (round == 0)

@@ -16,14 +16,14 @@ typedef struct {
 typedef struct {
     oc_fleet *fleet;
     const oc_plan *plan;
-    const oc_snapshot *snapshot;
+    const oc_observation *observed;
     oc_duration send_by;
     OC_VEC(change) changes;
     oc_arena *arena;
 } batch;
 
-static oc_snapshot read_again(const batch *b, bool with_topics, oc_arena *arena) {
-    oc_snapshot later = {.config = b->snapshot->config, .topic_flags = OC_READ_HIGH_WATERMARK};
+static oc_observation read_again(const batch *b, bool with_topics, oc_arena *arena) {
+    oc_observation later = {.config = b->observed->config, .topic_flags = OC_READ_HIGH_WATERMARK};
     oc_texts groups = {0}, topics = {0};
     OC_EACH (each, b->changes) {
         if (!each->open)
@@ -36,7 +36,7 @@ static oc_snapshot read_again(const batch *b, bool with_topics, oc_arena *arena)
     oc_texts_sort_unique(&topics);
     OC_EACH (name, groups)
         OC_PUSH(arena, later.groups,
-                (oc_group){.name = *name, .topics = oc_snapshot_group(b->snapshot, *name)->topics});
+                (oc_group){.name = *name, .topics = oc_observed_group(b->observed, *name)->topics});
     OC_EACH (name, topics)
         OC_PUSH(arena, later.topics, (oc_topic){.name = *name});
     if (groups.len > 0)
@@ -58,7 +58,7 @@ static void withdraw(const batch *b, change *c, oc_fault fault) {
 
 static void recheck(const batch *b) {
     oc_arena *scratch = oc_arena_new();
-    oc_snapshot later = read_again(b, true, scratch);
+    oc_observation later = read_again(b, true, scratch);
     OC_EACH (each, b->changes) {
         oc_fault fault = oc_plan_recheck(each->result.item, &later, scratch);
         if (fault.reason != OC_REASON_NONE)
@@ -70,7 +70,7 @@ static void recheck(const batch *b) {
 }
 
 static oc_offsets commits_before(const batch *b, const oc_plan_item *item) {
-    return oc_snapshot_group(b->snapshot, item->status.group)->commits;
+    return oc_observed_group(b->observed, item->status.group)->commits;
 }
 
 static oc_write write_of(const batch *b, const oc_plan_item *item) {
@@ -105,11 +105,11 @@ static bool send_round(const batch *b) {
     }
     if (writes.len == 0)
         return false;
-    oc_broker *broker = oc_fleet_broker(b->fleet, b->snapshot->config);
+    oc_broker *broker = oc_fleet_broker(b->fleet, b->observed->config);
     broker->ops->write_offsets(broker, writes, b->send_by, b->arena);
     for (size_t i = 0; i < turn.len; i++) {
         turn.items[i]->write = writes.items[i];
-        oc_fleet_forget_quiet(b->fleet, b->snapshot->config, writes.items[i].group);
+        oc_fleet_forget_quiet(b->fleet, b->observed->config, writes.items[i].group);
     }
     return true;
 }
@@ -128,7 +128,7 @@ static oc_fault not_sent(const oc_write *write) {
 }
 
 static void leave_open(change *c, oc_duration settle_at) {
-    c->result.item->memo.settle_at = settle_at;
+    c->result.item->memory.settle_at = settle_at;
     c->open = false;
 }
 
@@ -137,8 +137,8 @@ static void fail(const batch *b, change *c, oc_phase phase, oc_reason reason, co
     c->open = false;
 }
 
-static const oc_group *readable(const oc_snapshot *later, const char *name) {
-    const oc_group *group = oc_snapshot_group(later, name);
+static const oc_group *readable(const oc_observation *later, const char *name) {
+    const oc_group *group = oc_observed_group(later, name);
     bool read = later->fault.reason == OC_REASON_NONE && group->fault.reason == OC_REASON_NONE;
     return read ? group : NULL;
 }
@@ -154,7 +154,7 @@ static void judge_write(const batch *b, change *c, const oc_group *group) {
     } else if (difference != NULL) {
         fail(b, c, OC_PHASE_INDETERMINATE, OC_REASON_READ_BACK_DIFFERS,
              oc_format(b->arena, "the broker accepted the write, but now %s", difference));
-    } else if (b->snapshot->info.accepts_live_writes) {
+    } else if (b->observed->info.accepts_live_writes) {
         status->message = "written and read back; it is confirmed after a quiet period";
         leave_open(c, oc_clock_uptime() + b->plan->in.config->quiet_period);
     } else {
@@ -209,7 +209,7 @@ static void judge_put_back(const batch *b, change *c, const oc_group *group) {
 
 static void read_back(const batch *b) {
     oc_arena *scratch = oc_arena_new();
-    oc_snapshot later = read_again(b, false, scratch);
+    oc_observation later = read_again(b, false, scratch);
     OC_EACH (each, b->changes) {
         if (!each->open)
             continue;
@@ -244,10 +244,10 @@ static void apply_batch(void *item, oc_arena *arena) {
 
 oc_applieds oc_apply(oc_fleet *fleet, oc_plan *plan, oc_duration send_by) {
     OC_VEC(batch) batches = {0};
-    OC_EACH (snapshot, plan->snapshots) {
-        batch b = {.fleet = fleet, .plan = plan, .snapshot = snapshot, .send_by = send_by};
+    OC_EACH (observed, plan->observations) {
+        batch b = {.fleet = fleet, .plan = plan, .observed = observed, .send_by = send_by};
         OC_EACH (item, plan->items)
-            if (item->apply && item->snapshot == snapshot)
+            if (item->action == OC_ACTION_WRITE && item->observed == observed)
                 OC_PUSH(plan->arena, b.changes, (change){.result.item = item, .open = true});
         if (b.changes.len > 0)
             OC_PUSH(plan->arena, batches, b);

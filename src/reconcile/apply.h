@@ -12,5 +12,5 @@ typedef struct {
 typedef OC_VEC(oc_applied) oc_applieds;
 
 /* Writes every item that is to be applied. Their intents are in the ledger, and nothing is sent
- * after `send_by` on the boot clock. An item that stays Applying gets its memo's `settle_at`. */
+ * after `send_by` on the boot clock. An item that stays Applying gets its memory's `settle_at`. */
 oc_applieds oc_apply(oc_fleet *fleet, oc_plan *plan, oc_duration send_by);

@@ -6,19 +6,19 @@
 #define PATIENCE_WITH_RECEIVERS (5 * OC_SECOND)
 enum { MOST_TRIES = 10 };
 
-const oc_stamps *oc_controller_stamps(oc_controller *c) {
-    oc_stamps_update(&c->stamps, oc_ledger_current(c->ledger), c->config->apply_timeout,
-                     oc_clock_now(), oc_clock_uptime());
-    return &c->stamps;
+const oc_ledger_times *oc_controller_times(oc_controller *c) {
+    oc_ledger_times_update(&c->times, oc_ledger_current(c->ledger), c->config->apply_timeout,
+                           oc_clock_now(), oc_clock_uptime());
+    return &c->times;
 }
 
 oc_journal oc_controller_journal(oc_controller *c, oc_arena *arena) {
-    const oc_stamps *stamps = oc_controller_stamps(c);
+    const oc_ledger_times *times = oc_controller_times(c);
     return (oc_journal){.ledger = c->ledger,
                         .config = c->config,
                         .owner = c->owner,
-                        .now = stamps->now,
-                        .stamps = stamps,
+                        .now = times->now,
+                        .times = times,
                         .arena = arena};
 }
 
@@ -73,9 +73,9 @@ void oc_controller_free(oc_controller *c) {
     disconnect(c);
     oc_results_clear(&c->results);
     oc_followed_clear(&c->followed);
-    oc_stamps_clear(&c->stamps);
+    oc_ledger_times_clear(&c->times);
     oc_arena_free(c->manifests_arena);
-    oc_arena_free(c->memos_arena);
+    oc_arena_free(c->memories_arena);
     oc_arena_free(c->news_arena);
     oc_arena_free(c->pass_arena);
     oc_arena_free(c->own);
@@ -119,7 +119,7 @@ static bool is_busy(const oc_controller *c) {
                oc_recoveries_leased(&c->recoveries, c->config);
     bool busy = oc_drains_busy(&c->drains) || (c->wake_at != 0 && c->wake_at <= c->plan.in.uptime);
     OC_EACH (item, c->plan.items)
-        busy |= item->busy;
+        busy |= oc_action_is_under_way(item->action);
     return busy;
 }
 
@@ -202,8 +202,8 @@ static void take_back_intents(oc_controller *c) {
 static void confirm_writes(oc_controller *c) {
     oc_duration last = 0, limit = oc_clock_uptime() + c->config->quiet_period;
     OC_EACH (item, c->plan.items)
-        if (item->memo.attempt != NULL && item->memo.settle_at <= limit)
-            last = OC_MAX(last, item->memo.settle_at);
+        if (item->memory.attempt != NULL && item->memory.settle_at <= limit)
+            last = OC_MAX(last, item->memory.settle_at);
     if (last == 0 && !oc_results_pending(&c->results, 0) &&
         !oc_recoveries_leased(&c->recoveries, c->config)) {
         take_back_intents(c);

@@ -12,8 +12,8 @@ static bool is_news(const oc_plan_item *item) {
         return false;
     if (oc_recovery_needs_lease(item))
         return true;
-    if (item->apply || item->passing || item->record == NULL)
-        return item->apply || !item->passing;
+    if (item->action == OC_ACTION_WRITE || item->transient || item->record == NULL)
+        return item->action == OC_ACTION_WRITE || !item->transient;
     const oc_status *was = &item->record->status, *is = &item->status;
     return was->phase != is->phase || was->reason != is->reason || has_new_spec(item) ||
            item->seen_matters ||
@@ -24,7 +24,7 @@ static bool is_news(const oc_plan_item *item) {
 oc_time oc_intent_deadline(const oc_journal *journal, const oc_plan_item *item) {
     const oc_config *config = journal->config;
     return journal->now + config->apply_timeout +
-           (item->snapshot->info.accepts_live_writes ? config->quiet_period : 0);
+           (item->observed->info.accepts_live_writes ? config->quiet_period : 0);
 }
 
 /* A rule's record keeps the backup of its last correction until it drifts again. */
@@ -64,10 +64,6 @@ static void keep_backups(oc_record *record, oc_status *status, bool applies, oc_
 static void put_item(oc_journal *journal, oc_plan_item *item, const char *attempt,
                      const oc_origin *origin) {
     oc_record *record = oc_journal_edit(journal, item->status.kind, item->status.name);
-    if (item->apply) {
-        item->status.phase = OC_PHASE_APPLYING;
-        item->status.reason = OC_REASON_NONE;
-    }
     oc_status status = item->status;
     record->first_seen = item->first_seen;
     if (origin != NULL) {
@@ -79,17 +75,17 @@ static void put_item(oc_journal *journal, oc_plan_item *item, const char *attemp
     }
     if (status.kind == OC_KIND_GROUP && (item->current || status.phase == OC_PHASE_CANCELLED))
         carry_backup(record, &status);
-    if (item->task == OC_TASK_RESOLVE || origin != NULL)
+    if (item->question == OC_QUESTION_MOVES || origin != NULL)
         record->own_starts = item->own_starts;
-    if (item->task == OC_TASK_RETRY)
-        keep_backups(record, &status, item->apply, journal->arena);
+    if (item->question == OC_QUESTION_RETRY)
+        keep_backups(record, &status, item->action == OC_ACTION_WRITE, journal->arena);
     if (item->shifts_from.len > 0 || origin != NULL)
         record->shifts_from = item->shifts_from;
     if (item->seen.len > 0 || !oc_text_equal(record->status.group, status.group))
         record->seen = item->seen;
-    if (item->apply)
+    if (item->action == OC_ACTION_WRITE)
         record->intent = (oc_intent){attempt, journal->now, oc_intent_deadline(journal, item),
-                                     item->topics, item->task == OC_TASK_RETRY};
+                                     item->topics, item->question == OC_QUESTION_RETRY};
     oc_recovery_record(record, journal, item, attempt);
     oc_journal_set_status(journal, record, &status, NULL);
 }

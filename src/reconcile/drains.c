@@ -283,7 +283,7 @@ static void give_up_hold(oc_plan *plan, const char *hook, oc_fault fault) {
         item->status.reason = fault.reason;
         item->status.message = fault.message;
         item->holds = NULL;
-        item->watch = item->busy = false;
+        item->action = OC_ACTION_NONE;
     }
 }
 
@@ -332,12 +332,12 @@ void oc_drains_release(oc_drains *drains, const oc_plan *plan) {
 
 /* Our own start follows our own stop, so it need not wait for the longer lease of a stop call. */
 oc_duration oc_drains_release_lapsed(oc_drains *drains, const oc_hold *hold,
-                                     const oc_stamps *stamps) {
+                                     const oc_ledger_times *times) {
     oc_time end = is_foreign(drains, hold)
-                      ? oc_lease_end(stamps, hold->owner, hold->deadline)
-                      : oc_stamp_time(stamps, hold->at) + drains->config->apply_timeout;
-    if (stamps->now < end && hold->failure == NULL)
-        return end - stamps->now;
+                      ? oc_lease_end(times, hold->owner, hold->deadline)
+                      : oc_ledger_time(times, hold->at) + drains->config->apply_timeout;
+    if (times->now < end && hold->failure == NULL)
+        return end - times->now;
     start(drains, hold);
     return 0;
 }

@@ -33,7 +33,7 @@ void oc_drains_release(oc_drains *drains, const oc_plan *plan);
 /* Without a plan: starts the consumers if the hold has lapsed. If it has not, gives how long it
  * still has, and else 0. */
 oc_duration oc_drains_release_lapsed(oc_drains *drains, const oc_hold *hold,
-                                     const oc_stamps *stamps);
+                                     const oc_ledger_times *times);
 /* Without a plan: repeats the starts that have failed, once that is due. */
 void oc_drains_retry_starts(oc_drains *drains);
 /* Before exiting: starts the consumers that we hold or have stopped, and waits for that. */

@@ -91,117 +91,119 @@ bool oc_fleet_is_back(oc_fleet *fleet, const oc_cluster_config *config) {
     return is_up(cluster_of(fleet, config));
 }
 
-static void note_failure(oc_snapshot *snapshot, const cluster *c, oc_arena *arena) {
-    snapshot->fault = oc_fault_of(arena, &c->failure);
+static void note_failure(oc_observation *observed, const cluster *c, oc_arena *arena) {
+    observed->fault = oc_fault_of(arena, &c->failure);
 }
 
-static void go_down(oc_snapshot *snapshot, cluster *c, oc_arena *arena) {
+static void go_down(oc_observation *observed, cluster *c, oc_arena *arena) {
     c->down = true;
     put_off_probe(c);
-    note_failure(snapshot, c, arena);
+    note_failure(observed, c, arena);
 }
 
 /* A stable read refuses a group with commits in an open transaction. That group is not drained,
  * but a plan and a rule still need its members and its commits. */
-static int read_groups(oc_snapshot *snapshot, oc_broker *broker, oc_arena *arena, oc_error *err) {
-    snapshot->began = oc_clock_uptime();
-    if (broker->ops->read_groups(broker, snapshot->groups, OC_READ_STABLE, arena, err) < 0)
+static int read_groups(oc_observation *observed, oc_broker *broker, oc_arena *arena,
+                       oc_error *err) {
+    observed->began = oc_clock_uptime();
+    if (broker->ops->read_groups(broker, observed->groups, OC_READ_STABLE, arena, err) < 0)
         return -1;
     oc_groups unstable = {0};
-    OC_EACH (group, snapshot->groups)
+    OC_EACH (group, observed->groups)
         if (group->fault.reason == OC_REASON_COMMITS_MOVING) {
-            OC_PUSH(arena, snapshot->in_transaction, group->name);
+            OC_PUSH(arena, observed->in_transaction, group->name);
             OC_PUSH(arena, unstable, (oc_group){.name = group->name, .topics = group->topics});
         }
     if (unstable.len > 0 && broker->ops->read_groups(broker, unstable, 0, arena, err) < 0)
         return -1;
     OC_EACH (group, unstable)
-        *(oc_group *)OC_SEARCH(snapshot->groups, group, oc_by_name) = *group;
-    snapshot->ended = oc_clock_uptime();
+        *(oc_group *)OC_SEARCH(observed->groups, group, oc_by_name) = *group;
+    observed->ended = oc_clock_uptime();
     return 0;
 }
 
-static int read_topics(oc_snapshot *snapshot, oc_broker *broker, oc_arena *arena, oc_error *err) {
-    if (snapshot->topics.len == 0)
+static int read_topics(oc_observation *observed, oc_broker *broker, oc_arena *arena,
+                       oc_error *err) {
+    if (observed->topics.len == 0)
         return 0;
-    return broker->ops->read_topics(broker, snapshot->topics, snapshot->topic_flags, arena, err);
+    return broker->ops->read_topics(broker, observed->topics, observed->topic_flags, arena, err);
 }
 
 /* They only feed suggestions, so a failure is no loss. */
-static void list_names(oc_snapshot *snapshot, oc_broker *broker, oc_arena *arena) {
+static void list_names(oc_observation *observed, oc_broker *broker, oc_arena *arena) {
     bool group_unknown = false, topic_unknown = false;
-    OC_EACH (group, snapshot->groups)
+    OC_EACH (group, observed->groups)
         group_unknown |= group->fault.reason == OC_REASON_NONE && !group->exists;
-    OC_EACH (topic, snapshot->topics)
+    OC_EACH (topic, observed->topics)
         topic_unknown |= topic->fault.reason == OC_REASON_UNKNOWN_TOPIC &&
                          oc_role_of_topic(topic->name) == OC_TOPIC_ORDINARY;
     oc_error ignored;
-    if (group_unknown && broker->ops->list_groups(&snapshot->all_groups, broker, arena, &ignored))
-        snapshot->all_groups = (oc_texts){0};
-    if (topic_unknown && broker->ops->list_topics(&snapshot->all_topics, broker, arena, &ignored))
-        snapshot->all_topics = (oc_texts){0};
+    if (group_unknown && broker->ops->list_groups(&observed->all_groups, broker, arena, &ignored))
+        observed->all_groups = (oc_texts){0};
+    if (topic_unknown && broker->ops->list_topics(&observed->all_topics, broker, arena, &ignored))
+        observed->all_topics = (oc_texts){0};
 }
 
-static int read_all(oc_snapshot *snapshot, cluster *c, const oc_plan *plan, oc_arena *arena) {
+static int read_all(oc_observation *observed, cluster *c, const oc_plan *plan, oc_arena *arena) {
     oc_error *err = &c->failure;
-    if (reach(&snapshot->info, c, arena, err) < 0 ||
-        read_groups(snapshot, c->broker, arena, err) < 0)
+    if (reach(&observed->info, c, arena, err) < 0 ||
+        read_groups(observed, c->broker, arena, err) < 0)
         return -1;
-    oc_plan_want_topics(snapshot, plan, arena);
-    if (read_topics(snapshot, c->broker, arena, err) < 0)
+    oc_plan_want_topics(observed, plan, arena);
+    if (read_topics(observed, c->broker, arena, err) < 0)
         return -1;
-    oc_plan_want_times(snapshot, plan, arena);
-    if (snapshot->times.len > 0 &&
-        c->broker->ops->find_times(c->broker, snapshot->times, arena, err) < 0)
+    oc_plan_want_times(observed, plan, arena);
+    if (observed->times.len > 0 &&
+        c->broker->ops->find_times(c->broker, observed->times, arena, err) < 0)
         return -1;
-    oc_plan_want_peeks(snapshot, plan, arena);
-    if (snapshot->peeks.len > 0 &&
-        c->broker->records->peek(c->broker, snapshot->peeks, arena, err) < 0)
+    oc_plan_want_peeks(observed, plan, arena);
+    if (observed->peeks.len > 0 &&
+        c->broker->records->peek(c->broker, observed->peeks, arena, err) < 0)
         return -1;
-    list_names(snapshot, c->broker, arena);
+    list_names(observed, c->broker, arena);
     c->probe_pause = 0;
     return 0;
 }
 
 typedef struct {
     oc_fleet *fleet;
-    oc_snapshot *snapshot;
+    oc_observation *observed;
     const oc_plan *plan; /* NULL for a glance. */
 } visit;
 
-static void take_snapshot(void *item, oc_arena *arena) {
+static void observe(void *item, oc_arena *arena) {
     const visit *v = item;
-    oc_snapshot *snapshot = v->snapshot;
-    cluster *c = cluster_of(v->fleet, snapshot->config);
+    oc_observation *observed = v->observed;
+    cluster *c = cluster_of(v->fleet, observed->config);
     if (v->plan != NULL)
-        oc_plan_want_groups(snapshot, v->plan, arena);
+        oc_plan_want_groups(observed, v->plan, arena);
     if (!is_up(c))
-        note_failure(snapshot, c, arena);
-    else if ((v->plan != NULL ? read_all(snapshot, c, v->plan, arena)
-                              : read_groups(snapshot, c->broker, arena, &c->failure)) < 0)
-        go_down(snapshot, c, arena);
+        note_failure(observed, c, arena);
+    else if ((v->plan != NULL ? read_all(observed, c, v->plan, arena)
+                              : read_groups(observed, c->broker, arena, &c->failure)) < 0)
+        go_down(observed, c, arena);
     oc_arena *keep = oc_arena_new();
-    c->quiet = oc_quiet_update(snapshot, &c->quiet, v->fleet->quiet_period, keep, arena);
+    c->quiet = oc_quiet_update(observed, &c->quiet, v->fleet->quiet_period, keep, arena);
     oc_arena_free(c->quiet_arena);
     c->quiet_arena = keep;
 }
 
-static void visit_all(oc_fleet *fleet, oc_snapshots snapshots, const oc_plan *plan,
+static void visit_all(oc_fleet *fleet, oc_observations observations, const oc_plan *plan,
                       oc_arena *arena) {
     OC_VEC(visit) visits = {0};
     OC_EACH (each, fleet->clusters)
         each->quiet.next_due = 0;
-    OC_EACH (snapshot, snapshots)
-        OC_PUSH(arena, visits, (visit){fleet, snapshot, plan});
-    OC_PARALLEL(take_snapshot, visits, arena);
+    OC_EACH (observed, observations)
+        OC_PUSH(arena, visits, (visit){fleet, observed, plan});
+    OC_PARALLEL(observe, visits, arena);
 }
 
 void oc_fleet_observe(oc_fleet *fleet, oc_plan *plan) {
-    visit_all(fleet, plan->snapshots, plan, plan->arena);
+    visit_all(fleet, plan->observations, plan, plan->arena);
 }
 
-void oc_fleet_glance(oc_fleet *fleet, oc_snapshots snapshots, oc_arena *arena) {
-    visit_all(fleet, snapshots, NULL, arena);
+void oc_fleet_glance(oc_fleet *fleet, oc_observations observations, oc_arena *arena) {
+    visit_all(fleet, observations, NULL, arena);
 }
 
 oc_duration oc_fleet_next_quiet(const oc_fleet *fleet) {
@@ -217,12 +219,12 @@ oc_broker *oc_fleet_broker(oc_fleet *fleet, const oc_cluster_config *config) {
 }
 
 /* Groups come last, so that their members are as fresh as can be when a write follows. */
-void oc_fleet_reread(oc_fleet *fleet, oc_snapshot *snapshot, oc_arena *arena) {
-    cluster *c = cluster_of(fleet, snapshot->config);
-    if (reach(&snapshot->info, c, arena, &c->failure) < 0 ||
-        read_topics(snapshot, c->broker, arena, &c->failure) < 0 ||
-        read_groups(snapshot, c->broker, arena, &c->failure) < 0)
-        go_down(snapshot, c, arena);
+void oc_fleet_reread(oc_fleet *fleet, oc_observation *observed, oc_arena *arena) {
+    cluster *c = cluster_of(fleet, observed->config);
+    if (reach(&observed->info, c, arena, &c->failure) < 0 ||
+        read_topics(observed, c->broker, arena, &c->failure) < 0 ||
+        read_groups(observed, c->broker, arena, &c->failure) < 0)
+        go_down(observed, c, arena);
 }
 
 void oc_fleet_forget_quiet(oc_fleet *fleet, const oc_cluster_config *config, const char *group) {

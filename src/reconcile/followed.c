@@ -11,7 +11,7 @@ enum { REST_PER_LOOK = 4 }; /* Many resets must not keep a cluster busy. */
 typedef struct {
     const oc_record *record;
     const oc_cluster_config *cluster;
-    oc_aftermath *known;
+    oc_follow_up *known;
 } reset;
 typedef OC_VEC(reset) resets;
 
@@ -32,14 +32,14 @@ static resets take_over(oc_followed *next, const oc_followed *old, const oc_plan
         const oc_record *record = *each;
         if (!oc_is_followed(plan, record))
             continue;
-        const oc_aftermath *was = oc_map_get(&old->by_attempt, record->intent.attempt);
-        oc_aftermath *known = OC_NEW(next->arena, oc_aftermath);
-        *known = was != NULL ? *was : oc_aftermath_begin(plan, record);
+        const oc_follow_up *was = oc_map_get(&old->by_attempt, record->intent.attempt);
+        oc_follow_up *known = OC_NEW(next->arena, oc_follow_up);
+        *known = was != NULL ? *was : oc_follow_up_begin(plan, record);
         known->fault.message = oc_text_copy(next->arena, known->fault.message);
         oc_map_put(&next->by_attempt, oc_text_copy(next->arena, record->intent.attempt), known,
                    next->arena);
         const oc_cluster_config *cluster =
-            known->standing < OC_STANDING_CONSUMED ? oc_cluster_to_follow(plan, record) : NULL;
+            known->state < OC_FOLLOW_CONSUMED ? oc_cluster_to_follow(plan, record) : NULL;
         if (cluster != NULL)
             OC_PUSH(scratch, open, (reset){record, cluster, known});
     }
@@ -48,25 +48,25 @@ static resets take_over(oc_followed *next, const oc_followed *old, const oc_plan
 
 static bool needs_close_looks(resets open) {
     OC_EACH (each, open)
-        if (each->known->standing < OC_STANDING_CONSUMED &&
+        if (each->known->state < OC_FOLLOW_CONSUMED &&
             oc_clock_now() - each->record->intent.at < CLOSELY_FOR)
             return true;
     return false;
 }
 
-static oc_snapshot question_for(const oc_cluster_config *cluster, resets open, oc_arena *arena) {
-    oc_snapshot snapshot = {.config = cluster, .topic_flags = OC_READ_HIGH_WATERMARK};
+static oc_observation question_for(const oc_cluster_config *cluster, resets open, oc_arena *arena) {
+    oc_observation observed = {.config = cluster, .topic_flags = OC_READ_HIGH_WATERMARK};
     oc_texts groups = {0}, topics = {0};
     OC_EACH (each, open)
         if (each->cluster == cluster)
             OC_PUSH(arena, groups, each->record->status.group);
     oc_texts_sort_unique(&groups);
     OC_EACH (name, groups)
-        OC_PUSH(arena, snapshot.groups, (oc_group){.name = *name});
+        OC_PUSH(arena, observed.groups, (oc_group){.name = *name});
     OC_EACH (each, open) {
         if (each->cluster != cluster)
             continue;
-        oc_group *group = OC_SEARCH(snapshot.groups, &each->record->status.group, oc_by_name);
+        oc_group *group = OC_SEARCH(observed.groups, &each->record->status.group, oc_by_name);
         OC_EACH (topic, each->record->intent.topics) {
             OC_PUSH(arena, group->topics, topic->topic);
             OC_PUSH(arena, topics, topic->topic);
@@ -75,23 +75,23 @@ static oc_snapshot question_for(const oc_cluster_config *cluster, resets open, o
     }
     oc_texts_sort_unique(&topics);
     OC_EACH (name, topics)
-        OC_PUSH(arena, snapshot.topics, (oc_topic){.name = *name});
-    return snapshot;
+        OC_PUSH(arena, observed.topics, (oc_topic){.name = *name});
+    return observed;
 }
 
 static bool look_at(resets open, oc_fleet *fleet, const oc_plan *plan, oc_arena *keep,
                     oc_arena *scratch) {
     bool undone = false;
     OC_EACH (cluster, plan->in.config->clusters) {
-        oc_snapshot snapshot = question_for(cluster, open, scratch);
-        if (snapshot.groups.len == 0 || !oc_fleet_is_back(fleet, cluster))
+        oc_observation observed = question_for(cluster, open, scratch);
+        if (observed.groups.len == 0 || !oc_fleet_is_back(fleet, cluster))
             continue;
-        oc_fleet_reread(fleet, &snapshot, scratch);
+        oc_fleet_reread(fleet, &observed, scratch);
         OC_EACH (each, open) {
             if (each->cluster != cluster)
                 continue;
-            oc_aftermath_update(each->known, plan, each->record, &snapshot, oc_clock_now(), keep);
-            undone |= each->known->standing == OC_STANDING_UNDONE;
+            oc_follow_up_update(each->known, plan, each->record, &observed, oc_clock_now(), keep);
+            undone |= each->known->state == OC_FOLLOW_UNDONE;
         }
     }
     return undone;
@@ -119,8 +119,8 @@ void oc_followed_record(const oc_followed *followed, oc_journal *journal, oc_pla
     OC_EACH (item, plan->items) {
         if (!oc_is_followed(plan, item->record))
             continue;
-        const oc_aftermath *known = oc_map_get(&followed->by_attempt, item->record->intent.attempt);
-        if (known == NULL || known->standing != OC_STANDING_UNDONE ||
+        const oc_follow_up *known = oc_map_get(&followed->by_attempt, item->record->intent.attempt);
+        if (known == NULL || known->state != OC_FOLLOW_UNDONE ||
             oc_cluster_to_follow(plan, item->record) == NULL)
             continue;
         item->status.reason = known->fault.reason;

@@ -9,7 +9,7 @@
 typedef struct {
     bool enabled;
     oc_arena *arena;
-    oc_map by_attempt;   /* An oc_aftermath for each. */
+    oc_map by_attempt;   /* An oc_follow_up for each. */
     oc_duration look_at; /* On the boot clock; 0 if none is recent enough for close looks. */
 } oc_followed;
 

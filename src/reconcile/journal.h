@@ -10,7 +10,7 @@ typedef struct {
     const oc_config *config;
     const char *owner; /* The process that sends the notifications; NULL leaves them to any. */
     oc_time now;
-    const oc_stamps *stamps; /* As of `now`; NULL outside a controller. */
+    const oc_ledger_times *times; /* As of `now`; NULL outside a controller. */
     oc_arena *arena;
 
     OC_VEC(oc_record *) records;

@@ -15,7 +15,7 @@ static bool is_ours(const oc_event *event, const oc_journal *journal) {
 }
 
 static oc_duration owned_for(const oc_event *event, const oc_journal *journal) {
-    return oc_lease_end(journal->stamps, event->id, event->owned_until) - journal->now;
+    return oc_lease_end(journal->times, event->id, event->owned_until) - journal->now;
 }
 
 /* Its events are for that config's receivers, which this one would take for removed. */

@@ -22,6 +22,7 @@ static void begin(oc_controller *c) {
     oc_ledger_sweep(c->ledger);
     c->pass_arena = oc_arena_new();
     c->plan = (oc_plan){0};
+    c->wrote = false;
     c->wake_at = 0;
     c->result = (oc_pass_result){.report.style = OC_REPORT_RESULT, .fetched = true, .fresh = true};
 }
@@ -74,20 +75,20 @@ static int make_plan(oc_controller *c, oc_error *err) {
     if (oc_find_merge_times(&merged_at, c->source, c->revision, &c->manifests, view, c->pass_arena,
                             err) < 0)
         return -1;
-    const oc_stamps *stamps = oc_controller_stamps(c);
+    const oc_ledger_times *times = oc_controller_times(c);
     oc_plan_input input = {.config = c->config,
                            .manifests = &c->manifests,
                            .ledger = view,
-                           .now = stamps->now,
-                           .uptime = stamps->uptime,
-                           .stamps = stamps,
+                           .now = times->now,
+                           .uptime = times->uptime,
+                           .times = times,
                            .leaving = c->leaving,
                            .scope = c->config->source_path,
                            .owner = c->owner,
                            .started = c->started,
                            .merged_at = merged_at,
                            .trails = c->trails,
-                           .memos = c->memos,
+                           .memories = c->memories,
                            .hooks = oc_drains_progress(&c->drains, view, c->pass_arena),
                            .recoveries = oc_recoveries_states(&c->recoveries, c->pass_arena)};
     c->plan = oc_plan_begin(&input, c->pass_arena);
@@ -95,7 +96,7 @@ static int make_plan(oc_controller *c, oc_error *err) {
     oc_plan_decide(&c->plan);
     oc_drains_inspect(&c->drains, &c->plan);
     c->wake_at = c->plan.wake_at != 0 ? input.uptime + (c->plan.wake_at - input.now) : 0;
-    c->awaits_lease = oc_has_abandoned_lease(view, stamps);
+    c->awaits_lease = oc_has_abandoned_lease(view, times);
     return 0;
 }
 
@@ -129,9 +130,10 @@ static void abandon_intents(oc_controller *c, const oc_journal *journal, const c
                             oc_push push) {
     oc_fault fault = {OC_REASON_LEDGER_FAILED, "its intent did not reach the ledger"};
     OC_EACH (item, c->plan.items) {
-        if (item->apply || (item->recovery != NULL && item->recovery->step == OC_RECOVERY_START))
+        if (item->action == OC_ACTION_WRITE ||
+            (item->recovery != NULL && item->recovery->step == OC_RECOVERY_START))
             oc_plan_mark_withdrawn(&item->status, fault, c->pass_arena);
-        if (item->apply && push == OC_PUSH_UNKNOWN)
+        if (item->action == OC_ACTION_WRITE && push == OC_PUSH_UNKNOWN)
             add_result(c, journal, item, attempt, true);
     }
 }
@@ -146,13 +148,15 @@ static void follow_up(oc_controller *c, const oc_applied *applied, const char *a
     oc_plan_item *item = applied->item;
     oc_phase phase = item->status.phase;
     bool goes_on = phase == OC_PHASE_WAITING || phase == OC_PHASE_DRIFTED;
-    item->busy = phase == OC_PHASE_APPLYING || (goes_on && item->holds != NULL);
-    item->watch = false;
-    if (!item->busy)
+    item->action = phase == OC_PHASE_APPLYING       ? OC_ACTION_AWAIT
+                   : goes_on && item->holds != NULL ? OC_ACTION_PREPARE
+                                                    : OC_ACTION_NONE;
+    c->wrote = true;
+    if (item->action == OC_ACTION_NONE)
         item->holds = NULL;
     if (phase == OC_PHASE_APPLYING) {
-        item->memo.attempt = attempt;
-        wake_at(c, OC_MIN(item->memo.settle_at, deadline));
+        item->memory.attempt = attempt;
+        wake_at(c, OC_MIN(item->memory.settle_at, deadline));
     } else if (applied->withdrawn) {
         wake_at(c, oc_clock_uptime() + SHORTEST_PAUSE); /* That pass finds out how long it is. */
     }
@@ -203,23 +207,23 @@ static bool act(oc_controller *c) {
     return true;
 }
 
-/* Every item is given its new memo, so that none points into the old ones once they are freed. */
-static void keep_memos(oc_controller *c) {
+/* Every item is given its new memory, so that none points into the old ones once they are freed. */
+static void keep_memories(oc_controller *c) {
     oc_arena *arena = oc_arena_new();
-    oc_memos memos = {0};
+    oc_memories memories = {0};
     OC_EACH (item, c->plan.items) {
-        oc_memo *memo = &item->memo;
-        bool open = item->status.phase == OC_PHASE_APPLYING && memo->attempt != NULL;
-        memo->first_seen = item->first_seen;
-        memo->attempt = open ? oc_text_copy(arena, memo->attempt) : NULL;
+        oc_memory *memory = &item->memory;
+        bool open = item->status.phase == OC_PHASE_APPLYING && memory->attempt != NULL;
+        memory->first_seen = item->first_seen;
+        memory->attempt = open ? oc_text_copy(arena, memory->attempt) : NULL;
         if (item->record == NULL || open)
-            oc_map_put(&memos.of_kind[item->status.kind - oc_kinds],
+            oc_map_put(&memories.of_kind[item->status.kind - oc_kinds],
                        oc_text_copy(arena, item->status.name),
-                       oc_copy(arena, memo, 1, sizeof *memo), arena);
+                       oc_copy(arena, memory, 1, sizeof *memory), arena);
     }
-    oc_arena_free(c->memos_arena);
-    c->memos_arena = arena;
-    c->plan.in.memos = c->memos = memos;
+    oc_arena_free(c->memories_arena);
+    c->memories_arena = arena;
+    c->plan.in.memories = c->memories = memories;
 }
 
 static bool waits_for_another(const oc_plan_item *item) {
@@ -229,11 +233,12 @@ static bool waits_for_another(const oc_plan_item *item) {
 }
 
 /* Whether what has just ended lets something else go ahead. */
-static bool has_cleared_the_way(const oc_plan *plan) {
-    bool ended = false, awaited = false;
+static bool has_cleared_the_way(const oc_plan *plan, bool wrote) {
+    bool ended = wrote, awaited = false;
     OC_EACH (item, plan->items) {
-        bool settled = item->task == OC_TASK_SETTLE && item->status.phase != OC_PHASE_APPLYING;
-        ended |= settled || item->apply;
+        bool settled =
+            item->question == OC_QUESTION_RESULT && item->status.phase != OC_PHASE_APPLYING;
+        ended |= settled;
         awaited |= waits_for_another(item) || (settled && item->status.kind == OC_KIND_GROUP);
     }
     OC_EACH (next, plan->holds)
@@ -252,20 +257,20 @@ static void get_by_offline(oc_controller *c) {
     if (oc_ledger_current(c->ledger)->tip == NULL)
         (void)oc_ledger_load_cached(c->ledger, &ignored);
     const oc_ledger_view *view = oc_ledger_current(c->ledger);
-    const oc_stamps *stamps = oc_controller_stamps(c);
+    const oc_ledger_times *times = oc_controller_times(c);
     oc_drains_poll(&c->drains);
     c->wake_at = 0;
     c->awaits_lease = false;
     OC_EACH (hold, view->holds) {
-        oc_duration left = oc_drains_release_lapsed(&c->drains, *hold, stamps);
+        oc_duration left = oc_drains_release_lapsed(&c->drains, *hold, times);
         if (left > 0)
-            wake_at(c, stamps->uptime + left);
-        c->awaits_lease |= oc_hold_looks_abandoned(*hold, stamps);
+            wake_at(c, times->uptime + left);
+        c->awaits_lease |= oc_hold_looks_abandoned(*hold, times);
     }
     oc_drains_retry_starts(&c->drains);
-    if (oc_results_pending(&c->results, stamps->uptime) ||
+    if (oc_results_pending(&c->results, times->uptime) ||
         oc_recoveries_leased(&c->recoveries, c->config))
-        wake_at(c, stamps->uptime + OC_SECOND);
+        wake_at(c, times->uptime + OC_SECOND);
 }
 
 static void publish(oc_controller *c, bool planned) {
@@ -296,11 +301,11 @@ void oc_pass_run(oc_controller *c) {
             break;
         }
         acted = act(c);
-        keep_memos(c);
+        keep_memories(c);
     }
     if (!c->result.fresh)
         get_by_offline(c);
-    else if (!acted || has_cleared_the_way(&c->plan))
+    else if (!acted || has_cleared_the_way(&c->plan, c->wrote))
         wake_at(c, c->plan.in.uptime);
     publish(c, planned);
     if (c->result.fresh &&

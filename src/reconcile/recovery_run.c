@@ -89,7 +89,7 @@ static void start_worker(oc_recovery_run *run) {
 
 void oc_run_survey(oc_recovery_run *run, const oc_plan_item *item, bool dry_run) {
     const oc_recovery_plan *plan = item->recovery;
-    bool repeats = run->state.survey_fault.reason != OC_REASON_NONE && !item->passing;
+    bool repeats = run->state.survey_fault.reason != OC_REASON_NONE && !item->transient;
     if (run->worker != NULL ||
         (repeats && (dry_run || oc_clock_uptime() < run->failed_at + AFTER_FAILED_SURVEY)))
         return;

@@ -14,10 +14,10 @@ static bool is_old(const oc_plan_item *item, const oc_record *record, oc_time si
 
 /* A cluster from the command line goes by whatever name the manifests give it. */
 static void add_stand_in(oc_report_row *row, const oc_plan_item *item, const oc_config *config) {
-    if (!config->cluster_from_flags || item->snapshot == NULL)
+    if (!config->cluster_from_flags || item->observed == NULL)
         return;
     row->address = config->address_from_flags;
-    row->cluster_id = item->snapshot->info.id;
+    row->cluster_id = item->observed->info.id;
 }
 
 static bool was_corrected(const oc_plan_item *item, const oc_record *record, oc_time since) {
@@ -31,11 +31,11 @@ void oc_rows_from_plan(oc_report *report, const oc_plan *plan, const oc_ledger_v
     oc_arena *arena = plan->arena;
     OC_EACH (problem, plan->in.manifests->errors)
         OC_PUSH(arena, report->errors, *problem);
-    OC_EACH (snapshot, plan->snapshots)
-        if (snapshot->fault.reason == OC_REASON_INVALID_CONFIG)
+    OC_EACH (observed, plan->observations)
+        if (observed->fault.reason == OC_REASON_INVALID_CONFIG)
             OC_PUSH(
                 arena, report->errors,
-                (oc_problem){.reason = snapshot->fault.reason, .message = snapshot->fault.message});
+                (oc_problem){.reason = observed->fault.reason, .message = observed->fault.message});
     OC_RESERVE(arena, report->rows, plan->items.len);
     OC_EACH (item, plan->items) {
         if (item->elsewhere)

@@ -22,7 +22,7 @@ struct oc_controller {
     oc_fleet *fleet;
     oc_outbox outbox;
     oc_drains drains;
-    oc_stamps stamps;
+    oc_ledger_times times;
     oc_results results;
     oc_recoveries recoveries;
     oc_followed followed;
@@ -32,14 +32,15 @@ struct oc_controller {
     const char *revision;
     oc_manifests manifests;
 
-    oc_arena *memos_arena;
-    oc_memos memos;
+    oc_arena *memories_arena;
+    oc_memories memories;
 
     oc_arena *news_arena;
     OC_VEC(oc_announcement) news;
 
     oc_arena *pass_arena; /* The last full pass, until the next. */
     oc_plan plan;         /* All zeros unless it was fresh. */
+    bool wrote;
     oc_pass_result result;
     oc_duration passed_at; /* When it ended, on the boot clock. */
     oc_duration wake_at;   /* When the next one is due without any news, likewise; 0 if never. */
@@ -47,7 +48,7 @@ struct oc_controller {
 };
 
 /* Reads the clocks, and notes the times in the ledger's current view. */
-const oc_stamps *oc_controller_stamps(oc_controller *controller);
+const oc_ledger_times *oc_controller_times(oc_controller *controller);
 /* An empty journal on the ledger's current view. */
 oc_journal oc_controller_journal(oc_controller *controller, oc_arena *arena);
 /* A full pass: all but `watch_in` and `busy` of the result. */

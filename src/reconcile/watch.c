@@ -7,38 +7,39 @@
 #define BETWEEN_STRIKE_OFFS (5 * OC_SECOND)
 
 static bool is_watched(const oc_plan_item *item) {
-    return item->watch && item->snapshot->fault.reason == OC_REASON_NONE;
+    return oc_action_watches(item->action) && item->observed->fault.reason == OC_REASON_NONE;
 }
 
-static oc_snapshot watched_groups(const oc_plan *plan, const oc_snapshot *of, oc_arena *arena) {
+static oc_observation watched_groups(const oc_plan *plan, const oc_observation *of,
+                                     oc_arena *arena) {
     oc_texts names = {0};
     OC_EACH (item, plan->items)
-        if (item->snapshot == of && is_watched(item))
+        if (item->observed == of && is_watched(item))
             OC_PUSH(arena, names, item->status.group);
     oc_texts_sort_unique(&names);
-    oc_snapshot snapshot = {.config = of->config};
+    oc_observation observed = {.config = of->config};
     OC_EACH (name, names)
-        OC_PUSH(arena, snapshot.groups,
-                (oc_group){.name = *name, .topics = oc_snapshot_group(of, *name)->topics});
-    return snapshot;
+        OC_PUSH(arena, observed.groups,
+                (oc_group){.name = *name, .topics = oc_observed_group(of, *name)->topics});
+    return observed;
 }
 
-static bool activity_changed(const oc_plan *plan, const oc_snapshot *now) {
-    OC_EACH (then, plan->snapshots)
+static bool activity_changed(const oc_plan *plan, const oc_observation *now) {
+    OC_EACH (then, plan->observations)
         for (size_t i = 0; then->config == now->config && i < now->groups.len; i++)
-            if (now->activity[i] != oc_snapshot_activity(then, now->groups.items[i].name))
+            if (now->activity[i] != oc_observed_activity(then, now->groups.items[i].name))
                 return true;
     return false;
 }
 
 static bool clusters_changed(oc_controller *c) {
     oc_arena *arena = oc_arena_new();
-    oc_snapshots glances = {0};
+    oc_observations glances = {0};
     bool changed = false;
-    OC_EACH (snapshot, c->plan.snapshots) {
-        oc_snapshot glance = watched_groups(&c->plan, snapshot, arena);
-        if (snapshot->fault.reason != OC_REASON_NONE)
-            changed |= oc_fleet_is_back(c->fleet, snapshot->config);
+    OC_EACH (observed, c->plan.observations) {
+        oc_observation glance = watched_groups(&c->plan, observed, arena);
+        if (observed->fault.reason != OC_REASON_NONE)
+            changed |= oc_fleet_is_back(c->fleet, observed->config);
         else if (glance.groups.len > 0)
             OC_PUSH(arena, glances, glance);
     }
@@ -71,10 +72,10 @@ bool oc_watch_finds_work(oc_controller *c) {
 
 static bool has_anything_to_watch(const oc_controller *c) {
     bool any = c->drains.runs != NULL || (c->result.fresh && c->outbox.parcels.len > 0);
-    OC_EACH (snapshot, c->plan.snapshots)
-        any |= snapshot->fault.reason != OC_REASON_NONE;
+    OC_EACH (observed, c->plan.observations)
+        any |= observed->fault.reason != OC_REASON_NONE;
     OC_EACH (item, c->plan.items)
-        any |= item->watch;
+        any |= oc_action_watches(item->action);
     return any;
 }
 

@@ -42,7 +42,7 @@ static oc_duration pause_of(oc_plan_input input) {
     OC_PUSH(test_arena, cluster.logs, (model_log){"t", 0, 0, 100, 90});
     oc_plan plan = plan_against(&cluster, &input);
     const oc_plan_item *item = plan.items.items;
-    return item->apply || item->holds != NULL ? 0 : plan.wake_at - PLAN_NOW;
+    return item->action == OC_ACTION_WRITE || item->holds != NULL ? 0 : plan.wake_at - PLAN_NOW;
 }
 
 static void test_pauses_double_up_to_six_hours(void **state) {

@@ -99,11 +99,11 @@ static bool is_right(const scene *s, const request *r, const oc_plan_item *item)
     }
     const oc_status *status = &item->status;
     if (blocked || skipped > r->max_skipped)
-        return status->phase == OC_PHASE_BLOCKED && !item->apply;
+        return status->phase == OC_PHASE_BLOCKED && item->action != OC_ACTION_WRITE;
     bool drained = s->cluster.members == 0 && !s->cluster.settling;
-    bool right = item->apply == drained && (status->phase == OC_PHASE_WAITING) != drained &&
-                 status->skipped == skipped && status->replayed == replayed &&
-                 status->moves.len == moves.len;
+    bool right = (item->action == OC_ACTION_WRITE) == drained &&
+                 (status->phase == OC_PHASE_WAITING) != drained && status->skipped == skipped &&
+                 status->replayed == replayed && status->moves.len == moves.len;
     for (size_t i = 0; right && i < moves.len; i++) {
         const oc_move *want = &moves.items[i], *got = &status->moves.items[i];
         right = oc_by_partition(want, got) == 0 && want->before == got->before &&
@@ -128,10 +128,10 @@ static size_t check_seed(uint64_t seed) {
         const oc_plan_item *item = &real.items.items[i], *preview = &dry.items.items[i];
         if (!is_right(&s, &s.requests[i], item))
             fail_msg("seed %" PRIu64 ": %s, for:\n%s", seed, plan_text(&real), text);
-        assert_false(preview->apply);
+        assert_false(preview->action == OC_ACTION_WRITE);
         assert_int_equal(preview->status.phase, item->status.phase);
         assert_int_equal(preview->status.skipped, item->status.skipped);
-        applied += item->apply;
+        applied += item->action == OC_ACTION_WRITE;
     }
     return applied;
 }

@@ -58,8 +58,8 @@ static void answer_topic(oc_topic *topic, const model_cluster *cluster) {
         topic->fault = (oc_fault){OC_REASON_UNKNOWN_TOPIC, "no such topic"};
 }
 
-static void answer_time(oc_time_lookup *lookup, const oc_snapshot *snapshot, oc_reason fault) {
-    const oc_log_range *log = oc_snapshot_log(snapshot, lookup->partition);
+static void answer_time(oc_time_lookup *lookup, const oc_observation *observed, oc_reason fault) {
+    const oc_log_range *log = oc_observed_log(observed, lookup->partition);
     lookup->fault = (oc_fault){fault, "the lookup failed"};
     lookup->offset = OC_NO_OFFSET;
     for (int64_t n = log->latest - 1; fault == OC_REASON_NONE && n >= log->earliest; n--)
@@ -69,30 +69,30 @@ static void answer_time(oc_time_lookup *lookup, const oc_snapshot *snapshot, oc_
         }
 }
 
-static void answer(oc_snapshot *snapshot, const oc_plan *plan, const model_cluster *cluster) {
-    oc_plan_want_groups(snapshot, plan, test_arena);
-    snapshot->fault = (oc_fault){cluster->cluster_fault, "the cluster failed"};
+static void answer(oc_observation *observed, const oc_plan *plan, const model_cluster *cluster) {
+    oc_plan_want_groups(observed, plan, test_arena);
+    observed->fault = (oc_fault){cluster->cluster_fault, "the cluster failed"};
     if (cluster->cluster_fault != OC_REASON_NONE)
         return;
-    snapshot->info.id = id_of(cluster);
-    OC_EACH (group, snapshot->groups)
+    observed->info.id = id_of(cluster);
+    OC_EACH (group, observed->groups)
         answer_group(group, cluster);
-    oc_plan_want_topics(snapshot, plan, test_arena);
-    OC_EACH (topic, snapshot->topics)
+    oc_plan_want_topics(observed, plan, test_arena);
+    OC_EACH (topic, observed->topics)
         answer_topic(topic, cluster);
-    oc_plan_want_times(snapshot, plan, test_arena);
-    OC_EACH (lookup, snapshot->times)
-        answer_time(lookup, snapshot, cluster->lookup_fault);
+    oc_plan_want_times(observed, plan, test_arena);
+    OC_EACH (lookup, observed->times)
+        answer_time(lookup, observed, cluster->lookup_fault);
 }
 
 oc_plan plan_against(const model_cluster *cluster, const oc_plan_input *input) {
     oc_plan plan = oc_plan_begin(input, test_arena);
-    OC_EACH (snapshot, plan.snapshots) {
-        answer(snapshot, &plan, cluster);
+    OC_EACH (observed, plan.observations) {
+        answer(observed, &plan, cluster);
         oc_quiet quiet =
-            oc_quiet_update(snapshot, &(oc_quiet){0}, QUIET_PERIOD, test_arena, test_arena);
-        snapshot->began = snapshot->ended = cluster->settling ? QUIET_PERIOD - 1 : QUIET_PERIOD;
-        oc_quiet_update(snapshot, &quiet, QUIET_PERIOD, test_arena, test_arena);
+            oc_quiet_update(observed, &(oc_quiet){0}, QUIET_PERIOD, test_arena, test_arena);
+        observed->began = observed->ended = cluster->settling ? QUIET_PERIOD - 1 : QUIET_PERIOD;
+        oc_quiet_update(observed, &quiet, QUIET_PERIOD, test_arena, test_arena);
     }
     oc_plan_decide(&plan);
     return plan;
@@ -103,7 +103,8 @@ static const char *offset_text(int64_t offset) {
 }
 
 static const char *item_text(const oc_plan_item *item) {
-    const char *text = item->apply ? "apply" : oc_phase_name(item->status.phase);
+    const char *text =
+        item->action == OC_ACTION_WRITE ? "apply" : oc_phase_name(item->status.phase);
     if (item->status.reason != OC_REASON_NONE)
         text = oc_format(test_arena, "%s/%s", text, oc_reason_name(item->status.reason));
     OC_EACH (move, item->status.moves)

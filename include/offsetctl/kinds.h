@@ -6,6 +6,8 @@
 #include "offsetctl/base/worker.h"
 #include "offsetctl/plan.h"
 
+extern const oc_kind_table oc_all_kinds;
+
 /* Calls nothing. Fails with HookFailed for a hook that cannot work as it is set up. */
 int oc_recovery_check_hooks(const oc_recovery_order *order, oc_arena *arena, oc_error *err);
 

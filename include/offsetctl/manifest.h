@@ -23,6 +23,7 @@ typedef enum {
     OC_TARGET_FILE,     /* name, and in offsets the file's rows for this manifest's group */
     OC_TARGET_BEFORE    /* name */
 } oc_target_kind;
+enum { OC_TARGET_COUNT = OC_TARGET_BEFORE + 1 };
 
 /* The one way in which a commit may move. */
 typedef enum { OC_DIRECTION_ANY, OC_DIRECTION_BACK, OC_DIRECTION_FORWARD } oc_direction;

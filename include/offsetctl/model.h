@@ -87,7 +87,16 @@ typedef struct {
     const char *name;          /* "OffsetReset" */
     const char *ledger_folder; /* "resets/" */
     bool once;                 /* It is a request, and not a standing rule. */
+    bool delivers; /* It delivers records instead of moving commits, so it has no backup. */
 } oc_kind;
+
+/* The layers below src/kinds are given the table as an argument. */
+typedef OC_VEC(const oc_kind) oc_kind_table;
+
+/* NULL if there is none of that name. */
+const oc_kind *oc_kind_find(oc_kind_table kinds, const char *name);
+/* "OffsetReset/replay", which tells a resource from those of other kinds, as the key of a map. */
+const char *oc_resource_key(oc_arena *arena, const oc_kind *kind, const char *name);
 
 extern const oc_kind oc_kinds[];
 enum { OC_KIND_COUNT = 3 };

@@ -32,6 +32,17 @@ bool oc_phase_needs_person(oc_phase phase) {
     return phase == OC_PHASE_BLOCKED || phase == OC_PHASE_FAILED || phase == OC_PHASE_INDETERMINATE;
 }
 
+const oc_kind *oc_kind_find(oc_kind_table kinds, const char *name) {
+    OC_EACH (kind, kinds)
+        if (oc_text_equal(kind->name, name))
+            return kind;
+    return NULL;
+}
+
+const char *oc_resource_key(oc_arena *arena, const oc_kind *kind, const char *name) {
+    return oc_format(arena, "%s/%s", kind->name, name);
+}
+
 bool oc_kind_parse(const oc_kind **out, const char *name) {
     *out = NULL;
     for (size_t i = 0; i < OC_KIND_COUNT; i++)
@@ -75,11 +86,11 @@ oc_letter_count oc_move_letters(const oc_move *move) {
 }
 
 int64_t oc_row_replayed(const oc_kind *kind, const oc_move *move) {
-    return kind == OC_KIND_RECOVERY ? oc_move_letters(move).delivered : oc_move_replayed(move);
+    return kind->delivers ? oc_move_letters(move).delivered : oc_move_replayed(move);
 }
 
 int64_t oc_row_skipped(const oc_kind *kind, const oc_move *move) {
-    return kind == OC_KIND_RECOVERY ? oc_move_letters(move).skipped : oc_move_skipped(move);
+    return kind->delivers ? oc_move_letters(move).skipped : oc_move_skipped(move);
 }
 
 static int64_t add_capped(int64_t a, int64_t b) {

@@ -90,7 +90,7 @@ void oc_status_write_summary_json(oc_json_writer *json, const oc_status *status)
 }
 
 void oc_moves_write_brief_json(oc_json_writer *json, oc_moves moves) {
-    write_moves(json, OC_KIND_RESET, moves, false);
+    write_moves(json, NULL, moves, false);
 }
 
 void oc_status_write_json(oc_json_writer *json, const oc_status *status) {

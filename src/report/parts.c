@@ -87,8 +87,7 @@ static void add_provenance(oc_facts *facts, const oc_record *record, oc_arena *a
     add_fact(facts, "Author", record->author, arena);
     add_fact(facts, "Commit", record->commit, arena);
     add_own_words(facts, "Seen", to_the_second(arena, record->first_seen), arena);
-    if (record->intent.attempt != NULL && record->intent.at > 0 &&
-        record->status.kind != OC_KIND_RECOVERY)
+    if (record->intent.attempt != NULL && record->intent.at > 0 && !record->status.kind->delivers)
         add_own_words(facts, "Backup",
                       oc_format(arena, "the offsets under \"before\", taken at %s",
                                 to_the_second(arena, record->intent.at)),

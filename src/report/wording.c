@@ -47,7 +47,7 @@ const char *oc_figures_text(oc_arena *arena, const oc_status *status, const char
 }
 
 bool oc_counts_deliveries(const oc_status *status) {
-    return status->kind == OC_KIND_RECOVERY &&
+    return status->kind->delivers &&
            (status->phase == OC_PHASE_APPLYING || status->phase == OC_PHASE_FAILED ||
             oc_phase_is_over(status->phase));
 }

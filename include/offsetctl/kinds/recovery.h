@@ -1,0 +1,8 @@
+/* The spec of a DeadLetterRecovery, for its own folder and for the commands that draft one. */
+#pragma once
+
+#include "offsetctl/manifest.h"
+
+static inline const oc_recovery_spec *oc_recovery_spec_of(const oc_manifest *manifest) {
+    return &manifest->recovery;
+}

@@ -1,12 +1,15 @@
+/* A broker is one handle to a Kafka or a RocketMQ cluster. Each call takes a batch of groups,
+ * topics or partitions, and fills in the answer beside each question. A call fails as a whole only
+ * when the cluster does (ClusterUnreachable, NotAuthorized or InvalidConfig), and it does so within
+ * the handle's timeout. Otherwise each item has a fault of its own. What could not be read is never
+ * reported as absent, and reading changes nothing on the cluster. A handle serves one thread at a
+ * time, and reconnects by itself after a failure. */
 #pragma once
 
 #include "offsetctl/base/text.h"
 #include "offsetctl/config.h"
 
-/* One batched interface to Kafka and RocketMQ. A call fails as a whole only when the cluster does
- * (ClusterUnreachable, NotAuthorized, InvalidConfig), within its `timeout`; otherwise each item has
- * a fault of its own. What could not be read is never reported as absent. Reading changes nothing
- * on the broker. A handle serves one thread at a time, and reconnects by itself after a failure. */
+/* What a cluster shows */
 
 typedef struct {
     const char *id; /* Stable for the cluster's life; NULL if it has none. */
@@ -84,6 +87,8 @@ typedef struct {
 } oc_time_lookup;
 typedef OC_VEC(oc_time_lookup) oc_time_lookups;
 
+/* Writing offsets */
+
 typedef enum {
     OC_WRITE_ACCEPTED, /* Every partition. */
     OC_WRITE_REFUSED,  /* Certainly none. The fault is GroupActive if that is why. */
@@ -103,6 +108,8 @@ typedef struct {
     oc_fault fault;
 } oc_write;
 typedef OC_VEC(oc_write) oc_writes;
+
+/* The handle */
 
 typedef struct oc_broker oc_broker;
 
@@ -127,7 +134,7 @@ typedef struct {
 
 struct oc_broker {
     const oc_broker_ops *ops;
-    const struct oc_record_ops *records; /* See records.h. */
+    const struct oc_record_ops *records;
 };
 
 /* Checks the settings but does not wait for the network. Borrows `config` until it is closed. */
@@ -144,8 +151,8 @@ const char *oc_zlib_library_version(void);
 const char *oc_zstd_library_version(void);
 const char *oc_lz4_library_version(void);
 
-/* Reading and writing a broker's records, for time lag and dead letters. Reading joins no group,
- * commits nothing, and sees only committed transactions. The rules of broker.h hold. */
+/* Messages, for time lag and dead letters. Reading them joins no group, commits nothing, and sees
+ * only committed transactions. */
 
 typedef struct {
     const char *name;
@@ -246,7 +253,7 @@ bool oc_is_retry_topic_of(const char *topic, const char *group);
 const char *oc_group_of_retries(const char *topic);
 const char *oc_group_of_dead_letters(const char *topic);
 
-/* When a group with no members was seen to commit, as plain data. Times are on the boot clock. */
+/* Commit trails, which say when a group with no members was seen to commit, by the boot clock */
 
 enum { OC_TRAIL_LENGTH = 8 };
 

@@ -3,26 +3,9 @@
  * in `unresolved`, so that only a command that needs the part fails: check it before use. */
 #pragma once
 
+#include "offsetctl/git.h"
 #include "offsetctl/manifest.h"
-
-typedef struct {
-    const char *url; /* NULL if not given. */
-    const char *branch;
-    const char *username, *token;
-    const char *ssh_key_file, *ssh_key_passphrase, *known_hosts_file;
-    const char *ca_file;
-    oc_fault unresolved;
-} oc_remote_config;
-
-typedef struct {
-    const char *key, *value;
-} oc_property;
-typedef OC_VEC(oc_property) oc_properties;
-
-typedef struct {
-    bool enabled;
-    const char *ca_file, *cert_file, *key_file;
-} oc_tls_config;
+#include "offsetctl/net.h"
 
 typedef struct {
     oc_properties properties; /* These win over the file's. */
@@ -140,6 +123,10 @@ typedef struct {
     oc_texts allow_hosts;       /* Globs for the names by which `listen` may be asked. */
     bool from_file;             /* Else it has only what the flags and the defaults give. */
 } oc_config;
+
+static inline oc_git_settings oc_config_git(const oc_config *config) {
+    return (oc_git_settings){&config->source, &config->state, config->cache_dir, config->timeout};
+}
 
 /* What the command line says; any may be NULL. */
 typedef struct {

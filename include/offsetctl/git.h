@@ -1,14 +1,38 @@
+/* This module reads and writes two branches through libgit2. The source is the branch that holds
+ * the manifests, and is only read. The store is the ledger's branch, seen as files, and moves only
+ * by compare-and-swap: a commit lands if the branch is still where the caller last saw it. Each
+ * branch is copied into a cache on disk, which several processes may share. A handle serves one
+ * thread at a time. The simulation links its own version of this module. */
 #pragma once
 
-#include "offsetctl/config.h"
+#include "offsetctl/base/time.h"
+#include "offsetctl/base/tree.h"
 
-/* The manifest repository in git. The simulation links its own version of this module. One thread
- * at a time. Errors are SourceFailed, or InvalidConfig. */
+/* Settings */
+
+typedef struct {
+    const char *url; /* NULL if not given. */
+    const char *branch;
+    const char *username, *token;
+    const char *ssh_key_file, *ssh_key_passphrase, *known_hosts_file;
+    const char *ca_file;
+    oc_fault unresolved; /* Why these settings could not be read. Opening the remote then fails. */
+} oc_remote_config;
+
+/* Each side needs to know the other: they must not be one branch, and libgit2 has one list of SSH
+ * host keys for both. A handle borrows what the pointers lead to until it is freed. */
+typedef struct {
+    const oc_remote_config *source, *state;
+    const char *cache_dir;
+    oc_duration timeout;
+} oc_git_settings;
+
+/* The source, whose errors are SourceFailed or InvalidConfig */
 
 typedef struct oc_source oc_source;
 
-/* config->source, through the cache. Touches no network, and borrows `config` until it is freed. */
-int oc_source_open(oc_source **out, const oc_config *config, oc_error *err);
+/* Touches no network. */
+int oc_source_open(oc_source **out, oc_git_settings settings, oc_error *err);
 /* The repository whose work tree holds `path`, read in place. It cannot be fetched. */
 int oc_source_open_work_tree(oc_source **out, const char *path, oc_error *err);
 void oc_source_free(oc_source *source);
@@ -40,21 +64,18 @@ typedef OC_VEC(oc_origin) oc_origins;
 int oc_source_origins(oc_source *source, const char *revision, oc_origins origins, oc_arena *arena,
                       oc_error *err);
 
-const char *oc_git_library_version(void);
-
-/* The ledger's branch as files, with compare-and-swap. The simulation links its own version of this
- * module. One thread at a time; several processes may share a cache. */
+/* The store */
 
 typedef struct oc_store oc_store;
 
 typedef enum {
-    OC_PUSH_WON,
-    OC_PUSH_LOST,    /* Someone else moved the branch first: fetch, and decide again. */
-    OC_PUSH_FAILED,  /* It certainly did not land; see the error. */
-    OC_PUSH_UNKNOWN, /* No clear answer, and a fetch did not find the commit. It may still land. */
-} oc_push;
+    OC_SWAP_WON,
+    OC_SWAP_LOST,    /* Someone else moved the branch first: fetch, and decide again. */
+    OC_SWAP_FAILED,  /* It certainly did not land; see the error. */
+    OC_SWAP_UNKNOWN, /* No clear answer, and a fetch did not find the commit. It may still land. */
+} oc_swap;
 
-int oc_store_open(oc_store **out, const oc_config *config, oc_error *err);
+int oc_store_open(oc_store **out, oc_git_settings settings, oc_error *err);
 void oc_store_free(oc_store *store);
 
 /* Gives the remote's tip. A branch that is gone is LedgerMissing, and one that no longer descends
@@ -81,5 +102,7 @@ int oc_store_diff(oc_store *store, const char *from, const char *to, oc_store_vi
  * False after the last. */
 typedef bool oc_store_next(oc_store_file *out, void *context);
 /* Moves the branch from `parent` (NULL: it must not exist) to a new commit, and never rebases. */
-oc_push oc_store_commit(const char **tip, oc_store *store, const char *parent, const char *message,
+oc_swap oc_store_commit(const char **tip, oc_store *store, const char *parent, const char *message,
                         oc_store_next *next, void *context, oc_arena *arena, oc_error *err);
+
+const char *oc_git_library_version(void);

@@ -1,6 +1,7 @@
 /* The ledger: records as readable JSON files on a git branch. One thread at a time. */
 #pragma once
 
+#include "offsetctl/config.h"
 #include "offsetctl/git.h"
 #include "offsetctl/model.h"
 
@@ -33,6 +34,6 @@ typedef struct {
 } oc_ledger_change;
 
 /* Commits on top of the current view, by compare-and-swap. After a win the view has the change. */
-oc_push oc_ledger_commit(oc_ledger *ledger, const oc_ledger_change *change, oc_error *err);
+oc_swap oc_ledger_commit(oc_ledger *ledger, const oc_ledger_change *change, oc_error *err);
 /* The first commit. Lost if the branch exists. */
-oc_push oc_ledger_create(oc_ledger *ledger, const oc_ledger_change *change, oc_error *err);
+oc_swap oc_ledger_create(oc_ledger *ledger, const oc_ledger_change *change, oc_error *err);

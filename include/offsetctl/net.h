@@ -1,10 +1,45 @@
+/* This module reaches other machines, through libcurl. It has an HTTP client that keeps its
+ * connections and follows no redirect, and a stream for the protocols that are not HTTP. Both
+ * always verify certificates, and each serves one thread at a time. An error names the host and
+ * never the rest of a URL, which may be a secret. */
 #pragma once
 
-#include "offsetctl/config.h"
+#include "offsetctl/base/text.h"
+#include "offsetctl/base/time.h"
 
-/* An HTTP client that keeps its connections. It speaks only http and https, follows no redirect,
- * and always verifies certificates. Errors name the host and never the rest of a URL, which may be
- * a secret. One thread at a time. */
+/* Names with values: headers, a query, or a client's settings */
+
+typedef struct {
+    const char *key, *value;
+} oc_property;
+typedef OC_VEC(oc_property) oc_properties;
+
+/* Each gives the first value under that name, or NULL. A header's name may be in any letter case.
+ */
+const char *oc_properties_get(oc_properties properties, const char *key);
+const char *oc_http_header(oc_properties headers, const char *name);
+
+/* URLs */
+
+/* A part that the URL leaves out is NULL. */
+typedef struct {
+    const char *scheme;          /* In lower case. */
+    const char *user, *password; /* These and the path are still percent-encoded. */
+    const char *host, *port;     /* An IPv6 address keeps its brackets. A default port is NULL. */
+    const char *path;            /* At least "/". */
+    const char *query;
+} oc_url;
+
+/* Takes a URL of any scheme apart. It is false for one that is malformed, and for NULL. */
+bool oc_url_parse(oc_url *out, const char *text, oc_arena *arena);
+/* "https://host:8443", which is safe to log; NULL unless it is a valid http or https URL. */
+const char *oc_url_origin(oc_arena *arena, const char *url);
+/* Percent-encodes all but the unreserved characters. */
+const char *oc_url_escape(oc_arena *arena, oc_bytes text);
+/* The reverse. A "%" that starts no escape stays as it is, and so does NULL. */
+const char *oc_url_unescape(oc_arena *arena, const char *text);
+
+/* HTTP */
 
 typedef struct oc_http oc_http;
 
@@ -34,21 +69,20 @@ typedef struct {
 /* Any answer is a success, whatever its status. `out` is filled in after a failure too. */
 int oc_http_send(oc_http_response *out, oc_http *http, const oc_http_request *request,
                  oc_arena *arena, oc_error *err);
-const char *oc_http_header(const oc_http_response *response, const char *name); /* Or NULL. */
 /* "HTTP 503: the start of the body", cleaned for a message. */
 const char *oc_http_describe(oc_arena *arena, const oc_http_response *response);
 /* The same where any part of `url` may be a secret, which an error page may quote. */
 const char *oc_http_describe_for(oc_arena *arena, const oc_http_response *response,
                                  const char *url);
-/* Percent-encodes all but the unreserved characters. */
-const char *oc_url_escape(oc_arena *arena, oc_bytes text);
-/* "https://host:8443", which is safe to log; NULL unless it is a valid http or https URL. */
-const char *oc_url_origin(oc_arena *arena, const char *url);
 
 const char *oc_http_library_version(void);
 
-/* A TCP connection, with or without TLS, for protocols that are not HTTP. Certificates are always
- * verified, and no proxy is used. One thread at a time. */
+/* Streams: a TCP connection with or without TLS, which uses no proxy */
+
+typedef struct {
+    bool enabled;
+    const char *ca_file, *cert_file, *key_file;
+} oc_tls_config;
 
 typedef struct oc_stream oc_stream;
 

@@ -67,3 +67,9 @@ void oc_problems_add(oc_problems *problems, const oc_error *err, oc_arena *arena
     oc_problem problem = {.reason = err->reason, .message = oc_text_copy(arena, err->message)};
     OC_PUSH(arena, *problems, problem);
 }
+
+const char *oc_problem_text(oc_arena *arena, const oc_problem *problem) {
+    if (problem->at.file == NULL)
+        return problem->message;
+    return oc_format(arena, "%s: %s", oc_position_text(arena, problem->at), problem->message);
+}

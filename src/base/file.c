@@ -30,6 +30,13 @@ int oc_file_read(oc_bytes *out, const char *path, size_t max_bytes, oc_arena *ar
     return 0;
 }
 
+int oc_file_read_text(oc_bytes *out, const char *path, size_t max_bytes, oc_arena *arena,
+                      oc_error *err) {
+    if (oc_file_read(out, path, max_bytes, arena, err) < 0)
+        return -1;
+    return oc_text_decode(out, *out, arena, err) < 0 ? oc_wrap(err, "%s", path) : 0;
+}
+
 const char *oc_system_ca_file(void) {
     static const char *const bundles[] = {"/etc/ssl/certs/ca-certificates.crt",
                                           "/etc/pki/tls/certs/ca-bundle.crt",

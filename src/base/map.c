@@ -3,7 +3,8 @@
 #include <string.h>
 
 struct oc_map_slot {
-    const char *key;
+    const char *key; /* NULL in a free slot. */
+    uint32_t len, hash;
     const void *value;
 };
 
@@ -14,15 +15,25 @@ uint64_t oc_hash(uint64_t hash, const void *data, size_t len) {
     return hash;
 }
 
-static struct oc_map_slot *slot_for(const oc_map *map, const char *key) {
-    size_t i = oc_hash(OC_HASH_SEED, key, strlen(key)) & (map->cap - 1);
-    while (map->slots[i].key != NULL && strcmp(map->slots[i].key, key) != 0)
-        i = (i + 1) & (map->cap - 1);
-    return &map->slots[i];
+static struct oc_map_slot entry_of(oc_bytes key, const void *value) {
+    uint64_t hash = oc_hash(OC_HASH_SEED, key.data, key.len);
+    hash ^= hash >> 32; /* FNV's low bits alone are weak. */
+    return (struct oc_map_slot){key.data, (uint32_t)key.len, (uint32_t)hash, value};
 }
 
-void *oc_map_get(const oc_map *map, const char *key) {
-    return map->cap > 0 ? (void *)slot_for(map, key)->value : NULL;
+/* The slot that has the entry's key, or else the free one where it belongs. */
+static struct oc_map_slot *slot_for(const oc_map *map, struct oc_map_slot entry) {
+    for (size_t i = entry.hash;; i++) {
+        struct oc_map_slot *slot = &map->slots[i & (map->cap - 1)];
+        if (slot->key == NULL || (slot->hash == entry.hash && slot->len == entry.len &&
+                                  memcmp(slot->key, entry.key, entry.len) == 0))
+            return slot;
+    }
+}
+
+void *oc_map_get_bytes(const oc_map *map, oc_bytes key) {
+    return map->cap > 0 && key.data != NULL ? (void *)slot_for(map, entry_of(key, NULL))->value
+                                            : NULL;
 }
 
 static void grow(oc_map *map, oc_arena *arena) {
@@ -30,14 +41,38 @@ static void grow(oc_map *map, oc_arena *arena) {
     grown.slots = oc_alloc(arena, grown.cap, sizeof *grown.slots);
     for (size_t i = 0; i < map->cap; i++)
         if (map->slots[i].key != NULL)
-            *slot_for(&grown, map->slots[i].key) = map->slots[i];
+            *slot_for(&grown, map->slots[i]) = map->slots[i];
     *map = grown;
 }
 
-void oc_map_put(oc_map *map, const char *key, const void *value, oc_arena *arena) {
-    if (map->len * 2 >= map->cap)
+void oc_map_put_bytes(oc_map *map, oc_bytes key, const void *value, oc_arena *arena) {
+    OC_ASSERT(key.data != NULL && key.len <= UINT32_MAX);
+    if (map->len * 4 >= map->cap * 3)
         grow(map, arena);
-    struct oc_map_slot *slot = slot_for(map, key);
+    struct oc_map_slot entry = entry_of(key, value), *slot = slot_for(map, entry);
     map->len += slot->key == NULL;
-    *slot = (struct oc_map_slot){key, value};
+    *slot = entry;
+}
+
+/* A search ends at a free slot, so the entries that follow the freed one are placed again. */
+void oc_map_remove(oc_map *map, oc_bytes key) {
+    struct oc_map_slot *slot = map->cap > 0 ? slot_for(map, entry_of(key, NULL)) : NULL;
+    if (slot == NULL || slot->key == NULL)
+        return;
+    *slot = (struct oc_map_slot){0};
+    map->len--;
+    size_t mask = map->cap - 1;
+    for (size_t i = (size_t)(slot - map->slots) + 1; map->slots[i & mask].key != NULL; i++) {
+        struct oc_map_slot entry = map->slots[i & mask];
+        map->slots[i & mask] = (struct oc_map_slot){0};
+        *slot_for(map, entry) = entry;
+    }
+}
+
+void *oc_map_get(const oc_map *map, const char *key) {
+    return oc_map_get_bytes(map, oc_bytes_of(key));
+}
+
+void oc_map_put(oc_map *map, const char *key, const void *value, oc_arena *arena) {
+    oc_map_put_bytes(map, oc_bytes_of(key), value, arena);
 }

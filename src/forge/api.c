@@ -91,10 +91,10 @@ static void await_turn_to_write(oc_forge *forge) {
 static oc_duration demanded_pause(const oc_http_response *response) {
     if (response->retry_after > 0 || (response->status != 403 && response->status != 429))
         return response->retry_after;
-    const char *reset = oc_http_header(response, "x-ratelimit-reset");
+    const char *reset = oc_http_header(response->headers, "x-ratelimit-reset");
     int64_t at;
-    if (oc_text_equal(oc_http_header(response, "x-ratelimit-remaining"), "0") && reset != NULL &&
-        oc_parse_int(&at, reset)) {
+    if (oc_text_equal(oc_http_header(response->headers, "x-ratelimit-remaining"), "0") &&
+        reset != NULL && oc_parse_int(&at, reset)) {
         int64_t now = oc_clock_now() / OC_SECOND;
         return at > now ? OC_MIN(at - now, OC_HOUR / OC_SECOND) * OC_SECOND : OC_SECOND;
     }
@@ -154,7 +154,7 @@ static const char *linked_page(const char *links, oc_arena *arena) {
 
 /* Only the query of a link is used, so the token goes to no other address. */
 static const char *next_page(const oc_http_response *response, const char *url, oc_arena *arena) {
-    const char *link = linked_page(oc_http_header(response, "Link"), arena);
+    const char *link = linked_page(oc_http_header(response->headers, "Link"), arena);
     const char *query = link != NULL ? strchr(link, '?') : NULL;
     if (query == NULL)
         return NULL;

@@ -54,7 +54,7 @@ static int copy_history(git_repository *from, const git_oid *tip, const oc_downl
 static int open_remote(git_repository **out, const oc_remote *remote, oc_error *err) {
     int rc = oc_git_open(out, remote->address.url, false, err);
     if (rc < 0)
-        err->reason = remote->failure;
+        err->reason = remote->role.failure;
     return rc;
 }
 
@@ -64,7 +64,7 @@ int oc_local_download(oc_head *out, const oc_remote *remote, const oc_download *
     const char *path = remote->address.shown;
     int rc = open_remote(&repo, remote, err);
     if (rc == 0 && read_head(out, repo, download->ref) < 0)
-        rc = oc_fail(err, remote->failure, "cannot read %s: %s", path, oc_git_message());
+        rc = oc_fail(err, remote->role.failure, "cannot read %s: %s", path, oc_git_message());
     if (rc == 0 && !git_oid_is_zero(&out->id) && !git_oid_equal(&out->id, &download->have) &&
         copy_history(repo, &out->id, download) < 0)
         rc = oc_fail(err, OC_REASON_IO_FAILED, "cannot fetch from %s: %s", path, oc_git_message());
@@ -87,12 +87,12 @@ static int check_writable(git_repository *repo, const oc_remote *remote, const c
                           oc_error *err) {
     struct stat info;
     if (is_checked_out(repo, ref))
-        return oc_fail(err, remote->failure,
+        return oc_fail(err, remote->role.failure,
                        "%s is checked out in %s, so it must not be moved: switch to another "
                        "branch there",
                        ref, remote->address.shown);
     if (geteuid() == 0 && stat(git_repository_commondir(repo), &info) == 0 && info.st_uid != 0)
-        return oc_fail(err, remote->failure,
+        return oc_fail(err, remote->role.failure,
                        "%s belongs to user %u, who could not change files that root adds to it: "
                        "run offsetctl as that user",
                        remote->address.shown, (unsigned)info.st_uid);
@@ -125,16 +125,16 @@ static oc_reply upload(git_repository *repo, const oc_remote *remote, const char
     if (rc == 0)
         rc = oc_draft_copy(draft, repo, arena);
     if (rc == 0)
-        rc = swap_ref(repo, ref, draft, remote->config->timeout);
+        rc = swap_ref(repo, ref, draft, remote->git.timeout);
     if (rc == 0 || rc == GIT_EMODIFIED)
         return rc == 0 ? OC_REPLY_ACCEPTED : OC_REPLY_MOVED;
     if (rc == GIT_ELOCKED)
-        oc_error_set(err, remote->failure,
+        oc_error_set(err, remote->role.failure,
                      "the branch is locked: if no git or offsetctl process is writing to it, "
                      "delete %s%s.lock",
                      git_repository_commondir(repo), ref);
     else
-        oc_error_set(err, remote->failure, "cannot write to %s: %s", remote->address.shown,
+        oc_error_set(err, remote->role.failure, "cannot write to %s: %s", remote->address.shown,
                      oc_git_message());
     return OC_REPLY_REFUSED;
 }

@@ -19,11 +19,11 @@ static void add_usual_keys(oc_login *login, oc_arena *arena) {
 
 int oc_login_prepare(oc_login *out, const oc_remote *remote, oc_arena *arena, oc_error *err) {
     const oc_remote_config *settings = remote->settings;
-    const oc_remote_config *source = &remote->config->source;
+    const oc_remote_config *source = remote->git.source;
     bool is_inherited = oc_text_equal(settings->url, source->url) &&
                         oc_text_equal(settings->token, source->token) &&
                         oc_text_equal(settings->ssh_key_file, source->ssh_key_file);
-    *out = (oc_login){.section = is_inherited ? "source" : remote->section,
+    *out = (oc_login){.section = is_inherited ? "source" : remote->role.section,
                       .username = oc_text_copy(arena, settings->username),
                       .token = oc_text_copy(arena, settings->token),
                       .passphrase = oc_text_copy(arena, settings->ssh_key_passphrase)};
@@ -34,7 +34,7 @@ int oc_login_prepare(oc_login *out, const oc_remote *remote, oc_arena *arena, oc
     else if (access(settings->ssh_key_file, R_OK) == 0)
         OC_PUSH(arena, out->keys, oc_text_copy(arena, settings->ssh_key_file));
     else
-        return oc_fail(err, remote->failure, "cannot read the sshKeyFile %s: %s",
+        return oc_fail(err, remote->role.failure, "cannot read the sshKeyFile %s: %s",
                        settings->ssh_key_file, strerror(errno));
     return 0;
 }

@@ -18,20 +18,20 @@ static const char *ref_of(oc_arena *arena, const char *branch) {
     return oc_starts_with(branch, BRANCHES) ? branch : oc_format(arena, BRANCHES "%s", branch);
 }
 
-int oc_mirror_check_apart(const oc_config *config, const char *source_ref, oc_error *err) {
+int oc_mirror_check_apart(const oc_git_settings *git, const char *source_ref, oc_error *err) {
     oc_arena *arena = oc_arena_new();
     oc_address source, state;
-    bool same = config->source.url != NULL && config->state.url != NULL &&
-                strcmp(source_ref, ref_of(arena, config->state.branch)) == 0 &&
-                oc_address_parse(&source, config->source.url, arena, err) == 0 &&
-                oc_address_parse(&state, config->state.url, arena, err) == 0 &&
+    bool same = git->source->url != NULL && git->state->url != NULL &&
+                strcmp(source_ref, ref_of(arena, git->state->branch)) == 0 &&
+                oc_address_parse(&source, git->source->url, arena, err) == 0 &&
+                oc_address_parse(&state, git->state->url, arena, err) == 0 &&
                 strcmp(source.identity, state.identity) == 0;
     oc_arena_free(arena);
     if (same)
         return oc_fail(err, OC_REASON_INVALID_CONFIG,
                        "the manifests and the ledger cannot share the branch %s: set "
                        "source.branch and state.branch to different ones",
-                       config->state.branch);
+                       git->state->branch);
     return 0;
 }
 
@@ -45,28 +45,21 @@ static int check_settings(oc_mirror *mirror, oc_arena *arena, oc_error *err) {
         return oc_fail(err, OC_REASON_INVALID_CONFIG,
                        "no git repository is given: use --repo URL, or source.url in the config");
     if (git_reference_name_is_valid(&is_valid, mirror->ref) < 0 || !is_valid ||
-        (settings == &remote->config->state && !oc_starts_with(mirror->ref, BRANCHES)))
+        (remote->role.is_written && !oc_starts_with(mirror->ref, BRANCHES)))
         return oc_fail(err, OC_REASON_INVALID_CONFIG, "%s.branch is not a valid name for a branch",
-                       remote->section);
+                       remote->role.section);
     if (oc_address_parse(&remote->address, settings->url, arena, err) < 0)
         return -1;
-    return oc_mirror_check_apart(remote->config, ref_of(arena, remote->config->source.branch), err);
+    return oc_mirror_check_apart(&remote->git, ref_of(arena, remote->git.source->branch), err);
 }
 
-int oc_mirror_init(oc_mirror *out, const oc_config *config, const oc_remote_config *settings,
-                   oc_arena *arena, oc_error *err) {
+int oc_mirror_init(oc_mirror *out, oc_remote remote, oc_arena *arena, oc_error *err) {
     oc_git_start();
-    bool is_source = settings == &config->source;
-    *out = (oc_mirror){.ref = ref_of(arena, settings->branch)};
-    out->remote =
-        (oc_remote){.config = config,
-                    .settings = settings,
-                    .section = is_source ? "source" : "state",
-                    .failure = is_source ? OC_REASON_SOURCE_FAILED : OC_REASON_LEDGER_FAILED};
+    *out = (oc_mirror){.remote = remote, .ref = ref_of(arena, remote.settings->branch)};
     if (check_settings(out, arena, err) < 0)
         return -1;
     oc_bytes key = oc_bytes_of(oc_format(arena, "%s %s", out->remote.address.identity, out->ref));
-    out->home = oc_format(arena, "%s/%s-%.16s", config->cache_dir, is_source ? "source" : "ledger",
+    out->home = oc_format(arena, "%s/%s-%.16s", remote.git.cache_dir, remote.role.cache_name,
                           oc_hex(arena, oc_sha256(arena, key)));
     out->path = oc_format(arena, "%s/repo.git", out->home);
     out->scratch = oc_format(arena, "%s/tmp", out->home);
@@ -89,9 +82,9 @@ void oc_mirror_close(oc_mirror *mirror) {
     malloc_trim(0);
 }
 
-int oc_mirror_blame(oc_mirror *mirror, oc_error *err) {
+int oc_mirror_mark_damaged(oc_mirror *mirror, oc_error *err) {
     oc_error ignored;
-    oc_error_set(err, mirror->remote.failure, "cannot use the cache in %s: %s", mirror->home,
+    oc_error_set(err, mirror->remote.role.failure, "cannot use the cache in %s: %s", mirror->home,
                  oc_git_message());
     /* A full disk is no damage, and would have no room for a new copy. */
     if (strstr(oc_git_message(), strerror(ENOSPC)) == NULL &&
@@ -177,15 +170,14 @@ int oc_mirror_fetch(oc_head *out, oc_mirror *mirror, oc_error *err) {
         rc = clone_afresh(out, mirror, exists, err);
     if (rc == 0 || err->reason != OC_REASON_IO_FAILED)
         return rc;
-    err->reason = mirror->remote.failure;
-    return oc_wrap(err, "cannot update the cache in %s (state.dir)",
-                   mirror->remote.config->cache_dir);
+    err->reason = mirror->remote.role.failure;
+    return oc_wrap(err, "cannot update the cache in %s (state.dir)", mirror->remote.git.cache_dir);
 }
 
 int oc_mirror_fetch_other(oc_head *out, oc_mirror *mirror, const char *ref, oc_error *err) {
     oc_download wanted = {ref, mirror->path, oc_file_read_id(mirror->tip_file)};
     if (download(out, mirror, wanted, err) == 0)
         return 0;
-    err->reason = mirror->remote.failure;
+    err->reason = mirror->remote.role.failure;
     return -1;
 }

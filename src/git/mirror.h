@@ -14,9 +14,8 @@ typedef struct {
     git_repository *repo;
 } oc_mirror;
 
-/* `settings` is config->source or config->state. Touches neither network nor disk. */
-int oc_mirror_init(oc_mirror *out, const oc_config *config, const oc_remote_config *settings,
-                   oc_arena *arena, oc_error *err);
+/* `remote` needs its settings and its role. This touches neither the network nor the disk. */
+int oc_mirror_init(oc_mirror *out, oc_remote remote, oc_arena *arena, oc_error *err);
 /* Lends the repository until the next fetch or close; NULL if it cannot be opened. */
 git_repository *oc_mirror_repo(oc_mirror *mirror);
 /* Gives back its memory and descriptors. It can be used again. */
@@ -27,12 +26,12 @@ int oc_mirror_fetch(oc_head *out, oc_mirror *mirror, oc_error *err);
 int oc_mirror_fetch_other(oc_head *out, oc_mirror *mirror, const char *ref, oc_error *err);
 /* Notes that all of this commit's history is in the cache. */
 int oc_mirror_set_tip(oc_mirror *mirror, const git_oid *tip, oc_error *err);
-/* For when libgit2 has just failed to use the repository: says so, and has it replaced. Gives -1.
- */
-int oc_mirror_blame(oc_mirror *mirror, oc_error *err);
+/* Call it when libgit2 has just failed to use the copy. It sets the error, returns -1, and makes
+ * the next fetch replace the copy. */
+int oc_mirror_mark_damaged(oc_mirror *mirror, oc_error *err);
 
 /* Fails if `source_ref` of the source is the ledger's branch. */
-int oc_mirror_check_apart(const oc_config *config, const char *source_ref, oc_error *err);
+int oc_mirror_check_apart(const oc_git_settings *git, const char *source_ref, oc_error *err);
 
 /* Merges small packs, and removes what killed processes have left. Never drops an object. */
 void oc_mirror_tidy(const oc_mirror *mirror);

@@ -229,9 +229,9 @@ static exchange *new_exchange(const oc_remote *remote, const char *ref, const ch
 static int run(oc_git_task *task, exchange *x, oc_remote *remote, oc_error *err) {
     if (oc_login_prepare(&x->login, remote, x->arena, err) == 0 &&
         oc_trust_prepare(remote, x->arena, err) == 0 &&
-        oc_git_task_run(task, remote->config->timeout, err) == 0)
+        oc_git_task_run(task, remote->git.timeout, err) == 0)
         return 0;
-    err->reason = remote->failure;
+    err->reason = remote->role.failure;
     return -1;
 }
 
@@ -241,7 +241,7 @@ int oc_network_download(oc_head *out, oc_remote *remote, const oc_download *want
     oc_git_task *task = oc_git_task_new(run_exchange, x, x->arena);
     int rc = run(task, x, remote, err);
     if (rc == 0 && x->failure != NULL)
-        rc = oc_fail(err, x->cache_at_fault ? OC_REASON_IO_FAILED : remote->failure, "%s",
+        rc = oc_fail(err, x->cache_at_fault ? OC_REASON_IO_FAILED : remote->role.failure, "%s",
                      oc_secret_quote(x->arena, x->failure, 600));
     if (rc == 0)
         *out = x->head;
@@ -251,11 +251,11 @@ int oc_network_download(oc_head *out, oc_remote *remote, const oc_download *want
 
 static oc_reply reply_of(const exchange *x, const oc_remote *remote, oc_error *err) {
     if (x->failure != NULL)
-        oc_error_set(err, remote->failure, "%s%s%s", oc_secret_quote(x->arena, x->failure, 400),
-                     *x->said != '\0' ? "; the server says: " : "",
-                     oc_secret_quote(x->arena, x->said, 400));
+        oc_error_set(
+            err, remote->role.failure, "%s%s%s", oc_secret_quote(x->arena, x->failure, 400),
+            *x->said != '\0' ? "; the server says: " : "", oc_secret_quote(x->arena, x->said, 400));
     else
-        oc_error_set(err, remote->failure, "the server gave no reason");
+        oc_error_set(err, remote->role.failure, "the server gave no reason");
     return x->reply;
 }
 

@@ -4,11 +4,18 @@
 #include "address.h"
 #include "draft.h"
 
+/* What differs between the source's remote and the store's. */
 typedef struct {
-    const oc_config *config;
+    const char *section;    /* The user wrote its settings under this key. */
+    const char *cache_name; /* The name of its folder in the cache starts with this. */
+    oc_reason failure;      /* For the errors that are the remote's fault. */
+    bool is_written;        /* Then it must name a branch, since HEAD cannot be pushed to. */
+} oc_remote_role;
+
+typedef struct {
+    oc_git_settings git;
     const oc_remote_config *settings;
-    const char *section; /* Of the config, for messages: "source" or "state". */
-    oc_reason failure;   /* Of the errors that are the remote's fault. */
+    oc_remote_role role;
     oc_address address;
     int64_t ca_stamp; /* Tells whether the CA file has changed since it was loaded. */
 } oc_remote;

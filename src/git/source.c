@@ -33,10 +33,12 @@ static int hand_over(oc_source **out, oc_source *source, int rc) {
     return rc;
 }
 
-int oc_source_open(oc_source **out, const oc_config *config, oc_error *err) {
+int oc_source_open(oc_source **out, oc_git_settings settings, oc_error *err) {
     oc_source *source = new_source();
-    return hand_over(out, source,
-                     oc_mirror_init(&source->mirror, config, &config->source, source->arena, err));
+    oc_remote remote = {.git = settings,
+                        .settings = settings.source,
+                        .role = {"source", "source", OC_REASON_SOURCE_FAILED, .is_written = false}};
+    return hand_over(out, source, oc_mirror_init(&source->mirror, remote, source->arena, err));
 }
 
 int oc_source_open_work_tree(oc_source **out, const char *path, oc_error *err) {
@@ -68,7 +70,7 @@ int oc_source_fetch(const char **revision, oc_source *source, oc_arena *arena, o
     oc_head head;
     source->was_replaced = false;
     if (oc_mirror_fetch(&head, mirror, err) < 0 ||
-        oc_mirror_check_apart(mirror->remote.config, head.name, err) < 0)
+        oc_mirror_check_apart(&mirror->remote.git, head.name, err) < 0)
         return -1;
     if (git_oid_is_zero(&head.id))
         return report_no_branch(&mirror->remote, err);
@@ -91,7 +93,7 @@ static bool has_recovered(oc_source *source, int rc, oc_error *err) {
         return false;
     }
     source->was_replaced = true;
-    oc_mirror_blame(&source->mirror, err);
+    oc_mirror_mark_damaged(&source->mirror, err);
     return oc_mirror_fetch(&(oc_head){0}, &source->mirror, err) == 0;
 }
 

@@ -18,16 +18,19 @@ struct oc_store {
     git_oid tip, start; /* The same as this process knows them, in case the files are lost. */
 };
 
-int oc_store_open(oc_store **out, const oc_config *config, oc_error *err) {
+int oc_store_open(oc_store **out, oc_git_settings settings, oc_error *err) {
     oc_arena *arena = oc_arena_new();
     oc_store *store = OC_NEW(arena, oc_store);
+    oc_remote remote = {.git = settings,
+                        .settings = settings.state,
+                        .role = {"state", "ledger", OC_REASON_LEDGER_FAILED, .is_written = true}};
     *out = NULL;
-    if (oc_mirror_init(&store->mirror, config, &config->state, arena, err) < 0) {
+    if (oc_mirror_init(&store->mirror, remote, arena, err) < 0) {
         oc_arena_free(arena);
         return -1;
     }
     store->arena = arena;
-    store->branch = config->state.branch;
+    store->branch = settings.state->branch;
     store->tip_file = oc_format(arena, "%s/last-tip", store->mirror.home);
     store->start_file = oc_format(arena, "%s/first-commit", store->mirror.home);
     *out = store;
@@ -48,7 +51,7 @@ static int history_has(bool *out, oc_store *store, const git_oid *tip, const git
         return 0;
     git_repository *repo = oc_mirror_repo(&store->mirror);
     if (repo == NULL || oc_git_history_has(out, repo, tip, wanted) < 0)
-        return oc_mirror_blame(&store->mirror, err);
+        return oc_mirror_mark_damaged(&store->mirror, err);
     return 0;
 }
 
@@ -201,7 +204,7 @@ int oc_store_diff(oc_store *store, const char *from, const char *to, oc_store_vi
     if (rc == 0)
         rc = oc_git_changes(visitor.repo, old, new, visit_change, &visitor);
     if (rc < 0)
-        oc_mirror_blame(&store->mirror, err);
+        oc_mirror_mark_damaged(&store->mirror, err);
     git_tree_free(old);
     git_tree_free(new);
     oc_mirror_close(&store->mirror);
@@ -217,14 +220,14 @@ static int ensure_cached(oc_store *store, const git_oid *parent, oc_error *err) 
     git_tree_free(tree);
     if (is_there)
         return 0;
-    oc_mirror_blame(&store->mirror, err);
+    oc_mirror_mark_damaged(&store->mirror, err);
     return oc_mirror_fetch(&(oc_head){0}, &store->mirror, err);
 }
 
-static oc_push lost(const oc_store *store, oc_error *err) {
+static oc_swap lost(const oc_store *store, oc_error *err) {
     oc_error_set(err, OC_REASON_LEDGER_FAILED, "another process has moved the branch %s first",
                  store->branch);
-    return OC_PUSH_LOST;
+    return OC_SWAP_LOST;
 }
 
 typedef enum { LANDED, OVERTAKEN, STILL_AT_PARENT, NO_ANSWER } fate;
@@ -254,23 +257,23 @@ static oc_reply upload(oc_store *store, const oc_draft *draft, oc_arena *arena, 
     return reply;
 }
 
-static oc_push push(oc_store *store, const oc_draft *draft, oc_arena *arena, oc_error *err) {
+static oc_swap push(oc_store *store, const oc_draft *draft, oc_arena *arena, oc_error *err) {
     oc_reply reply = upload(store, draft, arena, err);
     if (reply == OC_REPLY_ACCEPTED)
-        return OC_PUSH_WON;
+        return OC_SWAP_WON;
     if (reply == OC_REPLY_MOVED || reply == OC_REPLY_NOT_SENT)
-        return reply == OC_REPLY_MOVED ? lost(store, err) : OC_PUSH_FAILED;
+        return reply == OC_REPLY_MOVED ? lost(store, err) : OC_SWAP_FAILED;
     fate found = ask_branch(store, draft);
     /* The first push may still be on its way. The same commit again lands once either way. */
     if (reply == OC_REPLY_UNCLEAR && found == STILL_AT_PARENT)
         found = upload(store, draft, arena, err) == OC_REPLY_ACCEPTED ? LANDED
                                                                       : ask_branch(store, draft);
     if (found == LANDED || found == OVERTAKEN)
-        return found == LANDED ? OC_PUSH_WON : lost(store, err);
+        return found == LANDED ? OC_SWAP_WON : lost(store, err);
     if (reply == OC_REPLY_REFUSED)
-        return OC_PUSH_FAILED;
+        return OC_SWAP_FAILED;
     oc_error_prefix(err, "it is not known whether the ledger took the commit");
-    return OC_PUSH_UNKNOWN;
+    return OC_SWAP_UNKNOWN;
 }
 
 /* The commit has landed whatever the cache says, and the next fetch reports a full disk. */
@@ -290,21 +293,21 @@ static const char *with_nonce(oc_arena *arena, const char *message) {
                      oc_random_id(arena));
 }
 
-oc_push oc_store_commit(const char **tip, oc_store *store, const char *parent, const char *message,
+oc_swap oc_store_commit(const char **tip, oc_store *store, const char *parent, const char *message,
                         oc_store_next *next, void *context, oc_arena *arena, oc_error *err) {
     oc_arena *scratch = oc_arena_new();
     oc_draft draft = {.cache = store->mirror.path,
                       .folder =
                           oc_format(scratch, "%s/%s", store->mirror.scratch, oc_random_id(scratch)),
                       .parent = id_of(parent)};
-    oc_push result = OC_PUSH_FAILED;
+    oc_swap result = OC_SWAP_FAILED;
     if (ensure_cached(store, &draft.parent, err) == 0) {
         if (oc_draft_write(&draft, with_nonce(scratch, message), next, context, scratch) < 0)
-            oc_mirror_blame(&store->mirror, err);
+            oc_mirror_mark_damaged(&store->mirror, err);
         else
             result = push(store, &draft, scratch, err);
     }
-    if (result == OC_PUSH_WON) {
+    if (result == OC_SWAP_WON) {
         remember_win(store, &draft);
         *tip = oc_git_id_text(arena, &draft.id);
     }

@@ -23,7 +23,7 @@ static int load_ca_file(oc_remote *remote, oc_error *err) {
     int64_t stamp = stat(path, &info) == 0 ? info.st_ctime + info.st_size + 1 : -1;
     if (stamp != remote->ca_stamp &&
         git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, path, NULL) < 0)
-        return oc_fail(err, remote->failure, "cannot load CA certificates from %s: %s", path,
+        return oc_fail(err, remote->role.failure, "cannot load CA certificates from %s: %s", path,
                        stamp < 0 ? "there is no such file" : "it must be a readable PEM file");
     remote->ca_stamp = stamp;
     return 0;
@@ -53,9 +53,9 @@ static void read_line(known_hosts *known, char *line, oc_arena *arena) {
 
 static int read_known_hosts(known_hosts *known, const char *path, oc_arena *arena, oc_error *err) {
     oc_bytes content;
-    if (oc_file_read(&content, path, LARGEST_KNOWN_HOSTS, arena, err) < 0)
+    if (oc_file_read_text(&content, path, LARGEST_KNOWN_HOSTS, arena, err) < 0)
         return -1;
-    char *rest = (char *)content.data + (oc_starts_with(content.data, "\xef\xbb\xbf") ? 3 : 0);
+    char *rest = (char *)content.data;
     for (char *line; (line = strsep(&rest, "\n")) != NULL;)
         read_line(known, line, arena);
     return 0;
@@ -100,17 +100,17 @@ static void set_home(const char *home) {
 }
 
 /* libgit2 reads only HOME/.ssh/known_hosts, so it gets a home in the cache. */
-static int load_known_hosts(const oc_config *config, oc_arena *arena, oc_error *err) {
+static int load_known_hosts(const oc_git_settings *git, oc_arena *arena, oc_error *err) {
     oc_texts paths = {0};
-    add_known_hosts_files(&paths, &config->source, arena);
-    add_known_hosts_files(&paths, &config->state, arena);
+    add_known_hosts_files(&paths, git->source, arena);
+    add_known_hosts_files(&paths, git->state, arena);
     known_hosts known = {0};
     OC_EACH (path, paths)
         if (read_known_hosts(&known, *path, arena, err) < 0)
             return -1;
     oc_bytes names = oc_bytes_of(oc_texts_join(arena, paths, paths.len));
     const char *home =
-        oc_format(arena, "%s/ssh-%.16s", config->cache_dir, oc_hex(arena, oc_sha256(arena, names)));
+        oc_format(arena, "%s/ssh-%.16s", git->cache_dir, oc_hex(arena, oc_sha256(arena, names)));
     const char *folder = oc_format(arena, "%s/.ssh", home);
     set_home(home);
     return oc_file_replace(oc_format(arena, "%s/known_hosts", folder), usable_lines(&known, arena),
@@ -119,7 +119,7 @@ static int load_known_hosts(const oc_config *config, oc_arena *arena, oc_error *
 
 int oc_trust_prepare(oc_remote *remote, oc_arena *arena, oc_error *err) {
     /* The task's deadline comes first; these end a thread that it has left behind. */
-    int millis = (int)OC_MIN(remote->config->timeout + OC_SECOND, OC_DAY), rc = 0;
+    int millis = (int)OC_MIN(remote->git.timeout + OC_SECOND, OC_DAY), rc = 0;
     pthread_mutex_lock(&settings_lock);
     int current = 0;
     git_libgit2_opts(GIT_OPT_GET_SERVER_TIMEOUT, &current);
@@ -130,9 +130,9 @@ int oc_trust_prepare(oc_remote *remote, oc_arena *arena, oc_error *err) {
     if (remote->address.transport == OC_VIA_TLS)
         rc = load_ca_file(remote, err);
     else if (remote->address.transport == OC_VIA_SSH)
-        rc = load_known_hosts(remote->config, arena, err);
+        rc = load_known_hosts(&remote->git, arena, err);
     pthread_mutex_unlock(&settings_lock);
     if (rc < 0)
-        err->reason = remote->failure;
+        err->reason = remote->role.failure;
     return rc;
 }

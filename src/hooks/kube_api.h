@@ -2,6 +2,7 @@
 #pragma once
 
 #include "offsetctl/base/json.h"
+#include "offsetctl/config.h"
 #include "offsetctl/net.h"
 
 typedef struct {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kube_api.h"
+#include "offsetctl/config.h"
 
 #define OC_KIND_SCALED_OBJECT "ScaledObject"
 #define OC_NOT_PAUSED (-1)

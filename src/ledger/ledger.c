@@ -16,7 +16,7 @@ static const oc_ledger_view empty_view;
 int oc_ledger_open(oc_ledger **out, const oc_config *config, oc_error *err) {
     oc_store *store = NULL;
     *out = NULL;
-    if (oc_store_open(&store, config, err) < 0)
+    if (oc_store_open(&store, oc_config_git(config), err) < 0)
         return -1;
     oc_arena *arena = oc_arena_new();
     *out = OC_NEW(arena, oc_ledger);
@@ -181,18 +181,18 @@ static int read_back(oc_entries *out, writing w, oc_arena *scratch, oc_error *er
     return oc_wrap(err, "a commit was not made, because it could not be read again");
 }
 
-static oc_push commit(oc_ledger *ledger, const oc_ledger_view *base, const oc_ledger_change *change,
+static oc_swap commit(oc_ledger *ledger, const oc_ledger_view *base, const oc_ledger_change *change,
                       oc_error *err) {
     oc_arena *scratch = oc_arena_new();
     writing w = list_files(change, base, scratch);
     oc_entries changes = {0};
     const char *tip = NULL;
-    oc_push result = OC_PUSH_FAILED;
+    oc_swap result = OC_SWAP_FAILED;
     if (read_back(&changes, w, scratch, err) == 0)
         result =
             oc_store_commit(&tip, ledger->store, base->tip,
                             oc_ledger_message(scratch, change, base), next_file, &w, scratch, err);
-    if (result == OC_PUSH_WON) {
+    if (result == OC_SWAP_WON) {
         int rc = oc_ledger_state_apply(&ledger->snapshot, tip, changes, base->tip == NULL,
                                        ledger->retired, err);
         OC_ASSERT(rc == 0);
@@ -205,13 +205,13 @@ static oc_push commit(oc_ledger *ledger, const oc_ledger_view *base, const oc_le
     return result;
 }
 
-oc_push oc_ledger_commit(oc_ledger *ledger, const oc_ledger_change *change, oc_error *err) {
+oc_swap oc_ledger_commit(oc_ledger *ledger, const oc_ledger_change *change, oc_error *err) {
     if (ledger->is_writable)
         return commit(ledger, oc_ledger_current(ledger), change, err);
     oc_error_set(err, OC_REASON_LEDGER_FAILED, "nothing is written until the ledger can be read");
-    return OC_PUSH_FAILED;
+    return OC_SWAP_FAILED;
 }
 
-oc_push oc_ledger_create(oc_ledger *ledger, const oc_ledger_change *change, oc_error *err) {
+oc_swap oc_ledger_create(oc_ledger *ledger, const oc_ledger_change *change, oc_error *err) {
     return commit(ledger, &empty_view, change, err);
 }

@@ -45,6 +45,3 @@ int oc_yaml_read(oc_bytes text, const char *file, oc_document_visitor *visit, vo
 /* These take NULL or a node of another type, and then give NULL. */
 const oc_node *oc_node_get(const oc_node *map, const char *key);
 const char *oc_node_text(const oc_node *node);
-
-/* A file's bytes as UTF-8 without a byte order mark, with a NUL after them. */
-int oc_text_decode(oc_bytes *out, oc_bytes saved, oc_arena *arena, oc_error *err);

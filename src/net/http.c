@@ -3,11 +3,13 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "curl_setup.h"
+#include "offsetctl/base/secret.h"
 #include "offsetctl/base/system.h"
 
-enum { KEPT_BYTES = 64 * 1024, CANCEL_POLL_MS = 50 };
+enum { KEPT_BYTES = 64 * 1024, CANCEL_POLL_MS = 50, SHORTEST_SECRET = 8 };
 #define DEFAULT_TIMEOUT (20 * OC_SECOND)
 #define CONNECT_TIMEOUT (5 * OC_SECOND)
 
@@ -81,7 +83,7 @@ static struct curl_slist *header_lines(oc_properties headers, oc_arena *arena) {
                              ? oc_format(arena, "%s;", header->key)
                              : oc_format(arena, "%s: %s", header->key, header->value));
     add_line(&lines, "Expect:");
-    if (oc_http_header(&(oc_http_response){.headers = headers}, "Content-Type") == NULL)
+    if (oc_http_header(headers, "Content-Type") == NULL)
         add_line(&lines, "Content-Type:");
     return lines;
 }
@@ -182,4 +184,47 @@ int oc_http_send(oc_http_response *out, oc_http *http, const oc_http_request *re
         return explain(out, code, origin, err);
     read_answer(out, http->easy, arena);
     return 0;
+}
+
+const char *oc_properties_get(oc_properties properties, const char *key) {
+    OC_EACH (property, properties)
+        if (strcmp(property->key, key) == 0)
+            return property->value;
+    return NULL;
+}
+
+const char *oc_http_header(oc_properties headers, const char *name) {
+    OC_EACH (header, headers)
+        if (strcasecmp(header->key, name) == 0)
+            return header->value;
+    return NULL;
+}
+
+const char *oc_http_describe(oc_arena *arena, const oc_http_response *response) {
+    if (response->status == 0)
+        return "no answer";
+    /* Masked before it is cut: half a secret would no longer be recognised. */
+    char *body = oc_format(arena, "%s", response->body.data != NULL ? response->body.data : "");
+    oc_secret_mask(body);
+    const char *start = oc_text_clean(arena, body, 200);
+    return oc_format(arena, "HTTP %d%s%s", response->status, *start != '\0' ? ": " : "", start);
+}
+
+const char *oc_http_describe_for(oc_arena *arena, const oc_http_response *response,
+                                 const char *url) {
+    char *body = oc_format(arena, "%s", response->body.data != NULL ? response->body.data : "");
+    char *rest = oc_format(arena, "%s", url);
+    oc_secret_mask(body);
+    for (const char *part; (part = strsep(&rest, "/?&=")) != NULL;) {
+        size_t len = strlen(part);
+        for (char *at = body; len >= SHORTEST_SECRET && (at = strstr(at, part)) != NULL; at += len)
+            memset(at, '*', len);
+    }
+    return oc_http_describe(
+        arena, &(oc_http_response){.status = response->status, .body = oc_bytes_of(body)});
+}
+
+const char *oc_http_library_version(void) {
+    oc_curl_setup();
+    return curl_version_info(CURLVERSION_NOW)->version;
 }

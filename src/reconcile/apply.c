@@ -1,7 +1,7 @@
 #include "apply.h"
 
 #include "offsetctl/base/clock.h"
-#include "offsetctl/base/system.h"
+#include "offsetctl/base/thread.h"
 
 typedef struct {
     oc_applied result;

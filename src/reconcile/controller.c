@@ -32,7 +32,7 @@ static void disconnect(oc_controller *c) {
 /* Replaces all that borrows the config, or nothing. */
 static int connect_to(oc_controller *c, const oc_config *config, oc_error *err) {
     oc_controller next = {0};
-    if (oc_source_open(&next.source, config, err) < 0 ||
+    if (oc_source_open(&next.source, oc_config_git(config), err) < 0 ||
         oc_ledger_open(&next.ledger, config, err) < 0 ||
         oc_notifier_new(&next.outbox.notifier, config, err) < 0) {
         disconnect(&next);
@@ -165,8 +165,8 @@ static void record_starts(oc_controller *c, oc_journal *journal) {
  */
 static void close_books(oc_controller *c, bool leaving) {
     oc_error err;
-    oc_push push = OC_PUSH_LOST;
-    for (int tries = 0; push == OC_PUSH_LOST && tries < MOST_TRIES; tries++) {
+    oc_swap push = OC_SWAP_LOST;
+    for (int tries = 0; push == OC_SWAP_LOST && tries < MOST_TRIES; tries++) {
         if ((tries > 0 || !c->result.fresh) && oc_ledger_refresh(c->ledger, &err) < 0)
             break;
         oc_journal journal = oc_controller_journal(c, c->pass_arena);
@@ -175,7 +175,7 @@ static void close_books(oc_controller *c, bool leaving) {
             record_starts(c, &journal);
         push = oc_journal_commit(&journal, &err);
     }
-    if (push != OC_PUSH_WON && c->result.fresh)
+    if (push != OC_SWAP_WON && c->result.fresh)
         oc_log(OC_LOG_WARNING, "deliveries and restarts could not be recorded in the ledger");
 }
 

@@ -2,7 +2,7 @@
 
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
-#include "offsetctl/base/system.h"
+#include "offsetctl/base/thread.h"
 #include "offsetctl/hooks.h"
 
 #define BETWEEN_CHECKS OC_SECOND

@@ -1,7 +1,7 @@
 #include "fleet.h"
 
 #include "offsetctl/base/clock.h"
-#include "offsetctl/base/system.h"
+#include "offsetctl/base/thread.h"
 #include "offsetctl/broker.h"
 
 #define FIRST_PROBE_PAUSE (OC_SECOND / 2)

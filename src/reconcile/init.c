@@ -3,7 +3,7 @@
 #include "merge_times.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
-#include "offsetctl/base/system.h"
+#include "offsetctl/base/thread.h"
 #include "offsetctl/git.h"
 #include "offsetctl/reconcile.h"
 #include "rows.h"
@@ -84,7 +84,7 @@ static void skip_existing(oc_journal *journal, const oc_manifests *manifests) {
 static int read_pin(oc_source_pin *out, const oc_config *config, oc_arena *arena, oc_error *err) {
     oc_source *source = NULL;
     int rc = -1;
-    if (oc_source_open(&source, config, err) == 0)
+    if (oc_source_open(&source, oc_config_git(config), err) == 0)
         rc = oc_source_fetch(&out->commit, source, arena, err);
     if (rc == 0)
         out->url = oc_text_copy(arena, oc_source_identity(source));
@@ -105,7 +105,7 @@ static int read_branch(branch *out, const oc_journal *journal, oc_error *err) {
     const oc_tree *tree;
     const char *path = journal->config->source_path;
     int rc = -1;
-    if (oc_source_open(&source, journal->config, err) == 0 &&
+    if (oc_source_open(&source, oc_config_git(journal->config), err) == 0 &&
         oc_source_fetch(&out->revision, source, arena, err) == 0 &&
         oc_source_tree(&tree, source, out->revision, arena, err) == 0 &&
         oc_manifests_load(&out->manifests, tree, (oc_texts){&path, 1, 1}, arena, err) == 0)
@@ -174,10 +174,10 @@ static int admit_stale(oc_report *out, oc_journal *journal, oc_error *err) {
         return -1;
     if (journal->records.len == 0)
         return leave_alone(out, journal->arena);
-    oc_push push = oc_journal_commit(journal, err);
-    if (push == OC_PUSH_LOST)
+    oc_swap push = oc_journal_commit(journal, err);
+    if (push == OC_SWAP_LOST)
         return oc_fail(err, OC_REASON_LEDGER_FAILED, "another writer came first; try again");
-    return push == OC_PUSH_WON ? 0 : -1;
+    return push == OC_SWAP_WON ? 0 : -1;
 }
 
 int oc_admin_init(oc_report *out, oc_ledger *ledger, const oc_config *config, bool run_existing,
@@ -197,9 +197,9 @@ int oc_admin_init(oc_report *out, oc_ledger *ledger, const oc_config *config, bo
     oc_error no_manifests_yet; /* Then the controller's first commit pins them. */
     (void)read_pin(&journal.change.source, config, arena, &no_manifests_yet);
     pin_clusters(&journal, out);
-    oc_push push = oc_ledger_create(ledger, oc_journal_change(&journal), err);
-    if (push != OC_PUSH_WON)
-        return push == OC_PUSH_LOST ? leave_alone(out, arena) : -1;
+    oc_swap push = oc_ledger_create(ledger, oc_journal_change(&journal), err);
+    if (push != OC_SWAP_WON)
+        return push == OC_SWAP_LOST ? leave_alone(out, arena) : -1;
     oc_log(OC_LOG_INFO, "created the ledger on branch %s; protect it from force-push and deletion",
            config->state.branch);
     if (!run_existing)
@@ -227,17 +227,17 @@ int oc_admin_repin(oc_report *out, oc_ledger *ledger, const oc_config *config, c
     identify(&in, arena);
     if (in.rc < 0)
         return oc_fail(err, in.err.reason, "%s", in.err.message);
-    oc_push push = OC_PUSH_LOST;
-    for (int tries = 0; push == OC_PUSH_LOST && tries < MOST_TRIES; tries++) {
+    oc_swap push = OC_SWAP_LOST;
+    for (int tries = 0; push == OC_SWAP_LOST && tries < MOST_TRIES; tries++) {
         if (oc_ledger_refresh(ledger, err) < 0)
             return -1;
         oc_ledger_change change = {.subject = oc_format(arena, "Repin cluster %s", cluster)};
         OC_PUSH(arena, change.clusters, repinned(oc_ledger_current(ledger), cluster, &in.info));
         push = oc_ledger_commit(ledger, &change, err);
     }
-    if (push == OC_PUSH_LOST)
+    if (push == OC_SWAP_LOST)
         return oc_fail(err, OC_REASON_LEDGER_FAILED, "other writers keep coming first; try again");
-    if (push != OC_PUSH_WON)
+    if (push != OC_SWAP_WON)
         return -1;
     oc_log(OC_LOG_INFO, "pinned cluster \"%s\" to %s", cluster,
            in.info.id != NULL ? in.info.id : oc_texts_join(arena, in.info.brokers, SIZE_MAX));
@@ -250,13 +250,13 @@ int oc_admin_repin_source(oc_report *out, oc_ledger *ledger, const oc_config *co
     oc_ledger_change change = {.subject = "Repin the source"};
     if (read_pin(&change.source, config, arena, err) < 0)
         return -1;
-    oc_push push = OC_PUSH_LOST;
-    for (int tries = 0; push == OC_PUSH_LOST && tries < MOST_TRIES; tries++)
+    oc_swap push = OC_SWAP_LOST;
+    for (int tries = 0; push == OC_SWAP_LOST && tries < MOST_TRIES; tries++)
         push = oc_ledger_refresh(ledger, err) == 0 ? oc_ledger_commit(ledger, &change, err)
-                                                   : OC_PUSH_FAILED;
-    if (push == OC_PUSH_LOST)
+                                                   : OC_SWAP_FAILED;
+    if (push == OC_SWAP_LOST)
         return oc_fail(err, OC_REASON_LEDGER_FAILED, "other writers keep coming first; try again");
-    if (push != OC_PUSH_WON)
+    if (push != OC_SWAP_WON)
         return -1;
     oc_log(OC_LOG_INFO,
            "pinned the source to %s; unfinished requests that it lacks will be cancelled",

@@ -145,14 +145,14 @@ const oc_ledger_change *oc_journal_change(oc_journal *journal) {
     return change;
 }
 
-oc_push oc_journal_commit(oc_journal *journal, oc_error *err) {
+oc_swap oc_journal_commit(oc_journal *journal, oc_error *err) {
     const oc_ledger_change *change = oc_journal_change(journal);
     if (change->records.len + change->holds.len + change->released.len + change->clusters.len == 0)
-        return OC_PUSH_WON;
-    oc_push push = oc_ledger_commit(journal->ledger, change, err);
-    for (size_t i = 0; push == OC_PUSH_WON && i < journal->dropped_for.len; i++)
+        return OC_SWAP_WON;
+    oc_swap push = oc_ledger_commit(journal->ledger, change, err);
+    for (size_t i = 0; push == OC_SWAP_WON && i < journal->dropped_for.len; i++)
         oc_drops_add(journal->dropped_for.items[i], 1);
-    for (size_t i = 0; push == OC_PUSH_WON && i < journal->changed.len; i++) {
+    for (size_t i = 0; push == OC_SWAP_WON && i < journal->changed.len; i++) {
         const oc_status *status = &journal->changed.items[i]->status;
         oc_log(oc_status_needs_person(status) ? OC_LOG_WARNING : OC_LOG_INFO, "%s %s: %s: %s",
                status->kind->name, status->name, oc_phase_text(journal->arena, status),

@@ -34,4 +34,4 @@ void oc_journal_notify(oc_journal *journal, oc_record *record, oc_event event);
 /* What the journal comes to. Without a subject, one is made from the changes. */
 const oc_ledger_change *oc_journal_change(oc_journal *journal);
 /* Pushes nothing, and wins, if nothing has changed. */
-oc_push oc_journal_commit(oc_journal *journal, oc_error *err);
+oc_swap oc_journal_commit(oc_journal *journal, oc_error *err);

@@ -1,6 +1,7 @@
 /* When the requests that the ledger does not know came onto the branch. */
 #pragma once
 
+#include "offsetctl/config.h"
 #include "offsetctl/git.h"
 #include "offsetctl/model.h"
 

@@ -127,13 +127,13 @@ static void add_result(oc_controller *c, const oc_journal *intents, const oc_pla
 
 /* Without a won commit nothing is written. One that may still land is taken back if it does. */
 static void abandon_intents(oc_controller *c, const oc_journal *journal, const char *attempt,
-                            oc_push push) {
+                            oc_swap push) {
     oc_fault fault = {OC_REASON_LEDGER_FAILED, "its intent did not reach the ledger"};
     OC_EACH (item, c->plan.items) {
         if (item->action == OC_ACTION_WRITE ||
             (item->recovery != NULL && item->recovery->step == OC_RECOVERY_START))
             oc_plan_mark_withdrawn(&item->status, fault, c->pass_arena);
-        if (item->action == OC_ACTION_WRITE && push == OC_PUSH_UNKNOWN)
+        if (item->action == OC_ACTION_WRITE && push == OC_SWAP_UNKNOWN)
             add_result(c, journal, item, attempt, true);
     }
 }
@@ -184,7 +184,7 @@ static bool act(oc_controller *c) {
     oc_duration send_by = oc_clock_uptime() + c->config->apply_timeout / 2;
     oc_journal journal = oc_controller_journal(c, c->pass_arena);
     oc_outbox_record(&c->outbox, &journal, false);
-    oc_push push = OC_PUSH_FAILED;
+    oc_swap push = OC_SWAP_FAILED;
     if (oc_journal_plan(&journal, &c->plan, attempt, c->source, c->revision, &err) == 0) {
         oc_followed_record(&c->followed, &journal, &c->plan);
         put_news(c, &journal);
@@ -193,12 +193,12 @@ static bool act(oc_controller *c) {
         journal.change.source = oc_pin_if_missing(&pin);
         push = oc_journal_commit(&journal, &err);
     }
-    if (push != OC_PUSH_WON)
+    if (push != OC_SWAP_WON)
         abandon_intents(c, &journal, attempt, push);
-    if (push == OC_PUSH_LOST)
+    if (push == OC_SWAP_LOST)
         return false;
-    oc_drains_follow(&c->drains, &c->plan, push == OC_PUSH_WON, send_by);
-    if (push != OC_PUSH_WON) {
+    oc_drains_follow(&c->drains, &c->plan, push == OC_SWAP_WON, send_by);
+    if (push != OC_SWAP_WON) {
         report_error(c, &err);
         return true;
     }

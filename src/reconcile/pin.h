@@ -2,6 +2,7 @@
  * record ones that nobody has reviewed. */
 #pragma once
 
+#include "offsetctl/config.h"
 #include "offsetctl/git.h"
 #include "offsetctl/model.h"
 

@@ -30,7 +30,7 @@ static int load(oc_manifests *out, preview *p, const oc_tree *tree, oc_error *er
 static int read_branch(preview *p, oc_error *err) {
     const oc_tree *tree;
     p->inside = p->config->source_path;
-    if (oc_source_open(&p->source, p->config, err) < 0 ||
+    if (oc_source_open(&p->source, oc_config_git(p->config), err) < 0 ||
         oc_source_fetch(&p->report.revision, p->source, p->arena, err) < 0 ||
         oc_source_tree(&tree, p->source, p->report.revision, p->arena, err) < 0)
         return -1;

@@ -88,12 +88,12 @@ int oc_admin_resolve(oc_report *out, oc_ledger *ledger, const oc_config *config,
             .ledger = ledger, .config = config, .now = oc_clock_now(), .arena = arena};
         oc_record *ruled = oc_journal_edit(&journal, record->status.kind, record->status.name);
         put_ruling(&journal, ruled, ruling);
-        oc_push push = oc_journal_commit(&journal, err);
-        if (push == OC_PUSH_LOST)
+        oc_swap push = oc_journal_commit(&journal, err);
+        if (push == OC_SWAP_LOST)
             continue;
         *out = (oc_report){.style = OC_REPORT_RESULT};
         OC_PUSH(arena, out->rows, (oc_report_row){.status = ruled->status, .record = ruled});
-        return push == OC_PUSH_WON ? 0 : -1;
+        return push == OC_SWAP_WON ? 0 : -1;
     }
     return oc_fail(err, OC_REASON_LEDGER_FAILED,
                    "the ledger has changed meanwhile; look at `status` and try again");

@@ -73,12 +73,12 @@ int oc_results_save(oc_results *results, const oc_journal *blank, oc_error *err)
             else if (record == NULL && result->withdrawn && oc_clock_uptime() < result->keep_until)
                 OC_PUSH(journal.arena, awaited, *result);
         }
-        oc_push push = oc_journal_commit(&journal, err);
-        if (push == OC_PUSH_WON) {
+        oc_swap push = oc_journal_commit(&journal, err);
+        if (push == OC_SWAP_WON) {
             keep_only(results, awaited.items, awaited.len);
             return 0;
         }
-        if (push != OC_PUSH_LOST || oc_ledger_refresh(journal.ledger, err) < 0)
+        if (push != OC_SWAP_LOST || oc_ledger_refresh(journal.ledger, err) < 0)
             return oc_wrap(err, "results are not recorded yet");
     }
     return oc_fail(err, OC_REASON_LEDGER_FAILED,

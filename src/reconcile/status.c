@@ -48,7 +48,7 @@ static const oc_manifests *read_manifests(oc_report *report, const oc_config *co
     const oc_tree *tree;
     const char *revision, *path = config->source_path;
     oc_error err;
-    if (oc_source_open(&source, config, &err) < 0 ||
+    if (oc_source_open(&source, oc_config_git(config), &err) < 0 ||
         oc_source_fetch(&revision, source, arena, &err) < 0 ||
         oc_source_tree(&tree, source, revision, arena, &err) < 0 ||
         oc_manifests_load(manifests, tree, (oc_texts){&path, 1, 1}, arena, &err) < 0) {

@@ -11,12 +11,6 @@ const char *oc_report_title(const oc_report *report) {
     return titles[report->style];
 }
 
-const char *oc_problem_text(oc_arena *arena, const oc_problem *problem) {
-    if (problem->at.file == NULL)
-        return problem->message;
-    return oc_format(arena, "%s: %s", oc_position_text(arena, problem->at), problem->message);
-}
-
 oc_shown_rows oc_report_shown(oc_arena *arena, const oc_report *report) {
     oc_shown_rows shown = {0};
     OC_EACH (row, report->rows)

@@ -10,8 +10,6 @@ const char *oc_figures_text(oc_arena *arena, const oc_status *status, const char
                             const char *skip);
 /* "Plan" */
 const char *oc_report_title(const oc_report *report);
-/* "a.yaml:7:3: message" */
-const char *oc_problem_text(oc_arena *arena, const oc_problem *problem);
 
 /* The rows that are not old, with those that need a person first. */
 typedef OC_VEC(const oc_report_row *) oc_shown_rows;

@@ -44,10 +44,10 @@ static void see(update *u, logged entry) {
 }
 
 static logged entry_of(const oc_problem *problem, oc_duration now, oc_arena *arena) {
-    bool in_file = problem->at.file != NULL;
-    const char *line = oc_format(arena, "%s%s%s", oc_position_text(arena, problem->at),
-                                 in_file ? ": " : "", problem->message);
-    return (logged){.line = line, .reason = problem->reason, .in_file = in_file, .seen_at = now};
+    return (logged){.line = oc_text_copy(arena, oc_problem_text(arena, problem)),
+                    .reason = problem->reason,
+                    .in_file = problem->at.file != NULL,
+                    .seen_at = now};
 }
 
 /* Only a pass that went to the remote has tried everything. And a dead server fails in several

@@ -28,7 +28,7 @@ GUARDS = [
         "backup twice",
         "src/reconcile/pass.c",
         "push = oc_journal_commit(&journal, &err);",
-        "push = oc_journal_commit(&journal, &err) == OC_PUSH_LOST ? OC_PUSH_LOST : OC_PUSH_WON;",
+        "push = oc_journal_commit(&journal, &err) == OC_SWAP_LOST ? OC_SWAP_LOST : OC_SWAP_WON;",
     ),
     Guard(
         "an intent with no result is never simply tried again",

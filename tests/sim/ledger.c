@@ -183,10 +183,10 @@ static void adopt(oc_ledger *ledger, const oc_ledger_view *view) {
     sim_own_process()->host->cached_ledger = view;
 }
 
-oc_push oc_ledger_commit(oc_ledger *ledger, const oc_ledger_change *change, oc_error *err) {
+oc_swap oc_ledger_commit(oc_ledger *ledger, const oc_ledger_change *change, oc_error *err) {
     *err = (oc_error){OC_REASON_LEDGER_FAILED, "the push did not win"};
     if (!ledger->is_writable)
-        return OC_PUSH_FAILED;
+        return OC_SWAP_FAILED;
     push *p = draft(ledger->view, change);
     OC_EACH (record, p->records)
         if ((*record)->status.phase == OC_PHASE_APPLYING)
@@ -197,10 +197,10 @@ oc_push oc_ledger_commit(oc_ledger *ledger, const oc_ledger_change *change, oc_e
         sim_spawn(land_late, p, NULL);
     sim_receive(fate);
     if (fate != SIM_ANSWERED)
-        return fate == SIM_DROPPED && sim_one_in(2) ? OC_PUSH_FAILED : OC_PUSH_UNKNOWN;
+        return fate == SIM_DROPPED && sim_one_in(2) ? OC_SWAP_FAILED : OC_SWAP_UNKNOWN;
     if (won)
         adopt(ledger, &p->view);
-    return won ? OC_PUSH_WON : OC_PUSH_LOST;
+    return won ? OC_SWAP_WON : OC_SWAP_LOST;
 }
 
 int oc_ledger_refresh(oc_ledger *ledger, oc_error *err) {

@@ -27,8 +27,8 @@ void sim_source_commit(const oc_memory_file *files, size_t count) {
     SIM_COUNT(SIM_EDITS);
 }
 
-int oc_source_open(oc_source **out, const oc_config *config, oc_error *err) {
-    (void)config, (void)err;
+int oc_source_open(oc_source **out, oc_git_settings settings, oc_error *err) {
+    (void)settings, (void)err;
     *out = NULL;
     return 0;
 }

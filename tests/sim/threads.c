@@ -3,7 +3,7 @@
 
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/crypto.h"
-#include "offsetctl/base/system.h"
+#include "offsetctl/base/thread.h"
 #include "offsetctl/base/worker.h"
 #include "process.h"
 #include "wrap.h"

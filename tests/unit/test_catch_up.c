@@ -5,7 +5,7 @@
 
 #include "check.h"
 #include "offsetctl/base/clock.h"
-#include "offsetctl/base/system.h"
+#include "offsetctl/base/thread.h"
 #include "offsetctl/hooks.h"
 #include "offsetctl/kinds.h"
 
@@ -105,8 +105,7 @@ int oc_action_run(oc_action_failure *failure, const oc_action *action, oc_http *
     if (strcmp(action->config->url, "unblock") == 0)
         take_unblock(action->body);
     else
-        take_delivery(
-            oc_http_header(&(oc_http_response){.headers = action->headers}, "Idempotency-Key"));
+        take_delivery(oc_http_header(action->headers, "Idempotency-Key"));
     return 0;
 }
 

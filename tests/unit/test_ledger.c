@@ -40,7 +40,7 @@ static oc_record applied(const char *name, int64_t replayed) {
             .kind = OC_KIND_RESET, .name = name, .phase = OC_PHASE_APPLIED, .replayed = replayed}};
 }
 
-static oc_push put(oc_ledger *ledger, const char *name, int64_t replayed) {
+static oc_swap put(oc_ledger *ledger, const char *name, int64_t replayed) {
     oc_record record = applied(name, replayed);
     return oc_ledger_commit(ledger,
                             &(oc_ledger_change){.subject = name, .records = {&record, 1, 1}}, &err);
@@ -64,7 +64,7 @@ static void assert_stopped(oc_ledger *ledger, oc_reason reason, const char *said
     const char *refs = shell(REMOTE "for-each-ref");
     assert_fails(oc_ledger_refresh(ledger, &err), &err, reason, said);
     oc_error why = err;
-    assert_int_equal(put(ledger, "another", 1), OC_PUSH_FAILED);
+    assert_int_equal(put(ledger, "another", 1), OC_SWAP_FAILED);
     assert_string_equal(shell(REMOTE "for-each-ref"), refs);
     err = why;
 }
@@ -100,7 +100,7 @@ static void a_hold_outlives_the_remote_until_it_is_released(void **state) {
     OC_PUSH(test_arena, hold.holds, (oc_hold){.hook = "App/1", .restore = "3"});
     OC_PUSH(test_arena, release.released, "App/1");
     OC_PUSH(test_arena, release.released, "never-held");
-    assert_int_equal(oc_ledger_commit(ledger, &hold, &err), OC_PUSH_WON);
+    assert_int_equal(oc_ledger_commit(ledger, &hold, &err), OC_SWAP_WON);
     oc_ledger_free(ledger);
 
     shell("mv remote away");
@@ -111,9 +111,9 @@ static void a_hold_outlives_the_remote_until_it_is_released(void **state) {
     assert_string_equal(oc_view_hold(oc_ledger_current(ledger), "App/1")->restore, "3");
 
     shell("mv away remote");
-    assert_int_equal(oc_ledger_commit(ledger, &release, &err), OC_PUSH_FAILED);
+    assert_int_equal(oc_ledger_commit(ledger, &release, &err), OC_SWAP_FAILED);
     assert_succeeds(oc_ledger_refresh(ledger, &err), &err);
-    assert_int_equal(oc_ledger_commit(ledger, &release, &err), OC_PUSH_WON);
+    assert_int_equal(oc_ledger_commit(ledger, &release, &err), OC_SWAP_WON);
     assert_int_equal(oc_ledger_current(ledger)->holds.len, 0);
     assert_string_equal(shell(REMOTE "ls-tree --name-only " BRANCH), "ledger.json");
     oc_ledger_free(ledger);
@@ -122,9 +122,9 @@ static void a_hold_outlives_the_remote_until_it_is_released(void **state) {
 static void the_second_writer_loses_even_with_the_same_change(void **state) {
     oc_ledger *one = new_ledger(), *two = replica("other");
     must_put(one, "a", 1);
-    assert_int_equal(put(two, "a", 1), OC_PUSH_LOST);
+    assert_int_equal(put(two, "a", 1), OC_SWAP_LOST);
     assert_null(get(two, "a"));
-    assert_int_equal(oc_ledger_create(two, &(oc_ledger_change){0}, &err), OC_PUSH_LOST);
+    assert_int_equal(oc_ledger_create(two, &(oc_ledger_change){0}, &err), OC_SWAP_LOST);
     oc_ledger_free(one);
     oc_ledger_free(two);
 }
@@ -134,14 +134,14 @@ enum { WRITERS = 4, WINS_EACH = 15 };
 static _Noreturn void count_up(const char *cache) {
     oc_ledger *ledger = open_with(config_for_remote("remote", cache));
     for (int wins = 0; wins < WINS_EACH;) {
-        oc_push result = OC_PUSH_FAILED;
+        oc_swap result = OC_SWAP_FAILED;
         if (oc_ledger_refresh(ledger, &err) == 0)
             result = put(ledger, "counter", get(ledger, "counter")->status.replayed + 1);
-        if (result != OC_PUSH_WON && result != OC_PUSH_LOST) {
+        if (result != OC_SWAP_WON && result != OC_SWAP_LOST) {
             fprintf(stderr, "%s\n", err.message);
             _exit(1);
         }
-        wins += result == OC_PUSH_WON;
+        wins += result == OC_SWAP_WON;
     }
     _exit(0);
 }
@@ -175,7 +175,7 @@ static void a_work_tree_can_hold_the_ledger_unless_it_is_checked_out(void **stat
     must_put(ledger, "a", 1);
     assert_string_equal(shell(REMOTE "status --short --branch"), "## main");
     shell(REMOTE "switch -q " BRANCH);
-    assert_int_equal(put(ledger, "b", 1), OC_PUSH_FAILED);
+    assert_int_equal(put(ledger, "b", 1), OC_SWAP_FAILED);
     assert_contains(err.message, "is checked out");
     oc_ledger_free(ledger);
 }
@@ -187,7 +187,7 @@ static void a_lock_on_the_branch_is_reported_and_never_broken(void **state) {
     oc_ledger *ledger = open_with(config);
     assert_succeeds(oc_ledger_refresh(ledger, &err), &err);
     shell("touch remote/refs/heads/" BRANCH ".lock");
-    assert_int_equal(put(ledger, "a", 1), OC_PUSH_FAILED);
+    assert_int_equal(put(ledger, "a", 1), OC_SWAP_FAILED);
     assert_contains(err.message, BRANCH ".lock");
     shell("rm remote/refs/heads/" BRANCH ".lock");
     must_put(ledger, "a", 1);
@@ -198,7 +198,7 @@ static void a_deleted_branch_stops_writes_until_it_is_restored(void **state) {
     oc_ledger *ledger = new_ledger();
     must_put(ledger, "a", 1);
     shell(REMOTE "branch -D " BRANCH "; " REMOTE "prune");
-    assert_int_equal(put(ledger, "b", 1), OC_PUSH_LOST);
+    assert_int_equal(put(ledger, "b", 1), OC_SWAP_LOST);
     assert_stopped(ledger, OC_REASON_LEDGER_MISSING, "is gone");
     follow_advice();
     oc_ledger *fresh = replica("other");
@@ -211,7 +211,7 @@ static void a_rewound_branch_stops_writes_until_it_is_restored(void **state) {
     oc_ledger *ledger = new_ledger();
     must_put(ledger, "a", 1);
     shell(REMOTE "branch -f " BRANCH " " BRANCH "~; " REMOTE "prune");
-    assert_int_equal(put(ledger, "b", 1), OC_PUSH_LOST);
+    assert_int_equal(put(ledger, "b", 1), OC_SWAP_LOST);
     oc_ledger_free(ledger);
     ledger = open_with(config_for_remote("remote", "cache"));
     assert_stopped(ledger, OC_REASON_LEDGER_REWOUND, "was rewound");
@@ -282,10 +282,10 @@ static void what_could_not_be_read_again_is_not_written(void **state) {
     oc_ledger *ledger = new_ledger();
     oc_record records[] = {applied("a", 1), applied("a", 2)};
     oc_ledger_change change = {.records = {records, 2, 2}};
-    assert_int_equal(oc_ledger_commit(ledger, &change, &err), OC_PUSH_FAILED);
+    assert_int_equal(oc_ledger_commit(ledger, &change, &err), OC_SWAP_FAILED);
     assert_contains(err.message, "a.json twice");
     records[1].status = (oc_status){.kind = OC_KIND_RESET, .name = "b", .phase = OC_PHASE_APPLYING};
-    assert_int_equal(oc_ledger_commit(ledger, &change, &err), OC_PUSH_FAILED);
+    assert_int_equal(oc_ledger_commit(ledger, &change, &err), OC_SWAP_FAILED);
     assert_contains(err.message, "has no \"intent\"");
     assert_string_equal(shell(REMOTE "rev-list --count " BRANCH), "1");
     oc_ledger_free(ledger);
@@ -322,10 +322,10 @@ static void a_cache_that_takes_no_writes_loses_nothing(void **state) {
     must_put(ledger, "a", 1);
     oc_error fetch_err;
     limit_file_size(0);
-    oc_push pushed = put(ledger, "b", 1);
+    oc_swap pushed = put(ledger, "b", 1);
     int fetched = oc_ledger_refresh(other, &fetch_err);
     limit_file_size(RLIM_INFINITY);
-    assert_int_equal(pushed, OC_PUSH_FAILED);
+    assert_int_equal(pushed, OC_SWAP_FAILED);
     assert_contains(err.message, "cache");
     assert_fails(fetched, &fetch_err, OC_REASON_LEDGER_FAILED, "state.dir");
     assert_succeeds(oc_ledger_refresh(other, &err), &err);

@@ -19,7 +19,7 @@ static const char *signature(const char *secret) {
     oc_http_response carrier = {.headers = oc_webhook_headers(test_arena, key, "evt_1",
                                                               1700000000 * OC_SECOND,
                                                               oc_bytes_of("{\"a\":1}"))};
-    return oc_http_header(&carrier, "webhook-signature");
+    return oc_http_header(carrier.headers, "webhook-signature");
 }
 
 static void a_signature_is_that_of_standard_webhooks(void **state) {

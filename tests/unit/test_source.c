@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "git/address.h"
+#include "offsetctl/config.h"
 #include "offsetctl/git.h"
 #include "shell.h"
 
@@ -15,7 +16,7 @@ static void commit(const char *script) {
 
 static oc_source *open_with(const oc_config *config) {
     oc_source *source = NULL;
-    assert_succeeds(oc_source_open(&source, config, &err), &err);
+    assert_succeeds(oc_source_open(&source, oc_config_git(config), &err), &err);
     return source;
 }
 
@@ -129,7 +130,7 @@ static void a_remote_that_cannot_be_used_says_why(void **state) {
         config->source.branch = cases[i].branch;
         oc_source *source = NULL;
         const char *revision = NULL;
-        assert_true(oc_source_open(&source, config, &err) < 0 ||
+        assert_true(oc_source_open(&source, oc_config_git(config), &err) < 0 ||
                     oc_source_fetch(&revision, source, test_arena, &err) < 0);
         assert_contains(err.message, cases[i].said);
         oc_source_free(source);

@@ -6,7 +6,7 @@
 #include "cli.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
-#include "offsetctl/base/system.h"
+#include "offsetctl/base/thread.h"
 #include "offsetctl/lag.h"
 
 #define WATCH_WINDOW OC_MINUTE

@@ -1,5 +1,7 @@
-/* Memory that is released all at once, and arrays that grow in it. One thread at a time.
- * Running out of memory ends the process: input sizes are capped, and a crash is safe anywhere. */
+/* An arena hands out memory, and releases all of it at once. A pass, a sample or a request has an
+ * arena of its own, so the code that serves it frees nothing. Arrays that grow live in arenas too.
+ * Only one thread may use an arena at a time. Running out of memory ends the process, which is safe
+ * at any moment, and every input has a limit on its size. */
 #pragma once
 
 #include <stdbool.h>

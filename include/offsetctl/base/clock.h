@@ -1,5 +1,6 @@
-/* All that differs from run to run: time, chance and the request to stop. The simulation links its
- * own version of this module. Safe on any thread. */
+/* The time, chance and the request to stop are all that differs from one run to the next, so they
+ * are gathered here, and the simulation links its own version of them. Any thread may call these
+ * functions. */
 #pragma once
 
 #include "offsetctl/base/time.h"
@@ -12,6 +13,6 @@ void oc_clock_sleep(oc_duration duration);
 /* 32 random hex digits. */
 const char *oc_random_id(oc_arena *arena);
 
-/* Asks loops to finish the step that they are in and return. Safe in a signal handler. */
+/* Asks loops to finish the step that they are in and return. */
 void oc_stop_request(void);
 bool oc_stop_requested(void);

@@ -1,4 +1,5 @@
-/* Digests, signatures and their encodings. Results live in the arena. */
+/* These functions make digests and signatures, and encode them as text. Their results live in the
+ * arena. */
 #pragma once
 
 #include "offsetctl/base/text.h"

@@ -1,4 +1,7 @@
-/* A function that can fail returns 0 or -1, and takes the error to fill in as its last argument. */
+/* A function that can fail returns 0 or -1, and takes the error to fill in as its last argument. An
+ * error has a reason, on which code branches, and a message for people. A fault is the same for one
+ * item of a batch, and a problem is an error in a report, with the place in a file that caused it.
+ * */
 #pragma once
 
 #include "offsetctl/base/arena.h"
@@ -41,3 +44,4 @@ typedef struct {
 } oc_problem;
 typedef OC_VEC(oc_problem) oc_problems;
 void oc_problems_add(oc_problems *problems, const oc_error *err, oc_arena *arena);
+const char *oc_problem_text(oc_arena *arena, const oc_problem *problem); /* "a.yaml:7:3: message" */

@@ -1,4 +1,5 @@
-/* JSON: written as a stream, since reports are large, and read through jansson. */
+/* JSON is written straight to a stream, because a report can be megabytes long. It is read through
+ * jansson. */
 #pragma once
 
 #include "offsetctl/base/text.h"

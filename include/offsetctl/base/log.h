@@ -1,4 +1,5 @@
-/* Logs and progress, on stderr. Lines are cleaned and secrets masked. Safe on any thread. */
+/* Logs and progress go to stderr. Each line is cleaned, and the secrets in it are masked. Any
+ * thread may call these functions. */
 #pragma once
 
 #include <stdio.h>

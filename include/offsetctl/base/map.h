@@ -1,7 +1,8 @@
-/* A hash table from text to pointers, in an arena. All zeros is empty. */
+/* A map is a hash table from bytes to pointers, which lives in an arena. It borrows each key, which
+ * must live as long as its entry. A map of all zeros is empty. */
 #pragma once
 
-#include "offsetctl/base/arena.h"
+#include "offsetctl/base/text.h"
 
 typedef struct {
     struct oc_map_slot *slots;
@@ -9,8 +10,14 @@ typedef struct {
 } oc_map;
 
 /* NULL when `key` is absent. */
+void *oc_map_get_bytes(const oc_map *map, oc_bytes key);
+/* Adds or replaces. An empty key is a key, but its `data` must not be NULL. */
+void oc_map_put_bytes(oc_map *map, oc_bytes key, const void *value, oc_arena *arena);
+/* A later entry takes its room, so a map grows only with the most entries that it has at once. */
+void oc_map_remove(oc_map *map, oc_bytes key);
+
+/* The same for a key that is text. */
 void *oc_map_get(const oc_map *map, const char *key);
-/* Adds or replaces. Borrows `key`, which must live as long as the map. */
 void oc_map_put(oc_map *map, const char *key, const void *value, oc_arena *arena);
 
 /* FNV-1a, continued from `hash`; start with OC_HASH_SEED. Not for secrets or identity. */

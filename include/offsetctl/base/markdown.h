@@ -1,4 +1,5 @@
-/* Keeps anyone's text as text in a forge's Markdown: no mention, link, HTML or quick action. */
+/* These functions keep anyone's text as text in a forge's Markdown, so that it cannot become a
+ * mention, a link, HTML or a quick action. */
 #pragma once
 
 #include "offsetctl/base/text.h"

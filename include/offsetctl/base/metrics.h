@@ -1,4 +1,5 @@
-/* Prometheus' text format. Declare a metric, then write all of its samples before the next. */
+/* These functions write Prometheus's text format. Declare a metric, and write all of its samples
+ * before you declare the next. */
 #pragma once
 
 #include <stdio.h>

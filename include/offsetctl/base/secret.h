@@ -1,5 +1,5 @@
-/* The last guard for secrets: errors and logs mask every value that was declared here. Code still
- * keeps them out of its messages in the first place. Safe on any thread. */
+/* Errors and logs mask every value that was declared here as a secret. This is the last guard, and
+ * code must still keep secrets out of its messages. Any thread may call these functions. */
 #pragma once
 
 #include "offsetctl/base/arena.h"

@@ -1,4 +1,5 @@
-/* Files, child processes and threads. */
+/* These functions read files and run child processes. Each has a limit on the bytes that it keeps,
+ * and a child also has one on its time. */
 #pragma once
 
 #include "offsetctl/base/text.h"
@@ -6,6 +7,9 @@
 
 /* The whole file, with a NUL after it. One that is larger than `max_bytes` is refused. */
 int oc_file_read(oc_bytes *out, const char *path, size_t max_bytes, oc_arena *arena, oc_error *err);
+/* The same through oc_text_decode(), for a file that a person may have saved. */
+int oc_file_read_text(oc_bytes *out, const char *path, size_t max_bytes, oc_arena *arena,
+                      oc_error *err);
 
 /* The system's CA bundle: $SSL_CERT_FILE, else the distribution's; NULL if there is none. The
  * libraries' built-in paths belong to the machine that built them. */
@@ -31,17 +35,3 @@ void oc_process_withhold(const char *variable);
  * (OC_REASON_TIMED_OUT). Its process group is killed if we die before it has exited. */
 int oc_process_run(oc_process_result *out, const oc_process *process, oc_arena *arena,
                    oc_error *err);
-
-/* Calls `work` for each of `count` items side by side, and returns when all have. Each call gets
- * an arena of its own, which then joins `arena`. */
-typedef void oc_work(void *item, oc_arena *arena);
-void oc_parallel(oc_work *work, void *items, size_t count, size_t size, oc_arena *arena);
-#define OC_PARALLEL(work, vec, arena)                                                              \
-    oc_parallel(work, (vec).items, (vec).len, sizeof *(vec).items, arena)
-
-/* Work that goes on in the background. `item` and `arena` are the job's alone until it is done. */
-typedef struct oc_job oc_job;
-oc_job *oc_job_start(oc_work *work, void *item, oc_arena *arena);
-/* Waits for at most `patience`, or for good if that is negative. True once it is done: the job is
- * then freed, and *job NULL. A NULL job is done. */
-bool oc_job_finish(oc_job **job, oc_duration patience);

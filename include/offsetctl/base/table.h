@@ -1,5 +1,6 @@
-/* Aligned columns for a terminal, and the same table as Markdown. Cells are cleaned, so they may
- * hold anyone's text. A column whose cells are all empty is left out. */
+/* A table is filled cell by cell, and then printed as aligned columns for a terminal, or as
+ * Markdown. Its cells are cleaned, so they may hold anyone's text. A column whose cells are all
+ * empty is left out. */
 #pragma once
 
 #include "offsetctl/base/text.h"

@@ -1,10 +1,12 @@
-/* Text: building it, comparing it, and making a stranger's safe to show. */
+/* Text is UTF-8 that ends with a NUL, and bytes have a length and may hold anything. These
+ * functions build, compare and match text, and make a stranger's text safe to show. What they
+ * return lives in the arena. */
 #pragma once
 
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "offsetctl/base/arena.h"
+#include "offsetctl/base/error.h"
 
 /* `data` is NULL for "no value", which is not the same as empty. */
 typedef struct {
@@ -47,6 +49,10 @@ const char *oc_digits(char room[OC_DIGITS], int64_t number);
 const char *oc_thousands(oc_arena *arena, int64_t number);
 /* "1 record", "2,000 records" */
 const char *oc_plural(oc_arena *arena, int64_t count, const char *noun);
+
+/* Turns a file's bytes into UTF-8. It drops a byte order mark, and converts UTF-16 that has one.
+ * *out may point into `saved`, and has a NUL after it if `saved` has. */
+int oc_text_decode(oc_bytes *out, oc_bytes saved, oc_arena *arena, oc_error *err);
 
 /* Valid UTF-8 on one line that cannot steer a terminal: control and direction characters become
  * spaces, and bad bytes U+FFFD. Longer than `max_bytes`, it is cut and ends with "...". */

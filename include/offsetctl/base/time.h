@@ -1,4 +1,5 @@
-/* Times and durations as text. Pure: the clock is in clock.h. */
+/* Times and durations are counted in milliseconds. These functions turn them into text and back.
+ * They never read the clock, which is in clock.h. */
 #pragma once
 
 #include "offsetctl/base/error.h"

@@ -1,5 +1,6 @@
-/* The files of a manifest repository: one git commit, or a folder on disk. Paths are relative to
- * the repository's root, with no "." or ".." in them; "" is the root. */
+/* A tree gives the files of a manifest repository, whether they come from a git commit, a folder on
+ * disk or memory. A path is relative to the repository's root and has no "." or ".." in it. The
+ * root itself is "". */
 #pragma once
 
 #include "offsetctl/base/error.h"

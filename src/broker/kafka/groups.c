@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kafka.h"
-#include "offsetctl/base/system.h"
+#include "offsetctl/base/thread.h"
 
 /* From this many groups on, it pays to ask first which are empty and who coordinates them. */
 enum { MANY_GROUPS = 20 };

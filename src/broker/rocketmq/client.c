@@ -6,7 +6,7 @@
 #include "link.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/secret.h"
-#include "offsetctl/base/system.h"
+#include "offsetctl/base/thread.h"
 
 #define LONGEST_IDLE OC_MINUTE /* A server closes a connection after two. */
 enum { FIRST_PAUSE_MS = 25, LONGEST_REMARK = 300 };

@@ -5,7 +5,7 @@
 #include "letter.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
-#include "offsetctl/base/system.h"
+#include "offsetctl/base/thread.h"
 #include "redis.h"
 
 enum { MOST_LANES = 16 };

@@ -109,12 +109,8 @@ static void write_resource(const request *r, const oc_page_resource *resource) {
 }
 
 static void write_errors(const request *r, oc_problems errors) {
-    OC_EACH (error, errors) {
-        const char *text = error->message;
-        if (error->at.file != NULL)
-            text = oc_format(r->arena, "%s: %s", oc_position_text(r->arena, error->at), text);
-        oc_json_put_text(r->json, NULL, text);
-    }
+    OC_EACH (error, errors)
+        oc_json_put_text(r->json, NULL, oc_problem_text(r->arena, error));
 }
 
 static bool write_state(const request *r) {

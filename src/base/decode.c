@@ -1,11 +1,16 @@
 #include <iconv.h>
+#include <string.h>
 
-#include "node.h"
+#include "offsetctl/base/text.h"
+
+static bool has_mark(oc_bytes saved, const char *mark) {
+    return saved.len >= strlen(mark) && memcmp(saved.data, mark, strlen(mark)) == 0;
+}
 
 int oc_text_decode(oc_bytes *out, oc_bytes saved, oc_arena *arena, oc_error *err) {
-    if (!oc_starts_with(saved.data, "\xff\xfe") && !oc_starts_with(saved.data, "\xfe\xff")) {
-        size_t mark = oc_starts_with(saved.data, "\xef\xbb\xbf") ? 3 : 0;
-        *out = (oc_bytes){saved.data + mark, saved.len - mark};
+    if (!has_mark(saved, "\xff\xfe") && !has_mark(saved, "\xfe\xff")) {
+        size_t mark = has_mark(saved, "\xef\xbb\xbf") ? 3 : 0;
+        *out = mark > 0 ? (oc_bytes){saved.data + mark, saved.len - mark} : saved;
         return 0;
     }
     iconv_t converter = iconv_open("UTF-8", "UTF-16");

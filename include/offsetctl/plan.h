@@ -231,23 +231,67 @@ typedef struct {
     oc_map of_kind[OC_KIND_COUNT];
 } oc_memories;
 
+/* Holds. A process is in one of these states with each drain hook. */
 typedef enum {
-    OC_STAGE_NONE,
-    OC_STAGE_STOP_CALLED, /* The call has not returned. */
-    OC_STAGE_STOPPING,
-    OC_STAGE_STOPPED,
-    OC_STAGE_OVERRIDDEN,
-    OC_STAGE_STOP_FAILED,
-    OC_STAGE_STARTING, /* From here on, the consumers are being given back. */
-    OC_STAGE_STARTED,
-    OC_STAGE_START_FAILED
-} oc_stage;
+    OC_HOLD_IDLE,        /* It has not called the hook. */
+    OC_HOLD_STOP_CALLED, /* The stop call has not returned. */
+    OC_HOLD_STOPPING,
+    OC_HOLD_STOPPED,
+    OC_HOLD_OVERRIDDEN, /* Something else has started the consumers again. */
+    OC_HOLD_STOP_FAILED,
+    OC_HOLD_STARTING,
+    OC_HOLD_START_FAILED,
+    OC_HOLD_STARTING_UNRECORDED, /* In these two, the ledger has lost a hold that we stopped for. */
+    OC_HOLD_START_FAILED_UNRECORDED,
+    OC_HOLD_STARTED,
+    OC_HOLD_FORGOTTEN /* Nothing is left to do or to record. */
+} oc_hold_state;
+
+typedef enum {
+    /* These come from a plan. */
+    OC_HOLD_ON_TAKEN,      /* The ledger has accepted our hold. */
+    OC_HOLD_ON_RELEASED,   /* Nothing needs the consumers stopped any longer. */
+    OC_HOLD_ON_TAKEN_BACK, /* We release a hold that another process has owned meanwhile. */
+    /* These come from a fresh view of the ledger. */
+    OC_HOLD_ON_RECORDED,
+    OC_HOLD_ON_UNRECORDED,
+    OC_HOLD_ON_OUTDATED, /* The hold is gone or another's, and no call of ours is under way. */
+    /* These come from the clock. */
+    OC_HOLD_ON_CHECK_DUE,
+    OC_HOLD_ON_RETRY_DUE,
+    /* These are the results of calls. */
+    OC_HOLD_ON_STOP_TOO_LATE,
+    OC_HOLD_ON_STOP_FAILED,
+    OC_HOLD_ON_STILL_RUNNING,
+    OC_HOLD_ON_ALL_STOPPED,
+    OC_HOLD_ON_OVERRIDDEN,
+    OC_HOLD_ON_CHECK_FAILED,
+    OC_HOLD_ON_STARTED,
+    OC_HOLD_ON_START_FAILED
+} oc_hold_event;
+
+typedef enum {
+    OC_HOLD_CALL_NONE,
+    OC_HOLD_CALL_STOP,
+    OC_HOLD_CALL_CHECK,
+    OC_HOLD_CALL_START
+} oc_hold_call;
+
+typedef struct {
+    oc_hold_state state;
+    oc_hold_call call; /* It follows the call under way, whose result is then ignored. */
+} oc_hold_update;
+
+/* An event that means nothing in the state changes nothing. */
+oc_hold_update oc_hold_step(oc_hold_state state, oc_hold_event event);
+/* Whether the process has begun to start the consumers again. */
+bool oc_hold_is_ending(oc_hold_state state);
 
 /* How far this process has come with a drain hook. */
 typedef struct {
     const char *hook;
-    oc_stage stage;
-    const char *detail;
+    oc_hold_state state;
+    const char *detail; /* What still runs, or why the last call failed. */
 } oc_hook_progress;
 typedef OC_VEC(oc_hook_progress) oc_hooks_progress;
 
@@ -338,17 +382,24 @@ typedef struct {
 } oc_plan_item;
 
 typedef enum {
-    OC_HOLD_TAKE, /* Inspect the hook if `restore` is NULL; record the hold; then stop. */
+    OC_HOLD_TAKE, /* Record the hold, and then stop the consumers. */
     OC_HOLD_KEEP,
     OC_HOLD_RETURN, /* Start the consumers. */
     OC_HOLD_DELETE  /* They have been started. */
-} oc_hold_step;
+} oc_hold_action;
 
 typedef struct {
     oc_hold hold;
-    oc_hold_step step;
+    oc_hold_action step;
     bool changed; /* The ledger must get it. */
 } oc_hold_plan;
+
+/* A hook that is about to get a hold. The pass fills in `hold.restore`, or else `failure`. */
+typedef struct {
+    oc_hold hold;
+    const char *failure;
+} oc_hook_inspection;
+typedef OC_VEC(oc_hook_inspection) oc_hook_inspections;
 
 typedef struct {
     oc_plan_input in;
@@ -367,7 +418,10 @@ void oc_plan_want_groups(oc_observation *observed, const oc_plan *plan, oc_arena
 void oc_plan_want_topics(oc_observation *observed, const oc_plan *plan, oc_arena *arena);
 void oc_plan_want_times(oc_observation *observed, const oc_plan *plan, oc_arena *arena);
 void oc_plan_want_peeks(oc_observation *observed, const oc_plan *plan, oc_arena *arena);
-void oc_plan_decide(oc_plan *plan);
+/* Settles all but new holds, and gives the hooks to inspect for those. A dry run has none. */
+oc_hook_inspections oc_plan_decide(oc_plan *plan);
+/* This is the last step, after which the plan is constant. */
+void oc_plan_new_holds(oc_plan *plan, oc_hook_inspections inspected);
 
 oc_plan_item *oc_plan_find(const oc_plan *plan, const oc_kind *kind, const char *name);
 

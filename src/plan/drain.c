@@ -9,6 +9,15 @@ static oc_hook_progress progress_of(const oc_plan *plan, const char *hook) {
     return (oc_hook_progress){.hook = hook};
 }
 
+/* What a hook's hold is to this process, going by the ledger and by its own calls. */
+typedef enum {
+    TENURE_FREE,    /* There is no hold. */
+    TENURE_FOREIGN, /* Another process owns it, and its lease runs. */
+    TENURE_LAPSED,  /* Its lease has run out, so we take it over. */
+    TENURE_OURS,
+    TENURE_ENDING /* The consumers must be started before they are stopped again. */
+} tenure;
+
 static bool is_ours(const oc_plan *plan, const oc_hold *hold) {
     return oc_text_equal(hold->owner, plan->in.owner);
 }
@@ -17,13 +26,19 @@ static oc_time lease_end(const oc_plan *plan, const oc_hold *hold) {
     return oc_lease_end(plan->in.times, hold->owner, hold->deadline);
 }
 
-/* A start that has failed is anyone's to retry, or replicas would pass the lease to and fro. */
-static bool is_taken(const oc_plan *plan, const oc_hold *hold) {
-    return !is_ours(plan, hold) && hold->failure == NULL && plan->in.now < lease_end(plan, hold);
-}
-
-static bool is_being_returned(const oc_plan *plan, const oc_hold *hold) {
-    return hold->failure != NULL || progress_of(plan, hold->hook).stage >= OC_STAGE_STARTING;
+static tenure tenure_of(const oc_plan *plan, const char *hook) {
+    const oc_hold *hold = oc_view_hold(plan->in.ledger, hook);
+    oc_hold_state state = progress_of(plan, hook).state;
+    if (hold == NULL)
+        return state == OC_HOLD_IDLE ? TENURE_FREE : TENURE_ENDING;
+    /* A start that has failed is anyone's to retry, or replicas would pass the lease to and fro. */
+    if (hold->failure != NULL)
+        return TENURE_ENDING;
+    if (!is_ours(plan, hold) && plan->in.now < lease_end(plan, hold))
+        return TENURE_FOREIGN;
+    if (oc_hold_is_ending(state))
+        return TENURE_ENDING;
+    return is_ours(plan, hold) ? TENURE_OURS : TENURE_LAPSED;
 }
 
 static const oc_holder *holder_of(const oc_hold *hold, const oc_status *status) {
@@ -69,12 +84,6 @@ static bool was_turned_back(const oc_plan_item *item, const oc_hold *hold) {
            item->record->status.reason != OC_REASON_DRAINING;
 }
 
-/* A write that keeps being turned back must not keep the consumers stopped for good. */
-static bool is_overdue(const oc_plan *plan, const oc_plan_item *item, const oc_hold *hold) {
-    return was_turned_back(item, hold) &&
-           plan->in.now >= drain_ends(plan, item, holder_of(hold, &item->status));
-}
-
 static bool is_quiet(oc_activity activity) {
     return activity == OC_ACTIVITY_SETTLING || activity == OC_ACTIVITY_DRAINED;
 }
@@ -83,28 +92,31 @@ static bool is_quiet(oc_activity activity) {
 static const char *find_obstacle(oc_plan *plan, const oc_plan_item *item, oc_activity activity) {
     oc_hook_progress progress = progress_of(plan, item->manifest->drain.hook.name);
     if (is_quiet(activity) &&
-        (progress.stage == OC_STAGE_STOP_CALLED || progress.stage == OC_STAGE_STOPPING))
+        (progress.state == OC_HOLD_STOP_CALLED || progress.state == OC_HOLD_STOPPING))
         return progress.detail;
     const oc_group *group = oc_observed_group(item->observed, item->status.group);
     return oc_activity_fault(item->observed, group, activity, plan->arena).message;
 }
 
-static void follow_own_drain(oc_plan *plan, oc_plan_item *item, const oc_hold *hold,
-                             oc_activity activity, const char *obstacle) {
-    oc_hook_progress progress = progress_of(plan, item->holds);
-    bool ours = hold != NULL && is_ours(plan, hold);
-    oc_stage stage = ours ? progress.stage : OC_STAGE_NONE;
-    bool quiet = is_quiet(activity);
-    if (stage == OC_STAGE_STOP_FAILED)
+static void follow_drain(oc_plan *plan, oc_plan_item *item, const oc_hold *hold, bool ours,
+                         oc_activity activity, const char *obstacle) {
+    oc_hook_progress progress = progress_of(plan, item->manifest->drain.hook.name);
+    oc_hold_state state = ours ? progress.state : OC_HOLD_IDLE;
+    item->holds = item->manifest->drain.hook.name;
+    item->action = OC_ACTION_DRAIN;
+    /* A write that keeps being turned back must not keep the consumers stopped for good. */
+    bool overdue = was_turned_back(item, hold) &&
+                   plan->in.now >= drain_ends(plan, item, holder_of(hold, &item->status));
+    if (state == OC_HOLD_STOP_FAILED)
         fail_drain(plan, item, OC_REASON_DRAIN_FAILED, "could not stop the consumers",
                    progress.detail);
-    else if (stage == OC_STAGE_OVERRIDDEN)
+    else if (state == OC_HOLD_OVERRIDDEN)
         fail_drain(plan, item, OC_REASON_DRAIN_OVERRIDDEN, "was overridden", progress.detail);
-    else if (is_overdue(plan, item, hold))
+    else if (overdue)
         keep_holding(plan, item, hold, item->record->status.message);
-    else if (stage == OC_STAGE_STOPPED && quiet)
+    else if (state == OC_HOLD_STOPPED && is_quiet(activity))
         item->action = activity == OC_ACTIVITY_DRAINED ? OC_ACTION_WRITE : OC_ACTION_DRAIN;
-    else if (!quiet || ours) /* One taken over gets its chance first. */
+    else if (ours || !is_quiet(activity)) /* One that is taken over gets its chance first. */
         keep_holding(plan, item, hold, obstacle);
 }
 
@@ -143,18 +155,16 @@ void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity) {
         return;
     }
     const char *obstacle = find_obstacle(plan, item, activity);
-    item->transient = hold != NULL ? is_taken(plan, hold) || is_being_returned(plan, hold)
-                                   : progress_of(plan, hook).stage != OC_STAGE_NONE;
-    if (!item->transient) {
-        item->holds = hook;
-        item->action = OC_ACTION_DRAIN;
-        follow_own_drain(plan, item, hold, activity, obstacle);
-    }
+    tenure held = tenure_of(plan, hook);
+    item->transient = held == TENURE_FOREIGN || held == TENURE_ENDING;
+    if (!item->transient)
+        follow_drain(plan, item, hold, held == TENURE_OURS, activity, obstacle);
     if (item->action != OC_ACTION_WRITE && oc_item_is_ready(item))
         oc_item_set(plan, item, OC_PHASE_WAITING, OC_REASON_DRAINING,
                     "hook \"%s\" is stopping the consumers; %s", hook, obstacle);
     /* A hold that was turned back stays on record as that, so that it can become overdue. */
-    item->transient |= item->status.reason == OC_REASON_DRAINING && was_turned_back(item, hold);
+    if (item->status.reason == OC_REASON_DRAINING && was_turned_back(item, hold))
+        item->transient = true;
 }
 
 /* A holder does not let go over a passing fault, nor before its write is confirmed. */
@@ -174,6 +184,7 @@ static void hold_on(oc_plan *plan, oc_plan_item *item, const oc_hold *hold) {
 }
 
 static void visit_holders(oc_plan *plan, const oc_hold *hold) {
+    tenure held = tenure_of(plan, hold->hook);
     OC_EACH (holder, hold->holders) {
         oc_plan_item *item = oc_plan_find(plan, holder->kind, holder->name);
         if (item == NULL)
@@ -181,30 +192,30 @@ static void visit_holders(oc_plan *plan, const oc_hold *hold) {
         if (hold->failure != NULL && item->action != OC_ACTION_WRITE) {
             oc_plan_mark_restart_failed(&item->status, hold, plan->arena);
             item->transient = false;
-        } else if (item->holds == NULL && !is_taken(plan, hold) && !is_being_returned(plan, hold)) {
+        } else if (item->holds == NULL && (held == TENURE_OURS || held == TENURE_LAPSED)) {
             hold_on(plan, item, hold);
         }
     }
 }
 
-static void plan_stop(oc_plan *plan, oc_hold_plan *next, const oc_hold *old, oc_holders holders) {
-    bool under_way =
-        old != NULL && is_ours(plan, old) && progress_of(plan, old->hook).stage != OC_STAGE_NONE;
+static void plan_stop(oc_plan *plan, oc_hold_plan *next, const oc_hold *old) {
+    oc_holders holders = next->hold.holders;
+    bool under_way = is_ours(plan, old) && progress_of(plan, old->hook).state != OC_HOLD_IDLE;
     next->step = under_way ? OC_HOLD_KEEP : OC_HOLD_TAKE;
     next->changed = !under_way || holders.len != old->holders.len;
     for (size_t i = 0; !next->changed && i < holders.len; i++)
         next->changed = !oc_text_equal(holders.items[i].name, old->holders.items[i].name);
-    next->hold.holders = holders;
 }
 
-/* The last holders stay listed, so that a failed start has someone to be reported on. */
-static void plan_start(oc_plan *plan, oc_hold_plan *next) {
+static void plan_start(oc_plan *plan, oc_hold_plan *next, const oc_hold *old) {
+    /* The last holders stay listed, so that a failed start has someone to be reported on. */
+    next->hold.holders = old->holders;
     oc_hook_progress progress = progress_of(plan, next->hold.hook);
-    next->step = progress.stage == OC_STAGE_STARTED ? OC_HOLD_DELETE : OC_HOLD_RETURN;
+    next->step = progress.state == OC_HOLD_STARTED ? OC_HOLD_DELETE : OC_HOLD_RETURN;
     if (next->hold.failure != NULL)
         return;
-    next->changed = !is_ours(plan, &next->hold) || progress.stage == OC_STAGE_START_FAILED;
-    if (progress.stage != OC_STAGE_START_FAILED)
+    next->changed = !is_ours(plan, &next->hold) || progress.state == OC_HOLD_START_FAILED;
+    if (progress.state != OC_HOLD_START_FAILED)
         return;
     next->hold.failure = progress.detail;
     visit_holders(plan, &next->hold);
@@ -215,10 +226,10 @@ static void plan_start(oc_plan *plan, oc_hold_plan *next) {
 static oc_duration lease_length(const oc_plan *plan, const oc_hold_plan *next) {
     oc_duration usual = plan->in.config->apply_timeout;
     const oc_hook_config *hook = oc_config_hook(plan->in.config, next->hold.hook);
-    oc_stage stage = progress_of(plan, next->hold.hook).stage;
-    if (hook != NULL && (next->step == OC_HOLD_TAKE || stage == OC_STAGE_STOP_CALLED))
+    oc_hold_state state = progress_of(plan, next->hold.hook).state;
+    if (hook != NULL && (next->step == OC_HOLD_TAKE || state == OC_HOLD_STOP_CALLED))
         return OC_MAX(usual, usual / 2 + hook->timeout);
-    if (stage == OC_STAGE_STARTING && is_ours(plan, &next->hold))
+    if (state == OC_HOLD_STARTING && is_ours(plan, &next->hold))
         return next->hold.deadline - next->hold.at;
     return usual;
 }
@@ -238,48 +249,79 @@ static void renew(oc_plan *plan, oc_hold_plan *next) {
     oc_plan_wake(plan, next->changed ? plan->in.now + period : due);
 }
 
-static void plan_hold(oc_plan *plan, const char *hook) {
+/* The hook's hold as the ledger has it, or a new one, with the items that need it as holders. */
+static oc_hold wanted_hold(const oc_plan *plan, const char *hook) {
     const oc_hold *old = oc_view_hold(plan->in.ledger, hook);
-    if (old != NULL && is_taken(plan, old)) {
-        /* Its owner shortens the lease once a stop call has returned. */
-        oc_plan_wake(plan,
-                     OC_MIN(lease_end(plan, old), plan->in.now + plan->in.config->apply_timeout));
-        return;
-    }
-    oc_hold_plan next = {.hold = old != NULL ? *old : (oc_hold){.hook = hook}};
-    oc_holders holders = {0};
+    oc_hold hold = old != NULL ? *old : (oc_hold){.hook = hook};
+    hold.holders = (oc_holders){0};
     OC_EACH (item, plan->items) {
         if (!oc_text_equal(item->holds, hook))
             continue;
         const oc_holder *was = holder_of(old, &item->status);
         oc_holder holder = {item->status.kind, item->status.name, plan->in.now};
-        /* A recovery may run for hours, and the drain's timeout counts from when it pauses. */
+        /* Background work may run for hours, and the drain's timeout counts from when it pauses. */
         bool runs = item->recovery != NULL && item->status.phase == OC_PHASE_APPLYING;
-        OC_PUSH(plan->arena, holders, was != NULL && !runs ? *was : holder);
-        if (next.hold.group == NULL) {
-            next.hold.cluster = item->status.cluster;
-            next.hold.group = item->status.group;
+        OC_PUSH(plan->arena, hold.holders, was != NULL && !runs ? *was : holder);
+        if (hold.group == NULL) {
+            hold.cluster = item->status.cluster;
+            hold.group = item->status.group;
         }
     }
-    if (holders.len > 0)
-        plan_stop(plan, &next, old, holders);
+    return hold;
+}
+
+static void plan_recorded_hold(oc_plan *plan, const oc_hold *old) {
+    if (tenure_of(plan, old->hook) == TENURE_FOREIGN) {
+        /* Its owner shortens the lease once a stop call has returned. */
+        oc_plan_wake(plan,
+                     OC_MIN(lease_end(plan, old), plan->in.now + plan->in.config->apply_timeout));
+        return;
+    }
+    oc_hold_plan next = {.hold = wanted_hold(plan, old->hook)};
+    if (next.hold.holders.len > 0)
+        plan_stop(plan, &next, old);
     else
-        plan_start(plan, &next);
+        plan_start(plan, &next, old);
     renew(plan, &next);
     OC_PUSH(plan->arena, plan->holds, next);
 }
 
-void oc_plan_holds(oc_plan *plan) {
-    oc_texts hooks = {0};
-    OC_EACH (hold, plan->in.ledger->holds) {
-        visit_holders(plan, *hold);
-        OC_PUSH(plan->arena, hooks, (*hold)->hook);
-    }
-    if (plan->in.dry_run)
+static void plan_new_hold(oc_plan *plan, const oc_hook_inspection *inspection) {
+    oc_hold_plan next = {.hold = inspection->hold, .step = OC_HOLD_TAKE, .changed = true};
+    renew(plan, &next);
+    if (inspection->failure == NULL) {
+        OC_PUSH(plan->arena, plan->holds, next);
         return;
+    }
+    OC_EACH (item, plan->items) {
+        if (!oc_text_equal(item->holds, next.hold.hook))
+            continue;
+        oc_item_set(plan, item, OC_PHASE_BLOCKED, OC_REASON_DRAIN_FAILED,
+                    "hook \"%s\" cannot be used, so nothing was stopped: %s", item->holds,
+                    inspection->failure);
+        item->holds = NULL;
+        item->action = OC_ACTION_NONE;
+    }
+}
+
+oc_hook_inspections oc_plan_holds(oc_plan *plan) {
+    OC_EACH (hold, plan->in.ledger->holds)
+        visit_holders(plan, *hold);
+    oc_hook_inspections inspections = {0};
+    if (plan->in.dry_run)
+        return inspections;
+    OC_EACH (hold, plan->in.ledger->holds)
+        plan_recorded_hold(plan, *hold);
+    oc_texts hooks = {0};
     OC_EACH (item, plan->items)
-        if (item->holds != NULL)
+        if (item->holds != NULL && oc_view_hold(plan->in.ledger, item->holds) == NULL)
             oc_texts_add(&hooks, item->holds, plan->arena);
     OC_EACH (hook, hooks)
-        plan_hold(plan, *hook);
+        OC_PUSH(plan->arena, inspections, (oc_hook_inspection){.hold = wanted_hold(plan, *hook)});
+    return inspections;
+}
+
+void oc_plan_new_holds(oc_plan *plan, oc_hook_inspections inspected) {
+    OC_EACH (inspection, inspected)
+        plan_new_hold(plan, inspection);
 }

@@ -33,7 +33,7 @@ static void do_task(oc_plan *plan, oc_plan_item *item) {
         oc_plan_wake(plan, plan->in.now + LOOK_AGAIN_AFTER);
 }
 
-void oc_plan_decide(oc_plan *plan) {
+oc_hook_inspections oc_plan_decide(oc_plan *plan) {
     OC_EACH (item, plan->items)
         do_task(plan, item);
     oc_plan_conflicts(plan);
@@ -42,7 +42,7 @@ void oc_plan_decide(oc_plan *plan) {
         if (item->question != OC_QUESTION_NONE && oc_item_is_ready(item))
             oc_plan_gate(plan, item);
     oc_plan_recovery_starts(plan);
-    oc_plan_holds(plan);
+    oc_hook_inspections inspections = oc_plan_holds(plan);
     OC_EACH (item, plan->items) {
         oc_damp_flapping(plan, item);
         if (item->action == OC_ACTION_WRITE) {
@@ -51,4 +51,5 @@ void oc_plan_decide(oc_plan *plan) {
         }
     }
     oc_remember_clusters(plan);
+    return inspections;
 }

@@ -139,4 +139,4 @@ void oc_note_own_starts(oc_plan *plan, oc_plan_item *item);
 
 /* drain.c */
 void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity);
-void oc_plan_holds(oc_plan *plan);
+oc_hook_inspections oc_plan_holds(oc_plan *plan);

@@ -149,9 +149,9 @@ static void record_starts(oc_controller *c, oc_journal *journal) {
     oc_hooks_progress all = oc_drains_progress(&c->drains, view, journal->arena);
     OC_EACH (progress, all) {
         const oc_hold *hold = oc_view_hold(view, progress->hook);
-        if (hold != NULL && progress->stage == OC_STAGE_STARTED)
+        if (hold != NULL && progress->state == OC_HOLD_STARTED)
             OC_PUSH(journal->arena, journal->change.released, hold->hook);
-        if (hold == NULL || progress->stage != OC_STAGE_START_FAILED)
+        if (hold == NULL || progress->state != OC_HOLD_START_FAILED)
             continue;
         oc_hold failed = *hold;
         failed.failure = progress->detail;

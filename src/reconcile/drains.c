@@ -12,33 +12,32 @@
 #define BRIEFLY OC_SECOND
 #define BETWEEN_POLLS INT64_C(20)
 
-typedef enum { CALL_NONE, CALL_STOP, CALL_CHECK, CALL_START } call_kind;
-
+/* One call of a hook. Only its job touches it until that has finished. */
 typedef struct {
-    call_kind kind;
-    oc_hook_call call;
+    oc_hold_call kind;
+    oc_hook_call arguments;
+    bool usable; /* The config has the hook. If it has not, `detail` says so. */
     oc_duration stop_by;
-    oc_stage stage;
-    bool failed;
+    oc_hold_event result;
     oc_error detail;
-} errand;
+} hook_job;
 
-typedef struct oc_drain_run run;
-struct oc_drain_run {
-    run *next;
-    oc_arena *arena;
-    oc_hold hold; /* As it was when we began; only its first holder. */
-    oc_stage stage, reported;
+/* This process's work on one hook. Its times are on the boot clock. */
+typedef struct oc_drain drain;
+struct oc_drain {
+    drain *next;
+    oc_arena *arena; /* It lives as long as the drain. */
+    oc_hold hold;    /* As it was when we began to stop or start, with only its first holder. */
+    oc_hold_state state, reported;
     oc_error detail;
-    bool orphaned; /* The ledger has no hold for it, so nobody else would start them. */
-    call_kind due;
+    oc_hold_call due;
     oc_duration stop_by, check_at, retry_at, retry_pause;
     oc_job *job;
-    errand errand; /* The job's. */
+    hook_job call;
 };
 
-static int make_call(oc_hook_call *out, const oc_config *config, const oc_hold *hold,
-                     oc_error *err) {
+static int describe_call(oc_hook_call *out, const oc_config *config, const oc_hold *hold,
+                         oc_error *err) {
     const oc_hook_config *hook = oc_config_hook(config, hold->hook);
     if (hook == NULL || (hook->kind != OC_HOOK_KUBERNETES && hook->kind != OC_HOOK_STOP_START))
         return oc_fail(err, OC_REASON_HOOK_FAILED, "the config has no drain hook \"%s\"",
@@ -48,172 +47,184 @@ static int make_call(oc_hook_call *out, const oc_config *config, const oc_hold *
     return oc_config_require(hook->unresolved, err);
 }
 
-static void check_hook(errand *e, oc_arena *arena) {
-    static const oc_stage stages[] = {[OC_HOOK_STOPPING] = OC_STAGE_STOPPING,
-                                      [OC_HOOK_STOPPED] = OC_STAGE_STOPPED,
-                                      [OC_HOOK_OVERRIDDEN] = OC_STAGE_OVERRIDDEN};
+static oc_hold_event call_hook(hook_job *call, oc_arena *arena) {
+    static const oc_hold_event seen[] = {[OC_HOOK_STOPPING] = OC_HOLD_ON_STILL_RUNNING,
+                                         [OC_HOOK_STOPPED] = OC_HOLD_ON_ALL_STOPPED,
+                                         [OC_HOOK_OVERRIDDEN] = OC_HOLD_ON_OVERRIDDEN};
+    if (call->kind == OC_HOLD_CALL_START)
+        return call->usable && oc_hook_start(&call->arguments, arena, &call->detail) == 0
+                   ? OC_HOLD_ON_STARTED
+                   : OC_HOLD_ON_START_FAILED;
+    if (call->kind == OC_HOLD_CALL_STOP) {
+        if (oc_clock_uptime() >= call->stop_by)
+            return OC_HOLD_ON_STOP_TOO_LATE;
+        if (!call->usable || oc_hook_stop(&call->arguments, arena, &call->detail) < 0)
+            return OC_HOLD_ON_STOP_FAILED;
+    }
     oc_hook_state state;
     const char *detail = NULL;
-    if (oc_hook_check(&state, &detail, &e->call, arena, &e->detail) < 0)
-        return;
-    e->stage = stages[state];
-    oc_error_set(&e->detail, OC_REASON_NONE, "%s", detail != NULL ? detail : "");
+    if (!call->usable || oc_hook_check(&state, &detail, &call->arguments, arena, &call->detail) < 0)
+        return OC_HOLD_ON_CHECK_FAILED;
+    oc_error_set(&call->detail, OC_REASON_NONE, "%s", detail != NULL ? detail : "");
+    return seen[state];
 }
 
-static void run_errand(void *item, oc_arena *unused) {
+static void run_job(void *item, oc_arena *unused) {
     (void)unused;
-    errand *e = item;
+    hook_job *call = item;
     oc_arena *arena = oc_arena_new();
-    if (e->kind == CALL_START) {
-        e->failed = e->failed || oc_hook_start(&e->call, arena, &e->detail) < 0;
-        e->stage = e->failed ? OC_STAGE_START_FAILED : OC_STAGE_STARTED;
-    } else if (e->kind == CALL_STOP && oc_clock_uptime() >= e->stop_by) {
-        e->stage = OC_STAGE_NONE; /* Another may have the hold by now; it must be taken anew. */
-    } else if (e->kind == CALL_STOP &&
-               (e->failed || oc_hook_stop(&e->call, arena, &e->detail) < 0)) {
-        e->stage = OC_STAGE_STOP_FAILED;
-    } else if (!e->failed) {
-        if (e->kind == CALL_STOP)
-            e->stage = OC_STAGE_STOPPING;
-        check_hook(e, arena);
-    }
+    call->result = call_hook(call, arena);
     oc_arena_free(arena);
 }
 
-static void collect(run *r) {
-    if (r->due != CALL_NONE)
-        return; /* It has been overtaken. */
-    r->stage = r->errand.stage;
-    r->detail = r->errand.detail;
-    r->check_at = oc_clock_uptime() + BETWEEN_CHECKS;
-    if (r->stage == OC_STAGE_STARTED)
-        oc_log(OC_LOG_INFO, "hook %s: started the consumers again", r->hold.hook);
-    if (r->stage != OC_STAGE_START_FAILED)
+/* This is the only place where the state changes. It tells whether the event asks for a call. */
+static bool step(drain *d, oc_hold_event event) {
+    oc_hold_update update = oc_hold_step(d->state, event);
+    d->state = update.state;
+    if (update.call != OC_HOLD_CALL_NONE)
+        d->due = update.call;
+    return update.call != OC_HOLD_CALL_NONE;
+}
+
+static void await_call(drain *d, oc_duration patience) {
+    if (d->job == NULL || !oc_job_finish(&d->job, patience) || d->due != OC_HOLD_CALL_NONE)
         return;
-    oc_log(OC_LOG_ERROR, "hook %s: the consumers are still stopped: %s", r->hold.hook,
-           r->detail.message);
-    r->retry_pause = OC_MIN(OC_MAX(2 * r->retry_pause, FIRST_RETRY), LONGEST_RETRY);
-    r->retry_at = oc_clock_uptime() + r->retry_pause;
-}
-
-static void await_call(run *r, oc_duration patience) {
-    if (r->job != NULL && oc_job_finish(&r->job, patience))
-        collect(r);
-}
-
-static void advance(const oc_drains *drains, run *r, oc_duration patience) {
-    await_call(r, patience);
-    if (r->job != NULL)
-        return;
-    bool stopping = r->stage == OC_STAGE_STOPPING || r->stage == OC_STAGE_STOPPED;
-    if (r->due == CALL_NONE && stopping && oc_clock_uptime() >= r->check_at)
-        r->due = CALL_CHECK;
-    if (r->due == CALL_NONE)
-        return;
-    r->errand = (errand){.kind = r->due, .stop_by = r->stop_by, .stage = r->stage};
-    r->errand.failed = make_call(&r->errand.call, drains->config, &r->hold, &r->errand.detail) < 0;
-    r->due = CALL_NONE;
-    r->job = oc_job_start(run_errand, &r->errand, NULL);
-    await_call(r, patience);
-}
-
-static run *find_run(const oc_drains *drains, const char *hook) {
-    run *r = drains->runs;
-    while (r != NULL && !oc_text_equal(r->hold.hook, hook))
-        r = r->next;
-    return r;
-}
-
-/* Texts are only ever added to the run's arena, since a call may still be using the old ones. */
-static run *run_for(oc_drains *drains, const oc_hold *hold) {
-    run *r = find_run(drains, hold->hook);
-    if (r == NULL) {
-        oc_arena *arena = oc_arena_new();
-        r = OC_NEW(arena, run);
-        *r = (run){.next = drains->runs, .arena = arena};
-        drains->runs = r;
+    step(d, d->call.result);
+    d->detail = d->call.detail;
+    d->check_at = oc_clock_uptime() + BETWEEN_CHECKS;
+    if (d->call.result == OC_HOLD_ON_STARTED) {
+        oc_log(OC_LOG_INFO, "hook %s: started the consumers again", d->hold.hook);
+    } else if (d->call.result == OC_HOLD_ON_START_FAILED) {
+        oc_log(OC_LOG_ERROR, "hook %s: the consumers are still stopped: %s", d->hold.hook,
+               d->detail.message);
+        d->retry_pause = OC_MIN(OC_MAX(2 * d->retry_pause, FIRST_RETRY), LONGEST_RETRY);
+        d->retry_at = oc_clock_uptime() + d->retry_pause;
     }
-    r->hold = (oc_hold){.hook = oc_text_copy(r->arena, hold->hook),
-                        .restore = oc_text_copy(r->arena, hold->restore),
-                        .cluster = oc_text_copy(r->arena, hold->cluster),
-                        .group = oc_text_copy(r->arena, hold->group),
-                        .owner = oc_text_copy(r->arena, hold->owner),
-                        .deadline = hold->deadline};
-    if (hold->holders.len > 0)
-        OC_PUSH(r->arena, r->hold.holders,
-                (oc_holder){.name = oc_text_copy(r->arena, hold->holders.items[0].name)});
-    return r;
 }
 
-static void drop_run(oc_drains *drains, run *r) {
-    run **link = &drains->runs;
-    while (*link != r)
+/* Takes in the call that has returned, and begins the one that is due. */
+static void make_calls(const oc_drains *drains, drain *d, oc_duration patience) {
+    await_call(d, patience);
+    if (d->job != NULL)
+        return;
+    if (d->due == OC_HOLD_CALL_NONE && oc_clock_uptime() >= d->check_at)
+        step(d, OC_HOLD_ON_CHECK_DUE);
+    if (d->due == OC_HOLD_CALL_NONE)
+        return;
+    hook_job *call = &d->call;
+    *call = (hook_job){.kind = d->due, .stop_by = d->stop_by};
+    call->usable = describe_call(&call->arguments, drains->config, &d->hold, &call->detail) == 0;
+    d->due = OC_HOLD_CALL_NONE;
+    d->job = oc_job_start(run_job, call, NULL);
+    await_call(d, patience);
+}
+
+static drain *find_drain(const oc_drains *drains, const char *hook) {
+    drain *d = drains->runs;
+    while (d != NULL && !oc_text_equal(d->hold.hook, hook))
+        d = d->next;
+    return d;
+}
+
+/* Texts are only ever added to the arena, since a call may still be using the old ones. */
+static drain *drain_for(oc_drains *drains, const oc_hold *hold) {
+    drain *d = find_drain(drains, hold->hook);
+    if (d == NULL) {
+        oc_arena *arena = oc_arena_new();
+        d = OC_NEW(arena, drain);
+        *d = (drain){.next = drains->runs, .arena = arena};
+        drains->runs = d;
+    }
+    oc_hold copy = {.hook = oc_text_copy(d->arena, hold->hook),
+                    .restore = oc_text_copy(d->arena, hold->restore),
+                    .cluster = oc_text_copy(d->arena, hold->cluster),
+                    .group = oc_text_copy(d->arena, hold->group),
+                    .owner = oc_text_copy(d->arena, hold->owner),
+                    .deadline = hold->deadline};
+    if (hold->holders.len > 0)
+        OC_PUSH(d->arena, copy.holders,
+                (oc_holder){.name = oc_text_copy(d->arena, hold->holders.items[0].name)});
+    d->hold = copy;
+    return d;
+}
+
+static void forget(oc_drains *drains, drain *d) {
+    drain **link = &drains->runs;
+    while (*link != d)
         link = &(*link)->next;
-    *link = r->next;
-    oc_job_finish(&r->job, -1);
-    oc_arena_free(r->arena);
+    *link = d->next;
+    oc_job_finish(&d->job, -1);
+    oc_arena_free(d->arena);
+}
+
+/* The caller brings the event about, so the new state is no news to it. */
+static void cause(const oc_drains *drains, drain *d, oc_hold_event event) {
+    oc_hold_state before = d->state;
+    bool calls = step(d, event);
+    if (d->state != before)
+        d->reported = d->state;
+    if (calls)
+        make_calls(drains, d, 0);
+}
+
+static bool start_has_failed(const drain *d) {
+    return d->job == NULL &&
+           (d->state == OC_HOLD_START_FAILED || d->state == OC_HOLD_START_FAILED_UNRECORDED);
+}
+
+static bool retry_is_due(const drain *d) {
+    return start_has_failed(d) && oc_clock_uptime() >= d->retry_at;
 }
 
 static void stop(oc_drains *drains, const oc_hold *hold, oc_duration stop_by) {
-    run *r = run_for(drains, hold);
+    drain *d = drain_for(drains, hold);
     oc_log(OC_LOG_INFO, "hook %s: stopping the consumers", hold->hook);
-    r->stage = r->reported = OC_STAGE_STOP_CALLED;
-    oc_error_set(&r->detail, OC_REASON_NONE, "its stop call has not returned");
-    r->due = CALL_STOP;
-    r->stop_by = stop_by;
-    advance(drains, r, 0);
-}
-
-static bool retry_is_due(const run *r) {
-    return r->stage == OC_STAGE_START_FAILED && r->job == NULL && oc_clock_uptime() >= r->retry_at;
+    oc_error_set(&d->detail, OC_REASON_NONE, "its stop call has not returned");
+    d->stop_by = stop_by;
+    cause(drains, d, OC_HOLD_ON_TAKEN);
 }
 
 /* Does nothing if they have been started already, or a start is under way or not yet due again. */
 static void start(oc_drains *drains, const oc_hold *hold) {
-    run *r = find_run(drains, hold->hook);
-    if (r == NULL || r->stage < OC_STAGE_STARTING) {
-        oc_hold copy = *hold; /* It may be the run's own. */
-        r = run_for(drains, &copy);
-        r->stage = r->reported = OC_STAGE_STARTING;
-    } else if (!retry_is_due(r)) {
-        return;
-    }
-    r->due = CALL_START;
-    advance(drains, r, 0);
+    drain *d = find_drain(drains, hold->hook);
+    if (d == NULL || !oc_hold_is_ending(d->state))
+        cause(drains, drain_for(drains, hold), OC_HOLD_ON_RELEASED);
+    else if (retry_is_due(d))
+        cause(drains, d, OC_HOLD_ON_RETRY_DUE);
 }
 
-/* The runs take turns, so that a call that hangs holds up no other hook's start. */
+/* The drains take turns, so that a call that hangs holds up no other hook's start. */
 void oc_drains_wait(oc_drains *drains, oc_duration patience) {
     oc_duration began = oc_clock_uptime();
     for (bool calling = true; calling && oc_clock_uptime() - began < patience;) {
         calling = false;
-        for (run *r = drains->runs; r != NULL; r = r->next) {
-            await_call(r, BETWEEN_POLLS);
-            if (r->due == CALL_START)
-                advance(drains, r, 0);
-            calling |= r->job != NULL;
+        for (drain *d = drains->runs; d != NULL; d = d->next) {
+            await_call(d, BETWEEN_POLLS);
+            if (d->due == OC_HOLD_CALL_START)
+                make_calls(drains, d, 0);
+            calling |= d->job != NULL;
         }
     }
 }
 
 void oc_drains_clear(oc_drains *drains) {
     while (drains->runs != NULL)
-        drop_run(drains, drains->runs);
+        forget(drains, drains->runs);
 }
 
 bool oc_drains_poll(oc_drains *drains) {
     bool news = false;
-    for (run *r = drains->runs; r != NULL; r = r->next) {
-        advance(drains, r, 0);
-        news |= r->stage != r->reported || retry_is_due(r);
-        r->reported = r->stage;
+    for (drain *d = drains->runs; d != NULL; d = d->next) {
+        make_calls(drains, d, 0);
+        news |= d->state != d->reported || retry_is_due(d);
+        d->reported = d->state;
     }
     return news;
 }
 
 bool oc_drains_busy(const oc_drains *drains) {
-    for (const run *r = drains->runs; r != NULL; r = r->next)
-        if (r->reported != OC_STAGE_START_FAILED || r->stage != r->reported || r->job != NULL)
+    for (const drain *d = drains->runs; d != NULL; d = d->next)
+        if (!start_has_failed(d) || d->state != d->reported)
             return true;
     return false;
 }
@@ -222,111 +233,82 @@ static bool is_foreign(const oc_drains *drains, const oc_hold *hold) {
     return hold != NULL && !oc_text_equal(hold->owner, drains->owner);
 }
 
-/* A start of ours says nothing about a hold that someone else has had a hand in since. */
-static bool is_outdated(const oc_drains *drains, const run *r, const oc_hold *hold) {
-    return hold == NULL ||
-           (is_foreign(drains, hold) &&
-            (r->hold.deadline != hold->deadline || !oc_text_equal(r->hold.owner, hold->owner)));
-}
-
 oc_hooks_progress oc_drains_progress(oc_drains *drains, const oc_ledger_view *view,
                                      oc_arena *arena) {
     oc_hooks_progress all = {0};
     oc_drains_poll(drains);
-    for (run *r = drains->runs, *next; r != NULL; r = next) {
-        next = r->next;
-        const oc_hold *hold = oc_view_hold(view, r->hold.hook);
-        bool outdated = is_outdated(drains, r, hold);
-        /* Our stop may have landed after the start of whoever took over. */
-        r->orphaned = hold == NULL && (r->orphaned || r->stage < OC_STAGE_STARTING);
-        if (r->orphaned)
-            start(drains, &r->hold);
-        bool ended = r->stage == OC_STAGE_STARTED || (r->stage > OC_STAGE_STARTED && !r->orphaned);
-        if (outdated && ended && r->job == NULL)
-            drop_run(drains, r);
-        else if (!outdated || hold == NULL)
+    for (drain *d = drains->runs, *next; d != NULL; d = next) {
+        next = d->next;
+        const oc_hold *hold = oc_view_hold(view, d->hold.hook);
+        if (hold == NULL && d->state == OC_HOLD_START_FAILED_UNRECORDED)
+            start(drains, &d->hold);
+        else
+            cause(drains, d, hold != NULL ? OC_HOLD_ON_RECORDED : OC_HOLD_ON_UNRECORDED);
+        /* What we did says nothing about a hold that another process has written since. */
+        bool rewritten = is_foreign(drains, hold) && (d->hold.deadline != hold->deadline ||
+                                                      !oc_text_equal(d->hold.owner, hold->owner));
+        if ((hold == NULL || rewritten) && d->job == NULL)
+            step(d, OC_HOLD_ON_OUTDATED);
+        if (d->state == OC_HOLD_FORGOTTEN)
+            forget(drains, d);
+        else if (!rewritten)
             OC_PUSH(arena, all,
-                    (oc_hook_progress){oc_text_copy(arena, r->hold.hook), r->stage,
-                                       oc_text_copy(arena, r->detail.message)});
+                    (oc_hook_progress){oc_text_copy(arena, d->hold.hook), d->state,
+                                       oc_text_copy(arena, d->detail.message)});
     }
     return all;
 }
 
 typedef struct {
     const oc_config *config;
-    oc_hold *hold;
-    oc_fault fault;
-} inspection;
+    oc_hook_inspection *wanted;
+} inspection_job;
 
 static void inspect(void *item, oc_arena *arena) {
-    inspection *in = item;
+    inspection_job *job = item;
+    oc_hold *hold = &job->wanted->hold;
     oc_hook_call call;
     oc_error err;
-    int rc = make_call(&call, in->config, in->hold, &err);
+    int rc = describe_call(&call, job->config, hold, &err);
     call.timeout = rc == 0 ? OC_MIN(call.timeout, LONGEST_INSPECTION) : 0;
-    if (rc < 0 || oc_hook_inspect(&in->hold->restore, &call, arena, &err) < 0)
-        in->fault = (oc_fault){OC_REASON_DRAIN_FAILED,
-                               oc_format(arena,
-                                         "hook \"%s\" cannot be used, so nothing was "
-                                         "stopped: %s",
-                                         in->hold->hook, err.message)};
+    if (rc < 0 || oc_hook_inspect(&hold->restore, &call, arena, &err) < 0)
+        job->wanted->failure = oc_text_copy(arena, err.message);
 }
 
-static void give_up_hold(oc_plan *plan, const char *hook, oc_fault fault) {
-    OC_EACH (next, plan->holds)
-        if (oc_text_equal(next->hold.hook, hook))
-            *next = (oc_hold_plan){.hold = next->hold, .step = OC_HOLD_KEEP};
-    OC_EACH (item, plan->items) {
-        if (!oc_text_equal(item->holds, hook))
-            continue;
-        item->status.phase = OC_PHASE_BLOCKED;
-        item->status.reason = fault.reason;
-        item->status.message = fault.message;
-        item->holds = NULL;
-        item->action = OC_ACTION_NONE;
-    }
-}
-
-/* It happens between the fetch and the commit, so winning the commit proves that no other process
- * had them stopped at the time. */
-void oc_drains_inspect(const oc_drains *drains, oc_plan *plan) {
-    OC_VEC(inspection) inspections = {0};
-    OC_EACH (next, plan->holds)
-        if (oc_view_hold(plan->in.ledger, next->hold.hook) == NULL)
-            OC_PUSH(plan->arena, inspections,
-                    (inspection){.config = drains->config, .hold = &next->hold});
-    OC_PARALLEL(inspect, inspections, plan->arena);
-    OC_EACH (each, inspections)
-        if (each->fault.reason != OC_REASON_NONE)
-            give_up_hold(plan, each->hold->hook, each->fault);
+void oc_drains_inspect(const oc_drains *drains, oc_hook_inspections wanted, oc_arena *arena) {
+    OC_VEC(inspection_job) jobs = {0};
+    OC_EACH (each, wanted)
+        OC_PUSH(arena, jobs, (inspection_job){drains->config, each});
+    OC_PARALLEL(inspect, jobs, arena);
 }
 
 void oc_drains_follow(oc_drains *drains, const oc_plan *plan, bool won, oc_duration stop_by) {
     OC_EACH (next, plan->holds) {
-        run *r = find_run(drains, next->hold.hook);
-        bool taken_over = is_foreign(drains, oc_view_hold(plan->in.ledger, next->hold.hook));
+        drain *d = find_drain(drains, next->hold.hook);
         if (next->step == OC_HOLD_TAKE && won && oc_clock_uptime() < stop_by) {
             stop(drains, &next->hold, stop_by);
         } else if (next->step == OC_HOLD_DELETE && won) {
-            drop_run(drains, r);
+            forget(drains, d);
         } else if (next->step == OC_HOLD_RETURN) {
-            if (r != NULL && taken_over && r->stage == OC_STAGE_STARTING)
-                r->due = CALL_START; /* The one under way may be older than their stop. */
+            if (d != NULL && is_foreign(drains, oc_view_hold(plan->in.ledger, next->hold.hook)))
+                step(d, OC_HOLD_ON_TAKEN_BACK);
             start(drains, &next->hold);
         }
     }
 }
 
-void oc_drains_release(oc_drains *drains, const oc_plan *plan) {
+void oc_drains_release(oc_drains *drains, const oc_plan *plan, oc_finished_items finished) {
     OC_EACH (next, plan->holds) {
-        run *r = find_run(drains, next->hold.hook);
-        bool needed = false;
+        drain *d = find_drain(drains, next->hold.hook);
+        size_t holders = 0;
         OC_EACH (item, plan->items)
-            needed |= oc_text_equal(item->holds, next->hold.hook);
-        if (r == NULL || needed || r->stage >= OC_STAGE_STARTING)
+            holders += oc_text_equal(item->holds, next->hold.hook);
+        OC_EACH (item, finished)
+            holders -= oc_text_equal((*item)->holds, next->hold.hook);
+        if (d == NULL || holders > 0 || oc_hold_is_ending(d->state))
             continue;
         start(drains, &next->hold);
-        advance(drains, r, BRIEFLY);
+        make_calls(drains, d, BRIEFLY);
     }
 }
 
@@ -343,17 +325,17 @@ oc_duration oc_drains_release_lapsed(oc_drains *drains, const oc_hold *hold,
 }
 
 void oc_drains_retry_starts(oc_drains *drains) {
-    for (run *r = drains->runs; r != NULL; r = r->next)
-        if (r->stage == OC_STAGE_START_FAILED)
-            start(drains, &r->hold);
+    for (drain *d = drains->runs; d != NULL; d = d->next)
+        if (retry_is_due(d))
+            cause(drains, d, OC_HOLD_ON_RETRY_DUE);
 }
 
 void oc_drains_release_own(oc_drains *drains, const oc_ledger_view *view) {
     OC_EACH (hold, view->holds)
-        if (oc_text_equal((*hold)->owner, drains->owner))
+        if (!is_foreign(drains, *hold))
             start(drains, *hold);
     /* Where another has taken over, our stop may have landed after its start. */
-    for (run *r = drains->runs; r != NULL; r = r->next)
-        start(drains, &r->hold);
+    for (drain *d = drains->runs; d != NULL; d = d->next)
+        start(drains, &d->hold);
     oc_drains_wait(drains, INT64_MAX);
 }

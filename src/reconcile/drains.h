@@ -8,7 +8,7 @@
 typedef struct {
     const oc_config *config;
     const char *owner;
-    struct oc_drain_run *runs;
+    struct oc_drain *runs;
 } oc_drains;
 
 /* Waits for the calls that are under way and the starts that are due, for at most `patience`. */
@@ -23,13 +23,15 @@ bool oc_drains_busy(const oc_drains *drains);
 oc_hooks_progress oc_drains_progress(oc_drains *drains, const oc_ledger_view *view,
                                      oc_arena *arena);
 
-/* Before the commit: notes what to restore for each new hold, or blocks its holders. */
-void oc_drains_inspect(const oc_drains *drains, oc_plan *plan);
-/* After it, unless it lost. Consumers are started even if it failed, and stopped only before
- * `stop_by`, on the boot clock. */
+/* Call it between the fetch and the commit. Winning the commit then proves that no other process
+ * had the consumers stopped when their state was noted. */
+void oc_drains_inspect(const oc_drains *drains, oc_hook_inspections wanted, oc_arena *arena);
+/* Follows the commit, unless that lost. Consumers are started even if it failed, and stopped only
+ * before `stop_by`, on the boot clock. */
 void oc_drains_follow(oc_drains *drains, const oc_plan *plan, bool won, oc_duration stop_by);
-/* After the writes: starts the consumers that no item needs stopped any longer. */
-void oc_drains_release(oc_drains *drains, const oc_plan *plan);
+/* Follows the writes, and starts the consumers that only `finished` items needed stopped. */
+typedef OC_VEC(const oc_plan_item *) oc_finished_items;
+void oc_drains_release(oc_drains *drains, const oc_plan *plan, oc_finished_items finished);
 /* Without a plan: starts the consumers if the hold has lapsed. If it has not, gives how long it
  * still has, and else 0. */
 oc_duration oc_drains_release_lapsed(oc_drains *drains, const oc_hold *hold,

@@ -93,8 +93,9 @@ static int make_plan(oc_controller *c, oc_error *err) {
                            .recoveries = oc_recoveries_states(&c->recoveries, c->pass_arena)};
     c->plan = oc_plan_begin(&input, c->pass_arena);
     oc_fleet_observe(c->fleet, &c->plan);
-    oc_plan_decide(&c->plan);
-    oc_drains_inspect(&c->drains, &c->plan);
+    oc_hook_inspections inspections = oc_plan_decide(&c->plan);
+    oc_drains_inspect(&c->drains, inspections, c->pass_arena);
+    oc_plan_new_holds(&c->plan, inspections);
     c->wake_at = c->plan.wake_at != 0 ? input.uptime + (c->plan.wake_at - input.now) : 0;
     c->awaits_lease = oc_has_abandoned_lease(view, times);
     return 0;
@@ -171,7 +172,7 @@ static void write_offsets(oc_controller *c, const oc_journal *intents, const cha
         follow_up(c, applied, attempt, intent_ends(intents, applied->item));
         add_result(c, intents, applied->item, attempt, applied->withdrawn);
     }
-    oc_drains_release(&c->drains, &c->plan);
+    oc_drains_release(&c->drains, &c->plan, (oc_finished_items){0});
     oc_error err;
     if (save_results(c, &err) < 0)
         report_error(c, &err);

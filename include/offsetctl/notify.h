@@ -1,10 +1,51 @@
+/* Notifications. An event is written to its record's outbox in the ledger, with the names of the
+ * receivers that it is owed to, and that outbox is the only lasting account of what is owed. After
+ * each pass the controller shows the notifier the events that this process is to send. The notifier
+ * sends them in the background, in order and with one thread for each receiver, so a receiver that
+ * hangs holds up nothing else. A later pass asks what has been delivered, and strikes that off the
+ * outbox. An event may therefore arrive twice, but it is not lost when a process dies. */
 #pragma once
 
 #include "offsetctl/config.h"
 #include "offsetctl/model.h"
 
-/* Counts the notifications that this process has given up on. The counts outlive a reload of the
- * config. Safe on any thread. */
+/* Choosing receivers */
+
+/* The names of the receivers whose filters pass `event`. */
+oc_texts oc_notify_receivers(const oc_config *config, const oc_event *event, oc_arena *arena);
+
+/* Sending. The simulation links its own version of these functions. */
+
+typedef struct oc_notifier oc_notifier;
+
+/* Borrows `config` until it is freed. Fails for a receiver that is unresolved or set up wrongly. */
+int oc_notifier_new(oc_notifier **out, const oc_config *config, oc_error *err);
+/* Abandons what is in flight; the ledger still has it. */
+void oc_notifier_free(oc_notifier *notifier);
+
+/* `events` are all that this process owes. The notifier copies those that are new to it, and tries
+ * them until they are settled. It forgets those that are no longer among them. */
+void oc_notifier_send(oc_notifier *notifier, oc_events events);
+
+typedef enum {
+    OC_DELIVERY_NONE, /* The notifier was not given it. */
+    OC_DELIVERY_PENDING,
+    OC_DELIVERY_FAILING, /* It is pending, and its receiver has failed since its last success. */
+    OC_DELIVERY_SETTLED  /* It was delivered or dropped. */
+} oc_delivery;
+oc_delivery oc_notifier_check(oc_notifier *notifier, const char *receiver, const char *event_id);
+
+typedef struct {
+    int64_t pending, failing, settled; /* An event counts once for each of its receivers. */
+    int64_t failed_tries;              /* Since the notifier was made. */
+} oc_deliveries;
+oc_deliveries oc_notifier_count(oc_notifier *notifier);
+
+/* For a command that is about to exit: waits while deliveries succeed, and for a few quick retries.
+ * A receiver that takes nothing for `patience` is given up on. */
+void oc_notifier_flush(oc_notifier *notifier, oc_duration patience);
+
+/* Events that were given up on. The counts outlive a reload, and are safe on any thread. */
 
 typedef struct {
     const char *receiver;
@@ -17,35 +58,10 @@ typedef OC_VEC(oc_drop_count) oc_drop_counts;
 void oc_drops_add(const char *receiver, size_t events);
 oc_drop_counts oc_drops_so_far(oc_arena *arena);
 
-/* Sends events in the background, so that a receiver that hangs holds up nothing, not even another
- * receiver. Each receiver gets its events in the order that they were queued. The simulation links
- * its own version of this module. */
+/* Standard Webhooks */
 
-typedef struct oc_notifier oc_notifier;
-
-/* Borrows `config` until it is freed. Fails for a receiver that is unresolved or set up wrongly. */
-int oc_notifier_new(oc_notifier **out, const oc_config *config, oc_error *err);
-/* Abandons what is in flight; the ledger still has it. */
-void oc_notifier_free(oc_notifier *notifier);
-
-/* The names of the receivers whose filters pass `event`. Pure. */
-oc_texts oc_notify_receivers(const oc_config *config, const oc_event *event, oc_arena *arena);
-
-/* Copies the event, and retries it with a growing pause for as long as the notifier lives. Does
- * nothing if it has that event for that receiver already, pending or settled. */
-void oc_notifier_queue(oc_notifier *notifier, const char *receiver, const oc_event *event);
-
-typedef enum {
-    OC_DELIVERY_PENDING,
-    OC_DELIVERY_FAILING, /* Pending, and its receiver has failed since its last success. */
-    OC_DELIVERY_SETTLED  /* Delivered, or dropped, or the receiver is no longer set up. */
-} oc_delivery;
-oc_delivery oc_notifier_check(oc_notifier *notifier, const char *receiver, const char *event_id);
-/* Lets go of an event that the ledger no longer lists for `receiver`. */
-void oc_notifier_forget(oc_notifier *notifier, const char *receiver, const char *event_id);
-
-/* For a command that is about to exit: waits while deliveries succeed, and for a few quick retries.
- * A receiver that takes nothing for `patience` is given up on. */
-void oc_notifier_flush(oc_notifier *notifier, oc_duration patience);
-/* Attempts that have failed so far, for metrics. */
-int64_t oc_notifier_failures(oc_notifier *notifier);
+/* The key in a secret. False if the secret begins with whsec_ and the rest is not base64. */
+bool oc_webhook_key(oc_bytes *out, const char *secret, oc_arena *arena);
+/* The value of the webhook-signature header, for a message that we send or one that we check. */
+const char *oc_webhook_signature(oc_arena *arena, oc_bytes key, const char *id,
+                                 const char *timestamp, oc_bytes body);

@@ -3,13 +3,14 @@
 #include <string.h>
 
 #include "offsetctl/base/clock.h"
+#include "offsetctl/notify.h"
 #include "payload.h"
 
 enum {
     LONGEST_WEBHOOK = 1000 * 1000, /* Web servers commonly stop at a megabyte. */
     SAFE_WEBHOOK = 16 * 1024,      /* Every receiver takes this much. */
-    CHAT_APPETITE = 200,
-    FORGE_APPETITE = 10000
+    CHAT_BATCH = 200,
+    FORGE_BATCH = 10000
 };
 
 typedef int sender(oc_attempt *out, oc_channel *channel, oc_events events, oc_arena *arena,
@@ -18,23 +19,28 @@ static sender send_webhook, send_chat, send_to_forge;
 
 typedef struct oc_channel_type {
     sender *send;
-    size_t appetite;
+    size_t batch_size;
     const oc_chat_service *chat; /* Or NULL. */
 } channel_type;
 
-static const channel_type forge_type = {send_to_forge, FORGE_APPETITE, NULL};
+static const channel_type forge_type = {send_to_forge, FORGE_BATCH, NULL};
 static const channel_type receiver_types[] = {
     [OC_RECEIVER_WEBHOOK] = {send_webhook, 1},
-    [OC_RECEIVER_SLACK] = {send_chat, CHAT_APPETITE, &oc_slack},
-    [OC_RECEIVER_TEAMS] = {send_chat, CHAT_APPETITE, &oc_teams}};
+    [OC_RECEIVER_SLACK] = {send_chat, CHAT_BATCH, &oc_slack},
+    [OC_RECEIVER_TEAMS] = {send_chat, CHAT_BATCH, &oc_teams}};
+
+bool oc_channel_has_forge(const oc_forge_config *forge) {
+    return forge->kind != OC_FORGE_NONE &&
+           (forge->token != NULL || forge->unresolved.reason != OC_REASON_NONE);
+}
 
 int oc_channel_open(oc_channel *out, const oc_config *config, const oc_receiver_config *receiver,
-                    oc_forge_callbacks watcher, oc_arena *arena, oc_error *err) {
+                    oc_forge_callbacks callbacks, oc_arena *arena, oc_error *err) {
     *out = (oc_channel){.type = receiver != NULL ? &receiver_types[receiver->kind] : &forge_type,
                         .receiver = receiver,
-                        .watcher = watcher};
+                        .callbacks = callbacks};
     if (receiver == NULL)
-        return oc_forge_new(&out->forge, &config->forge, watcher, err);
+        return oc_forge_new(&out->forge, &config->forge, callbacks, err);
     if (oc_config_require(receiver->unresolved, err) < 0)
         return -1;
     if (oc_url_origin(arena, receiver->url) == NULL)
@@ -53,8 +59,8 @@ void oc_channel_close(oc_channel *channel) {
     oc_http_free(channel->http);
 }
 
-size_t oc_channel_appetite(const oc_channel *channel) {
-    return channel->type->appetite;
+size_t oc_channel_batch_size(const oc_channel *channel) {
+    return channel->type->batch_size;
 }
 
 /* When `messages` may be sent one straight after the other. */
@@ -77,8 +83,8 @@ static int post(oc_attempt *out, oc_channel *channel, oc_properties headers, oc_
                                .headers = headers,
                                .body = body,
                                .ca_file = channel->receiver->ca_file,
-                               .cancelled = channel->watcher.cancelled,
-                               .context = channel->watcher.context};
+                               .cancelled = channel->callbacks.cancelled,
+                               .context = channel->callbacks.context};
     oc_http_response response;
     int rc = oc_http_send(&response, channel->http, &request, arena, err);
     out->setback = oc_setback_of(response.status, rc < 0 || response.worth_retrying);

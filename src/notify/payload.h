@@ -7,8 +7,6 @@
 
 /* A CloudEvent whose data is the resource. A `brief` one lists no partitions and counts them. */
 oc_bytes oc_webhook_body(oc_arena *arena, const oc_event *event, bool brief);
-/* The key of a Standard Webhooks secret; false if what follows whsec_ is not base64. */
-bool oc_webhook_key(oc_bytes *out, const char *secret, oc_arena *arena);
 /* `key` may have no value, and then nothing is signed. */
 oc_properties oc_webhook_headers(oc_arena *arena, oc_bytes key, const char *id, oc_time now,
                                  oc_bytes body);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "offsetctl/base/crypto.h"
-#include "offsetctl/model.h"
+#include "offsetctl/notify.h"
 #include "payload.h"
 
 enum { BRIEF_WARNINGS = 10 };
@@ -58,6 +58,16 @@ bool oc_webhook_key(oc_bytes *out, const char *secret, oc_arena *arena) {
     return true;
 }
 
+const char *oc_webhook_signature(oc_arena *arena, oc_bytes key, const char *id,
+                                 const char *timestamp, oc_bytes body) {
+    oc_capture capture;
+    fprintf(oc_capture_begin(&capture), "%s.%s.", id, timestamp);
+    if (body.len > 0)
+        fwrite(body.data, 1, body.len, capture.stream);
+    oc_bytes digest = oc_hmac_sha256(arena, key, oc_capture_end(&capture, arena));
+    return oc_format(arena, "v1,%s", oc_base64(arena, digest));
+}
+
 oc_properties oc_webhook_headers(oc_arena *arena, oc_bytes key, const char *id, oc_time now,
                                  oc_bytes body) {
     const char *seconds = oc_format(arena, "%" PRId64, now / OC_SECOND);
@@ -66,11 +76,9 @@ oc_properties oc_webhook_headers(oc_arena *arena, oc_bytes key, const char *id, 
             (oc_property){"Content-Type", "application/cloudevents+json; charset=utf-8"});
     OC_PUSH(arena, headers, (oc_property){"webhook-id", id});
     OC_PUSH(arena, headers, (oc_property){"webhook-timestamp", seconds});
-    if (key.data == NULL)
-        return headers;
-    const char *signed_text = oc_format(arena, "%s.%s.%s", id, seconds, body.data);
-    const char *signature = oc_base64(arena, oc_hmac_sha256(arena, key, oc_bytes_of(signed_text)));
-    OC_PUSH(arena, headers,
-            (oc_property){"webhook-signature", oc_format(arena, "v1,%s", signature)});
+    if (key.data != NULL)
+        OC_PUSH(arena, headers,
+                (oc_property){"webhook-signature",
+                              oc_webhook_signature(arena, key, id, seconds, body)});
     return headers;
 }

@@ -4,7 +4,6 @@
 #include "state.h"
 
 #define PATIENCE_WITH_RECEIVERS (5 * OC_SECOND)
-enum { MOST_TRIES = 10 };
 
 const oc_ledger_times *oc_controller_times(oc_controller *c) {
     oc_ledger_times_update(&c->times, oc_ledger_current(c->ledger), c->config->apply_timeout,
@@ -13,17 +12,16 @@ const oc_ledger_times *oc_controller_times(oc_controller *c) {
 }
 
 oc_journal oc_controller_journal(oc_controller *c, oc_arena *arena) {
-    const oc_ledger_times *times = oc_controller_times(c);
     return (oc_journal){.ledger = c->ledger,
                         .config = c->config,
                         .owner = c->owner,
-                        .now = times->now,
-                        .times = times,
+                        .now = oc_controller_times(c)->now,
+                        .times = &c->times,
                         .arena = arena};
 }
 
 static void disconnect(oc_controller *c) {
-    oc_outbox_close(&c->outbox);
+    oc_notifier_free(c->notifier);
     oc_fleet_free(c->fleet);
     oc_ledger_free(c->ledger);
     oc_source_free(c->source);
@@ -34,7 +32,7 @@ static int connect_to(oc_controller *c, const oc_config *config, oc_error *err) 
     oc_controller next = {0};
     if (oc_source_open(&next.source, oc_config_git(config), err) < 0 ||
         oc_ledger_open(&next.ledger, config, err) < 0 ||
-        oc_notifier_new(&next.outbox.notifier, config, err) < 0) {
+        oc_notifier_new(&next.notifier, config, err) < 0) {
         disconnect(&next);
         return -1;
     }
@@ -43,7 +41,7 @@ static int connect_to(oc_controller *c, const oc_config *config, oc_error *err) 
     c->config = c->drains.config = config;
     c->source = next.source;
     c->ledger = next.ledger;
-    c->outbox = next.outbox;
+    c->notifier = next.notifier;
     c->fleet = oc_fleet_new(config, config->quiet_period);
     c->revision = NULL;
     c->plan = (oc_plan){0};
@@ -131,7 +129,7 @@ const oc_pass_result *oc_controller_pass(oc_controller *c, oc_pass_kind kind) {
     oc_recoveries_show(&c->recoveries, &c->result.report);
     c->result.watch_in = oc_watch_due_in(c);
     c->result.busy = is_busy(c);
-    c->result.notify_failures = oc_notifier_failures(c->outbox.notifier);
+    c->result.notify_failures = oc_notifier_count(c->notifier).failed_tries;
     return &c->result;
 }
 
@@ -161,27 +159,28 @@ static void record_starts(oc_controller *c, oc_journal *journal) {
     }
 }
 
-/* Records starts and deliveries. If that fails, the leases run out and another process sees to it.
- */
-static void close_books(oc_controller *c, bool leaving) {
+static int put_deliveries(oc_journal *journal, void *controller, oc_error *err) {
+    (void)err;
+    oc_controller *c = controller;
+    oc_outbox_record(c->notifier, journal, c->leaving);
+    if (c->leaving)
+        record_starts(c, journal);
+    return 0;
+}
+
+/* If this fails, the leases run out and another process sees to it. */
+static void record_deliveries_and_starts(oc_controller *c) {
     oc_error err;
-    oc_swap push = OC_SWAP_LOST;
-    for (int tries = 0; push == OC_SWAP_LOST && tries < MOST_TRIES; tries++) {
-        if ((tries > 0 || !c->result.fresh) && oc_ledger_refresh(c->ledger, &err) < 0)
-            break;
-        oc_journal journal = oc_controller_journal(c, c->pass_arena);
-        oc_outbox_record(&c->outbox, &journal, leaving);
-        if (leaving)
-            record_starts(c, &journal);
-        push = oc_journal_commit(&journal, &err);
-    }
-    if (push != OC_SWAP_WON && c->result.fresh)
+    if (!c->result.fresh && oc_ledger_refresh(c->ledger, &err) < 0)
+        return;
+    oc_journal journal = oc_controller_journal(c, c->pass_arena);
+    if (oc_journal_commit(&journal, put_deliveries, c, &err) != OC_SWAP_WON && c->result.fresh)
         oc_log(OC_LOG_WARNING, "deliveries and restarts could not be recorded in the ledger");
 }
 
 int oc_controller_reconfigure(oc_controller *c, const oc_config *config, oc_error *err) {
-    oc_notifier_flush(c->outbox.notifier, OC_SECOND);
-    close_books(c, false); /* Or the new notifier would send them again. */
+    oc_notifier_flush(c->notifier, OC_SECOND);
+    record_deliveries_and_starts(c); /* Or the new notifier would send them again. */
     return connect_to(c, config, err);
 }
 
@@ -218,14 +217,15 @@ const oc_pass_result *oc_controller_finish(oc_controller *c) {
     oc_recoveries_stop(&c->recoveries);
     confirm_writes(c);
     oc_drains_release_own(&c->drains, oc_ledger_current(c->ledger));
-    oc_notifier_flush(c->outbox.notifier, OC_MIN(c->config->timeout, PATIENCE_WITH_RECEIVERS));
-    oc_outbox_counts counts = oc_outbox_count(&c->outbox);
+    oc_notifier_flush(c->notifier, OC_MIN(c->config->timeout, PATIENCE_WITH_RECEIVERS));
+    oc_deliveries counts = oc_notifier_count(c->notifier);
     if (counts.pending + counts.failing > 0)
-        OC_PUSH(c->pass_arena, c->result.report.warnings,
-                oc_format(c->pass_arena, "%s undelivered; the next run tries again",
-                          oc_plural(c->pass_arena, (int64_t)(counts.pending + counts.failing),
-                                    "notification")));
-    close_books(c, true);
+        OC_PUSH(
+            c->pass_arena, c->result.report.warnings,
+            oc_format(c->pass_arena, "%s undelivered; the next run tries again",
+                      oc_plural(c->pass_arena, counts.pending + counts.failing, "notification")));
+    c->leaving = true;
+    record_deliveries_and_starts(c);
     oc_drains_wait(&c->drains, INT64_MAX);
     return &c->result;
 }

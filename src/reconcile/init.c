@@ -8,18 +8,16 @@
 #include "offsetctl/reconcile.h"
 #include "rows.h"
 
-enum { MOST_TRIES = 10 };
-
 typedef struct {
     const oc_cluster_config *cluster;
     oc_duration timeout;
     oc_cluster_info info;
     int rc;
     oc_error err;
-} introduction;
+} identity;
 
 static void identify(void *item, oc_arena *arena) {
-    introduction *in = item;
+    identity *in = item;
     oc_broker *broker = NULL;
     in->rc = -1;
     if (oc_config_require(in->cluster->unresolved, &in->err) == 0 &&
@@ -29,10 +27,10 @@ static void identify(void *item, oc_arena *arena) {
 }
 
 static void pin_clusters(oc_journal *journal, oc_report *report) {
-    OC_VEC(introduction) all = {0};
+    OC_VEC(identity) all = {0};
     OC_EACH (cluster, journal->config->clusters)
         OC_PUSH(journal->arena, all,
-                (introduction){.cluster = cluster, .timeout = journal->config->timeout});
+                (identity){.cluster = cluster, .timeout = journal->config->timeout});
     OC_PARALLEL(identify, all, journal->arena);
     OC_EACH (each, all) {
         if (each->rc == 0)
@@ -169,15 +167,9 @@ static int leave_alone(oc_report *out, oc_arena *arena) {
     return 0;
 }
 
-static int admit_stale(oc_report *out, oc_journal *journal, oc_error *err) {
-    if (admit_existing(journal, true, err) < 0)
-        return -1;
-    if (journal->records.len == 0)
-        return leave_alone(out, journal->arena);
-    oc_swap push = oc_journal_commit(journal, err);
-    if (push == OC_SWAP_LOST)
-        return oc_fail(err, OC_REASON_LEDGER_FAILED, "another writer came first; try again");
-    return push == OC_SWAP_WON ? 0 : -1;
+static int admit_stale(oc_journal *journal, void *unused, oc_error *err) {
+    (void)unused;
+    return admit_existing(journal, true, err);
 }
 
 int oc_admin_init(oc_report *out, oc_ledger *ledger, const oc_config *config, bool run_existing,
@@ -185,8 +177,11 @@ int oc_admin_init(oc_report *out, oc_ledger *ledger, const oc_config *config, bo
     *out = (oc_report){.style = OC_REPORT_RESULT};
     oc_journal journal = {
         .ledger = ledger, .config = config, .now = oc_clock_now(), .arena = arena};
-    if (oc_ledger_refresh(ledger, err) == 0)
-        return run_existing ? admit_stale(out, &journal, err) : leave_alone(out, arena);
+    if (oc_ledger_refresh(ledger, err) == 0) {
+        if (run_existing && oc_journal_commit(&journal, admit_stale, NULL, err) != OC_SWAP_WON)
+            return -1;
+        return journal.records.len > 0 ? 0 : leave_alone(out, arena);
+    }
     if (err->reason != OC_REASON_LEDGER_MISSING)
         return -1;
     journal.change.subject = "Create the ledger";
@@ -207,19 +202,21 @@ int oc_admin_init(oc_report *out, oc_ledger *ledger, const oc_config *config, bo
     return 0;
 }
 
-static oc_cluster_record repinned(const oc_ledger_view *view, const char *name,
-                                  const oc_cluster_info *info) {
-    const oc_cluster_record *old = oc_view_cluster(view, name);
-    oc_cluster_record record = {.name = name, .id = info->id, .brokers = info->brokers};
-    if (old != NULL && oc_text_equal(old->id, info->id))
+static int repin_cluster(oc_journal *journal, void *context, oc_error *err) {
+    (void)err;
+    oc_cluster_record record = *(const oc_cluster_record *)context;
+    const oc_cluster_record *old = oc_view_cluster(journal->base, record.name);
+    if (old != NULL && oc_text_equal(old->id, record.id))
         record.broadcasting = old->broadcasting;
-    return record;
+    journal->change.subject = oc_format(journal->arena, "Repin cluster %s", record.name);
+    OC_PUSH(journal->arena, journal->change.clusters, record);
+    return 0;
 }
 
 int oc_admin_repin(oc_report *out, oc_ledger *ledger, const oc_config *config, const char *cluster,
                    oc_arena *arena, oc_error *err) {
     *out = (oc_report){.style = OC_REPORT_RESULT};
-    introduction in = {.timeout = config->timeout};
+    identity in = {.timeout = config->timeout};
     in.cluster = oc_config_cluster(config, config->cluster_from_flags ? NULL : cluster);
     if (in.cluster == NULL)
         return oc_fail(err, OC_REASON_USAGE, "--repin: no cluster \"%s\"; the config has %s",
@@ -227,39 +224,32 @@ int oc_admin_repin(oc_report *out, oc_ledger *ledger, const oc_config *config, c
     identify(&in, arena);
     if (in.rc < 0)
         return oc_fail(err, in.err.reason, "%s", in.err.message);
-    oc_swap push = OC_SWAP_LOST;
-    for (int tries = 0; push == OC_SWAP_LOST && tries < MOST_TRIES; tries++) {
-        if (oc_ledger_refresh(ledger, err) < 0)
-            return -1;
-        oc_ledger_change change = {.subject = oc_format(arena, "Repin cluster %s", cluster)};
-        OC_PUSH(arena, change.clusters, repinned(oc_ledger_current(ledger), cluster, &in.info));
-        push = oc_ledger_commit(ledger, &change, err);
-    }
-    if (push == OC_SWAP_LOST)
-        return oc_fail(err, OC_REASON_LEDGER_FAILED, "other writers keep coming first; try again");
-    if (push != OC_SWAP_WON)
+    oc_journal journal = {.ledger = ledger, .config = config, .arena = arena};
+    oc_cluster_record record = {.name = cluster, .id = in.info.id, .brokers = in.info.brokers};
+    if (oc_ledger_refresh(ledger, err) < 0 ||
+        oc_journal_commit(&journal, repin_cluster, &record, err) != OC_SWAP_WON)
         return -1;
     oc_log(OC_LOG_INFO, "pinned cluster \"%s\" to %s", cluster,
            in.info.id != NULL ? in.info.id : oc_texts_join(arena, in.info.brokers, SIZE_MAX));
     return 0;
 }
 
+static int repin_source(oc_journal *journal, void *pin, oc_error *err) {
+    (void)err;
+    journal->change.subject = "Repin the source";
+    journal->change.source = *(const oc_source_pin *)pin;
+    return 0;
+}
+
 int oc_admin_repin_source(oc_report *out, oc_ledger *ledger, const oc_config *config,
                           oc_arena *arena, oc_error *err) {
     *out = (oc_report){.style = OC_REPORT_RESULT};
-    oc_ledger_change change = {.subject = "Repin the source"};
-    if (read_pin(&change.source, config, arena, err) < 0)
-        return -1;
-    oc_swap push = OC_SWAP_LOST;
-    for (int tries = 0; push == OC_SWAP_LOST && tries < MOST_TRIES; tries++)
-        push = oc_ledger_refresh(ledger, err) == 0 ? oc_ledger_commit(ledger, &change, err)
-                                                   : OC_SWAP_FAILED;
-    if (push == OC_SWAP_LOST)
-        return oc_fail(err, OC_REASON_LEDGER_FAILED, "other writers keep coming first; try again");
-    if (push != OC_SWAP_WON)
+    oc_journal journal = {.ledger = ledger, .config = config, .arena = arena};
+    oc_source_pin pin;
+    if (read_pin(&pin, config, arena, err) < 0 || oc_ledger_refresh(ledger, err) < 0 ||
+        oc_journal_commit(&journal, repin_source, &pin, err) != OC_SWAP_WON)
         return -1;
     oc_log(OC_LOG_INFO,
-           "pinned the source to %s; unfinished requests that it lacks will be cancelled",
-           change.source.url);
+           "pinned the source to %s; unfinished requests that it lacks will be cancelled", pin.url);
     return 0;
 }

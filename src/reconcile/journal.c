@@ -7,6 +7,7 @@
 
 /* A ConsumerGroup lives for years, and a receiver may stay down. Git keeps what is dropped. */
 enum { MOST_HISTORY = 100, MOST_EVENTS = 100 };
+enum { MOST_TRIES = 20 };
 
 oc_record *oc_journal_edit(oc_journal *journal, const oc_kind *kind, const char *name) {
     oc_record *record = oc_map_get(&journal->by_name[kind - oc_kinds], name);
@@ -145,11 +146,12 @@ const oc_ledger_change *oc_journal_change(oc_journal *journal) {
     return change;
 }
 
-oc_swap oc_journal_commit(oc_journal *journal, oc_error *err) {
-    const oc_ledger_change *change = oc_journal_change(journal);
-    if (change->records.len + change->holds.len + change->released.len + change->clusters.len == 0)
+oc_swap oc_journal_push(oc_journal *journal, oc_error *err) {
+    const oc_ledger_change *change = &journal->change;
+    if (change->subject == NULL &&
+        journal->records.len + change->holds.len + change->released.len + change->clusters.len == 0)
         return OC_SWAP_WON;
-    oc_swap push = oc_ledger_commit(journal->ledger, change, err);
+    oc_swap push = oc_ledger_commit(journal->ledger, oc_journal_change(journal), err);
     for (size_t i = 0; push == OC_SWAP_WON && i < journal->dropped_for.len; i++)
         oc_drops_add(journal->dropped_for.items[i], 1);
     for (size_t i = 0; push == OC_SWAP_WON && i < journal->changed.len; i++) {
@@ -159,4 +161,25 @@ oc_swap oc_journal_commit(oc_journal *journal, oc_error *err) {
                status->message != NULL ? status->message : "");
     }
     return push;
+}
+
+oc_swap oc_journal_commit(oc_journal *journal, oc_journal_fill *fill, void *context,
+                          oc_error *err) {
+    const oc_journal empty = *journal;
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        *journal = empty;
+        if (tries > 0 && oc_ledger_refresh(journal->ledger, err) < 0)
+            return OC_SWAP_FAILED;
+        journal->base = oc_ledger_current(journal->ledger);
+        journal->now = oc_clock_now();
+        if (journal->times != NULL)
+            oc_ledger_times_update(journal->times, journal->base, journal->config->apply_timeout,
+                                   journal->now, oc_clock_uptime());
+        oc_swap push =
+            fill(journal, context, err) < 0 ? OC_SWAP_FAILED : oc_journal_push(journal, err);
+        if (push != OC_SWAP_LOST)
+            return push;
+    }
+    oc_fail(err, OC_REASON_LEDGER_FAILED, "other writers keep coming first; try again");
+    return OC_SWAP_LOST;
 }

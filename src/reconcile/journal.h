@@ -10,9 +10,10 @@ typedef struct {
     const oc_config *config;
     const char *owner; /* The process that sends the notifications; NULL leaves them to any. */
     oc_time now;
-    const oc_ledger_times *times; /* As of `now`; NULL outside a controller. */
+    oc_ledger_times *times; /* As of `now`; NULL outside a controller. */
     oc_arena *arena;
 
+    const oc_ledger_view *base; /* The view that the last try was filled from. */
     OC_VEC(oc_record *) records;
     oc_map by_name[OC_KIND_COUNT];
     OC_VEC(const oc_record *) changed; /* Those with a new phase or reason. */
@@ -33,5 +34,11 @@ void oc_journal_notify(oc_journal *journal, oc_record *record, oc_event event);
 
 /* What the journal comes to. Without a subject, one is made from the changes. */
 const oc_ledger_change *oc_journal_change(oc_journal *journal);
-/* Pushes nothing, and wins, if nothing has changed. */
-oc_swap oc_journal_commit(oc_journal *journal, oc_error *err);
+oc_swap oc_journal_push(oc_journal *journal, oc_error *err);
+
+/* Fills an empty journal from the ledger's current view. */
+typedef int oc_journal_fill(oc_journal *journal, void *context, oc_error *err);
+/* The compare-and-swap: fills the journal and pushes it. Whenever another writer comes first, it
+ * fetches the ledger and begins again with an empty journal. It gives up with OC_SWAP_LOST after
+ * many such tries. A journal with no changes and no subject wins without a push. */
+oc_swap oc_journal_commit(oc_journal *journal, oc_journal_fill *fill, void *context, oc_error *err);

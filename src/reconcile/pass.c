@@ -184,7 +184,7 @@ static bool act(oc_controller *c) {
     const char *attempt = oc_random_id(c->pass_arena);
     oc_duration send_by = oc_clock_uptime() + c->config->apply_timeout / 2;
     oc_journal journal = oc_controller_journal(c, c->pass_arena);
-    oc_outbox_record(&c->outbox, &journal, false);
+    oc_outbox_record(c->notifier, &journal, false);
     oc_swap push = OC_SWAP_FAILED;
     if (oc_journal_plan(&journal, &c->plan, attempt, c->source, c->revision, &err) == 0) {
         oc_followed_record(&c->followed, &journal, &c->plan);
@@ -192,7 +192,7 @@ static bool act(oc_controller *c) {
         oc_journal_invalid(&journal, c->plan.in.manifests);
         oc_pin_input pin = pin_input(c);
         journal.change.source = oc_pin_if_missing(&pin);
-        push = oc_journal_commit(&journal, &err);
+        push = oc_journal_push(&journal, &err);
     }
     if (push != OC_SWAP_WON)
         abandon_intents(c, &journal, attempt, push);
@@ -288,7 +288,7 @@ static void publish(oc_controller *c, bool planned) {
     }
     oc_journal blank = oc_controller_journal(c, c->pass_arena);
     if (c->result.fresh)
-        oc_outbox_send(&c->outbox, &blank);
+        oc_outbox_send(c->notifier, &blank);
 }
 
 void oc_pass_run(oc_controller *c) {

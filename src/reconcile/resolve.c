@@ -2,12 +2,9 @@
 #include <string.h>
 
 #include "journal.h"
-#include "offsetctl/base/clock.h"
 #include "offsetctl/plan.h"
 #include "offsetctl/reconcile.h"
 #include "status.h"
-
-enum { MOST_TRIES = 10 };
 
 static int find_request(const oc_record **out, const oc_ledger_view *view, const char *name,
                         oc_arena *arena, oc_error *err) {
@@ -73,28 +70,37 @@ static void put_ruling(oc_journal *journal, oc_record *record, const oc_ruling *
     oc_journal_set_status(journal, record, &status, ruling->by);
 }
 
+typedef struct {
+    const oc_ruling *ruling;
+    const oc_record *first_read;
+    oc_record *ruled;
+} resolving;
+
+static int resolve(oc_journal *journal, void *context, oc_error *err) {
+    resolving *r = context;
+    const oc_record *record;
+    if (find_request(&record, journal->base, r->ruling->name, journal->arena, err) < 0 ||
+        check_ruling(record, r->ruling->as, err) < 0)
+        return -1;
+    if (r->first_read == NULL)
+        r->first_read = record;
+    /* A ruling is about the attempt that the person has seen. */
+    if (!oc_text_equal(r->first_read->intent.attempt, record->intent.attempt))
+        return oc_fail(err, OC_REASON_LEDGER_FAILED,
+                       "the ledger has changed meanwhile; look at `status` and try again");
+    r->ruled = oc_journal_edit(journal, record->status.kind, record->status.name);
+    put_ruling(journal, r->ruled, r->ruling);
+    return 0;
+}
+
 int oc_admin_resolve(oc_report *out, oc_ledger *ledger, const oc_config *config,
                      const oc_ruling *ruling, oc_arena *arena, oc_error *err) {
-    const oc_record *first = NULL, *record = NULL;
-    for (int tries = 0; tries < MOST_TRIES; tries++) {
-        if (oc_ledger_refresh(ledger, err) < 0 ||
-            find_request(&record, oc_ledger_current(ledger), ruling->name, arena, err) < 0 ||
-            check_ruling(record, ruling->as, err) < 0)
-            return -1;
-        first = first != NULL ? first : record;
-        if (!oc_text_equal(first->intent.attempt, record->intent.attempt))
-            break; /* The ruling was about an earlier attempt. */
-        oc_journal journal = {
-            .ledger = ledger, .config = config, .now = oc_clock_now(), .arena = arena};
-        oc_record *ruled = oc_journal_edit(&journal, record->status.kind, record->status.name);
-        put_ruling(&journal, ruled, ruling);
-        oc_swap push = oc_journal_commit(&journal, err);
-        if (push == OC_SWAP_LOST)
-            continue;
-        *out = (oc_report){.style = OC_REPORT_RESULT};
-        OC_PUSH(arena, out->rows, (oc_report_row){.status = ruled->status, .record = ruled});
-        return push == OC_SWAP_WON ? 0 : -1;
-    }
-    return oc_fail(err, OC_REASON_LEDGER_FAILED,
-                   "the ledger has changed meanwhile; look at `status` and try again");
+    oc_journal journal = {.ledger = ledger, .config = config, .arena = arena};
+    resolving r = {.ruling = ruling};
+    if (oc_ledger_refresh(ledger, err) < 0 ||
+        oc_journal_commit(&journal, resolve, &r, err) != OC_SWAP_WON)
+        return -1;
+    *out = (oc_report){.style = OC_REPORT_RESULT};
+    OC_PUSH(arena, out->rows, (oc_report_row){.status = r.ruled->status, .record = r.ruled});
+    return 0;
 }

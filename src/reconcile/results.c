@@ -2,8 +2,6 @@
 
 #include "offsetctl/base/clock.h"
 
-enum { MOST_TRIES = 20 };
-
 void oc_results_add(oc_results *results, const oc_result *result) {
     if (results->arena == NULL)
         results->arena = oc_arena_new();
@@ -54,35 +52,29 @@ static void put_result(oc_journal *journal, const oc_result *result) {
     oc_journal_set_status(journal, record, &status, NULL);
 }
 
-static void keep_only(oc_results *results, const oc_result *kept, size_t count) {
-    oc_results rest = {0};
-    for (size_t i = 0; i < count; i++)
-        oc_results_add(&rest, &kept[i]);
-    oc_results_clear(results);
-    *results = rest;
+static int put_results(oc_journal *journal, void *context, oc_error *err) {
+    (void)err;
+    const oc_results *results = context;
+    OC_EACH (result, results->unsaved) {
+        const oc_record *record = record_of(result, oc_ledger_current(journal->ledger));
+        if (record != NULL && is_wanted(result, record))
+            put_result(journal, result);
+    }
+    return 0;
 }
 
 int oc_results_save(oc_results *results, const oc_journal *blank, oc_error *err) {
-    for (int tries = 0; tries < MOST_TRIES; tries++) {
-        oc_journal journal = *blank;
-        OC_VEC(oc_result) awaited = {0};
-        OC_EACH (result, results->unsaved) {
-            const oc_record *record = record_of(result, oc_ledger_current(journal.ledger));
-            if (record != NULL && is_wanted(result, record))
-                put_result(&journal, result);
-            else if (record == NULL && result->withdrawn && oc_clock_uptime() < result->keep_until)
-                OC_PUSH(journal.arena, awaited, *result);
-        }
-        oc_swap push = oc_journal_commit(&journal, err);
-        if (push == OC_SWAP_WON) {
-            keep_only(results, awaited.items, awaited.len);
-            return 0;
-        }
-        if (push != OC_SWAP_LOST || oc_ledger_refresh(journal.ledger, err) < 0)
-            return oc_wrap(err, "results are not recorded yet");
-    }
-    return oc_fail(err, OC_REASON_LEDGER_FAILED,
-                   "results are not recorded yet: other writers keep coming first");
+    oc_journal journal = *blank;
+    if (oc_journal_commit(&journal, put_results, results, err) != OC_SWAP_WON)
+        return oc_wrap(err, "results are not recorded yet");
+    oc_results awaited = {0};
+    OC_EACH (result, results->unsaved)
+        if (result->withdrawn && oc_clock_uptime() < result->keep_until &&
+            record_of(result, journal.base) == NULL)
+            oc_results_add(&awaited, result);
+    oc_results_clear(results);
+    *results = awaited;
+    return 0;
 }
 
 bool oc_results_pending(const oc_results *results, oc_duration uptime) {

@@ -20,7 +20,7 @@ struct oc_controller {
     oc_source *source;
     oc_ledger *ledger;
     oc_fleet *fleet;
-    oc_outbox outbox;
+    oc_notifier *notifier;
     oc_drains drains;
     oc_ledger_times times;
     oc_results results;

@@ -52,7 +52,7 @@ static bool clusters_changed(oc_controller *c) {
 
 /* Deliveries are struck off in batches, so that a long queue does not cost a commit each. */
 static bool has_deliveries_to_record(const oc_controller *c) {
-    oc_outbox_counts counts = oc_outbox_count(&c->outbox);
+    oc_deliveries counts = oc_notifier_count(c->notifier);
     bool overdue = oc_clock_uptime() - c->passed_at >= BETWEEN_STRIKE_OFFS;
     return counts.pending > 0 ? overdue : counts.settled > 0;
 }
@@ -71,7 +71,9 @@ bool oc_watch_finds_work(oc_controller *c) {
 }
 
 static bool has_anything_to_watch(const oc_controller *c) {
-    bool any = c->drains.runs != NULL || (c->result.fresh && c->outbox.parcels.len > 0);
+    oc_deliveries owed = oc_notifier_count(c->notifier);
+    bool any = c->drains.runs != NULL ||
+               (c->result.fresh && owed.pending + owed.failing + owed.settled > 0);
     OC_EACH (observed, c->plan.observations)
         any |= observed->fault.reason != OC_REASON_NONE;
     OC_EACH (item, c->plan.items)

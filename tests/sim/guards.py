@@ -27,8 +27,8 @@ GUARDS = [
         "only a push that won lets offsets be written",
         "backup twice",
         "src/reconcile/pass.c",
-        "push = oc_journal_commit(&journal, &err);",
-        "push = oc_journal_commit(&journal, &err) == OC_SWAP_LOST ? OC_SWAP_LOST : OC_SWAP_WON;",
+        "push = oc_journal_push(&journal, &err);",
+        "push = oc_journal_push(&journal, &err) == OC_SWAP_LOST ? OC_SWAP_LOST : OC_SWAP_WON;",
     ),
     Guard(
         "an intent with no result is never simply tried again",

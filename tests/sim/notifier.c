@@ -6,10 +6,10 @@
 typedef struct {
     const char *id;
     oc_duration arrives_at;
-} parcel;
+} delivery;
 
 struct oc_notifier {
-    OC_VEC(parcel) parcels;
+    OC_VEC(delivery) owed;
 };
 
 static oc_texts arrived;
@@ -40,46 +40,53 @@ oc_texts oc_notify_receivers(const oc_config *config, const oc_event *event, oc_
     return names;
 }
 
-static parcel *find(const oc_notifier *notifier, const char *event_id) {
-    OC_EACH (each, notifier->parcels)
+static delivery *find(const oc_notifier *notifier, const char *event_id) {
+    OC_EACH (each, notifier->owed)
         if (oc_text_equal(each->id, event_id))
             return each;
     return NULL;
 }
 
-void oc_notifier_queue(oc_notifier *notifier, const char *receiver, const oc_event *event) {
-    (void)receiver;
-    if (find(notifier, event->id) != NULL)
-        return;
-    oc_duration delay = sim_between(1, sim_refuses() ? SIM_APPLY_TIMEOUT : 100);
-    OC_PUSH(history.arena, notifier->parcels,
-            (parcel){oc_text_copy(history.arena, event->id), sim_now() + delay});
+void oc_notifier_send(oc_notifier *notifier, oc_events events) {
+    oc_notifier next = {0};
+    OC_EACH (event, events) {
+        const delivery *known = find(notifier, event->id);
+        if (known != NULL) {
+            OC_PUSH(history.arena, next.owed, *known);
+            continue;
+        }
+        oc_duration delay = sim_between(1, sim_refuses() ? SIM_APPLY_TIMEOUT : 100);
+        OC_PUSH(history.arena, next.owed,
+                (delivery){oc_text_copy(history.arena, event->id), sim_now() + delay});
+    }
+    *notifier = next;
 }
 
 oc_delivery oc_notifier_check(oc_notifier *notifier, const char *receiver, const char *event_id) {
     (void)receiver;
-    const parcel *found = find(notifier, event_id);
-    if (found != NULL && world.lasting == SIM_RECEIVER_REFUSES)
+    const delivery *found = find(notifier, event_id);
+    if (found == NULL)
+        return OC_DELIVERY_NONE;
+    if (world.lasting == SIM_RECEIVER_REFUSES)
         return OC_DELIVERY_FAILING;
-    if (found == NULL || sim_now() < found->arrives_at)
+    if (sim_now() < found->arrives_at)
         return OC_DELIVERY_PENDING;
     oc_texts_add(&arrived, found->id, history.arena);
     return OC_DELIVERY_SETTLED;
 }
 
-void oc_notifier_forget(oc_notifier *notifier, const char *receiver, const char *event_id) {
-    (void)receiver;
-    parcel *found = find(notifier, event_id);
-    if (found != NULL)
-        *found = notifier->parcels.items[--notifier->parcels.len];
+oc_deliveries oc_notifier_count(oc_notifier *notifier) {
+    oc_deliveries counts = {0};
+    OC_EACH (each, notifier->owed) {
+        oc_delivery state = oc_notifier_check(notifier, NULL, each->id);
+        counts.pending += state == OC_DELIVERY_PENDING;
+        counts.failing += state == OC_DELIVERY_FAILING;
+        counts.settled += state == OC_DELIVERY_SETTLED;
+    }
+    return counts;
 }
 
 void oc_notifier_flush(oc_notifier *notifier, oc_duration patience) {
-    if (notifier->parcels.len > 0)
+    if (notifier->owed.len > 0)
         sim_sleep(sim_between(0, patience));
-}
-
-int64_t oc_notifier_failures(oc_notifier *notifier) {
-    (void)notifier;
-    return 0;
 }

@@ -1,0 +1,33 @@
+/* Which receivers get an event. */
+#include <strings.h>
+
+#include "channel.h"
+#include "offsetctl/notify.h"
+
+static bool passes_phases(oc_texts phases, const oc_event *event) {
+    OC_EACH (phase, phases)
+        if (strcasecmp(*phase, oc_phase_name(event->status.phase)) == 0)
+            return true;
+    return phases.len == 0 || event->type != OC_EVENT_PHASE;
+}
+
+static bool passes_groups(oc_texts groups, const char *group) {
+    return groups.len == 0 || (group != NULL && oc_glob_any(groups, group));
+}
+
+/* Requests that `init` found would otherwise stir up every old pull request. */
+static bool concerns_forge(const oc_event *event) {
+    return event->type == OC_EVENT_PHASE && event->commit != NULL &&
+           event->status.reason != OC_REASON_PRE_EXISTING;
+}
+
+oc_texts oc_notify_receivers(const oc_config *config, const oc_event *event, oc_arena *arena) {
+    oc_texts names = {0};
+    OC_EACH (receiver, config->receivers)
+        if (passes_groups(receiver->groups, event->status.group) &&
+            passes_phases(receiver->phases, event))
+            OC_PUSH(arena, names, receiver->name);
+    if (oc_channel_has_forge(&config->forge) && concerns_forge(event))
+        OC_PUSH(arena, names, OC_FORGE_RECEIVER);
+    return names;
+}

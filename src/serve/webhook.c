@@ -5,6 +5,7 @@
 
 #include "offsetctl/base/crypto.h"
 #include "offsetctl/base/json.h"
+#include "offsetctl/notify.h"
 
 #define SIGNING_TOKEN "whsec_"
 #define BRANCHES "refs/heads/"
@@ -48,15 +49,9 @@ static bool has_standard_signature(const char *secret, oc_properties headers, oc
     const char *signatures = header(headers, "webhook-signature");
     oc_bytes key;
     if (id == NULL || signatures == NULL || !is_recent(timestamp, now) ||
-        !oc_starts_with(secret, SIGNING_TOKEN) ||
-        !oc_base64_decode(&key, secret + strlen(SIGNING_TOKEN), arena) || key.len == 0)
+        !oc_starts_with(secret, SIGNING_TOKEN) || !oc_webhook_key(&key, secret, arena))
         return false;
-    oc_capture capture;
-    fprintf(oc_capture_begin(&capture), "%s.%s.", id, timestamp);
-    if (body.len > 0)
-        fwrite(body.data, 1, body.len, capture.stream);
-    oc_bytes digest = oc_hmac_sha256(arena, key, oc_capture_end(&capture, arena));
-    const char *expected = oc_format(arena, "v1,%s", oc_base64(arena, digest));
+    const char *expected = oc_webhook_signature(arena, key, id, timestamp, body);
     char *rest = oc_format(arena, "%s", signatures);
     for (const char *signature; (signature = strsep(&rest, " ")) != NULL;)
         if (oc_equal_secretly(oc_bytes_of(signature), oc_bytes_of(expected)))

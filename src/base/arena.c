@@ -1,6 +1,7 @@
 #include "offsetctl/base/arena.h"
 
 #include <stdalign.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +27,8 @@ struct oc_arena {
     char *unused;
     size_t unused_len, next_size, size;
     oc_arena *children, *sibling;
+    OC_VEC(oc_arena *) kept;
+    atomic_int readers; /* The arenas that keep this one. */
 };
 
 void oc_panic(const char *file, int line, const char *what) {
@@ -47,8 +50,10 @@ oc_arena *oc_arena_new(void) {
 }
 
 void oc_arena_free(oc_arena *arena) {
-    if (arena == NULL)
+    if (arena == NULL || arena->readers-- > 0)
         return;
+    OC_EACH (kept, arena->kept)
+        oc_arena_free(*kept);
     for (oc_arena *child = arena->children, *next; child != NULL; child = next) {
         next = child->sibling;
         oc_arena_free(child);
@@ -64,6 +69,13 @@ void oc_arena_adopt(oc_arena *parent, oc_arena *child) {
     child->sibling = parent->children;
     parent->children = child;
     parent->size += child->size;
+}
+
+void oc_arena_keep(oc_arena *reader, oc_arena *shared) {
+    if (shared == NULL)
+        return;
+    shared->readers++;
+    OC_PUSH(reader, reader->kept, shared);
 }
 
 size_t oc_arena_size(const oc_arena *arena) {

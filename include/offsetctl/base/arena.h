@@ -23,6 +23,9 @@ oc_arena *oc_arena_new(void) __attribute__((returns_nonnull));
 void oc_arena_free(oc_arena *arena); /* Accepts NULL, as every _free does. */
 /* From now on `child` is released with `parent`: how a thread hands over its results. */
 void oc_arena_adopt(oc_arena *parent, oc_arena *child);
+/* `shared` now lasts until both its owner and `reader` have freed it. This is how threads share
+ * what no longer changes. Any thread may call it while it knows that `shared` is alive, or NULL. */
+void oc_arena_keep(oc_arena *reader, oc_arena *shared);
 /* The bytes that it has handed out, with those of the children when they were adopted. */
 size_t oc_arena_size(const oc_arena *arena);
 

@@ -1,9 +1,15 @@
+/* A hook is a way to reach outside that the operator has named in the config, so that a manifest
+ * never holds a command or a URL. An action runs one command or posts to one URL: it takes a dead
+ * letter, unblocks a key or receives an event. A drain hook stops a group's consumers and starts
+ * them again, either by scaling a Kubernetes workload or through a pair of actions. This module
+ * only makes the calls, and keeps no state between them. The holds in plan.h decide when a drain
+ * hook is called. Every error is HookFailed. */
 #pragma once
 
 #include "offsetctl/config.h"
 #include "offsetctl/net.h"
 
-/* Runs one of the operator's commands, or posts to one of the operator's URLs. */
+/* Actions */
 
 typedef struct {
     const oc_action_config *config;
@@ -18,7 +24,7 @@ typedef struct {
     oc_duration retry_after;
 } oc_action_failure;
 
-/* Tries once. Only exit status 0 or a 2xx answer is a success; errors are HookFailed. They go into
+/* Tries once. Only exit status 0 or a 2xx answer is a success. Errors go into
  * the ledger, so they have only the status: what the other side said may quote a record, and is
  * logged. `failure` may be NULL, and so may `http` for a command. */
 int oc_action_run(oc_action_failure *failure, const oc_action *action, oc_http *http,
@@ -27,8 +33,8 @@ int oc_action_run(oc_action_failure *failure, const oc_action *action, oc_http *
 /* Runs nothing. Fails for a command that is not there to be run. */
 int oc_action_check(const oc_action_config *config, oc_arena *arena, oc_error *err);
 
-/* Stopping consumers, and starting them again. The simulation links its own version of this module.
- * Calls keep no state, may be repeated, and are safe side by side. Errors are HookFailed. */
+/* Drain hooks. Each call may be repeated, and is safe beside others. The simulation links its own
+ * version of them. */
 
 typedef struct {
     const oc_hook_config *hook;         /* OC_HOOK_KUBERNETES or OC_HOOK_STOP_START. */

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sysexits.h>
 #include <unistd.h>
 
@@ -47,13 +46,6 @@ static int run_command(oc_action_failure *failure, const oc_action *action, oc_a
                    *said != '\0' ? SEE_THE_LOG : "");
 }
 
-static bool has_header(oc_properties headers, const char *name) {
-    OC_EACH (header, headers)
-        if (strcasecmp(header->key, name) == 0)
-            return true;
-    return false;
-}
-
 static int post(oc_action_failure *failure, const oc_action *action, oc_http *http, oc_arena *arena,
                 oc_error *err) {
     const oc_action_config *config = action->config;
@@ -65,7 +57,7 @@ static int post(oc_action_failure *failure, const oc_action *action, oc_http *ht
                                .timeout = action->timeout};
     OC_UNSHARE(arena, request.headers);
     OC_EACH (header, action->headers)
-        if (!has_header(config->headers, header->key))
+        if (oc_http_header(config->headers, header->key) == NULL)
             OC_PUSH(arena, request.headers, *header);
     oc_http_response response;
     int rc = oc_http_send(&response, http, &request, arena, err);

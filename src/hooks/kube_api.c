@@ -16,7 +16,7 @@ enum { LARGEST_ANSWER = 32 << 20, LARGEST_TOKEN = 64 << 10 };
 
 static int read_line(const char **out, const char *path, oc_arena *arena, oc_error *err) {
     oc_bytes file;
-    if (oc_file_read(&file, path, LARGEST_TOKEN, arena, err) < 0)
+    if (oc_file_read_text(&file, path, LARGEST_TOKEN, arena, err) < 0)
         return -1;
     const char *start = file.data + strspn(file.data, " \t\r\n");
     *out = oc_text_slice(arena, start, strcspn(start, " \t\r\n"));

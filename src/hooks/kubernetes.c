@@ -20,7 +20,7 @@ static int retry_conflicts(attempt_once *attempt, oc_kube *kube, const oc_worklo
 
 static int refuse_autoscaler(const oc_json *autoscaler, const char *title, oc_error *err) {
     const oc_json *owner = oc_json_at(oc_kube_field(autoscaler, "metadata", "ownerReferences"), 0);
-    if (oc_text_equal(oc_json_text(oc_json_get(owner, "kind")), OC_KIND_SCALED_OBJECT))
+    if (oc_text_equal(oc_json_text(oc_json_get(owner, "kind")), OC_KEDA_SCALED_OBJECT))
         return oc_fail(err, OC_REASON_HOOK_FAILED,
                        "KEDA would start %s again; give the hook `scaledObject: %s` instead", title,
                        oc_json_text(oc_json_get(owner, "name")));

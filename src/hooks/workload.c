@@ -7,7 +7,7 @@
 #define NOT_FINISHED "status.phase!=Succeeded,status.phase!=Failed"
 
 static oc_workload named(const char *kind, const char *namespace_name, const char *name) {
-    bool is_keda = oc_text_equal(kind, OC_KIND_SCALED_OBJECT);
+    bool is_keda = oc_text_equal(kind, OC_KEDA_SCALED_OBJECT);
     return (oc_workload){.api_version = is_keda ? "keda.sh/v1alpha1" : "apps/v1",
                          .kind = kind,
                          .namespace_name = namespace_name,
@@ -16,14 +16,14 @@ static oc_workload named(const char *kind, const char *namespace_name, const cha
 
 oc_workload oc_workload_of(const oc_kubernetes_config *config) {
     if (config->scaled_object != NULL)
-        return named(OC_KIND_SCALED_OBJECT, config->namespace_name, config->scaled_object);
+        return named(OC_KEDA_SCALED_OBJECT, config->namespace_name, config->scaled_object);
     if (config->stateful_set != NULL)
         return named("StatefulSet", config->namespace_name, config->stateful_set);
     return named("Deployment", config->namespace_name, config->deployment);
 }
 
 bool oc_workload_is_keda(const oc_workload *workload) {
-    return oc_text_equal(workload->kind, OC_KIND_SCALED_OBJECT);
+    return oc_text_equal(workload->kind, OC_KEDA_SCALED_OBJECT);
 }
 
 static const char *text_or(const oc_json *object, const char *key, const char *fallback) {

@@ -5,7 +5,7 @@
 #include "kube_api.h"
 #include "offsetctl/config.h"
 
-#define OC_KIND_SCALED_OBJECT "ScaledObject"
+#define OC_KEDA_SCALED_OBJECT "ScaledObject"
 #define OC_NOT_PAUSED (-1)
 
 typedef struct {

@@ -117,14 +117,14 @@ GUARDS = [
     Guard(
         "a key is unblocked only after its last dead letter",
         "unblocked",
-        "src/kinds/recovery/hook_courier.c",
-        " || !oc_key_ends_at(key, track, letter->offset, courier->window->positions)",
+        "src/kinds/recovery/hook_deliverer.c",
+        " || !oc_key_ends_at(key, queue, letter->offset, deliverer->buffer->positions)",
         "",
     ),
     Guard(
         "a key with new dead letters stays blocked",
         "unblocked",
-        "src/kinds/recovery/gate.c",
+        "src/kinds/recovery/checks.c",
         "key->has_later_letters = true;",
         "key->has_later_letters = false;",
     ),

@@ -1,8 +1,8 @@
 #include <string.h>
 
 #include "check.h"
-#include "kinds/recovery/census.h"
 #include "kinds/recovery/hook_call.h"
+#include "kinds/recovery/index.h"
 #include "kinds/recovery/letter.h"
 #include "kinds/recovery/redis.h"
 
@@ -184,25 +184,24 @@ static void a_command_never_gets_half_a_key(void **state) {
     assert_int_equal(call.body.len, 3);
 }
 
-static void partitions_that_share_a_key_are_one_strand(void **state) {
+static void partitions_that_share_a_key_are_one_sequence(void **state) {
     oc_spans spans = {0};
     for (int32_t id = 0; id < 5; id++)
         OC_PUSH(test_arena, spans, (oc_span){{.topic = "dlq", .id = id}, 0, 10});
     oc_recovery_order order = {0};
-    oc_census census = oc_census_new(&order, spans, test_arena);
+    oc_letter_index index = oc_index_new(&order, spans, test_arena);
     static const struct {
         int32_t partition;
         const char *key;
     } letters[] = {{4, "a"}, {2, "a"}, {2, "b"}, {1, "b"}, {0, NULL}, {3, NULL}, {3, ""}};
     for (size_t i = 0; i < OC_COUNT(letters); i++)
-        oc_census_add(&census,
-                      &(oc_message){.partition = spans.items[letters[i].partition].partition,
-                                    .offset = (int64_t)i,
-                                    .key = oc_bytes_of(letters[i].key)});
-    static const size_t strands[] = {0, 1, 1, 3, 1};
-    for (size_t i = 0; i < OC_COUNT(strands); i++)
-        assert_int_equal(oc_census_strand(&census, i), strands[i]);
-    oc_findings findings = oc_census_findings(&census, test_arena);
+        oc_index_add(&index, &(oc_message){.partition = spans.items[letters[i].partition].partition,
+                                           .offset = (int64_t)i,
+                                           .key = oc_bytes_of(letters[i].key)});
+    static const size_t sequences[] = {0, 1, 1, 3, 1};
+    for (size_t i = 0; i < OC_COUNT(sequences); i++)
+        assert_int_equal(oc_index_sequence_of(&index, i), sequences[i]);
+    oc_findings findings = oc_index_findings(&index, test_arena);
     assert_int_equal(findings.backlog.keys, 3);
     assert_int_equal(findings.spread_keys, 2);
     assert_int_equal(findings.orphans.count, 7);
@@ -229,6 +228,8 @@ static void redis_urls_are_read_as_its_own_client_does(void **state) {
     assert_string_equal(read_url("cache:6379"), "refused");
     assert_string_equal(read_url("redis://cache/zero"), "refused");
     assert_string_equal(read_url("redis://"), "refused");
+    assert_string_equal(read_url("redis:///2"), "refused");
+    assert_string_equal(read_url("redis://cache?db=2"), "refused");
 }
 
 int main(void) {
@@ -239,7 +240,7 @@ int main(void) {
                                        TEST(only_the_headers_of_the_failure_are_dropped),
                                        TEST(a_hook_can_tell_null_from_empty),
                                        TEST(a_command_never_gets_half_a_key),
-                                       TEST(partitions_that_share_a_key_are_one_strand),
+                                       TEST(partitions_that_share_a_key_are_one_sequence),
                                        TEST(redis_urls_are_read_as_its_own_client_does)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
-/* A step fills the window, delivers from it for a slice of time, and commits what is settled. */
-#include "courier.h"
+/* A step fills the buffer, delivers from it for a slice of time, and commits what is settled. */
+#include "deliverer.h"
 #include "offsetctl/base/clock.h"
 #include "survey.h"
 
@@ -9,9 +9,9 @@ typedef enum { COMMITTED, TRY_AGAIN, GIVEN_UP } commit_result;
 
 struct oc_catch_up {
     oc_arena *arena;
-    oc_gate gate;
-    oc_window window;
-    oc_courier *courier;
+    oc_send_checks checks;
+    oc_letter_buffer buffer;
+    oc_deliverer *deliverer;
     bool pinned; /* The start is committed, so retention cannot pass it unnoticed. */
     int failed_commits;
     oc_offsets held; /* By the recovery group: first its backup, and then our last commits. */
@@ -25,17 +25,17 @@ struct oc_catch_up {
 oc_catch_up *oc_catch_up_new(oc_survey *survey, const oc_clearance *clearance) {
     oc_arena *arena = oc_arena_new();
     oc_catch_up *self = OC_NEW(arena, oc_catch_up);
-    oc_census *census = oc_survey_census(survey);
+    oc_letter_index *index = oc_survey_index(survey);
     self->arena = arena;
     pthread_mutex_init(&self->lock, NULL);
-    oc_gate_init(&self->gate, census, oc_survey_broker(survey), clearance, arena);
-    self->window = oc_window_new(census, arena);
-    self->courier =
-        census->order->deliver == OC_DELIVER_HOOK
-            ? oc_hook_courier(&self->window, &self->gate, arena)
-            : oc_republishing_courier(&self->window, &self->gate, clearance->targets, arena);
+    oc_checks_init(&self->checks, index, oc_survey_broker(survey), clearance, arena);
+    self->buffer = oc_buffer_new(index, arena);
+    self->deliverer =
+        index->order->deliver == OC_DELIVER_HOOK
+            ? oc_hook_deliverer_new(&self->buffer, &self->checks, arena)
+            : oc_republisher_new(&self->buffer, &self->checks, clearance->targets, arena);
     self->held = oc_commits_copy(arena, clearance->progress);
-    OC_EACH (partition, census->partitions) {
+    OC_EACH (partition, index->partitions) {
         OC_PUSH(arena, self->advance.positions,
                 (oc_offset){partition->span.partition, partition->span.from, NULL});
         OC_PUSH(arena, self->advance.done, (oc_letter_count){0});
@@ -46,9 +46,9 @@ oc_catch_up *oc_catch_up_new(oc_survey *survey, const oc_clearance *clearance) {
 void oc_catch_up_free(oc_catch_up *self) {
     if (self == NULL)
         return;
-    self->courier->close(self->courier);
-    oc_window_free(&self->window);
-    oc_gate_destroy(&self->gate);
+    self->deliverer->close(self->deliverer);
+    oc_buffer_free(&self->buffer);
+    oc_checks_destroy(&self->checks);
     pthread_mutex_destroy(&self->lock);
     oc_arena_free(self->arena);
 }
@@ -56,14 +56,14 @@ void oc_catch_up_free(oc_catch_up *self) {
 static void publish_progress(oc_catch_up *self) {
     pthread_mutex_lock(&self->lock);
     oc_advance *advance = &self->advance;
-    for (size_t i = 0; i < self->window.tracks.len; i++) {
-        advance->positions.items[i].offset = self->window.positions[i];
-        const oc_window_track *track = &self->window.tracks.items[i];
-        advance->done.items[i] = (oc_letter_count){track->delivered, track->skipped};
+    for (size_t i = 0; i < self->buffer.queues.len; i++) {
+        advance->positions.items[i].offset = self->buffer.positions[i];
+        const oc_buffer_queue *queue = &self->buffer.queues.items[i];
+        advance->done.items[i] = (oc_letter_count){queue->delivered, queue->skipped};
     }
-    advance->kept_blocked = self->gate.kept_blocked;
-    advance->failed_unblocks = self->gate.failed_unblocks;
-    advance->complete = oc_window_is_complete(&self->window);
+    advance->kept_blocked = self->checks.kept_blocked;
+    advance->failed_unblocks = self->checks.failed_unblocks;
+    advance->complete = oc_buffer_is_complete(&self->buffer);
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -71,35 +71,35 @@ static oc_offsets uncommitted(const oc_catch_up *self, oc_arena *arena) {
     oc_offsets offsets = {0};
     for (size_t i = 0; i < self->advance.positions.len; i++) {
         const oc_offset *committed = &self->advance.positions.items[i];
-        if (!self->pinned || committed->offset != self->window.positions[i])
+        if (!self->pinned || committed->offset != self->buffer.positions[i])
             OC_PUSH(arena, offsets,
-                    (oc_offset){committed->partition, self->window.positions[i], NULL});
+                    (oc_offset){committed->partition, self->buffer.positions[i], NULL});
     }
     return offsets;
 }
 
 static commit_result note_failed_commit(oc_catch_up *self, const oc_write *write) {
     self->in_doubt |= write->outcome == OC_WRITE_UNKNOWN || write->outcome == OC_WRITE_PARTIAL;
-    if (!oc_gate_has_permit(&self->gate) || ++self->failed_commits < COMMIT_TRIES)
+    if (!oc_checks_have_permit(&self->checks) || ++self->failed_commits < COMMIT_TRIES)
         return TRY_AGAIN;
     bool refused = write->outcome == OC_WRITE_REFUSED || write->outcome == OC_WRITE_PARTIAL;
     oc_error err;
     oc_error_set(&err, refused ? OC_REASON_BROKER_REFUSED : OC_REASON_CLUSTER_UNREACHABLE,
                  "the progress could not be committed to the group %s: %s", write->group,
                  write->fault.message != NULL ? write->fault.message : "no answer");
-    oc_gate_fail(&self->gate, &err);
+    oc_checks_fail(&self->checks, &err);
     return GIVEN_UP;
 }
 
 /* Whether the recovery group has a commit that is neither in the backup nor one of ours. */
 static bool has_foreign_commit(const oc_catch_up *self, oc_offsets commits) {
-    for (size_t i = 0; i < self->window.tracks.len; i++) {
-        const oc_span *span = &self->gate.census->partitions.items[i].span;
+    for (size_t i = 0; i < self->buffer.queues.len; i++) {
+        const oc_span *span = &self->checks.index->partitions.items[i].span;
         oc_offset now = oc_commit_of(commits, span->partition);
         oc_offset held = oc_commit_of(self->held, span->partition);
         bool unchanged = now.offset == held.offset && oc_commit_data_equal(now.data, held.data);
         bool may_be_ours = self->in_doubt && now.data == NULL && now.offset >= span->from &&
-                           now.offset <= self->window.positions[i];
+                           now.offset <= self->buffer.positions[i];
         if (now.offset != OC_NO_OFFSET && !unchanged && !may_be_ours)
             return true;
     }
@@ -107,8 +107,8 @@ static bool has_foreign_commit(const oc_catch_up *self, oc_offsets commits) {
 }
 
 static oc_group read_recovery_group(const oc_catch_up *self, oc_arena *arena) {
-    const oc_recovery_order *order = self->gate.census->order;
-    oc_broker *broker = self->gate.broker;
+    const oc_recovery_order *order = self->checks.index->order;
+    oc_broker *broker = self->checks.broker;
     oc_group group = {.name = order->recovery_group};
     OC_PUSH(arena, group.topics, order->topic);
     oc_error err;
@@ -133,11 +133,11 @@ static commit_result write_progress(oc_catch_up *self, oc_offsets offsets, oc_ar
         oc_error err;
         oc_error_set(&err, OC_REASON_COMMITS_MOVING, "something else has committed to the group %s",
                      group.name);
-        oc_gate_fail(&self->gate, &err);
+        oc_checks_fail(&self->checks, &err);
         return GIVEN_UP;
     }
-    oc_broker *broker = self->gate.broker;
-    broker->ops->write_offsets(broker, (oc_writes){&write, 1, 1}, self->gate.permit, arena);
+    oc_broker *broker = self->checks.broker;
+    broker->ops->write_offsets(broker, (oc_writes){&write, 1, 1}, self->checks.permit, arena);
     return write.outcome == OC_WRITE_ACCEPTED ? COMMITTED : note_failed_commit(self, &write);
 }
 
@@ -156,20 +156,20 @@ static commit_result commit(oc_catch_up *self) {
 }
 
 static bool wants_more(const oc_catch_up *self) {
-    return oc_window_is_settled(&self->window) && !oc_window_is_complete(&self->window) &&
-           !self->gate.closed && oc_gate_has_permit(&self->gate);
+    return oc_buffer_is_settled(&self->buffer) && !oc_buffer_is_complete(&self->buffer) &&
+           !self->checks.closed && oc_checks_have_permit(&self->checks);
 }
 
 static void deliver_a_slice(oc_catch_up *self) {
     oc_duration until = 0; /* Counted from the first fill, so that a slow one leaves time. */
     do {
         oc_error err;
-        if (oc_window_fill(&self->window, self->gate.broker, &err) < 0) {
-            oc_gate_fail(&self->gate, &err);
+        if (oc_buffer_fill(&self->buffer, self->checks.broker, &err) < 0) {
+            oc_checks_fail(&self->checks, &err);
             return;
         }
         until = until > 0 ? until : oc_clock_uptime() + SLICE_MS;
-        self->courier->deliver(self->courier, until);
+        self->deliverer->deliver(self->deliverer, until);
     } while (wants_more(self) && oc_clock_uptime() < until);
 }
 
@@ -177,8 +177,8 @@ static oc_duration end(oc_catch_up *self) {
     pthread_mutex_lock(&self->lock);
     self->advance.in_doubt = self->in_doubt;
     if (!self->advance.complete) {
-        self->fault = self->gate.fault;
-        self->advance.stopped_at = self->gate.stopped_at;
+        self->fault = self->checks.fault;
+        self->advance.stopped_at = self->checks.stopped_at;
     }
     pthread_mutex_unlock(&self->lock);
     return OC_WORK_DONE;
@@ -186,24 +186,24 @@ static oc_duration end(oc_catch_up *self) {
 
 oc_duration oc_catch_up_step(void *item) {
     oc_catch_up *self = item;
-    if (self->pinned && self->failed_commits == 0 && !self->gate.closed &&
-        oc_gate_has_permit(&self->gate))
+    if (self->pinned && self->failed_commits == 0 && !self->checks.closed &&
+        oc_checks_have_permit(&self->checks))
         deliver_a_slice(self);
-    if (!oc_gate_has_permit(&self->gate))
-        return self->gate.halted ? end(self) : REST_MS;
+    if (!oc_checks_have_permit(&self->checks))
+        return self->checks.halted ? end(self) : REST_MS;
     commit_result result = commit(self);
     if (result == TRY_AGAIN)
         return REST_MS;
-    return result == GIVEN_UP || self->advance.complete || self->gate.closed ? end(self) : 0;
+    return result == GIVEN_UP || self->advance.complete || self->checks.closed ? end(self) : 0;
 }
 
 void oc_catch_up_permit(oc_catch_up *self, oc_duration until) {
-    self->gate.permit = until;
+    self->checks.permit = until;
 }
 
 void oc_catch_up_halt(oc_catch_up *self) {
-    self->gate.halted = true;
-    self->gate.closed = true;
+    self->checks.halted = true;
+    self->checks.closed = true;
 }
 
 oc_advance oc_catch_up_advance(oc_catch_up *self, oc_arena *arena) {

@@ -1,8 +1,7 @@
-/* Where each key has its last record. Pure. Partitions are numbered by their place in the survey.
- */
+/* This table says where each key has its last record. It numbers partitions as the index does. */
 #pragma once
 
-#include "offsetctl/base/text.h"
+#include "offsetctl/base/map.h"
 
 typedef struct oc_key_end {
     struct oc_key_end *next; /* In another partition. */
@@ -13,19 +12,17 @@ typedef struct oc_key_end {
 typedef struct {
     oc_key_end last;
     bool has_later_letters; /* Beyond the noted end, so it must stay blocked. */
-    uint32_t len;
     char bytes[];
 } oc_key;
 
 /* All zeros is empty. */
 typedef struct {
-    struct oc_key_slot *slots;
-    size_t len, cap;
+    oc_map by_bytes;
     int64_t spread; /* Keys that are in several partitions. */
 } oc_keys;
 
 /* Notes a record; those of one partition come in order. */
-const oc_key *oc_keys_note(oc_keys *keys, oc_bytes key, size_t partition, int64_t offset,
+const oc_key *oc_keys_note(oc_keys *keys, oc_bytes bytes, size_t partition, int64_t offset,
                            oc_arena *arena);
 /* NULL if it was never noted. A null key is no key, but an empty one is. */
 oc_key *oc_keys_find(const oc_keys *keys, oc_bytes key);

@@ -2,10 +2,10 @@
  * broker has acknowledged it and all before it. */
 #include <string.h>
 
-#include "courier.h"
+#include "deliverer.h"
 #include "letter.h"
 
-enum { TRACK_SHIFT = 32 }; /* A tag is a track's number, and a letter's within it. */
+enum { QUEUE_SHIFT = 32 }; /* A tag is a queue's number, and a letter's within it. */
 
 typedef struct {
     const char *name;
@@ -13,26 +13,26 @@ typedef struct {
 } target;
 
 typedef struct {
-    oc_courier courier;
+    oc_deliverer deliverer;
     const oc_recovery_order *order;
-    oc_window *window;
-    oc_gate *gate;
+    oc_letter_buffer *buffer;
+    oc_send_checks *checks;
     OC_VEC(target) targets;
     oc_sender *sender;
-    size_t *first_failed; /* For each track; SIZE_MAX if none has. */
+    size_t *first_failed; /* For each queue; SIZE_MAX if none has. */
     bool alone;           /* Whether the record on its way is the only one. */
     bool batch_refused;
     size_t suspects; /* How many records are still to go alone, after a refused batch. */
 } republisher;
 
 /* A cluster that is away is a pause; anything else stops the recovery at this record. */
-static void fail_at(republisher *self, size_t track, size_t index, oc_error *err) {
-    self->first_failed[track] = OC_MIN(self->first_failed[track], index);
+static void fail_at(republisher *self, size_t queue, size_t nth, oc_error *err) {
+    self->first_failed[queue] = OC_MIN(self->first_failed[queue], nth);
     /* A batch is refused as a whole, and a person may well skip the record that is named. */
     self->batch_refused |= err->reason == OC_REASON_BROKER_REFUSED && !self->alone;
     if (self->batch_refused && err->reason == OC_REASON_BROKER_REFUSED)
         return;
-    const oc_message *letter = &self->window->tracks.items[track].letters.items[index];
+    const oc_message *letter = &self->buffer->queues.items[queue].letters.items[nth];
     oc_arena *scratch = oc_arena_new();
     oc_error_prefix(err, "stopped at %s",
                     oc_place_text(scratch, (oc_offset){letter->partition, letter->offset, NULL}));
@@ -41,8 +41,8 @@ static void fail_at(republisher *self, size_t track, size_t index, oc_error *err
         err->reason != OC_REASON_PARTITION_UNAVAILABLE)
         err->reason = OC_REASON_DELIVERY_FAILED;
     /* What fails after the first may do so only because of it. */
-    if (!self->gate->closed)
-        oc_gate_fail_at(self->gate, letter, err);
+    if (!self->checks->closed)
+        oc_checks_fail_at(self->checks, letter, err);
 }
 
 static void on_sent(void *context, uint64_t tag, oc_fault fault) {
@@ -50,7 +50,7 @@ static void on_sent(void *context, uint64_t tag, oc_fault fault) {
         return;
     oc_error err;
     oc_error_set(&err, fault.reason, "%s", fault.message);
-    fail_at(context, (size_t)(tag >> TRACK_SHIFT), (uint32_t)tag, &err);
+    fail_at(context, (size_t)(tag >> QUEUE_SHIFT), (uint32_t)tag, &err);
 }
 
 static int choose_target(target **out, int32_t *partition, const republisher *self,
@@ -88,9 +88,9 @@ static int make_copy(oc_message *out, target **to, const republisher *self,
 /* False if it is not its turn. A record that is larger than any that its topic has taken
  * goes alone: if the broker refuses it, it takes no earlier record with it, and no later one is on
  * its way to another partition. */
-static bool send_letter(republisher *self, const oc_message *letter, size_t track,
+static bool send_letter(republisher *self, const oc_message *letter, size_t queue,
                         oc_duration until, oc_arena *arena) {
-    size_t index = self->window->tracks.items[track].head;
+    size_t nth = self->buffer->queues.items[queue].head;
     target *to = NULL;
     oc_message copy;
     oc_error err;
@@ -99,14 +99,14 @@ static bool send_letter(republisher *self, const oc_message *letter, size_t trac
     bool alone = !sound || size > to->largest_sent || self->suspects > 0;
     if (alone)
         self->sender->flush(self->sender);
-    if (self->batch_refused || !oc_gate_admit(self->gate, until))
+    if (self->batch_refused || !oc_checks_admit(self->checks, until))
         return false;
     self->alone = alone;
     self->suspects -= self->suspects > 0;
-    uint64_t tag = (uint64_t)track << TRACK_SHIFT | index;
+    uint64_t tag = (uint64_t)queue << QUEUE_SHIFT | nth;
     if (!sound || self->sender->send(self->sender, &copy, tag, &err) < 0) {
         self->sender->flush(self->sender); /* An earlier failure may be the cause. */
-        fail_at(self, track, index, &err);
+        fail_at(self, queue, nth, &err);
     } else if (alone) {
         self->sender->flush(self->sender);
         to->largest_sent = OC_MAX(to->largest_sent, size);
@@ -114,26 +114,26 @@ static bool send_letter(republisher *self, const oc_message *letter, size_t trac
     return true;
 }
 
-static bool hand_out(republisher *self, const oc_message *letter, size_t track, oc_duration until,
+static bool hand_out(republisher *self, const oc_message *letter, size_t queue, oc_duration until,
                      oc_arena *arena) {
     if (!oc_letter_is_skipped(letter, self->order) &&
-        !send_letter(self, letter, track, until, arena))
+        !send_letter(self, letter, queue, until, arena))
         return false;
-    self->window->tracks.items[track].head++;
-    return !self->gate->closed;
+    self->buffer->queues.items[queue].head++;
+    return !self->checks->closed;
 }
 
 static void hand_out_all(republisher *self, oc_duration until, oc_arena *arena) {
-    OC_EACH (strand, self->window->strands) {
-        size_t track = 0;
-        for (const oc_message *letter; (letter = oc_window_peek(&track, self->window, *strand));)
-            if (!hand_out(self, letter, track, until, arena))
+    OC_EACH (sequence, self->buffer->sequences) {
+        size_t queue = 0;
+        for (const oc_message *letter; (letter = oc_buffer_peek(&queue, self->buffer, *sequence));)
+            if (!hand_out(self, letter, queue, until, arena))
                 return;
     }
 }
 
-static void close_courier(oc_courier *courier) {
-    republisher *self = (republisher *)courier;
+static void close_deliverer(oc_deliverer *deliverer) {
+    republisher *self = (republisher *)deliverer;
     if (self->sender != NULL)
         self->sender->close(self->sender);
     self->sender = NULL;
@@ -141,25 +141,25 @@ static void close_courier(oc_courier *courier) {
 
 /* What is not settled goes again, one by one, which finds the record at fault. */
 static void settle(republisher *self) {
-    for (size_t i = 0; i < self->window->tracks.len; i++) {
-        size_t head = self->window->tracks.items[i].head;
+    for (size_t i = 0; i < self->buffer->queues.len; i++) {
+        size_t head = self->buffer->queues.items[i].head;
         size_t arrived = OC_MIN(head, self->first_failed[i]);
-        oc_window_settle(self->window, i, arrived);
+        oc_buffer_settle(self->buffer, i, arrived);
         self->suspects += head - arrived;
         self->first_failed[i] = SIZE_MAX;
     }
     if (self->batch_refused)
-        close_courier(&self->courier); /* A sender takes nothing after a failure. */
+        close_deliverer(&self->deliverer); /* A sender takes nothing after a failure. */
     self->batch_refused = false;
 }
 
-static void deliver(oc_courier *courier, oc_duration until) {
-    republisher *self = (republisher *)courier;
-    oc_broker *broker = self->gate->broker;
+static void deliver(oc_deliverer *deliverer, oc_duration until) {
+    republisher *self = (republisher *)deliverer;
+    oc_broker *broker = self->checks->broker;
     oc_error err;
     if (self->sender == NULL &&
         broker->records->open_sender(&self->sender, broker, on_sent, self, &err) < 0) {
-        oc_gate_fail(self->gate, &err);
+        oc_checks_fail(self->checks, &err);
         return;
     }
     oc_arena *scratch = oc_arena_new();
@@ -169,17 +169,17 @@ static void deliver(oc_courier *courier, oc_duration until) {
     settle(self);
 }
 
-oc_courier *oc_republishing_courier(oc_window *window, oc_gate *gate, oc_texts targets,
-                                    oc_arena *arena) {
+oc_deliverer *oc_republisher_new(oc_letter_buffer *buffer, oc_send_checks *checks, oc_texts targets,
+                                 oc_arena *arena) {
     republisher *self = OC_NEW(arena, republisher);
-    *self = (republisher){.courier = {deliver, close_courier},
-                          .order = window->census->order,
-                          .window = window,
-                          .gate = gate,
-                          .first_failed = oc_alloc(arena, window->tracks.len, sizeof(size_t))};
-    for (size_t i = 0; i < window->tracks.len; i++)
+    *self = (republisher){.deliverer = {deliver, close_deliverer},
+                          .order = buffer->index->order,
+                          .buffer = buffer,
+                          .checks = checks,
+                          .first_failed = oc_alloc(arena, buffer->queues.len, sizeof(size_t))};
+    for (size_t i = 0; i < buffer->queues.len; i++)
         self->first_failed[i] = SIZE_MAX;
     OC_EACH (name, targets)
         OC_PUSH(arena, self->targets, (target){.name = oc_text_copy(arena, *name)});
-    return &self->courier;
+    return &self->deliverer;
 }

@@ -8,7 +8,7 @@ enum { RECORDS_A_STEP = 10000 };
 
 struct oc_survey {
     oc_arena *arena;
-    oc_census census;
+    oc_letter_index index;
     oc_scan scan;
     oc_error error;
     atomic_bool halted;
@@ -20,9 +20,9 @@ oc_survey *oc_survey_new(const oc_recovery_order *order, oc_broker *broker, oc_s
     oc_arena *arena = oc_arena_new();
     oc_survey *survey = OC_NEW(arena, oc_survey);
     survey->arena = arena;
-    survey->census = oc_census_new(order, spans, arena);
+    survey->index = oc_index_new(order, spans, arena);
     survey->scan = (oc_scan){.broker = broker, .patience = order->timeout};
-    OC_EACH (partition, survey->census.partitions) {
+    OC_EACH (partition, survey->index.partitions) {
         oc_span span = partition->span;
         int64_t from = oc_offsets_find(counted, span.partition);
         span.from = from != OC_NO_OFFSET ? OC_MIN(from, span.from) : span.from;
@@ -31,11 +31,11 @@ oc_survey *oc_survey_new(const oc_recovery_order *order, oc_broker *broker, oc_s
     return survey;
 }
 
-static bool only_grows(const oc_census *census, oc_spans spans) {
-    if (spans.len != census->partitions.len)
+static bool only_grows(const oc_letter_index *index, oc_spans spans) {
+    if (spans.len != index->partitions.len)
         return false;
     for (size_t i = 0; i < spans.len; i++) {
-        const oc_span *old = &census->partitions.items[i].span, *now = &spans.items[i];
+        const oc_span *old = &index->partitions.items[i].span, *now = &spans.items[i];
         if (oc_by_partition(old, now) != 0 || old->from != now->from || old->end > now->end)
             return false;
     }
@@ -43,10 +43,10 @@ static bool only_grows(const oc_census *census, oc_spans spans) {
 }
 
 bool oc_survey_extend(oc_survey *survey, oc_spans spans) {
-    if (survey->error.reason != OC_REASON_NONE || !only_grows(&survey->census, spans))
+    if (survey->error.reason != OC_REASON_NONE || !only_grows(&survey->index, spans))
         return false;
     for (size_t i = 0; i < spans.len; i++) {
-        oc_span *noted = &survey->census.partitions.items[i].span;
+        oc_span *noted = &survey->index.partitions.items[i].span;
         survey->scan.spans.items[i] = (oc_span){noted->partition, noted->end, spans.items[i].end};
         noted->end = spans.items[i].end;
     }
@@ -66,7 +66,7 @@ static oc_read_result read_some(oc_survey *survey) {
         if (result == OC_READ_FAILED)
             survey->error = err;
         if (result == OC_READ_MESSAGE) {
-            oc_census_add(&survey->census, &letter);
+            oc_index_add(&survey->index, &letter);
             survey->records_read++;
         }
     }
@@ -87,7 +87,7 @@ int oc_survey_findings(oc_findings *out, const oc_survey *survey, oc_arena *aren
         *err = survey->error;
         return -1;
     }
-    *out = oc_census_findings(&survey->census, arena);
+    *out = oc_index_findings(&survey->index, arena);
     return 0;
 }
 
@@ -106,8 +106,8 @@ int64_t oc_survey_records_read(const oc_survey *survey) {
     return survey->records_read;
 }
 
-oc_census *oc_survey_census(oc_survey *survey) {
-    return &survey->census;
+oc_letter_index *oc_survey_index(oc_survey *survey) {
+    return &survey->index;
 }
 
 oc_broker *oc_survey_broker(const oc_survey *survey) {

@@ -1,6 +1,6 @@
-/* Delivers through a hook, and unblocks each key straight after its last record. Strands go side by
- * side, in lanes that keep their connections. */
-#include "courier.h"
+/* Delivers through a hook, and unblocks each key straight after its last record. Sequences go side
+ * by side, in lanes that keep their connections. */
+#include "deliverer.h"
 #include "hook_call.h"
 #include "letter.h"
 #include "offsetctl/base/clock.h"
@@ -12,12 +12,12 @@ enum { MOST_LANES = 16 };
 static const oc_duration retry_pauses[] = {200, 600, 1800};
 #define LONGEST_RETRY_PAUSE (30 * OC_SECOND)
 
-typedef struct hook_courier hook_courier;
+typedef struct hook_deliverer hook_deliverer;
 
 typedef struct {
-    hook_courier *courier;
-    OC_VEC(oc_strand) strands;
-    size_t current; /* It stays with a strand for as long as a record of it is unfinished. */
+    hook_deliverer *deliverer;
+    OC_VEC(oc_sequence) sequences;
+    size_t current; /* It stays with a sequence for as long as a record of it is unfinished. */
     oc_http *http;
     oc_redis *redis;
 
@@ -27,11 +27,11 @@ typedef struct {
     oc_duration retry_at;
 } lane;
 
-struct hook_courier {
-    oc_courier courier;
+struct hook_deliverer {
+    oc_deliverer deliverer;
     const oc_recovery_order *order;
-    oc_window *window;
-    oc_gate *gate;
+    oc_letter_buffer *buffer;
+    oc_send_checks *checks;
     OC_VEC(lane) lanes;
     oc_duration until;
 };
@@ -45,12 +45,12 @@ static void pause_before_retry(lane *self, oc_duration retry_after) {
 /* True if the recovery goes on all the same. `skip` must get past any letter, also one whose key no
  * hook can take, and a key that stays blocked loses no record. */
 static bool give_up(lane *self, const oc_message *letter, oc_error *err, oc_arena *arena) {
-    const oc_recovery_order *order = self->courier->order;
+    const oc_recovery_order *order = self->deliverer->order;
     const char *place = oc_place_text(arena, (oc_offset){letter->partition, letter->offset, NULL});
     if (oc_letter_is_skipped(letter, order)) {
         oc_log(OC_LOG_WARNING, "%s: the key of %s stays blocked: %s", order->name, place,
                err->message);
-        self->courier->gate->failed_unblocks++;
+        self->deliverer->checks->failed_unblocks++;
         return true;
     }
     if (self->delivered)
@@ -60,13 +60,13 @@ static bool give_up(lane *self, const oc_message *letter, oc_error *err, oc_aren
         oc_error_prefix(err, "stopped at %s: the hook %s did not take it", place,
                         order->deliver_hook->name);
     err->reason = self->delivered ? OC_REASON_UNBLOCK_FAILED : OC_REASON_DELIVERY_FAILED;
-    oc_gate_fail_at(self->courier->gate, letter, err);
+    oc_checks_fail_at(self->deliverer->checks, letter, err);
     return false;
 }
 
 /* True once the call needs no repeating. */
 static bool call_hook(lane *self, const oc_message *letter, oc_arena *arena) {
-    const oc_recovery_order *order = self->courier->order;
+    const oc_recovery_order *order = self->deliverer->order;
     oc_action_failure failure = {0};
     oc_error err;
     int rc = 0;
@@ -86,34 +86,34 @@ static bool call_hook(lane *self, const oc_message *letter, oc_arena *arena) {
 }
 
 static bool deliver_letter(lane *self, const oc_message *letter, oc_arena *arena) {
-    const hook_courier *courier = self->courier;
+    const hook_deliverer *deliverer = self->deliverer;
     if (!self->delivered)
-        self->delivered =
-            oc_letter_is_skipped(letter, courier->order) ||
-            (oc_gate_admit(courier->gate, courier->until) && call_hook(self, letter, arena));
+        self->delivered = oc_letter_is_skipped(letter, deliverer->order) ||
+                          (oc_checks_admit(deliverer->checks, deliverer->until) &&
+                           call_hook(self, letter, arena));
     return self->delivered;
 }
 
-static bool unblock_if_last(lane *self, const oc_message *letter, size_t track, oc_arena *arena) {
-    const hook_courier *courier = self->courier;
-    if (courier->order->unblock_hook == NULL)
+static bool unblock_if_last(lane *self, const oc_message *letter, size_t queue, oc_arena *arena) {
+    const hook_deliverer *deliverer = self->deliverer;
+    if (deliverer->order->unblock_hook == NULL)
         return true;
-    const oc_key *key = oc_keys_find(&courier->window->census->keys, letter->key);
-    if (key == NULL || !oc_key_ends_at(key, track, letter->offset, courier->window->positions))
+    const oc_key *key = oc_keys_find(&deliverer->buffer->index->keys, letter->key);
+    if (key == NULL || !oc_key_ends_at(key, queue, letter->offset, deliverer->buffer->positions))
         return true;
-    oc_unblocking answer = oc_gate_unblocking(courier->gate, key);
+    oc_unblocking answer = oc_checks_unblocking(deliverer->checks, key);
     return answer == OC_UNBLOCK_NEVER ||
            (answer == OC_UNBLOCK_NOW && call_hook(self, letter, arena));
 }
 
-static bool finish_letter(lane *self, const oc_message *letter, size_t track) {
+static bool finish_letter(lane *self, const oc_message *letter, size_t queue) {
     oc_arena *scratch = oc_arena_new();
     bool finished =
-        deliver_letter(self, letter, scratch) && unblock_if_last(self, letter, track, scratch);
+        deliver_letter(self, letter, scratch) && unblock_if_last(self, letter, queue, scratch);
     oc_arena_free(scratch);
     if (finished) {
-        oc_window *window = self->courier->window;
-        oc_window_settle(window, track, window->tracks.items[track].head + 1);
+        oc_letter_buffer *buffer = self->deliverer->buffer;
+        oc_buffer_settle(buffer, queue, buffer->queues.items[queue].head + 1);
         self->delivered = false;
     }
     return finished;
@@ -122,55 +122,57 @@ static bool finish_letter(lane *self, const oc_message *letter, size_t track) {
 static void run_lane(void *item, oc_arena *arena) {
     (void)arena;
     lane *self = item;
-    const hook_courier *courier = self->courier;
-    for (size_t dry = 0; dry < self->strands.len && !courier->gate->closed;) {
+    const hook_deliverer *deliverer = self->deliverer;
+    for (size_t dry = 0; dry < self->sequences.len && !deliverer->checks->closed;) {
         oc_duration now = oc_clock_uptime();
-        if (now >= courier->until || !oc_gate_has_permit(courier->gate))
+        if (now >= deliverer->until || !oc_checks_have_permit(deliverer->checks))
             return;
-        size_t track = 0;
+        size_t queue = 0;
         const oc_message *letter =
-            oc_window_peek(&track, courier->window, self->strands.items[self->current]);
+            oc_buffer_peek(&queue, deliverer->buffer, self->sequences.items[self->current]);
         dry = letter == NULL ? dry + 1 : 0;
         if (letter != NULL && now < self->retry_at)
-            oc_clock_sleep(OC_MIN(self->retry_at, courier->until) - now);
-        else if (letter == NULL || finish_letter(self, letter, track))
-            self->current = (self->current + 1) % self->strands.len;
+            oc_clock_sleep(OC_MIN(self->retry_at, deliverer->until) - now);
+        else if (letter == NULL || finish_letter(self, letter, queue))
+            self->current = (self->current + 1) % self->sequences.len;
     }
 }
 
-static void deliver(oc_courier *base, oc_duration until) {
-    hook_courier *courier = (hook_courier *)base;
+static void deliver(oc_deliverer *base, oc_duration until) {
+    hook_deliverer *deliverer = (hook_deliverer *)base;
     oc_arena *scratch = oc_arena_new();
-    courier->until = until;
-    OC_PARALLEL(run_lane, courier->lanes, scratch);
+    deliverer->until = until;
+    OC_PARALLEL(run_lane, deliverer->lanes, scratch);
     oc_arena_free(scratch);
 }
 
-static void close_courier(oc_courier *base) {
-    OC_EACH (each, ((hook_courier *)base)->lanes) {
+static void close_deliverer(oc_deliverer *base) {
+    OC_EACH (each, ((hook_deliverer *)base)->lanes) {
         oc_http_free(each->http);
         oc_redis_free(each->redis);
     }
 }
 
-static lane new_lane(hook_courier *courier) {
-    const oc_hook_config *unblock = courier->order->unblock_hook;
-    lane made = {.courier = courier, .http = oc_http_new()};
+static lane new_lane(hook_deliverer *deliverer) {
+    const oc_hook_config *unblock = deliverer->order->unblock_hook;
+    lane made = {.deliverer = deliverer, .http = oc_http_new()};
     if (unblock != NULL && unblock->kind == OC_HOOK_REDIS)
         made.redis = oc_redis_new(&unblock->redis, unblock->timeout);
     return made;
 }
 
-oc_courier *oc_hook_courier(oc_window *window, oc_gate *gate, oc_arena *arena) {
-    hook_courier *courier = OC_NEW(arena, hook_courier);
-    *courier = (hook_courier){.courier = {deliver, close_courier},
-                              .order = window->census->order,
-                              .window = window,
-                              .gate = gate};
-    for (size_t i = 0; i < window->strands.len; i++) {
+oc_deliverer *oc_hook_deliverer_new(oc_letter_buffer *buffer, oc_send_checks *checks,
+                                    oc_arena *arena) {
+    hook_deliverer *deliverer = OC_NEW(arena, hook_deliverer);
+    *deliverer = (hook_deliverer){.deliverer = {deliver, close_deliverer},
+                                  .order = buffer->index->order,
+                                  .buffer = buffer,
+                                  .checks = checks};
+    for (size_t i = 0; i < buffer->sequences.len; i++) {
         if (i < MOST_LANES)
-            OC_PUSH(arena, courier->lanes, new_lane(courier));
-        OC_PUSH(arena, courier->lanes.items[i % MOST_LANES].strands, window->strands.items[i]);
+            OC_PUSH(arena, deliverer->lanes, new_lane(deliverer));
+        OC_PUSH(arena, deliverer->lanes.items[i % MOST_LANES].sequences,
+                buffer->sequences.items[i]);
     }
-    return &courier->courier;
+    return &deliverer->deliverer;
 }

@@ -1,4 +1,4 @@
-#include "census.h"
+#include "index.h"
 
 #include <string.h>
 
@@ -7,32 +7,32 @@
 /* Headers can hold anything, so the names that are kept and shown have bounds. */
 enum { MOST_NAMES = 1000, LONGEST_NAME = 255, COPY_OVERHEAD = 16 };
 
-oc_census oc_census_new(const oc_recovery_order *order, oc_spans spans, oc_arena *arena) {
-    oc_census census = {.order = order, .arena = arena};
+oc_letter_index oc_index_new(const oc_recovery_order *order, oc_spans spans, oc_arena *arena) {
+    oc_letter_index index = {.order = order, .arena = arena};
     for (size_t i = 0; i < spans.len; i++) {
         oc_span span = spans.items[i];
         span.partition = oc_partition_copy(arena, span.partition);
-        OC_PUSH(arena, census.partitions, (oc_census_partition){.span = span, .joined = i});
+        OC_PUSH(arena, index.partitions, (oc_index_partition){.span = span, .joined = i});
     }
-    return census;
+    return index;
 }
 
-size_t oc_census_index(const oc_census *census, oc_partition partition) {
-    const oc_census_partition *found = OC_SEARCH(census->partitions, &partition, oc_by_partition);
+size_t oc_index_number_of(const oc_letter_index *index, oc_partition partition) {
+    const oc_index_partition *found = OC_SEARCH(index->partitions, &partition, oc_by_partition);
     OC_ASSERT(found != NULL);
-    return (size_t)(found - census->partitions.items);
+    return (size_t)(found - index->partitions.items);
 }
 
-size_t oc_census_strand(const oc_census *census, size_t partition) {
-    while (census->partitions.items[partition].joined != partition)
-        partition = census->partitions.items[partition].joined;
+size_t oc_index_sequence_of(const oc_letter_index *index, size_t partition) {
+    while (index->partitions.items[partition].joined != partition)
+        partition = index->partitions.items[partition].joined;
     return partition;
 }
 
-static void join(oc_census *census, size_t a, size_t b) {
-    a = oc_census_strand(census, a);
-    b = oc_census_strand(census, b);
-    census->partitions.items[OC_MAX(a, b)].joined = OC_MIN(a, b);
+static void join(oc_letter_index *index, size_t a, size_t b) {
+    a = oc_index_sequence_of(index, a);
+    b = oc_index_sequence_of(index, b);
+    index->partitions.items[OC_MAX(a, b)].joined = OC_MIN(a, b);
 }
 
 size_t oc_letter_size(const oc_message *letter) {
@@ -65,30 +65,30 @@ static void tally(oc_share_table *table, oc_bytes bytes, oc_offset place, int32_
         count_in(share, place, origin_partition);
 }
 
-static void describe(oc_census *census, const oc_message *letter, oc_offset place) {
-    oc_backlog *backlog = &census->totals.backlog;
+static void describe(oc_letter_index *index, const oc_message *letter, oc_offset place) {
+    oc_backlog *backlog = &index->totals.backlog;
     backlog->records++;
     if (letter->time > 0) {
         backlog->oldest =
             backlog->oldest > 0 ? OC_MIN(backlog->oldest, letter->time) : letter->time;
         backlog->newest = OC_MAX(backlog->newest, letter->time);
     }
-    oc_letter_source origin = oc_letter_origin(letter, census->order->broker_kind);
+    oc_letter_source origin = oc_letter_origin(letter, index->order->broker_kind);
     if (origin.topic.data != NULL)
-        tally(&census->origins, origin.topic, place, origin.partition, census->arena);
+        tally(&index->origins, origin.topic, place, origin.partition, index->arena);
     else
-        count_in(&census->totals.orphans, place, -1);
+        count_in(&index->totals.orphans, place, -1);
     oc_bytes error = oc_letter_error(letter);
     if (error.data != NULL)
-        tally(&census->errors, error, place, -1, census->arena);
+        tally(&index->errors, error, place, -1, index->arena);
 }
 
-void oc_census_add(oc_census *census, const oc_message *letter) {
-    size_t index = oc_census_index(census, letter->partition);
-    oc_census_partition *partition = &census->partitions.items[index];
-    bool skipped = oc_letter_is_skipped(letter, census->order);
-    bool foreign = oc_letter_names_another_group(letter, census->order);
-    bool passed_over = foreign && !census->order->all_groups;
+void oc_index_add(oc_letter_index *index, const oc_message *letter) {
+    size_t number = oc_index_number_of(index, letter->partition);
+    oc_index_partition *partition = &index->partitions.items[number];
+    bool skipped = oc_letter_is_skipped(letter, index->order);
+    bool foreign = oc_letter_names_another_group(letter, index->order);
+    bool passed_over = foreign && !index->order->all_groups;
     oc_letter_count count = {!passed_over && !skipped, !passed_over && skipped};
     if (letter->offset < partition->span.from) {
         partition->uncounted = oc_letters_add(partition->uncounted, count);
@@ -97,18 +97,18 @@ void oc_census_add(oc_census *census, const oc_message *letter) {
     partition->left = oc_letters_add(partition->left, count);
     partition->bytes += (int64_t)oc_letter_size(letter);
     if (passed_over) {
-        census->totals.backlog.other_groups++;
+        index->totals.backlog.other_groups++;
         return;
     }
-    census->totals.taken_from_others += foreign && !skipped;
+    index->totals.taken_from_others += foreign && !skipped;
     if (letter->key.data != NULL) {
         const oc_key *key =
-            oc_keys_note(&census->keys, letter->key, index, letter->offset, census->arena);
-        if (key->last.partition != index)
-            join(census, key->last.partition, index);
+            oc_keys_note(&index->keys, letter->key, number, letter->offset, index->arena);
+        if (key->last.partition != number)
+            join(index, key->last.partition, number);
     }
     if (!skipped)
-        describe(census, letter, (oc_offset){partition->span.partition, letter->offset, NULL});
+        describe(index, letter, (oc_offset){partition->span.partition, letter->offset, NULL});
 }
 
 static oc_tallies commonest(const oc_share_table *table, oc_arena *arena) {
@@ -124,19 +124,19 @@ static oc_share copy_share(oc_share share, oc_arena *arena) {
     return share;
 }
 
-oc_findings oc_census_findings(const oc_census *census, oc_arena *arena) {
-    oc_findings findings = census->totals;
-    OC_EACH (partition, census->partitions) {
+oc_findings oc_index_findings(const oc_letter_index *index, oc_arena *arena) {
+    oc_findings findings = index->totals;
+    OC_EACH (partition, index->partitions) {
         OC_PUSH(arena, findings.spans, partition->span);
         OC_LAST(findings.spans)->partition = oc_partition_copy(arena, partition->span.partition);
         OC_PUSH(arena, findings.left, partition->left);
         OC_PUSH(arena, findings.uncounted, partition->uncounted);
     }
-    findings.backlog.keys = (int64_t)census->keys.len;
-    findings.backlog.errors = commonest(&census->errors, arena);
-    findings.spread_keys = census->keys.spread;
+    findings.backlog.keys = (int64_t)index->keys.by_bytes.len;
+    findings.backlog.errors = commonest(&index->errors, arena);
+    findings.spread_keys = index->keys.spread;
     findings.orphans = copy_share(findings.orphans, arena);
-    OC_EACH (share, census->origins.shares)
+    OC_EACH (share, index->origins.shares)
         OC_PUSH(arena, findings.origins, copy_share(**share, arena));
     OC_SORT(findings.origins, oc_by_name);
     return findings;

@@ -1,15 +1,15 @@
-/* What must hold for a catch-up to send anything: nothing has failed, the permit holds, the main
- * group was seen drained a moment ago, and the rate allows it. Safe on any thread. */
+/* A catch-up checks these before it sends anything: nothing has failed, the permit holds, the main
+ * group was seen drained a moment ago, and the rate allows it. All calls are safe on any thread. */
 #pragma once
 
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "census.h"
+#include "index.h"
 #include "offsetctl/kinds.h"
 
 typedef struct {
-    oc_census *census;
+    oc_letter_index *index;
     oc_broker *broker;
     oc_offsets main_commits;
     const char *topic_id;
@@ -28,20 +28,21 @@ typedef struct {
     oc_spans beyond;   /* What has been written since the end was noted. */
     int64_t next_turn; /* In microseconds of uptime. */
     int64_t kept_blocked;
-} oc_gate;
+} oc_send_checks;
 
-void oc_gate_init(oc_gate *gate, oc_census *census, oc_broker *broker,
-                  const oc_clearance *clearance, oc_arena *arena);
-void oc_gate_destroy(oc_gate *gate);
+void oc_checks_init(oc_send_checks *checks, oc_letter_index *index, oc_broker *broker,
+                    const oc_clearance *clearance, oc_arena *arena);
+void oc_checks_destroy(oc_send_checks *checks);
 
-/* Closes it. The first fault is kept, unless a later one needs a person and it does not. */
-void oc_gate_fail(oc_gate *gate, const oc_error *err);
-void oc_gate_fail_at(oc_gate *gate, const oc_message *letter, const oc_error *err);
-bool oc_gate_has_permit(const oc_gate *gate);
+/* Nothing is sent after these. The first fault is kept, unless a later one needs a person and it
+ * does not. */
+void oc_checks_fail(oc_send_checks *checks, const oc_error *err);
+void oc_checks_fail_at(oc_send_checks *checks, const oc_message *letter, const oc_error *err);
+bool oc_checks_have_permit(const oc_send_checks *checks);
 
 /* Waits for the next record's turn. False if that is not before `until`, or must not be sent. */
-bool oc_gate_admit(oc_gate *gate, oc_duration until);
+bool oc_checks_admit(oc_send_checks *checks, oc_duration until);
 
 typedef enum { OC_UNBLOCK_NOW, OC_UNBLOCK_NOT_YET, OC_UNBLOCK_NEVER } oc_unblocking;
-/* For a key whose last record is delivered. A closed gate still lets that record finish. */
-oc_unblocking oc_gate_unblocking(oc_gate *gate, const oc_key *key);
+/* For a key whose last record is delivered. That record may finish even after a fault. */
+oc_unblocking oc_checks_unblocking(oc_send_checks *checks, const oc_key *key);

@@ -1,0 +1,43 @@
+/* The buffer keeps the next few megabytes of every partition in memory, so that partitions can be
+ * delivered side by side or merged by time whatever order the broker sends them in. */
+#pragma once
+
+#include "index.h"
+#include "scan.h"
+
+/* One partition. Its letters are settled up to `settled`, and handed out up to `head`. */
+typedef struct {
+    oc_arena *arena;
+    OC_VEC(oc_message) letters;
+    size_t settled, head;
+    int64_t read_to; /* The letters are all that there is before this offset. */
+    int64_t delivered, skipped;
+} oc_buffer_queue;
+
+/* Partitions that share keys, and so go one record at a time. */
+typedef OC_VEC(size_t) oc_sequence;
+
+typedef struct {
+    const oc_letter_index *index;
+    OC_VEC(oc_buffer_queue) queues; /* As the index numbers them, */
+    int64_t *positions;             /* and for each, where its settled records end. */
+    OC_VEC(oc_sequence) sequences;
+    /* Where nothing is merged or sent side by side, one scan serves every fill, and reads ahead
+     * during the delivery. Without spans, each fill reads a share of every partition instead. */
+    oc_scan stream;
+} oc_letter_buffer;
+
+oc_letter_buffer oc_buffer_new(const oc_letter_index *index, oc_arena *arena);
+void oc_buffer_free(oc_letter_buffer *buffer);
+
+/* Reads on where a sequence cannot go on without. Nothing may be handed out and not settled. */
+int oc_buffer_fill(oc_letter_buffer *buffer, oc_broker *broker, oc_error *err);
+bool oc_buffer_is_settled(const oc_letter_buffer *buffer); /* All that it holds now. */
+bool oc_buffer_is_complete(const oc_letter_buffer *buffer);
+
+/* The rest may run side by side for different sequences. */
+/* The oldest of the sequence's next letters; NULL when it has ended, or must be filled. */
+const oc_message *oc_buffer_peek(size_t *queue, const oc_letter_buffer *buffer,
+                                 oc_sequence sequence);
+/* The queue's letters before `count` are delivered and unblocked. */
+void oc_buffer_settle(oc_letter_buffer *buffer, size_t queue, size_t count);

@@ -1,0 +1,40 @@
+/* The index holds all that a survey learns from looking at each dead letter once. It does no I/O.
+ * It numbers the partitions by their place in the sorted spans. */
+#pragma once
+
+#include "keys.h"
+#include "offsetctl/base/map.h"
+#include "offsetctl/plan.h"
+
+typedef struct {
+    oc_span span;
+    int64_t bytes; /* What its records take in memory. */
+    size_t joined; /* A partition that shares a key with it and comes earlier, or itself. */
+    oc_letter_count left, uncounted;
+} oc_index_partition;
+
+typedef struct {
+    oc_map by_name;
+    OC_VEC(oc_share *) shares;
+} oc_share_table;
+
+typedef struct {
+    const oc_recovery_order *order;
+    oc_arena *arena;
+    OC_VEC(oc_index_partition) partitions; /* Sorted. */
+    oc_keys keys;
+    oc_share_table origins, errors;
+    oc_findings totals;
+} oc_letter_index;
+
+oc_letter_index oc_index_new(const oc_recovery_order *order, oc_spans spans, oc_arena *arena);
+/* One that lies before its span is only counted, as delivered already. */
+void oc_index_add(oc_letter_index *index, const oc_message *letter);
+oc_findings oc_index_findings(const oc_letter_index *index, oc_arena *arena);
+
+size_t oc_index_number_of(const oc_letter_index *index, oc_partition partition);
+/* Partitions that share keys, however indirectly, are delivered as one sequence. It has the number
+ * of the first of them. */
+size_t oc_index_sequence_of(const oc_letter_index *index, size_t partition);
+/* What a copy of `letter` takes in memory, roughly. */
+size_t oc_letter_size(const oc_message *letter);

@@ -3,6 +3,7 @@
 
 #include "cli.h"
 #include "offsetctl/base/log.h"
+#include "offsetctl/base/thread.h"
 
 #define OC_COMMAND(name) extern const oc_command oc_command_##name;
 #include "commands.inc"
@@ -34,6 +35,7 @@ int main(int argc, char **argv) {
     signal(SIGCHLD, SIG_DFL); /* A launcher that ignores it would hide how commands exit. */
     oc_cli cli = {.arena = oc_arena_new()};
     oc_exit status = dispatch(&cli, (oc_texts){(const char **)argv + 1, (size_t)argc - 1, 0});
+    oc_signals_end();
     oc_progress_end();
     if (fflush(stdout) != 0 || ferror(stdout)) {
         oc_log(OC_LOG_ERROR, "could not write all of the output");

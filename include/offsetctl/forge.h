@@ -1,8 +1,14 @@
-/* Pull requests on GitHub, GitLab and Gitea: the plan before the merge, the outcome after it. */
+/* This module tells a forge (GitHub, GitLab or Gitea) about a pull request. Before the merge, it
+ * publishes the plan as one comment and a status on the head commit. After the merge, it reports
+ * each outcome on the commit and its pull request, as one more receiver of events. Every write can
+ * be repeated, since it finds and updates what it wrote before. What differs between the forges is
+ * one row of a table in service.c. */
 #pragma once
 
 #include "offsetctl/config.h"
 #include "offsetctl/report.h"
+
+/* Before the merge */
 
 /* For `plan --comment`: keeps one comment of the pull request up to date, and sets a status on its
  * head commit. The CI's variables give the pull request, and whatever `config` does not say about
@@ -10,7 +16,9 @@
 int oc_forge_publish_plan(const oc_config *config, const oc_report *report, oc_arena *arena,
                           oc_error *err);
 
-/* Follows work that may take many requests. All zeros: nobody does. */
+/* After the merge */
+
+/* These let the caller follow, or cancel, work that takes many requests. Each may be NULL. */
 typedef struct {
     bool (*cancelled)(void *context);
     void (*progressed)(void *context);
@@ -41,7 +49,7 @@ int oc_forge_check_address(const oc_forge_config *config, oc_arena *arena, oc_er
 typedef struct oc_forge oc_forge; /* One thread at a time. */
 
 /* Touches no network. Borrows what `config` points to. */
-int oc_forge_new(oc_forge **out, const oc_forge_config *config, oc_forge_callbacks watcher,
+int oc_forge_new(oc_forge **out, const oc_forge_config *config, oc_forge_callbacks callbacks,
                  oc_error *err);
 void oc_forge_free(oc_forge *forge);
 

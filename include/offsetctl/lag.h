@@ -1,10 +1,16 @@
+/* This module says how far each group lags, and why. A sampler reads a cluster's groups and logs
+ * in one sample. For each group, it adds the sample to a history of fixed size, and judges the two
+ * against what is expected of the group. The result is a verdict, with figures and advice. Judging
+ * reads no clock and does no I/O. A verdict is settled once several samples in a row agree, and
+ * only a settled verdict is announced. The command `lag` and the controller's monitor both use
+ * this. */
 #pragma once
 
 #include "offsetctl/base/json.h"
 #include "offsetctl/broker.h"
 #include "offsetctl/report.h"
 
-/* Why a group lags: samples in, a verdict and advice out. No I/O and no clock. */
+/* Verdicts */
 
 /* Worst first, and the first that fits wins. */
 #define OC_VERDICTS(X)                                                                             \
@@ -28,6 +34,8 @@ typedef enum {
 const char *oc_verdict_name(oc_verdict verdict);
 oc_verdict oc_verdict_named(const char *name); /* Unknown for NULL, or a name that is none. */
 bool oc_verdict_is_bad(oc_verdict verdict);
+
+/* One sample of one group */
 
 /* "client-1 on 10.0.0.7": unlike its id, this survives a rejoin. */
 const char *oc_member_name(oc_arena *arena, const oc_member *member);
@@ -67,6 +75,8 @@ typedef struct {
     int64_t retry_lag;                      /* RocketMQ's %RETRY% backlog, or OC_UNSET. */
     const char *unread_failure;             /* Why a record that was asked for was not read. */
 } oc_group_sample;
+
+/* Judging a group */
 
 #define OC_STALLED_AFTER (5 * OC_MINUTE)
 /* Kafka Streams commits every 30 seconds and Connect every 60. A shorter window than this may
@@ -143,7 +153,7 @@ void oc_history_restart(oc_history *history);
 oc_health oc_judge(oc_history *history, const oc_group_sample *sample,
                    const oc_expectations *expected, oc_arena *arena);
 
-/* The lag of a cluster's groups: read from the broker, judged by health.h, and printed. */
+/* Sampling a cluster */
 
 typedef struct {
     const char *group;
@@ -154,8 +164,8 @@ typedef struct {
     oc_texts groups; /* Names or globs; none means all. */
     /* Read records for the time lag. Without it they are read only where a verdict hangs on it. */
     bool time_lag;
-    size_t most_reads; /* Of records in one look. */
-    bool once;         /* No look will follow, so keep no history. */
+    size_t most_reads; /* Of records in one sample. */
+    bool once;         /* No sample will follow, so keep no history. */
     bool unnamed;      /* The cluster came from flags, so a manifest must not name it. */
     oc_texts brokers;  /* RocketMQ: those that the ledger knows, if it was read. */
     oc_expectations expected;
@@ -179,32 +189,27 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    oc_fault fault; /* Then the groups, if there are any, are those of an earlier look. */
+    oc_fault fault; /* Then the groups, if there are any, are those of an earlier sample. */
     oc_time at;     /* When the groups were read, or 0. */
     oc_duration took;
     OC_VEC(oc_group_lag) groups; /* Sorted. */
     oc_texts listed;             /* All the groups' names, if one that was asked for is missing. */
     oc_fault unlisted;           /* Some broker gave no list of its groups, so there may be more. */
+    oc_arena *arena;             /* All of it lives here. */
 } oc_cluster_lag;
 
-/* Holds one cluster's connection and its groups' histories. One thread at a time. */
-typedef struct oc_watcher oc_watcher;
-oc_watcher *oc_watcher_new(void);
-/* Borrows `cluster` until it is aimed again or freed. Histories stay. */
-void oc_watcher_aim(oc_watcher *watcher, const oc_cluster_config *cluster, oc_duration timeout);
-void oc_watcher_free(oc_watcher *watcher);
-/* Takes one sample and judges it. The result lives wholly in `arena`. */
-oc_cluster_lag oc_watcher_look(oc_watcher *watcher, const oc_lag_query *query, oc_arena *arena);
+/* A sampler holds one cluster's connection and its groups' histories. One thread at a time. */
+typedef struct oc_sampler oc_sampler;
+oc_sampler *oc_sampler_new(void);
+/* Borrows `cluster` until it is configured again or freed. The histories stay. */
+void oc_sampler_configure(oc_sampler *sampler, const oc_cluster_config *cluster,
+                          oc_duration timeout);
+void oc_sampler_free(oc_sampler *sampler);
+/* Takes one sample and judges it. The result borrows nothing and never changes, so threads may
+ * share it. The caller frees its arena. */
+const oc_cluster_lag *oc_sampler_take(oc_sampler *sampler, const oc_lag_query *query);
 
-/* The last look at a cluster. One that fails keeps the groups of the one before, since it says
- * nothing about them. All zeros is empty. */
-typedef struct {
-    oc_cluster_lag lag;
-    oc_arena *groups_arena, *fault_arena;
-} oc_last_look;
-/* Takes over `arena`, in which `seen` lives. */
-void oc_last_look_update(oc_last_look *last, oc_cluster_lag seen, oc_arena *arena);
-void oc_last_look_clear(oc_last_look *last);
+/* Reports and metrics */
 
 typedef struct {
     OC_VEC(const oc_group_lag *) groups;
@@ -233,6 +238,3 @@ void oc_lag_write_json(oc_json_writer *json, const oc_lag_report *report, bool s
 
 typedef OC_VEC(const oc_cluster_lag *) oc_cluster_lags;
 void oc_lag_print_metrics(FILE *out, oc_cluster_lags clusters);
-
-/* When the resource last moved its group's offsets, or 0. */
-oc_time oc_record_moved_at(const oc_record *record);

@@ -54,7 +54,7 @@ static int set_up(oc_forge *forge, const oc_forge_config *config, oc_error *err)
     return 0;
 }
 
-int oc_forge_new(oc_forge **out, const oc_forge_config *config, oc_forge_callbacks watcher,
+int oc_forge_new(oc_forge **out, const oc_forge_config *config, oc_forge_callbacks callbacks,
                  oc_error *err) {
     oc_arena *arena = oc_arena_new();
     *out = OC_NEW(arena, oc_forge);
@@ -62,7 +62,7 @@ int oc_forge_new(oc_forge **out, const oc_forge_config *config, oc_forge_callbac
                        .kind = config->kind,
                        .service = oc_forge_service_of(config->kind),
                        .ca_file = config->ca_file,
-                       .watcher = watcher};
+                       .callbacks = callbacks};
     if (set_up(*out, config, err) == 0)
         return 0;
     oc_forge_free(*out);
@@ -78,7 +78,8 @@ void oc_forge_free(oc_forge *forge) {
 }
 
 static bool is_cancelled(const oc_forge *forge) {
-    return forge->watcher.cancelled != NULL && forge->watcher.cancelled(forge->watcher.context);
+    return forge->callbacks.cancelled != NULL &&
+           forge->callbacks.cancelled(forge->callbacks.context);
 }
 
 static void await_turn_to_write(oc_forge *forge) {
@@ -126,8 +127,8 @@ int oc_forge_call(oc_http_response *out, oc_forge *forge, const char *method, co
                                .body = body != NULL ? oc_bytes_of(body) : (oc_bytes){0},
                                .ca_file = forge->ca_file,
                                .max_response = LONGEST_ANSWER,
-                               .cancelled = forge->watcher.cancelled,
-                               .context = forge->watcher.context};
+                               .cancelled = forge->callbacks.cancelled,
+                               .context = forge->callbacks.context};
     oc_error cause;
     int rc = oc_http_send(out, forge->http, &request, arena, &cause);
     oc_duration pause = demanded_pause(out);
@@ -140,8 +141,8 @@ int oc_forge_call(oc_http_response *out, oc_forge *forge, const char *method, co
     if (out->status / 100 != 2)
         return oc_fail(err, OC_REASON_FORGE_FAILED, "%s answered %s%s", forge->service->name,
                        oc_http_describe(arena, out), advice(forge, arena));
-    if (forge->watcher.progressed != NULL)
-        forge->watcher.progressed(forge->watcher.context);
+    if (forge->callbacks.progressed != NULL)
+        forge->callbacks.progressed(forge->callbacks.context);
     return 0;
 }
 

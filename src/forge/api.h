@@ -17,7 +17,7 @@ struct oc_forge {
     const char *api, *repository; /* URLs. */
     const char *ca_file;
     oc_properties headers;
-    oc_forge_callbacks watcher;
+    oc_forge_callbacks callbacks;
     oc_http *http;
     oc_duration next_write; /* An uptime. */
     bool knows_itself;

@@ -2,9 +2,9 @@
  * for as long as some group's commit stays there. */
 #include <inttypes.h>
 
+#include "cluster_sample.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/broker.h"
-#include "sampler.h"
 
 /* Each refusal is a line in the broker's security log. */
 #define BETWEEN_REFUSALS (10 * OC_MINUTE)

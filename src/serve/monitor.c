@@ -1,13 +1,9 @@
-/* A thread for each cluster, and the lock under which their last samples meet the last pass. */
-#include "offsetctl/serve.h"
+#include "monitor.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <time.h>
-
-#include "duties.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
+#include "offsetctl/base/map.h"
+#include "offsetctl/base/thread.h"
 
 /* A long `interval` spares the git server; verdicts should not wait for it. */
 #define LONGEST_PERIOD (30 * OC_SECOND)
@@ -16,37 +12,36 @@ enum { MOST_READS = 2000 };
 typedef struct {
     const char *name;
     oc_monitor *monitor;
-    oc_watcher *watcher;
-    pthread_t thread;
-    oc_last_look last; /* It has no name before the first sample. */
-} lookout;
+    oc_sampler *sampler;
+    oc_job *job;
+    const oc_cluster_lag *last; /* NULL before the first sample. */
+} cluster;
+
+/* What the samplers need of a pass. It never changes once it is published. */
+typedef struct {
+    oc_arena *arena;
+    oc_managed_groups groups;
+    oc_map brokers; /* A cluster's name to the oc_texts that the ledger has for it. */
+} pass_facts;
 
 struct oc_monitor {
-    oc_arena *arena, *lookout_arena, *pass_arena;
-    pthread_mutex_t lock;
-    pthread_cond_t wake;
+    oc_arena *arena;
+    oc_lock lock; /* For all that follows, and each cluster's `last`. */
     bool stopping;
+    pass_facts pass;
+    /* These change only while no job runs, so a job reads them without the lock. */
+    oc_arena *cluster_arena;
+    OC_VEC(cluster) clusters;
     oc_duration period;
-    const char *only_cluster; /* As in oc_page_view. */
-    OC_VEC(lookout) lookouts;
-    oc_duties duties;
-    oc_map brokers; /* A cluster's name to the oc_texts that the ledger has for it. */
-    oc_page_pass pass;
+    const char *only_cluster;
 };
 
-static bool is_on(const oc_duty *duty, const lookout *post) {
-    if (post->monitor->only_cluster != NULL)
+static bool is_on(const oc_managed_group *managed, const char *name, const oc_monitor *monitor) {
+    if (monitor->only_cluster != NULL)
         return true;
-    if (duty->cluster == NULL)
-        return post->monitor->lookouts.len == 1;
-    return oc_text_equal(duty->cluster, post->name);
-}
-
-static oc_texts copy_names(oc_texts names, oc_arena *arena) {
-    oc_texts copy = {0};
-    OC_EACH (name, names)
-        OC_PUSH(arena, copy, oc_text_copy(arena, *name));
-    return copy;
+    if (managed->cluster == NULL)
+        return monitor->clusters.len == 1;
+    return oc_text_equal(managed->cluster, name);
 }
 
 /* A cluster that came from flags stands in for the ledger's only one. */
@@ -57,226 +52,200 @@ static oc_map brokers_in(const oc_ledger_view *ledger, const char *only_cluster,
     OC_EACH (record, ledger->clusters) {
         bool stands_in = only_cluster != NULL && ledger->clusters.len == 1;
         oc_texts *names = OC_NEW(arena, oc_texts);
-        *names = copy_names((*record)->brokers, arena);
+        OC_EACH (name, (*record)->brokers)
+            OC_PUSH(arena, *names, oc_text_copy(arena, *name));
         oc_map_put(&brokers, oc_text_copy(arena, stands_in ? only_cluster : (*record)->name), names,
                    arena);
     }
     return brokers;
 }
 
-static oc_offsets copy_offsets(oc_arena *arena, oc_offsets offsets) {
-    OC_UNSHARE(arena, offsets);
-    OC_EACH (offset, offsets)
-        offset->partition = oc_partition_copy(arena, offset->partition);
-    return offsets;
-}
+static oc_lag_query query_for(const cluster *c, oc_arena *arena) {
+    oc_monitor *monitor = c->monitor;
+    oc_lock_take(&monitor->lock);
+    pass_facts pass = monitor->pass;
+    oc_arena_keep(arena, pass.arena);
+    oc_lock_release(&monitor->lock);
 
-static oc_lag_query query_for(const lookout *post, oc_arena *arena) {
-    const oc_monitor *monitor = post->monitor;
     oc_lag_query query = {.time_lag = true,
                           .most_reads = MOST_READS,
                           .unnamed = monitor->only_cluster != NULL,
                           .expected = oc_usual_expectations(OC_WINDOW_STEPS * monitor->period)};
-    const oc_texts *brokers = oc_map_get(&monitor->brokers, post->name);
+    const oc_texts *brokers = oc_map_get(&pass.brokers, c->name);
     if (brokers != NULL)
-        query.brokers = copy_names(*brokers, arena);
-    OC_EACH (duty, monitor->duties) {
-        if (!is_on(duty, post))
-            continue;
-        oc_expectations expected = duty->expected;
-        expected.window = query.expected.window;
-        expected.reset_ends = copy_offsets(arena, expected.reset_ends);
-        expected.skipped_to = copy_offsets(arena, expected.skipped_to);
-        OC_PUSH(arena, query.exceptions,
-                (oc_group_expectations){oc_text_copy(arena, duty->group), expected});
+        query.brokers = *brokers;
+    OC_EACH (managed, pass.groups) {
+        oc_group_expectations own = {managed->group, managed->expected};
+        own.expected.window = query.expected.window;
+        if (is_on(managed, c->name, monitor))
+            OC_PUSH(arena, query.exceptions, own);
     }
     return query;
 }
 
-static void log_change(const lookout *post, oc_fault fault) {
-    if (fault.reason == post->last.lag.fault.reason)
+static void log_change(const cluster *c, oc_fault fault) {
+    if (fault.reason == (c->last != NULL ? c->last->fault.reason : OC_REASON_NONE))
         return;
     if (fault.reason != OC_REASON_NONE)
-        oc_log(OC_LOG_WARNING, "cannot watch the lag on %s: %s", post->name, fault.message);
+        oc_log(OC_LOG_WARNING, "cannot watch the lag on %s: %s", c->name, fault.message);
     else
-        oc_log(OC_LOG_INFO, "watching the lag on %s again", post->name);
+        oc_log(OC_LOG_INFO, "watching the lag on %s again", c->name);
 }
 
-/* Called with the lock, which it lets go of while it talks to the broker. */
-static void take_sample(lookout *post) {
-    oc_arena *arena = oc_arena_new();
-    oc_lag_query query = query_for(post, arena);
-    pthread_mutex_unlock(&post->monitor->lock);
-    oc_cluster_lag seen = oc_watcher_look(post->watcher, &query, arena);
-    log_change(post, seen.fault);
-    pthread_mutex_lock(&post->monitor->lock);
-    oc_last_look_update(&post->last, seen, arena);
+static void take_sample(cluster *c) {
+    oc_arena *scratch = oc_arena_new();
+    oc_lag_query query = query_for(c, scratch);
+    const oc_cluster_lag *lag = oc_sampler_take(c->sampler, &query);
+    log_change(c, lag->fault);
+    if (c->last != NULL)
+        oc_arena_adopt(scratch, c->last->arena);
+    oc_lock_take(&c->monitor->lock);
+    c->last = lag;
+    oc_lock_release(&c->monitor->lock);
+    oc_arena_free(scratch);
 }
 
-static struct timespec after(oc_duration duration) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    int64_t ms = now.tv_sec * OC_SECOND + now.tv_nsec / 1000000 + duration;
-    return (struct timespec){.tv_sec = ms / OC_SECOND, .tv_nsec = ms % OC_SECOND * 1000000};
+/* False if the monitor is stopping. */
+static bool sleep_until(oc_monitor *monitor, oc_duration moment) {
+    oc_lock_take(&monitor->lock);
+    while (!monitor->stopping && oc_lock_wait(&monitor->lock, moment))
+        continue;
+    bool goes_on = !monitor->stopping;
+    oc_lock_release(&monitor->lock);
+    return goes_on;
 }
 
-static void *keep_watch(void *argument) {
-    lookout *post = argument;
-    oc_monitor *monitor = post->monitor;
-    pthread_mutex_lock(&monitor->lock);
-    while (!monitor->stopping) {
-        struct timespec next = after(monitor->period);
-        take_sample(post);
-        for (int rc = 0; !monitor->stopping && rc != ETIMEDOUT;)
-            rc = pthread_cond_timedwait(&monitor->wake, &monitor->lock, &next);
+static void keep_sampling(void *item, oc_arena *unused) {
+    (void)unused;
+    cluster *c = item;
+    for (oc_duration next = 0; sleep_until(c->monitor, next);) {
+        next = oc_clock_uptime() + c->monitor->period;
+        take_sample(c);
     }
-    pthread_mutex_unlock(&monitor->lock);
-    return NULL;
 }
 
-static void join_lookouts(oc_monitor *monitor) {
-    pthread_mutex_lock(&monitor->lock);
+static void finish_jobs(oc_monitor *monitor) {
+    oc_lock_take(&monitor->lock);
     monitor->stopping = true;
-    pthread_cond_broadcast(&monitor->wake);
-    pthread_mutex_unlock(&monitor->lock);
-    OC_EACH (post, monitor->lookouts)
-        pthread_join(post->thread, NULL);
+    oc_lock_wake(&monitor->lock);
+    oc_lock_release(&monitor->lock);
+    OC_EACH (c, monitor->clusters)
+        oc_job_finish(&c->job, -1);
 }
 
-static void free_lookouts(oc_monitor *monitor) {
-    OC_EACH (post, monitor->lookouts) {
-        oc_watcher_free(post->watcher);
-        oc_last_look_clear(&post->last);
+static void free_clusters(oc_monitor *monitor) {
+    OC_EACH (c, monitor->clusters) {
+        oc_sampler_free(c->sampler);
+        if (c->last != NULL)
+            oc_arena_free(c->last->arena);
     }
-    oc_arena_free(monitor->lookout_arena);
+    oc_arena_free(monitor->cluster_arena);
 }
 
-static lookout take_lookout(oc_monitor *monitor, const char *name) {
-    OC_EACH (old, monitor->lookouts) {
+static cluster take_cluster(oc_monitor *monitor, const char *name) {
+    OC_EACH (old, monitor->clusters) {
         if (oc_text_equal(old->name, name)) {
-            lookout taken = *old;
-            *old = (lookout){0};
+            cluster taken = *old;
+            *old = (cluster){0};
             return taken;
         }
     }
-    return (lookout){.monitor = monitor, .watcher = oc_watcher_new()};
+    return (cluster){.monitor = monitor, .sampler = oc_sampler_new()};
 }
 
 void oc_monitor_reconfigure(oc_monitor *monitor, const oc_config *config) {
-    join_lookouts(monitor);
-    pthread_mutex_lock(&monitor->lock);
+    finish_jobs(monitor);
+    oc_lock_take(&monitor->lock);
     oc_arena *arena = oc_arena_new();
-    lookout *posts = oc_alloc(arena, config->clusters.len, sizeof *posts);
+    cluster *clusters = oc_alloc(arena, config->clusters.len, sizeof *clusters);
     for (size_t i = 0; i < config->clusters.len; i++) {
-        const oc_cluster_config *cluster = &config->clusters.items[i];
-        posts[i] = take_lookout(monitor, cluster->name);
-        posts[i].name = oc_text_copy(arena, cluster->name);
-        oc_watcher_aim(posts[i].watcher, cluster, config->timeout);
+        const oc_cluster_config *settings = &config->clusters.items[i];
+        clusters[i] = take_cluster(monitor, settings->name);
+        clusters[i].name = oc_text_copy(arena, settings->name);
+        oc_sampler_configure(clusters[i].sampler, settings, config->timeout);
     }
-    free_lookouts(monitor);
-    monitor->lookout_arena = arena;
-    monitor->lookouts.items = posts;
-    monitor->lookouts.len = config->clusters.len;
-    monitor->only_cluster = config->cluster_from_flags ? posts[0].name : NULL;
+    free_clusters(monitor);
+    monitor->cluster_arena = arena;
+    monitor->clusters.items = clusters;
+    monitor->clusters.len = config->clusters.len;
+    monitor->only_cluster = config->cluster_from_flags ? clusters[0].name : NULL;
     monitor->period = OC_MIN(config->interval, LONGEST_PERIOD);
     monitor->stopping = false;
-    OC_EACH (post, monitor->lookouts)
-        OC_ASSERT(pthread_create(&post->thread, NULL, keep_watch, post) == 0);
-    pthread_mutex_unlock(&monitor->lock);
+    OC_EACH (c, monitor->clusters)
+        c->job = oc_job_start(keep_sampling, c, NULL);
+    oc_lock_release(&monitor->lock);
 }
 
 oc_monitor *oc_monitor_start(const oc_config *config) {
     oc_arena *own = oc_arena_new();
     oc_monitor *monitor = OC_NEW(own, oc_monitor);
     monitor->arena = own;
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&monitor->wake, &monotonic);
-    pthread_condattr_destroy(&monotonic);
-    pthread_mutex_init(&monitor->lock, NULL);
+    oc_lock_init(&monitor->lock);
     oc_monitor_reconfigure(monitor, config);
     return monitor;
 }
 
 void oc_monitor_stop(oc_monitor *monitor) {
-    join_lookouts(monitor);
-    free_lookouts(monitor);
-    pthread_cond_destroy(&monitor->wake);
-    pthread_mutex_destroy(&monitor->lock);
-    oc_arena_free(monitor->pass_arena);
+    if (monitor == NULL)
+        return;
+    finish_jobs(monitor);
+    free_clusters(monitor);
+    oc_lock_destroy(&monitor->lock);
+    oc_arena_free(monitor->pass.arena);
     oc_arena_free(monitor->arena);
 }
 
 void oc_monitor_update(oc_monitor *monitor, const oc_pass_result *result) {
-    oc_arena *arena = oc_arena_new();
-    oc_time now = oc_clock_now();
-    oc_page_pass pass = oc_page_pass_of(&result->report, now, arena);
-    oc_duties duties =
-        result->manifests != NULL ? oc_duties_of(result, now, arena) : (oc_duties){0};
-    pthread_mutex_lock(&monitor->lock);
-    oc_arena_free(monitor->pass_arena);
-    monitor->pass_arena = arena;
-    monitor->pass = pass;
-    monitor->duties = duties;
-    monitor->brokers = brokers_in(result->ledger, monitor->only_cluster, arena);
-    pthread_mutex_unlock(&monitor->lock);
+    pass_facts old = monitor->pass, next = {.arena = oc_arena_new()};
+    if (result->manifests != NULL)
+        next.groups = oc_managed_groups_of(result, oc_clock_now(), next.arena);
+    next.brokers = brokers_in(result->ledger, monitor->only_cluster, next.arena);
+    oc_lock_take(&monitor->lock);
+    monitor->pass = next;
+    oc_lock_release(&monitor->lock);
+    oc_arena_free(old.arena);
+}
+
+oc_monitor_view oc_monitor_view_of(oc_monitor *monitor, oc_arena *arena) {
+    oc_lock_take(&monitor->lock);
+    oc_monitor_view view = {.period = monitor->period,
+                            .only_cluster = oc_text_copy(arena, monitor->only_cluster)};
+    OC_EACH (c, monitor->clusters) {
+        if (c->last != NULL) {
+            oc_arena_keep(arena, c->last->arena);
+            OC_PUSH(arena, view.clusters, c->last);
+        }
+    }
+    oc_lock_release(&monitor->lock);
+    return view;
 }
 
 oc_announcements oc_monitor_announcements(oc_monitor *monitor, oc_arena *arena) {
     oc_announcements news = {0};
-    pthread_mutex_lock(&monitor->lock);
-    OC_EACH (post, monitor->lookouts) {
-        if (post->last.lag.fault.reason != OC_REASON_NONE) /* Another replica may know better. */
+    oc_monitor_view view = oc_monitor_view_of(monitor, arena);
+    OC_EACH (lag, view.clusters) {
+        if ((*lag)->fault.reason != OC_REASON_NONE) /* Another replica may know better. */
             continue;
-        OC_EACH (duty, monitor->duties) {
-            const oc_group_lag *group = OC_SEARCH(post->last.lag.groups, duty, oc_by_name);
-            if (group != NULL && is_on(duty, post))
-                oc_duty_announce(&news, duty, group, arena);
+        OC_EACH (managed, monitor->pass.groups) {
+            const oc_group_lag *group = OC_SEARCH((*lag)->groups, managed, oc_by_name);
+            if (group != NULL && is_on(managed, (*lag)->name, monitor))
+                oc_managed_group_announce(&news, managed, group, arena);
         }
     }
-    pthread_mutex_unlock(&monitor->lock);
     return news;
 }
 
+/* The names are copied, or a long pass would keep whole samples in memory. */
 oc_group_trails oc_monitor_trails(oc_monitor *monitor, oc_arena *arena) {
     oc_group_trails trails = {0};
-    pthread_mutex_lock(&monitor->lock);
-    OC_EACH (post, monitor->lookouts)
-        OC_EACH (group, post->last.lag.groups)
+    oc_arena *scratch = oc_arena_new();
+    oc_monitor_view view = oc_monitor_view_of(monitor, scratch);
+    OC_EACH (lag, view.clusters)
+        OC_EACH (group, (*lag)->groups)
             if (group->trail.count > 0)
                 OC_PUSH(arena, trails,
                         (oc_group_trail){oc_text_copy(arena, group->name),
-                                         oc_text_copy(arena, post->name), group->trail});
-    pthread_mutex_unlock(&monitor->lock);
+                                         oc_text_copy(arena, (*lag)->name), group->trail});
+    oc_arena_free(scratch);
     return trails;
-}
-
-static oc_cluster_lags last_samples(const oc_monitor *monitor, oc_arena *arena) {
-    oc_cluster_lags clusters = {0};
-    OC_EACH (post, monitor->lookouts)
-        if (post->last.lag.name != NULL)
-            OC_PUSH(arena, clusters, &post->last.lag);
-    return clusters;
-}
-
-void oc_monitor_print_metrics(FILE *out, oc_monitor *monitor) {
-    oc_arena *arena = oc_arena_new();
-    pthread_mutex_lock(&monitor->lock);
-    oc_lag_print_metrics(out, last_samples(monitor, arena));
-    pthread_mutex_unlock(&monitor->lock);
-    oc_arena_free(arena);
-}
-
-bool oc_monitor_answer(oc_page_reply *out, oc_monitor *monitor, const char *path,
-                       oc_properties query, oc_arena *arena) {
-    pthread_mutex_lock(&monitor->lock);
-    oc_page_view view = {.now = oc_clock_now(),
-                         .period = monitor->period,
-                         .clusters = last_samples(monitor, arena),
-                         .only_cluster = monitor->only_cluster,
-                         .pass = &monitor->pass};
-    bool answered = oc_page_answer(out, &view, path, query, arena);
-    pthread_mutex_unlock(&monitor->lock);
-    return answered;
 }

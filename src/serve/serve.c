@@ -1,11 +1,12 @@
 #include "offsetctl/serve.h"
 
-#include "bell.h"
+#include <signal.h>
+
 #include "error_log.h"
+#include "loop.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
 #include "routes.h"
-#include "schedule.h"
 
 typedef struct {
     const oc_serve_options *options;
@@ -14,10 +15,21 @@ typedef struct {
     const oc_config *config;
     oc_controller *controller;
     oc_server *server, *webhook_server;
-    oc_board board;
-    oc_schedule schedule;
+    oc_shared shared;
+    oc_loop loop;
     oc_error_log errors;
 } service;
+
+static atomic_bool reload_requested;
+
+static void on_signal(int number) {
+    if (number == SIGHUP) {
+        reload_requested = true;
+        return;
+    }
+    oc_log(OC_LOG_INFO, "stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
+    oc_stop_request();
+}
 
 static int load_config(const oc_config **out, const oc_serve_options *options, oc_arena *arena,
                        oc_error *err) {
@@ -45,14 +57,14 @@ static int check_nothing_lost(const oc_config *next, const oc_config *old, oc_er
     return 0;
 }
 
-static void post_config(oc_board *board, const oc_config *config, bool reload_failed) {
+static void publish_config(oc_shared *shared, const oc_config *config, bool reload_failed) {
     bool one_repository = oc_text_equal(config->source.url, config->state.url);
-    pthread_mutex_lock(&board->lock);
-    board->webhook = (oc_webhook_rules){config->forge.webhook_secret, config->source.branch,
-                                        one_repository ? config->state.branch : NULL};
-    board->allow_hosts = config->allow_hosts;
-    board->tally.reload_failed = reload_failed;
-    pthread_mutex_unlock(&board->lock);
+    oc_lock_take(&shared->lock);
+    shared->webhook = (oc_webhook_rules){config->forge.webhook_secret, config->source.branch,
+                                         one_repository ? config->state.branch : NULL};
+    shared->allow_hosts = config->allow_hosts;
+    shared->tally.reload_failed = reload_failed;
+    oc_lock_release(&shared->lock);
 }
 
 static void reload(service *s) {
@@ -62,7 +74,7 @@ static void reload(service *s) {
     if (load_config(&next, s->options, arena, &err) < 0 ||
         check_nothing_lost(next, s->config, &err) < 0 ||
         oc_controller_reconfigure(s->controller, next, &err) < 0) {
-        post_config(&s->board, s->config, true);
+        publish_config(&s->shared, s->config, true);
         oc_log(OC_LOG_ERROR, "keeping the old config: %s", err.message);
         oc_arena_free(arena);
         return;
@@ -72,8 +84,8 @@ static void reload(service *s) {
     if (s->options->webhook_listen == NULL &&
         !oc_text_equal(next->webhook_listen, s->config->webhook_listen))
         oc_log(OC_LOG_WARNING, "the change to `webhookListen` needs a restart");
-    post_config(&s->board, next, false);
-    oc_monitor_reconfigure(s->board.monitor, next);
+    publish_config(&s->shared, next, false);
+    oc_monitor_reconfigure(s->shared.monitor, next);
     oc_arena_adopt(s->old_configs, s->config_arena);
     if (!oc_controller_may_use_old_configs(s->controller)) {
         oc_arena_free(s->old_configs);
@@ -81,7 +93,8 @@ static void reload(service *s) {
     }
     s->config_arena = arena;
     s->config = next;
-    s->schedule = (oc_schedule){0};
+    s->loop.interval = next->interval;
+    s->loop.schedule = (oc_schedule){0};
     oc_log(OC_LOG_INFO, "reloaded the config");
 }
 
@@ -95,62 +108,60 @@ static oc_duration longest_pass(const oc_config *config) {
 
 static void pass_on_announcements(service *s) {
     oc_arena *arena = oc_arena_new();
-    oc_announcements news = oc_monitor_announcements(s->board.monitor, arena);
+    oc_announcements news = oc_monitor_announcements(s->shared.monitor, arena);
     OC_EACH (announcement, news)
         oc_controller_announce(s->controller, announcement);
     oc_arena_free(arena);
 }
 
-static void run_pass(service *s, oc_pass_kind kind) {
-    oc_board *board = &s->board;
+static const oc_pass_result *run_pass(void *context, oc_pass_kind kind) {
+    service *s = context;
+    oc_shared *shared = &s->shared;
     oc_duration started = oc_clock_uptime();
-    pthread_mutex_lock(&board->lock);
-    board->stuck_at = started + longest_pass(s->config);
-    pthread_mutex_unlock(&board->lock);
+    oc_lock_take(&shared->lock);
+    shared->stuck_at = started + longest_pass(s->config);
+    oc_lock_release(&shared->lock);
 
     pass_on_announcements(s);
     oc_arena *arena = oc_arena_new();
-    oc_controller_show_trails(s->controller, oc_monitor_trails(board->monitor, arena));
+    oc_controller_show_trails(s->controller, oc_monitor_trails(shared->monitor, arena));
     const oc_pass_result *result = oc_controller_pass(s->controller, kind);
     oc_arena_free(arena);
     oc_duration now = oc_clock_uptime();
-    oc_monitor_update(board->monitor, result);
+    oc_monitor_update(shared->monitor, result);
     oc_error_log_update(&s->errors, result, now);
-    oc_schedule_passed(&s->schedule, kind, result, s->config->interval, now);
+    oc_arena *page_arena = oc_arena_new();
+    oc_page_pass page = oc_page_pass_of(&result->report, oc_clock_now(), page_arena);
 
-    pthread_mutex_lock(&board->lock);
-    board->stuck_at = 0;
-    oc_tally_pass(&board->tally, kind, result, now - started, oc_clock_now());
-    pthread_mutex_unlock(&board->lock);
+    oc_lock_take(&shared->lock);
+    shared->stuck_at = 0;
+    oc_arena_free(shared->page_arena);
+    shared->page_arena = page_arena;
+    shared->page = page;
+    oc_tally_pass(&shared->tally, kind, result, now - started, oc_clock_now());
+    oc_lock_release(&shared->lock);
+    return result;
 }
 
-static void loop(service *s) {
-    while (!oc_stop_requested()) {
-        oc_pass_kind kind;
-        oc_duration now = oc_clock_uptime();
-        unsigned rung = oc_bell_wait(oc_schedule_next(&kind, &s->schedule, now) - now);
-        if (oc_stop_requested())
-            return;
-        if ((rung & OC_BELL_RELOAD) != 0)
-            reload(s);
-        if ((rung & OC_BELL_PUSH) != 0)
-            oc_schedule_push(&s->schedule);
-        now = oc_clock_uptime();
-        if (oc_schedule_next(&kind, &s->schedule, now) <= now)
-            run_pass(s, kind);
-    }
+static bool goes_on(void *context) {
+    service *s = context;
+    if (!oc_stop_requested() && atomic_exchange(&reload_requested, false))
+        reload(s);
+    if (atomic_exchange(&s->shared.pushed, false))
+        oc_schedule_push(&s->loop.schedule);
+    return !oc_stop_requested();
 }
 
 static int start_servers(service *s, oc_error *err) {
     const oc_serve_options *options = s->options;
     const char *address = options->listen != NULL ? options->listen : s->config->listen;
-    if (oc_server_start(&s->server, address, "listening", oc_routes_answer, &s->board, err) < 0)
+    if (oc_server_start(&s->server, address, "listening", oc_routes_answer, &s->shared, err) < 0)
         return -1;
     address = options->webhook_listen != NULL ? options->webhook_listen : s->config->webhook_listen;
     if (address == NULL)
         return 0;
     return oc_server_start(&s->webhook_server, address, "taking only webhooks",
-                           oc_routes_answer_webhook, &s->board, err);
+                           oc_routes_answer_webhook, &s->shared, err);
 }
 
 static int start(service *s, oc_error *err) {
@@ -164,8 +175,8 @@ static int start(service *s, oc_error *err) {
         if (hook->unresolved.reason != OC_REASON_NONE)
             oc_log(OC_LOG_WARNING, "hook \"%s\" cannot run: %s", hook->name,
                    hook->unresolved.message);
-    post_config(&s->board, s->config, false);
-    s->board.monitor = oc_monitor_start(s->config);
+    publish_config(&s->shared, s->config, false);
+    s->shared.monitor = oc_monitor_start(s->config);
     return start_servers(s, err);
 }
 
@@ -183,27 +194,30 @@ static int finish(service *s, oc_error *err) {
 static void release(service *s) {
     oc_server_stop(s->webhook_server);
     oc_server_stop(s->server);
-    if (s->board.monitor != NULL)
-        oc_monitor_stop(s->board.monitor);
+    oc_monitor_stop(s->shared.monitor);
     oc_controller_free(s->controller);
     oc_error_log_clear(&s->errors);
-    oc_tally_clear(&s->board.tally);
+    oc_tally_clear(&s->shared.tally);
+    oc_arena_free(s->shared.page_arena);
+    oc_lock_destroy(&s->shared.lock);
     oc_arena_free(s->old_configs);
     oc_arena_free(s->config_arena);
 }
 
 int oc_serve(const oc_serve_options *options, oc_error *err) {
-    service s = {.options = options,
-                 .config_arena = oc_arena_new(),
-                 .old_configs = oc_arena_new(),
-                 .board.lock = PTHREAD_MUTEX_INITIALIZER};
-    oc_bell_install();
+    service s = {.options = options, .config_arena = oc_arena_new(), .old_configs = oc_arena_new()};
+    oc_lock_init(&s.shared.lock);
+    oc_signals_catch(on_signal);
     int rc = start(&s, err);
     if (rc == 0) {
-        loop(&s);
+        s.loop = (oc_loop){.goes_on = goes_on,
+                           .pass = run_pass,
+                           .context = &s,
+                           .interval = s.config->interval,
+                           .longest_sleep = OC_DAY};
+        oc_loop_run(&s.loop);
         rc = finish(&s, err);
     }
     release(&s);
-    oc_bell_remove();
     return rc;
 }

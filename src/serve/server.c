@@ -61,7 +61,7 @@ static oc_properties pairs_of(struct MHD_Connection *connection, enum MHD_ValueK
     return found.pairs;
 }
 
-static enum MHD_Result send_reply(struct MHD_Connection *connection, oc_page_reply reply) {
+static enum MHD_Result send_reply(struct MHD_Connection *connection, oc_response reply) {
     struct MHD_Response *response =
         MHD_create_response_from_buffer_static(reply.body.len, reply.body.data);
     if (response == NULL)
@@ -84,7 +84,7 @@ static enum MHD_Result refuse_body(struct MHD_Connection *connection, unsigned s
                                                            : "too many uploads at once\n";
     return send_reply(
         connection,
-        (oc_page_reply){.status = status, .content_type = OC_PLAIN_TEXT, .body = oc_bytes_of(why)});
+        (oc_response){.status = status, .content_type = OC_PLAIN_TEXT, .body = oc_bytes_of(why)});
 }
 
 /* A client that waits for leave to send can be refused at once. Any other would lose an early

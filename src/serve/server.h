@@ -1,7 +1,7 @@
 /* An HTTP server on a thread of its own, which takes one whole request at a time. */
 #pragma once
 
-#include "offsetctl/serve.h"
+#include "offsetctl/net.h"
 
 #define OC_PLAIN_TEXT "text/plain; charset=utf-8"
 enum { OC_LARGEST_BODY = 4 << 20 };
@@ -12,8 +12,15 @@ typedef struct {
     oc_bytes body;
 } oc_request;
 
+typedef struct {
+    unsigned status;
+    const char *content_type;
+    oc_properties headers; /* To send as well: Content-Security-Policy and the like. */
+    oc_bytes body;
+} oc_response;
+
 /* `arena` lasts until the reply has been sent. */
-typedef oc_page_reply oc_handler(void *context, const oc_request *request, oc_arena *arena);
+typedef oc_response oc_handler(void *context, const oc_request *request, oc_arena *arena);
 
 typedef struct oc_server oc_server;
 

@@ -2,10 +2,11 @@
 
 #include <string.h>
 
+#include "offsetctl/kinds.h"
 #include "offsetctl/notify.h"
 
 static const char *const pass_names[OC_PASS_KINDS] = {"fetch", "watch"};
-static const char *const webhook_names[OC_WEBHOOK_VERDICTS] = {"accepted", "ignored", "refused"};
+static const char *const webhook_names[OC_WEBHOOK_OUTCOMES] = {"accepted", "ignored", "refused"};
 
 static bool is_urgent(const oc_status *status) {
     return oc_phase_needs_person(status->phase) || status->reason == OC_REASON_RESTART_FAILED;
@@ -35,17 +36,17 @@ static void list(oc_run_tally *tally, const oc_report *report, bool urgent) {
                            .phase = status->phase,
                            .reason = status->reason};
         OC_PUSH(arena, tally->listed, brief);
-        if (status->kind == OC_KIND_RECOVERY && !oc_phase_is_over(status->phase))
+        if (status->kind->delivers && !oc_phase_is_over(status->phase))
             OC_PUSH(arena, tally->recoveries, count_recovery(row, brief.name));
     }
 }
 
 static void count_resources(oc_run_tally *tally, const oc_report *report) {
-    memset(tally->resources, 0, sizeof tally->resources);
-    OC_EACH (row, report->rows)
-        tally->resources[row->status.kind - oc_kinds][row->status.phase]++;
     oc_tally_clear(tally);
     tally->arena = oc_arena_new();
+    tally->resources = oc_alloc(tally->arena, oc_all_kinds.len, sizeof *tally->resources);
+    OC_EACH (row, report->rows)
+        tally->resources[row->status.kind - oc_all_kinds.items][row->status.phase]++;
     list(tally, report, true);
     list(tally, report, false);
 }
@@ -76,6 +77,7 @@ void oc_tally_pass(oc_run_tally *tally, oc_pass_kind kind, const oc_pass_result 
 void oc_tally_clear(oc_run_tally *tally) {
     oc_arena_free(tally->arena);
     tally->arena = NULL;
+    tally->resources = NULL;
     memset(&tally->listed, 0, sizeof tally->listed);
     memset(&tally->recoveries, 0, sizeof tally->recoveries);
 }
@@ -94,7 +96,7 @@ static void print_process(oc_metrics *m, const oc_run_tally *tally) {
     oc_metrics_counter(m, "offsetctl_notification_failures_total", "Failed attempts to notify.");
     oc_metrics_sample(m, (double)tally->notify_failures, NULL);
     oc_metrics_counter(m, "offsetctl_webhooks_total", "Deliveries to /webhook.");
-    for (size_t i = 0; i < OC_WEBHOOK_VERDICTS; i++)
+    for (size_t i = 0; i < OC_WEBHOOK_OUTCOMES; i++)
         oc_metrics_sample(m, (double)tally->webhooks[i], OC_LABELS("result", webhook_names[i]));
 }
 
@@ -136,11 +138,11 @@ static void print_passes(oc_metrics *m, const oc_run_tally *tally) {
 
 static void print_resources(oc_metrics *m, const oc_run_tally *tally) {
     oc_metrics_gauge(m, "offsetctl_resources", "Resources in each phase.");
-    for (size_t kind = 0; kind < OC_RESOURCE_KINDS; kind++)
+    for (size_t kind = 0; kind < oc_all_kinds.len; kind++)
         for (oc_phase phase = OC_PHASE_WAITING; phase < OC_PHASE_COUNT; phase++)
             oc_metrics_sample(
-                m, (double)tally->resources[kind][phase],
-                OC_LABELS("kind", oc_kinds[kind].name, "phase", oc_phase_name(phase)));
+                m, tally->resources != NULL ? (double)tally->resources[kind][phase] : 0,
+                OC_LABELS("kind", oc_all_kinds.items[kind].name, "phase", oc_phase_name(phase)));
     oc_metrics_gauge(m, "offsetctl_resource_status", "1 for each resource that is not over.");
     OC_EACH (status, tally->listed)
         oc_metrics_sample(m, 1,

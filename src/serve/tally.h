@@ -1,11 +1,11 @@
 /* What the passes have added up to, for /metrics and /readyz. Its size has a bound. */
 #pragma once
 
+#include "incoming_webhook.h"
 #include "offsetctl/base/metrics.h"
 #include "offsetctl/reconcile.h"
-#include "offsetctl/serve.h"
 
-enum { OC_PASS_KINDS = OC_PASS_WATCH + 1, OC_RESOURCE_KINDS = 3, OC_MOST_LISTED = 1000 };
+enum { OC_PASS_KINDS = OC_PASS_WATCH + 1, OC_MOST_LISTED = 1000 };
 
 typedef struct {
     const char *name;
@@ -16,12 +16,12 @@ typedef struct {
 typedef struct {
     oc_histogram passes[OC_PASS_KINDS];
     int64_t failures[OC_REASON_COUNT], errors[OC_REASON_COUNT];
-    int64_t resources[OC_RESOURCE_KINDS][OC_PHASE_COUNT];
-    int64_t webhooks[OC_WEBHOOK_VERDICTS];
+    int64_t webhooks[OC_WEBHOOK_OUTCOMES];
     int64_t notify_failures;
     bool ready, reload_failed;
     oc_time synced_at;
-    oc_arena *arena;
+    oc_arena *arena; /* For what follows. Each pass gets a new one, so a copy may keep it. */
+    int64_t (*resources)[OC_PHASE_COUNT]; /* For each kind, in the table's order; or NULL. */
     OC_VEC(oc_status) listed; /* Unfinished resources; only their names, phases and reasons. */
     OC_VEC(oc_recovery_tally) recoveries; /* Those among them. */
 } oc_run_tally;

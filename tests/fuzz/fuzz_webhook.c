@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "offsetctl/base/crypto.h"
-#include "offsetctl/serve.h"
+#include "serve/incoming_webhook.h"
 
 #define SECRET "whsec_bm90IGluIGFueSBzZWVk"
 

@@ -1,6 +1,6 @@
 /* What is hard to stage on a real broker: a race, a failed read, and how often records are read. */
 #include "check.h"
-#include "lag/sampler.h"
+#include "lag/cluster_sample.h"
 #include "offsetctl/broker.h"
 
 /* Two groups with the same commits on the two partitions of one topic. */

@@ -2,7 +2,7 @@
 
 #include "check.h"
 #include "offsetctl/base/crypto.h"
-#include "offsetctl/serve.h"
+#include "serve/incoming_webhook.h"
 
 #define NOW INT64_C(1700000000000)
 #define HEADERS(...)                                                                               \
@@ -13,7 +13,7 @@
 #define BODY "what do ya want for nothing?"
 #define HEX "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843"
 
-static oc_webhook_verdict judge(const char *secret, oc_properties headers, const char *body) {
+static oc_webhook_outcome judge(const char *secret, oc_properties headers, const char *body) {
     return oc_webhook_judge(&(oc_webhook_rules){.secret = secret}, headers, oc_bytes_of(body), NOW,
                             test_arena);
 }
@@ -52,7 +52,7 @@ static void a_standard_signature_holds_for_five_minutes(void **state) {
     const struct {
         const char *body;
         oc_duration late;
-        oc_webhook_verdict verdict;
+        oc_webhook_outcome verdict;
     } cases[] = {{"{\"a\":1}", 5 * OC_MINUTE, OC_WEBHOOK_WAKE},
                  {"{\"a\":1}", 6 * OC_MINUTE, OC_WEBHOOK_REFUSE},
                  {"{\"a\":1}", -6 * OC_MINUTE, OC_WEBHOOK_REFUSE},
@@ -66,7 +66,7 @@ static void a_standard_signature_holds_for_five_minutes(void **state) {
 static void only_a_push_to_the_source_branch_wakes(void **state) {
     const struct {
         const char *source, *event, *ref;
-        oc_webhook_verdict verdict;
+        oc_webhook_outcome verdict;
     } cases[] = {{"main", "push", "refs/heads/main", OC_WEBHOOK_WAKE},
                  {"main", "Push Hook", "refs/heads/main", OC_WEBHOOK_WAKE},
                  {"main", "ping", "refs/heads/main", OC_WEBHOOK_IGNORE},

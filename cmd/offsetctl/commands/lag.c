@@ -15,9 +15,9 @@
 enum { READS_FOR_TIME_LAG = 10000, READS_FOR_VERDICTS = 500 };
 
 typedef struct {
-    oc_watcher *watcher;
+    oc_sampler *sampler;
     const oc_lag_query *query;
-    oc_last_look seen;
+    const oc_cluster_lag *lag;
 } target;
 
 typedef struct {
@@ -28,13 +28,13 @@ typedef struct {
     OC_VEC(target) targets;
     oc_arena *sample_arena; /* Holds the report. */
     oc_lag_report report;
-} survey;
+} sampling;
 
 static oc_duration patience_for(oc_duration window) {
     return OC_MIN(window * 4 / 5, OC_STALLED_AFTER);
 }
 
-static int choose_patience(oc_expectations *expected, const survey *s, oc_error *err) {
+static int choose_patience(oc_expectations *expected, const sampling *s, oc_error *err) {
     if (oc_cli_flag(s->cli, "stalled-after") == NULL) {
         if (s->window > 0)
             expected->stalled_after = patience_for(s->window);
@@ -51,7 +51,7 @@ static int choose_patience(oc_expectations *expected, const survey *s, oc_error 
     return 0;
 }
 
-static int read_flags(survey *s, oc_error *err) {
+static int read_flags(sampling *s, oc_error *err) {
     s->watch = oc_cli_flag(s->cli, "watch") != NULL;
     s->window = s->watch ? WATCH_WINDOW : 0;
     if (oc_cli_duration(&s->window, s->cli, "window", err) < 0)
@@ -67,7 +67,7 @@ static int read_flags(survey *s, oc_error *err) {
     return choose_patience(&s->query.expected, s, err);
 }
 
-static int choose_clusters(survey *s, oc_error *err) {
+static int choose_clusters(sampling *s, oc_error *err) {
     oc_config *config = OC_NEW(s->cli->arena, oc_config);
     const oc_cluster_config *only = NULL;
     if (oc_cli_config(config, s->cli, s->cli->arena, err) < 0)
@@ -80,30 +80,34 @@ static int choose_clusters(survey *s, oc_error *err) {
         if (!all && cluster != only)
             continue;
         OC_PUSH(s->cli->arena, s->targets,
-                (target){.watcher = oc_watcher_new(), .query = &s->query});
-        oc_watcher_aim(OC_LAST(s->targets)->watcher, cluster, config->timeout);
+                (target){.sampler = oc_sampler_new(), .query = &s->query});
+        oc_sampler_configure(OC_LAST(s->targets)->sampler, cluster, config->timeout);
     }
     return 0;
 }
 
-static void look(void *item, oc_arena *arena) {
-    target *cluster = item;
-    (void)arena;
-    oc_arena *own = oc_arena_new(); /* It may outlast this sample. */
-    oc_last_look_update(&cluster->seen, oc_watcher_look(cluster->watcher, cluster->query, own),
-                        own);
+static void forget_sample(const target *cluster) {
+    if (cluster->lag != NULL)
+        oc_arena_free(cluster->lag->arena);
 }
 
-static void require_match(survey *s, const char *pattern) {
+static void sample_cluster(void *item, oc_arena *unused) {
+    (void)unused;
+    target *cluster = item;
+    forget_sample(cluster);
+    cluster->lag = oc_sampler_take(cluster->sampler, cluster->query);
+}
+
+static void require_match(sampling *s, const char *pattern) {
     oc_arena *arena = s->sample_arena;
     oc_texts known = {0};
     OC_EACH (cluster, s->targets) {
-        if (cluster->seen.lag.fault.reason || cluster->seen.lag.unlisted.reason)
+        if (cluster->lag->fault.reason || cluster->lag->unlisted.reason)
             return; /* It may be there. */
-        OC_EACH (group, cluster->seen.lag.groups)
+        OC_EACH (group, cluster->lag->groups)
             if (oc_glob_name(pattern, group->name))
                 return;
-        OC_EACH (name, cluster->seen.lag.listed)
+        OC_EACH (name, cluster->lag->listed)
             OC_PUSH(arena, known, *name);
     }
     const char *message =
@@ -112,18 +116,18 @@ static void require_match(survey *s, const char *pattern) {
             (oc_problem){.reason = OC_REASON_UNKNOWN_GROUP, .message = message});
 }
 
-static void take_sample(survey *s) {
+static void take_sample(sampling *s) {
     oc_arena_free(s->sample_arena);
     s->sample_arena = oc_arena_new();
     s->report = (oc_lag_report){.several_clusters = s->targets.len > 1};
-    OC_PARALLEL(look, s->targets, s->sample_arena);
+    OC_PARALLEL(sample_cluster, s->targets, s->sample_arena);
     OC_EACH (cluster, s->targets)
-        oc_lag_report_add(&s->report, &cluster->seen.lag, s->sample_arena);
+        oc_lag_report_add(&s->report, cluster->lag, s->sample_arena);
     OC_EACH (pattern, s->query.groups)
         require_match(s, *pattern);
 }
 
-static void print_report(const survey *s, FILE *out) {
+static void print_report(const sampling *s, FILE *out) {
     oc_lag_print(out, &s->report,
                  (oc_lag_style){.output = s->cli->output,
                                 .colour = oc_wants_colour(stdout),
@@ -133,7 +137,7 @@ static void print_report(const survey *s, FILE *out) {
                                 .one_line = s->watch});
 }
 
-static void show(const survey *s) {
+static void show(const sampling *s) {
     oc_progress_end();
     print_report(s, stdout);
     if (s->watch && s->cli->output != OC_OUTPUT_JSON)
@@ -144,7 +148,7 @@ static void show(const survey *s) {
 }
 
 /* Draws over the last frame, and leaves out what would wrap or scroll. */
-static void redraw(const survey *s, unsigned rows) {
+static void redraw(const sampling *s, unsigned rows) {
     oc_arena *arena = s->sample_arena;
     oc_capture capture;
     FILE *frame = oc_capture_begin(&capture);
@@ -165,7 +169,7 @@ static void redraw(const survey *s, unsigned rows) {
     fflush(stdout);
 }
 
-static void show_frame(const survey *s) {
+static void show_frame(const sampling *s) {
     struct winsize size = {0};
     if (s->cli->output == OC_OUTPUT_TABLE && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 &&
         size.ws_row > 0)
@@ -174,24 +178,23 @@ static void show_frame(const survey *s) {
         show(s);
 }
 
-static void on_interrupt(int number) {
-    (void)number;
-    oc_stop_request();
+/* A first Ctrl-C ends the window with what has been seen; a second does not wait for the broker. */
+static void on_signal(int number) {
+    if (number == SIGHUP || oc_stop_requested())
+        oc_signals_pass_on(number);
+    else
+        oc_stop_request();
 }
 
 /* False if it was interrupted. */
 static bool sleep_until(oc_duration moment) {
-    for (oc_duration left; !oc_stop_requested() && (left = moment - oc_clock_uptime()) > 0;)
-        oc_clock_sleep(OC_MIN(left, SHORTEST_STEP));
+    while (!oc_stop_requested() && oc_clock_uptime() < moment)
+        oc_signals_wait(moment);
     return !oc_stop_requested();
 }
 
-/* A first Ctrl-C ends the window with what has been seen; a second does not wait for the broker. */
-static void keep_sampling(survey *s) {
-    struct sigaction action = {.sa_handler = on_interrupt,
-                               .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+static void keep_sampling(sampling *s) {
+    oc_signals_catch(on_signal);
     oc_duration step = OC_MAX(s->window / OC_WINDOW_STEPS, SHORTEST_STEP);
     step = s->watch ? OC_MIN(step, LONGEST_WATCH_STEP) : step;
     oc_duration now = oc_clock_uptime(), next = now, end = s->watch ? INT64_MAX : now + s->window;
@@ -209,14 +212,14 @@ static void keep_sampling(survey *s) {
     }
 }
 
-static bool is_misconfigured(const survey *s) {
+static bool is_misconfigured(const sampling *s) {
     OC_EACH (error, s->report.errors)
         if (error->reason == OC_REASON_INVALID_CONFIG)
             return true;
     return false;
 }
 
-static oc_exit exit_status(const survey *s) {
+static oc_exit exit_status(const sampling *s) {
     if (s->report.errors.len > 0)
         return is_misconfigured(s) ? OC_EXIT_USAGE : OC_EXIT_NEEDS_PERSON;
     if (oc_cli_flag(s->cli, "exit-code") == NULL)
@@ -231,7 +234,7 @@ static oc_exit exit_status(const survey *s) {
 }
 
 static oc_exit run(oc_cli *cli) {
-    survey s = {.cli = cli};
+    sampling s = {.cli = cli};
     oc_error err;
     if (read_flags(&s, &err) < 0 || choose_clusters(&s, &err) < 0)
         return oc_cli_fail(cli, &err);
@@ -246,8 +249,8 @@ static oc_exit run(oc_cli *cli) {
         show(&s);
     oc_exit status = exit_status(&s);
     OC_EACH (cluster, s.targets) {
-        oc_watcher_free(cluster->watcher);
-        oc_last_look_clear(&cluster->seen);
+        oc_sampler_free(cluster->sampler);
+        forget_sample(cluster);
     }
     oc_arena_free(s.sample_arena);
     return status;

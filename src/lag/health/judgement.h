@@ -111,7 +111,7 @@ typedef struct {
 } oc_judgement;
 
 /* A partition that the group neither holds nor has a commit on is shown, but not judged. */
-bool oc_is_bystander(const oc_partition_health *partition);
+bool oc_partition_is_unused(const oc_partition_health *partition);
 
 /* Before the sample is added: forgets what a new reset has made meaningless. */
 void oc_alarm_note_reset(oc_history *history, const oc_expectations *expected);

@@ -42,10 +42,10 @@ static void remark_on_timestamps(FILE *out, const oc_judgement *j) {
     }
 }
 
-static void remark_on_bystanders(FILE *out, const oc_judgement *j) {
+static void remark_on_unused_partitions(FILE *out, const oc_judgement *j) {
     int64_t count = 0, retained = 0;
     OC_EACH (partition, j->health.partitions) {
-        if (oc_is_bystander(partition)) {
+        if (oc_partition_is_unused(partition)) {
             count++;
             retained += oc_sample_retained(partition->sample);
         }
@@ -63,7 +63,7 @@ void oc_print_remarks(FILE *out, const oc_judgement *j) {
     if (j->health.verdict != OC_VERDICT_OPEN_TRANSACTION)
         remark_on_transactions(out, j);
     remark_on_timestamps(out, j);
-    remark_on_bystanders(out, j);
+    remark_on_unused_partitions(out, j);
     if (j->sample->retry_lag > 0)
         fprintf(out, " Apart from its lag, it has %s waiting for a retry.",
                 oc_plural(j->arena, j->sample->retry_lag, "message"));

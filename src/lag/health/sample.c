@@ -1,7 +1,7 @@
 /* Verdicts' names, and the arithmetic of one sample. */
 #include <math.h>
 
-#include "offsetctl/lag.h"
+#include "judgement.h"
 
 static const char *const verdict_names[OC_VERDICT_COUNT] = {
 #define VERDICT_NAME(id, name) [OC_VERDICT_##id] = (name),
@@ -74,4 +74,10 @@ int oc_by_partition_health(const void *left, const void *right) {
     if (a->figures.lag != b->figures.lag)
         return a->figures.lag > b->figures.lag ? -1 : 1;
     return oc_by_partition(a->sample->log, b->sample->log);
+}
+
+bool oc_partition_is_unused(const oc_partition_health *partition) {
+    return partition->verdict == OC_VERDICT_UNKNOWN &&
+           partition->sample->committed == OC_NO_OFFSET &&
+           partition->sample->log->fault.reason == OC_REASON_NONE;
 }

@@ -187,16 +187,10 @@ static oc_figures total_figures(const oc_health *health) {
     return total;
 }
 
-bool oc_is_bystander(const oc_partition_health *partition) {
-    return partition->verdict == OC_VERDICT_UNKNOWN &&
-           partition->sample->committed == OC_NO_OFFSET &&
-           partition->sample->log->fault.reason == OC_REASON_NONE;
-}
-
 static oc_verdict group_verdict(const oc_judgement *j) {
     oc_verdict worst = j->health.partitions.len > 0 ? OC_VERDICT_HEALTHY : OC_VERDICT_UNKNOWN;
     OC_EACH (partition, j->health.partitions)
-        if (!oc_is_bystander(partition))
+        if (!oc_partition_is_unused(partition))
             worst = OC_MIN(worst, partition->verdict);
     if (oc_churn_is_lasting(&j->history->churn, j->sample->at, j->expected->window))
         return OC_MIN(worst, OC_VERDICT_REBALANCING);
@@ -209,7 +203,7 @@ static oc_verdict group_verdict(const oc_judgement *j) {
 static oc_duration longest_wait(const oc_health *health) {
     oc_duration longest = 0;
     OC_EACH (partition, health->partitions)
-        if (partition->verdict == health->verdict && !oc_is_bystander(partition))
+        if (partition->verdict == health->verdict && !oc_partition_is_unused(partition))
             longest = OC_MAX(longest, partition->waited);
     return longest;
 }

@@ -1,5 +1,5 @@
 /* The page's routes. Their JSON is the page's own, and may change in any release. */
-#include "offsetctl/serve.h"
+#include "page.h"
 
 #include <string.h>
 
@@ -94,8 +94,8 @@ static const char *tone_of(const oc_status *status) {
 
 static void write_resource(const request *r, const oc_page_resource *resource) {
     oc_status status = resource->status;
-    if (r->view->only_cluster != NULL)
-        status.cluster = r->view->only_cluster;
+    if (r->view->lag.only_cluster != NULL)
+        status.cluster = r->view->lag.only_cluster;
     oc_json_open_object(r->json, NULL);
     oc_status_write_summary_json(r->json, &status);
     oc_json_put_int(r->json, "partitionCount", (int64_t)resource->move_count);
@@ -114,15 +114,15 @@ static void write_errors(const request *r, oc_problems errors) {
 }
 
 static bool write_state(const request *r) {
-    const oc_page_pass *pass = r->view->pass;
+    const oc_page_pass *pass = &r->view->pass;
     oc_lag_report report = {0};
     oc_texts clusters = {0};
-    OC_EACH (cluster, r->view->clusters) {
+    OC_EACH (cluster, r->view->lag.clusters) {
         oc_lag_report_add(&report, *cluster, r->arena);
         OC_PUSH(r->arena, clusters, (*cluster)->name);
     }
     oc_json_put_int(r->json, "now", r->view->now);
-    oc_json_put_int(r->json, "period", r->view->period);
+    oc_json_put_int(r->json, "period", r->view->lag.period);
     oc_json_put_text(r->json, "revision", pass->revision);
     oc_json_put_time(r->json, "passedAt", pass->passed_at);
     oc_json_put_texts(r->json, "clusters", clusters);
@@ -142,7 +142,7 @@ static bool write_state(const request *r) {
 static bool write_partitions(const request *r) {
     const char *name = parameter(r, "group");
     const oc_group_lag *group = NULL;
-    OC_EACH (cluster, r->view->clusters)
+    OC_EACH (cluster, r->view->lag.clusters)
         if (strcmp((*cluster)->name, parameter(r, "cluster")) == 0)
             group = OC_SEARCH((*cluster)->groups, &name, oc_by_name);
     if (group == NULL)
@@ -159,7 +159,7 @@ static bool write_partitions(const request *r) {
 }
 
 static bool write_moves(const request *r) {
-    OC_EACH (resource, r->view->pass->resources) {
+    OC_EACH (resource, r->view->pass.resources) {
         if (strcmp(resource->status.kind->name, parameter(r, "kind")) == 0 &&
             strcmp(resource->status.name, parameter(r, "name")) == 0) {
             oc_json_put_int(r->json, "partitionCount", (int64_t)resource->move_count);
@@ -177,9 +177,9 @@ static const struct {
                  {"/page/group", write_partitions},
                  {"/page/resource", write_moves}};
 
-bool oc_page_answer(oc_page_reply *out, const oc_page_view *view, const char *path,
+bool oc_page_answer(oc_response *out, const oc_page_view *view, const char *path,
                     oc_properties query, oc_arena *arena) {
-    *out = (oc_page_reply){.status = OK};
+    *out = (oc_response){.status = OK};
     for (size_t i = 0; i < OC_COUNT(headers); i++)
         OC_PUSH(arena, out->headers, headers[i]);
     for (size_t i = 0; i < OC_COUNT(files); i++) {

@@ -1,4 +1,4 @@
-#include "offsetctl/serve.h"
+#include "incoming_webhook.h"
 
 #include <string.h>
 #include <strings.h>
@@ -12,14 +12,6 @@
 
 enum { TOLERANCE_SECONDS = 300 };
 
-static const char *header(oc_properties headers, const char *name) {
-    OC_EACH (found, headers)
-        if (strcasecmp(found->key, name) == 0)
-            return found->value;
-    return NULL;
-}
-
-/* Digests are compared, so that the time does not even tell the expected length. */
 static bool matches(const char *given, const char *expected, oc_arena *arena) {
     return given != NULL && oc_equal_secretly(oc_sha256(arena, oc_bytes_of(given)),
                                               oc_sha256(arena, oc_bytes_of(expected)));
@@ -28,10 +20,10 @@ static bool matches(const char *given, const char *expected, oc_arena *arena) {
 static bool has_hex_signature(const char *secret, oc_properties headers, oc_bytes body,
                               oc_arena *arena) {
     const char *hex = oc_hex(arena, oc_hmac_sha256(arena, oc_bytes_of(secret), body));
-    return matches(header(headers, "X-Hub-Signature-256"), oc_format(arena, "sha256=%s", hex),
-                   arena) ||
-           matches(header(headers, "X-Gitea-Signature"), hex, arena) ||
-           matches(header(headers, "X-Forgejo-Signature"), hex, arena);
+    return matches(oc_http_header(headers, "X-Hub-Signature-256"),
+                   oc_format(arena, "sha256=%s", hex), arena) ||
+           matches(oc_http_header(headers, "X-Gitea-Signature"), hex, arena) ||
+           matches(oc_http_header(headers, "X-Forgejo-Signature"), hex, arena);
 }
 
 static bool is_recent(const char *timestamp, oc_time now) {
@@ -44,9 +36,9 @@ static bool is_recent(const char *timestamp, oc_time now) {
 /* Standard Webhooks, which GitLab follows when it is given a signing token. */
 static bool has_standard_signature(const char *secret, oc_properties headers, oc_bytes body,
                                    oc_time now, oc_arena *arena) {
-    const char *id = header(headers, "webhook-id"),
-               *timestamp = header(headers, "webhook-timestamp");
-    const char *signatures = header(headers, "webhook-signature");
+    const char *id = oc_http_header(headers, "webhook-id"),
+               *timestamp = oc_http_header(headers, "webhook-timestamp");
+    const char *signatures = oc_http_header(headers, "webhook-signature");
     oc_bytes key;
     if (id == NULL || signatures == NULL || !is_recent(timestamp, now) ||
         !oc_starts_with(secret, SIGNING_TOKEN) || !oc_webhook_key(&key, secret, arena))
@@ -63,7 +55,7 @@ static bool is_genuine(const char *secret, oc_properties headers, oc_bytes body,
                        oc_arena *arena) {
     if (secret == NULL || *secret == '\0')
         return false;
-    return matches(header(headers, "X-Gitlab-Token"), secret, arena) ||
+    return matches(oc_http_header(headers, "X-Gitlab-Token"), secret, arena) ||
            has_hex_signature(secret, headers, body, arena) ||
            has_standard_signature(secret, headers, body, now, arena);
 }
@@ -73,7 +65,7 @@ static bool is_push(oc_properties headers) {
     static const char *const names[] = {"X-Gitea-Event", "X-Forgejo-Event", "X-GitHub-Event",
                                         "X-Gitlab-Event"};
     for (size_t i = 0; i < OC_COUNT(names); i++) {
-        const char *event = header(headers, names[i]);
+        const char *event = oc_http_header(headers, names[i]);
         if (event != NULL)
             return strcmp(event, "push") == 0 || strcmp(event, "Push Hook") == 0;
     }
@@ -91,7 +83,7 @@ static bool may_be_source(const oc_webhook_rules *rules, const char *ref) {
     return !oc_text_equal(branch, rules->ledger_branch);
 }
 
-oc_webhook_verdict oc_webhook_judge(const oc_webhook_rules *rules, oc_properties headers,
+oc_webhook_outcome oc_webhook_judge(const oc_webhook_rules *rules, oc_properties headers,
                                     oc_bytes body, oc_time now, oc_arena *arena) {
     if (!is_genuine(rules->secret, headers, body, now, arena))
         return OC_WEBHOOK_REFUSE;

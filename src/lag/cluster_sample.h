@@ -1,4 +1,5 @@
-/* One sample of a cluster: sampler.c reads its offsets, and dates.c the times of its records. */
+/* One sample of a cluster. This file's own source reads the offsets, and dates.c the records'
+ * times. */
 #pragma once
 
 #include "offsetctl/lag.h"

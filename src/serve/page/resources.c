@@ -1,6 +1,6 @@
 /* Keeps what the page shows of a pass, within bounds however long the ledger grows. */
-#include "offsetctl/report.h"
-#include "offsetctl/serve.h"
+#include "../managed_groups.h"
+#include "page.h"
 
 enum { MOST_RESOURCES = 300, MOST_MOVES = 100, MOST_ERRORS = 20 };
 
@@ -38,7 +38,7 @@ static oc_page_resource resource_of(row_ref row, oc_arena *arena) {
         resource.commit = oc_text_copy(arena, record->commit);
         resource.author = oc_text_copy(arena, record->author);
         resource.moved_at = oc_record_moved_at(record);
-        resource.has_backup = record->intent.attempt != NULL && brief.kind != OC_KIND_RECOVERY;
+        resource.has_backup = record->intent.attempt != NULL && !brief.kind->delivers;
         brief.moves = resource.has_backup ? record->status.moves : brief.moves;
     }
     resource.move_count = brief.moves.len;

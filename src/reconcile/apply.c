@@ -143,12 +143,20 @@ static const oc_group *readable(const oc_observation *later, const char *name) {
     return read ? group : NULL;
 }
 
+/* A write of the offsets that the broker has already does not show when it lands. */
+static bool would_show(const oc_status *status) {
+    OC_EACH (move, status->moves)
+        if (move->target != move->before)
+            return true;
+    return false;
+}
+
 static void judge_write(const batch *b, change *c, const oc_group *group) {
     oc_status *status = &c->result.item->status;
     bool accepted = c->write.outcome == OC_WRITE_ACCEPTED;
     const char *difference =
         group != NULL ? oc_plan_difference(status->moves, group->commits, b->arena) : NULL;
-    if (group == NULL || (difference != NULL && !accepted)) {
+    if (group == NULL || (!accepted && (difference != NULL || !would_show(status)))) {
         /* A write with no answer may yet land, so it gets until the intent's deadline. */
         leave_open(c, accepted ? oc_clock_uptime() + b->plan->in.config->quiet_period : INT64_MAX);
     } else if (difference != NULL) {

@@ -192,7 +192,6 @@ static void check_drained(const sim_write *write) {
     SIM_REQUIRE(attempt->was_quiet, "live: %s writes to a group that was committing", name);
 }
 
-/* A write of what the broker has already can be confirmed while it is still on its way. */
 static bool changes_anything(const sim_write *write) {
     for (int id = 0; id < SIM_PARTITIONS; id++)
         if (write->has[id] && !sim_same_commit(write->commits[id], write->attempt->commits[id]))
@@ -208,8 +207,7 @@ static void check_once(const sim_write *write) {
                 oc_text_equal(now->intent.attempt, pushed->intent.attempt);
     SIM_REQUIRE(pushed->status.kind == OC_KIND_GROUP || !spent[sim_name_of(name)],
                 "twice: %s is applied again", name);
-    SIM_REQUIRE(open || !changes_anything(write),
-                "late: the write of %s lands after the ledger has called it %s", name,
+    SIM_REQUIRE(open, "late: the write of %s lands after the ledger has called it %s", name,
                 oc_phase_name(now->status.phase));
     spent[sim_name_of(name)] = true;
 }

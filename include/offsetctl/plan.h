@@ -141,7 +141,9 @@ typedef enum {
 
 typedef struct {
     const oc_cluster_config *config;
-    oc_fault fault; /* Then the rest means nothing. */
+    oc_fault fault;   /* Then the rest means nothing. */
+    bool late;        /* It has not answered yet, so a later pass decides what depends on it. */
+    oc_time asked_at; /* A target's time goes by this, so that a later plan finds its lookups. */
     oc_cluster_info info;
     oc_groups groups;         /* Sorted by name. */
     oc_activity *activity;    /* One for each group. */
@@ -166,6 +168,9 @@ const oc_log_range *oc_observed_log(const oc_observation *observed, oc_partition
 const oc_time_lookup *oc_observed_time(const oc_observation *observed, oc_partition partition,
                                        oc_time time);
 oc_activity oc_observed_activity(const oc_observation *observed, const char *group);
+/* Says who keeps the group from being drained. */
+oc_fault oc_activity_fault(const oc_observation *observed, const oc_group *group,
+                           oc_activity activity, oc_arena *arena);
 
 /* How long the groups of one cluster have stood still. All zeros has seen none. */
 typedef struct {
@@ -340,13 +345,6 @@ static inline bool oc_action_is_under_way(oc_plan_action action) {
     return action != OC_ACTION_NONE && action != OC_ACTION_WATCH;
 }
 
-/* Where a standing rule keeps a partition. */
-typedef struct {
-    oc_partition partition;
-    int64_t offset;
-    const oc_rule *rule;
-} oc_bound;
-
 typedef struct {
     oc_status status;
     const oc_manifest *manifest; /* NULL if it is deleted or broken. */
@@ -367,15 +365,10 @@ typedef struct {
     oc_partitions touched; /* Sorted; also those that it could not find a target for. */
     oc_topic_ids topics;   /* Of its moves. */
 
-    /* OffsetReset */
-    oc_offsets shifts_from; /* Sorted. For its record. */
-
-    /* ConsumerGroup */
-    OC_VEC(oc_bound) bounds; /* Sorted. */
-    oc_seen_topics seen;
-    bool seen_matters; /* `seen` has grown in a way that must be recorded. */
-    oc_moves own_starts;
-    bool may_drain; /* `atLeast` is among the rules that it breaks. */
+    oc_time not_before;
+    bool may_drain;     /* It may use its manifest's drain hook. */
+    bool creates_group; /* Its write creates a group that does not exist. */
+    void *own;          /* What its kind has worked out besides; NULL if the kind was not asked. */
 
     /* DeadLetterRecovery */
     oc_recovery_plan *recovery; /* NULL if it was settled before any work was thought of. */
@@ -413,11 +406,11 @@ typedef struct {
 } oc_plan;
 
 oc_plan oc_plan_begin(const oc_plan_input *input, oc_arena *arena);
-/* These only read the plan, so clusters may be asked side by side. */
-void oc_plan_want_groups(oc_observation *observed, const oc_plan *plan, oc_arena *arena);
-void oc_plan_want_topics(oc_observation *observed, const oc_plan *plan, oc_arena *arena);
-void oc_plan_want_times(oc_observation *observed, const oc_plan *plan, oc_arena *arena);
-void oc_plan_want_peeks(oc_observation *observed, const oc_plan *plan, oc_arena *arena);
+/* What is still to be asked, as one blank observation for each cluster. Each has either groups,
+ * topics, times or peeks to fill in. There is none once nothing new is wanted. */
+oc_observations oc_plan_wants(const oc_plan *plan, oc_arena *arena);
+/* Adds one of those, filled in or with a fault, to the plan's observation of its cluster. */
+void oc_plan_observe(oc_plan *plan, const oc_observation *answer);
 /* Settles all but new holds, and gives the hooks to inspect for those. A dry run has none. */
 oc_hook_inspections oc_plan_decide(oc_plan *plan);
 /* This is the last step, after which the plan is constant. */
@@ -441,17 +434,52 @@ const char *oc_pause_message(const char *message, oc_time until, oc_arena *arena
 
 /* Why moves must not be written after all, going by an observation from after their intent. */
 oc_fault oc_plan_recheck(const oc_plan_item *item, const oc_observation *later, oc_arena *arena);
-/* Raises each target that follows the log's start, and that the start has passed in `later`. That
- * skips nothing and replays less, so the limits still hold. */
-void oc_plan_follow_start(oc_status *status, const oc_observation *later, oc_arena *arena);
-/* The first partition whose commit is not its target, in words; NULL if there is none. */
-const char *oc_plan_difference(oc_moves moves, oc_offsets commits, oc_arena *arena);
-/* Sets the status of a resource whose moves the broker has shown. */
-void oc_plan_mark_applied(oc_status *status, oc_arena *arena);
-/* Sets the status of one that went wrong. A rule is only Blocked: it is tried again later. */
-void oc_plan_mark_failed(oc_status *status, oc_phase phase, oc_fault fault, oc_arena *arena);
-/* Sets the status of one whose intent was given up with nothing written. */
-void oc_plan_mark_withdrawn(oc_status *status, oc_fault fault, oc_arena *arena);
+/* The moves to write. Each target that follows the log's start is raised if the start has passed it
+ * in `later`. That skips nothing and replays less, so the limits still hold. */
+oc_moves oc_plan_follow_start(const oc_plan_item *item, const oc_observation *later,
+                              oc_arena *arena);
+oc_write oc_plan_write(const oc_plan_item *item, oc_moves moves, oc_arena *arena);
+/* The commits that undo a write which the broker took only in part. `read_back` may be NULL. */
+oc_offsets oc_plan_put_back(const oc_plan_item *item, oc_moves moves, const oc_group *read_back,
+                            oc_arena *arena);
+
+/* What the writer did and saw. */
+typedef struct {
+    oc_fault held_back; /* Why it did not write at all. Only `uptime` counts then. */
+    oc_moves moves;
+    oc_write write;
+    oc_write put_back;         /* It follows a partial write. */
+    const oc_group *read_back; /* The group after the last write; NULL if it could not be read. */
+    oc_duration uptime;
+} oc_write_facts;
+
+typedef struct {
+    oc_status status;
+    bool withdrawn;        /* The broker certainly took nothing, so the intent is given up. */
+    oc_plan_action action; /* AWAIT if the result is open, PREPARE if it keeps its hold, or NONE. */
+    oc_duration again_at;  /* When to read the result or to plan again, on the boot clock; or 0. */
+} oc_outcome;
+
+oc_outcome oc_plan_outcome(const oc_plan *plan, const oc_plan_item *item,
+                           const oc_write_facts *facts, oc_arena *arena);
+
+/* The ledger commit that an item goes into. */
+typedef struct {
+    const oc_config *config;
+    const char *attempt;
+    oc_time now;
+    oc_arena *arena;
+} oc_recording;
+
+/* Whether the ledger must get the item. */
+bool oc_plan_has_news(const oc_plan_item *item);
+/* Whether its status is of a spec that the ledger does not have yet. */
+bool oc_plan_has_new_spec(const oc_plan_item *item);
+/* Brings a copy of the item's record up to date, and gives the status that is still to be set. */
+oc_status oc_plan_record(oc_record *record, const oc_plan_item *item,
+                         const oc_recording *recording);
+oc_duration oc_plan_intent_length(const oc_config *config, const oc_plan_item *item);
+
 /* Says on a status that its consumers could not be started again. */
 void oc_plan_mark_restart_failed(oc_status *status, const oc_hold *hold, oc_arena *arena);
 /* Sets the figures and the message of a recovery that this process is running. */
@@ -484,3 +512,201 @@ oc_follow_up oc_follow_up_begin(const oc_plan *plan, const oc_record *record);
 /* `observed` has the record's group and its topics. What cannot be read changes nothing. */
 void oc_follow_up_update(oc_follow_up *known, const oc_plan *plan, const oc_record *record,
                          const oc_observation *observed, oc_time now, oc_arena *arena);
+
+/* ---- A kind's part in planning ---- */
+
+typedef struct oc_wants oc_wants;
+typedef OC_VEC(const oc_target *) oc_targets;
+
+/* When a request may run. Either time is 0 if the manifest does not give it. */
+typedef struct {
+    oc_time not_before, expires;
+} oc_period;
+
+/* A manifest that is being held against the config. */
+typedef struct {
+    const oc_config *config;
+    const oc_manifest *manifest;
+    const char *cluster;
+    oc_arena *arena;
+    oc_problem problem; /* The first. */
+} oc_policy_check;
+
+/* The functions are called in this order. All but `want`, `propose` and `record` may be NULL. */
+typedef struct oc_planner {
+    /* It follows a record that is Applying. Without it, the result is read from the broker. */
+    void (*resume)(oc_plan *plan, oc_plan_item *item);
+    /* Without it, the kind never expires. */
+    oc_period (*period)(const oc_manifest *manifest);
+
+    /* The policy must allow each group that one of these targets copies. */
+    oc_targets (*targets)(const oc_manifest *manifest, oc_arena *arena);
+    /* The first gets each rule of the policy that matches the manifest, and the second every rule.
+     */
+    void (*check_rule)(oc_policy_check *check, const oc_policy_rule *rule);
+    void (*check_any_rule)(oc_policy_check *check, const oc_policy_rule *rule);
+    void (*check_hooks)(oc_policy_check *check);
+
+    /* In each round, it asks for all that it can name from what has been observed so far. */
+    void (*want)(oc_wants *wants, const oc_plan *plan, const oc_plan_item *item, oc_arena *scratch);
+    /* It gives the item its moves and its message and leaves it undecided, or else objects. */
+    void (*propose)(oc_plan *plan, oc_plan_item *item);
+    /* It proposes the recorded targets again. Without it, a retry starts from the manifest. */
+    void (*retry)(oc_plan *plan, oc_plan_item *item);
+
+    /* A standing kind must have this. It says why `other`, on the same group, conflicts with the
+     * item, or gives NULL. */
+    const char *(*objection)(const oc_plan_item *item, const oc_plan_item *other, oc_arena *arena);
+    /* It settles conflicts other than those between two writes to one partition. */
+    void (*take_turns)(oc_plan *plan, oc_plan_item *item);
+    /* It may make an undecided item wait, before the group's activity is considered. */
+    bool (*may_start)(oc_plan *plan, oc_plan_item *item);
+    /* It has the last word before holds are planned, and may turn a write into other work. */
+    void (*finish)(oc_plan *plan, oc_plan_item *item);
+
+    /* It says whether the ledger must get the item, although its status has not changed. */
+    bool (*has_news)(const oc_plan_item *item);
+    /* It sets the kind's own keys. The record still has the old status, and `status` is the new. */
+    void (*record)(oc_record *record, oc_status *status, const oc_plan_item *item,
+                   const oc_recording *recording);
+    /* A kind that commits for another group than its manifest's names that group here. */
+    const char *(*progress_group)(const oc_record *record);
+
+    const char *unknown_group_advice; /* It ends the message about a group that does not exist. */
+    oc_duration first_pause;          /* The pause after the first try that ended Blocked. */
+    bool keeps_backup; /* Its record says for good what it moved, so it is followed up. */
+} oc_planner;
+
+/* ---- For the kinds: the config ---- */
+
+void oc_policy_object(oc_policy_check *check, oc_position at, oc_reason reason,
+                      const char *message);
+/* `kinds` has a bit for each oc_hook_kind that can do the job. */
+void oc_policy_check_hook(oc_policy_check *check, oc_reference named, unsigned kinds,
+                          const char *job);
+void oc_policy_check_allowed(oc_policy_check *check, oc_allow_list list, const char *noun,
+                             oc_reference named);
+oc_allow_list oc_policy_or_nothing(oc_allow_list list, const oc_policy_rule *rule);
+bool oc_policy_matches(const oc_policy_rule *rule, const char *file, const char *cluster,
+                       const char *group);
+
+/* ---- For the kinds: wants ---- */
+
+/* The item's own group is always asked for. `topic` is one that the commits are needed on, or NULL.
+ */
+void oc_want_group(oc_wants *wants, const oc_cluster_config *cluster, const char *group,
+                   const char *topic);
+void oc_want_topic(oc_wants *wants, const oc_cluster_config *cluster, const char *topic);
+
+enum { OC_COMMIT_ABSENT = 1, OC_COMMIT_BELOW_LOG = 2, OC_COMMIT_OTHER = 4, OC_COMMIT_ANY = 7 };
+/* Asks for the topic and for what the target needs. `may_skip` has the sorts of commit that the
+ * target may move forward. */
+void oc_want_target(oc_wants *wants, const oc_plan_item *item, const oc_target *target,
+                    const char *topic, unsigned may_skip);
+
+/* ---- For the kinds: an item's status ---- */
+
+/* An item has this in place of a phase until something decides it. No finished plan has it. */
+#define OC_UNDECIDED OC_PHASE_COUNT
+#define OC_NOWHERE ((oc_position){0})
+
+bool oc_item_is_ready(const oc_plan_item *item);
+/* Whether its cluster has yet to answer. */
+bool oc_item_is_late(const oc_plan_item *item);
+void oc_item_set(oc_plan *plan, oc_plan_item *item, oc_phase phase, oc_reason reason,
+                 const char *format, ...) OC_PRINTF(5, 6);
+/* The same, with the reason's own phase. */
+void oc_item_tell(oc_plan *plan, oc_plan_item *item, oc_reason reason, const char *format, ...)
+    OC_PRINTF(4, 5);
+/* Makes it Waiting if the reason passes by itself, and otherwise Blocked, with `at` before the
+ * message. The first objection stands, except that Blocked replaces Waiting. Returns false, as each
+ * check below does once it has objected. */
+bool oc_item_refuse(oc_plan *plan, oc_plan_item *item, oc_position at, oc_reason reason,
+                    const char *format, ...) OC_PRINTF(5, 6);
+/* A request then waits for a person. A rule is only Blocked, and is tried again later. */
+void oc_item_fail(oc_plan *plan, oc_plan_item *item, oc_phase phase, oc_fault fault);
+bool oc_item_check_fault(oc_plan *plan, oc_plan_item *item, oc_position at, oc_fault fault);
+bool oc_check_limits(oc_plan *plan, oc_plan_item *item, const oc_status *figures);
+void oc_item_warn(oc_plan *plan, oc_plan_item *item, const char *format, ...) OC_PRINTF(3, 4);
+/* Asks for a pass at that time. */
+void oc_plan_wake(oc_plan *plan, oc_time at);
+
+/* ---- For the kinds: what was observed and recorded ---- */
+
+/* Each of these four gives NULL once it has refused the item. */
+const oc_group *oc_item_group(oc_plan *plan, oc_plan_item *item, bool may_be_new);
+const oc_group *oc_other_group(oc_plan *plan, oc_plan_item *item, const char *name, oc_position at);
+const oc_topic *oc_item_topic(oc_plan *plan, oc_plan_item *item, const char *name, oc_position at);
+/* `named` is as a manifest gives it: its topic is NULL, and its broker may be. */
+const oc_log_range *oc_item_log(oc_plan *plan, oc_plan_item *item, const oc_topic *topic,
+                                oc_partition named, oc_position at);
+/* Refuses a topic that was recreated after the intent of `earlier`. */
+bool oc_check_topic_id(oc_plan *plan, oc_plan_item *item, const oc_topic *topic,
+                       const oc_record *earlier, oc_position at);
+/* Why nothing that the observation shows can be relied on. */
+oc_fault oc_cluster_fault(const oc_plan *plan, const oc_observation *observed);
+bool oc_same_cluster(const oc_plan *plan, const oc_plan_item *item, const char *name);
+bool oc_share_cluster(const oc_plan *plan, const oc_plan_item *a, const oc_plan_item *b);
+/* The recorded status, without what is only said for as long as it holds. */
+oc_status oc_recorded_status(const oc_record *record);
+/* The group whose commits the record's intent is about. */
+const char *oc_written_group(const oc_record *record);
+/* Whether another resource has moved the item's group on one of these partitions since that time,
+ * or is about to. */
+bool oc_moved_since(const oc_plan *plan, const oc_plan_item *item, oc_moves moves, oc_time since);
+
+/* ---- For the kinds: targets and moves ---- */
+
+/* A topic with its target. */
+typedef struct {
+    oc_reference topic;
+    const oc_target *to;
+    oc_partitions partitions; /* As a manifest names them. If it is empty, all are meant. */
+} oc_topic_target;
+typedef OC_VEC(oc_move *) oc_move_refs;
+
+const char *oc_target_text(const oc_plan_item *item, const oc_target *target, oc_arena *arena);
+/* The time that a `time` or `ago` target looks up; OC_UNSET for any other. */
+oc_time oc_target_time(const oc_plan_item *item, const oc_target *target);
+/* The group whose commits it copies, or NULL. */
+const char *oc_target_copied_group(const oc_target *target);
+/* The record that a `before` target goes back to; NULL unless that has a backup. */
+const oc_record *oc_target_backup(const oc_plan *plan, const oc_plan_item *item,
+                                  const oc_target *target);
+/* A target with a list is for those partitions only. They are sorted, and NULL follows the last. */
+bool oc_target_has_list(const oc_target *target);
+const oc_partition *oc_target_listed(const oc_plan *plan, const oc_plan_item *item,
+                                     const oc_target *target, size_t index);
+bool oc_target_leaves_out(const oc_plan *plan, const oc_plan_item *item, const oc_target *target,
+                          oc_partition partition);
+
+/* Refuses a target that cannot be used on any topic. */
+bool oc_target_check(oc_plan *plan, oc_plan_item *item, const oc_target *target);
+/* As oc_item_topic(), but it also refuses a target that cannot be used on that topic. */
+const oc_topic *oc_target_topic(oc_plan *plan, oc_plan_item *item, const oc_target *target,
+                                oc_reference named);
+/* Refuses a listed partition that the topic lacks, which would otherwise be passed over in silence.
+ */
+void oc_target_check_listed(oc_plan *plan, oc_plan_item *item, const oc_target *target,
+                            const oc_topic *topic);
+
+/* A move that leaves the group where it is. */
+oc_move oc_move_from(const oc_log_range *log, const oc_group *group);
+/* Sets move->target, which may lie outside the log. */
+bool oc_target_resolve(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_target *target);
+/* Clamps the move to the log if the target allows it, and otherwise refuses one outside it. */
+bool oc_target_fit(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_target *target);
+/* Leaves the partition where it is, if it would move against the target's direction. */
+void oc_target_keep_direction(oc_move *move, const oc_target *target);
+/* Raises the target to the log's new start. */
+void oc_move_follow_start(oc_move *move, int64_t start);
+/* Sorts and totals the item's moves, and notes their topics. */
+void oc_finish_moves(oc_plan *plan, oc_plan_item *item);
+/* Those of sorted moves that belong to `wanted`. */
+oc_move_refs oc_target_moves(const oc_plan *plan, const oc_plan_item *item, oc_moves moves,
+                             const oc_topic_target *wanted);
+
+/* These warn of the item's finished moves. */
+void oc_warn_of_log(oc_plan *plan, oc_plan_item *item);
+void oc_warn_of_time(oc_plan *plan, oc_plan_item *item, const oc_topic_target *wanted);
+void oc_warn_of_partitions(oc_plan *plan, oc_plan_item *item, int64_t count, const char *what);

@@ -6,13 +6,22 @@
 #include "offsetctl/base/text.h"
 
 static const char *const reason_names[OC_REASON_COUNT] = {
-#define REASON_NAME(id, name) [OC_REASON_##id] = (name),
+#define REASON_NAME(id, name, phase, traits) [OC_REASON_##id] = (name),
     OC_REASONS(REASON_NAME)
 #undef REASON_NAME
 };
 
 const char *oc_reason_name(oc_reason reason) {
     return reason_names[reason];
+}
+
+bool oc_reason_has(oc_reason reason, oc_reason_trait trait) {
+    static const unsigned all[OC_REASON_COUNT] = {
+#define REASON_TRAITS(id, name, phase, traits) [OC_REASON_##id] = (traits),
+        OC_REASONS(REASON_TRAITS)
+#undef REASON_TRAITS
+    };
+    return (all[reason] & trait) != 0;
 }
 
 bool oc_reason_parse(oc_reason *out, const char *name) {

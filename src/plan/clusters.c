@@ -1,5 +1,5 @@
 /* Which cluster a name stands for, and what the ledger remembers of it. */
-#include "planner.h"
+#include "clusters.h"
 
 /* The one cluster that the manifests name, else the ledger's only one; NULL if they name several.
  */
@@ -104,7 +104,7 @@ static bool learn_modes(oc_cluster_record *record, const oc_observation *observe
 
 void oc_remember_clusters(oc_plan *plan) {
     OC_EACH (observed, plan->observations) {
-        if (oc_cluster_fault(plan, observed).reason != OC_REASON_NONE)
+        if (observed->late || oc_cluster_fault(plan, observed).reason != OC_REASON_NONE)
             continue;
         const oc_cluster_record *known = remembered(plan, observed->config);
         oc_cluster_record record = {.name = oc_plan_cluster_name(plan, observed->config)};

@@ -1,12 +1,14 @@
 /* Resources that would undo one another, or must take turns, on one group. */
-#include "planner.h"
+#include "conflict.h"
+
+#include "clusters.h"
 
 enum { MOST_NAMED = 3 };
 
-typedef OC_VEC(oc_plan_item *) party;
+typedef OC_VEC(oc_plan_item *) item_refs;
 
 static bool is_rule(const oc_plan_item *item) {
-    return item->status.kind == OC_KIND_GROUP;
+    return !item->status.kind->once;
 }
 
 static bool is_recorded_open(const oc_plan_item *item) {
@@ -52,12 +54,12 @@ bool oc_moved_since(const oc_plan *plan, const oc_plan_item *item, oc_moves move
         if (record == NULL || (other->status.kind == item->status.kind &&
                                oc_text_equal(other->status.name, item->status.name)))
             continue;
-        bool recovers = record->status.kind == OC_KIND_RECOVERY;
-        const char *group = recovers ? record->recovered.group : record->status.group;
         if (OC_MAX(record->intent.at, record->corrected_at) < since ||
-            !oc_text_equal(group, item->status.group) || !oc_share_cluster(plan, item, other))
+            !oc_text_equal(oc_written_group(record), item->status.group) ||
+            !oc_share_cluster(plan, item, other))
             continue;
-        if (record->status.kind != OC_KIND_RESET) /* Its record may no longer say what it moved. */
+        if (!record->status.kind->planner
+                 ->keeps_backup) /* Its record may no longer say what it moved. */
             return true;
         OC_EACH (move, moves)
             if (OC_SEARCH(record->status.moves, &move->partition, oc_by_partition) != NULL)
@@ -84,7 +86,7 @@ static void block(oc_plan *plan, oc_plan_item *item, const rivals *found) {
     if (found->count == 0)
         return;
     if (is_rule(item) && item->status.phase != OC_PHASE_BLOCKED)
-        item->status.phase = OC_PHASE_READY; /* Even one that is in sync. */
+        item->status.phase = OC_UNDECIDED; /* Even one that is in sync. */
     const char *message = found->first;
     int64_t unnamed = found->count - 1 - (int64_t)found->next.len;
     if (found->next.len > 0)
@@ -114,67 +116,28 @@ static void check_overlap(rivals *found, oc_plan *plan, const oc_plan_item *item
     }
 }
 
-static void check_undone(rivals *found, oc_plan *plan, const oc_plan_item *request,
-                         const oc_plan_item *rules) {
-    if (rules->manifest == NULL || !rules->manifest->rules.enforce)
-        return;
-    OC_EACH (move, request->status.moves) {
-        const oc_bound *bound = OC_SEARCH(rules->bounds, &move->partition, oc_by_partition);
-        if (bound == NULL)
-            continue;
-        bool pins = bound->rule->exactly.kind != OC_TARGET_NONE;
-        if (pins ? move->target == bound->offset
-                 : move->target == OC_NO_OFFSET || move->target >= bound->offset)
-            continue;
-        oc_position at = pins ? bound->rule->exactly.at : bound->rule->at_least.at;
-        if (add_rival(found, plan, rules))
-            found->first = oc_format(
-                plan->arena,
-                "the rule `%s` of ConsumerGroup \"%s\" (%s) would undo this on %s; relax "
-                "it first",
-                pins ? "exactly" : "atLeast", rules->status.name, oc_position_text(plan->arena, at),
-                oc_partition_text(plan->arena, move->partition));
-        return;
-    }
-}
-
-static const char *shared_topic(const oc_group_spec *a, const oc_group_spec *b) {
-    OC_EACH (mine, a->topics)
-        OC_EACH (theirs, b->topics)
-            if (oc_text_equal(mine->topic.name, theirs->topic.name))
-                return mine->topic.name;
-    return NULL;
-}
-
-static void check_rival_rules(rivals *found, oc_plan *plan, const oc_plan_item *item,
-                              const oc_plan_item *other) {
-    if (other->manifest == NULL)
-        return;
-    const char *topic = shared_topic(&item->manifest->rules, &other->manifest->rules);
-    if (topic != NULL && add_rival(found, plan, other))
-        found->first =
-            oc_format(plan->arena, "ConsumerGroup \"%s\" (%s) also has rules for topic \"%s\"",
-                      other->status.name, other->status.file, topic);
-}
-
 static void check_pair(rivals *found, oc_plan *plan, oc_plan_item *item,
                        const oc_plan_item *other) {
-    if (is_rule(item) && is_rule(other)) {
-        check_rival_rules(found, plan, item, other);
-    } else if (is_rule(item)) {
+    if (is_rule(item) && !is_rule(other)) {
         if (oc_item_is_ready(item))
-            oc_item_set(plan, item, OC_PHASE_DRIFTED, OC_REASON_REQUEST_PENDING,
-                        "%s, but %s \"%s\" comes first", item->status.message,
-                        other->status.kind->name, other->status.name);
-    } else if (is_rule(other) && other->status.phase != OC_PHASE_APPLYING) {
-        check_undone(found, plan, item, other);
+            oc_item_tell(plan, item, OC_REASON_REQUEST_PENDING, "%s, but %s \"%s\" comes first",
+                         item->status.message, other->status.kind->name, other->status.name);
+    } else if (is_rule(other) && (is_rule(item) || other->status.phase != OC_PHASE_APPLYING)) {
+        /* Only the first objection is quoted, so the words of the others are not kept. */
+        oc_arena *arena = found->count == 0 ? plan->arena : oc_arena_new();
+        const char *objection = other->status.kind->planner->objection(other, item, arena);
+        if (objection != NULL && add_rival(found, plan, other))
+            found->first = objection;
+        if (arena != plan->arena)
+            oc_arena_free(arena);
     } else {
         check_overlap(found, plan, item, other);
     }
 }
 
-static void check_item(oc_plan *plan, oc_plan_item *item, party same_group) {
-    if (item->question != OC_QUESTION_MOVES && item->question != OC_QUESTION_RETRY)
+static void check_item(oc_plan *plan, oc_plan_item *item, item_refs same_group) {
+    if ((item->question != OC_QUESTION_MOVES && item->question != OC_QUESTION_RETRY) ||
+        oc_item_is_late(item))
         return;
     rivals found = {0};
     OC_EACH (other, same_group)
@@ -189,12 +152,13 @@ static int by_group(const void *a, const void *b) {
     return order != 0 ? order : (left > right) - (left < right);
 }
 
-static party gather(oc_plan *plan) {
-    party items = {0};
+static item_refs gather(oc_plan *plan) {
+    item_refs items = {0};
     OC_EACH (item, plan->items) {
         if (!has_say(item))
             continue;
-        if (item->question != OC_QUESTION_MOVES && item->status.kind != OC_KIND_RECOVERY)
+        bool from_record = item->question != OC_QUESTION_MOVES || oc_item_is_late(item);
+        if (from_record && item->status.kind->planner->progress_group == NULL)
             OC_EACH (move, item->status.moves)
                 OC_PUSH(plan->arena, item->touched, move->partition);
         OC_PUSH(plan->arena, items, item);
@@ -204,13 +168,16 @@ static party gather(oc_plan *plan) {
 }
 
 void oc_plan_conflicts(oc_plan *plan) {
-    party items = gather(plan);
+    item_refs items = gather(plan);
     for (size_t first = 0, end = 1; first < items.len; first = end++) {
         const char *group = items.items[first]->status.group;
         while (end < items.len && oc_text_equal(items.items[end]->status.group, group))
             end++;
-        party same_group = {items.items + first, end - first, end - first};
+        item_refs same_group = {items.items + first, end - first, end - first};
         OC_EACH (item, same_group)
             check_item(plan, *item, same_group);
     }
+    OC_EACH (item, plan->items)
+        if (item->status.kind->planner->take_turns != NULL && !oc_item_is_late(item))
+            item->status.kind->planner->take_turns(plan, item);
 }

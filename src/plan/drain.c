@@ -1,6 +1,6 @@
 /* Who holds which drain hook. A hold is a lease: its owner stops the consumers, applies its holders
  * and starts the consumers again, and another process takes over only once it has lapsed. */
-#include "planner.h"
+#include "drain.h"
 
 static oc_hook_progress progress_of(const oc_plan *plan, const char *hook) {
     OC_EACH (progress, plan->in.hooks)
@@ -55,7 +55,7 @@ static void fail_drain(oc_plan *plan, oc_plan_item *item, oc_reason reason, cons
     const char *message =
         oc_format(plan->arena, "hook \"%s\" %s, and no offset was changed: %s", item->holds, what,
                   detail != NULL ? detail : "no cause is known");
-    oc_plan_mark_failed(&item->status, OC_PHASE_FAILED, (oc_fault){reason, message}, plan->arena);
+    oc_item_fail(plan, item, OC_PHASE_FAILED, (oc_fault){reason, message});
     item->holds = NULL;
     item->action = OC_ACTION_NONE;
     item->transient = false;

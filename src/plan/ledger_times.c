@@ -71,7 +71,7 @@ static void note_record(oc_ledger_times *next, const oc_ledger_times *before,
         note_lease(next, before, event->owner != NULL ? event->id : NULL, event->owned_until,
                    unowned ? 0 : usual_lease);
     }
-    if (record->status.kind != OC_KIND_GROUP && oc_phase_is_over(record->status.phase))
+    if (record->status.kind->once && oc_phase_is_over(record->status.phase))
         return;
     const oc_intent *intent = &record->intent;
     note_time(next, before, intent->at);

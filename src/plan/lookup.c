@@ -1,7 +1,7 @@
 /* Finding in the observation what a manifest names, or saying why it is not there. */
 #include <string.h>
 
-#include "planner.h"
+#include "clusters.h"
 
 static const oc_group *readable_group(oc_plan *plan, oc_plan_item *item, const char *name,
                                       oc_position at) {
@@ -49,12 +49,11 @@ const oc_group *oc_item_group(oc_plan *plan, oc_plan_item *item, bool may_be_new
             item->status.cluster, name);
         return NULL;
     }
-    if (!group->exists && may_be_new && item->status.kind == OC_KIND_GROUP)
+    if (!group->exists && may_be_new && !item->status.kind->once)
         warn_of_near_names(plan, item, name);
+    const char *advice = item->status.kind->planner->unknown_group_advice;
     if (!group->exists && !may_be_new)
-        return unknown_group(
-            plan, item, name, at,
-            item->status.kind == OC_KIND_RESET ? "; to create it, set createGroup: true" : "");
+        return unknown_group(plan, item, name, at, advice != NULL ? advice : "");
     if (oc_is_broadcasting(plan, item, group))
         oc_item_refuse(plan, item, at, OC_REASON_UNSUPPORTED,
                        "group \"%s\" broadcasts: each client keeps its own offsets, in "
@@ -108,4 +107,53 @@ const oc_log_range *oc_item_log(oc_plan *plan, oc_plan_item *item, const oc_topi
                            ? ", on several brokers, so a bare number will not do"
                            : "");
     return log;
+}
+
+static const char *recorded_id(const oc_record *record, const char *topic) {
+    OC_EACH (was, record->intent.topics)
+        if (oc_text_equal(was->topic, topic))
+            return was->id;
+    return NULL;
+}
+
+static bool has_shrunk(const oc_topic *topic, const oc_record *earlier) {
+    OC_EACH (log, topic->partitions) {
+        const oc_move *move = OC_SEARCH(earlier->status.moves, &log->partition, oc_by_partition);
+        if (move != NULL && log->fault.reason == OC_REASON_NONE &&
+            log->high_watermark < oc_move_end(move))
+            return true;
+    }
+    return false;
+}
+
+/* Where topics have no ids, only an end that has gone down gives a new one away. */
+bool oc_check_topic_id(oc_plan *plan, oc_plan_item *item, const oc_topic *topic,
+                       const oc_record *earlier, oc_position at) {
+    const char *id = recorded_id(earlier, topic->name);
+    bool has_ids = id != NULL && topic->id != NULL;
+    if (has_ids ? !oc_text_equal(id, topic->id) : has_shrunk(topic, earlier))
+        return oc_item_refuse(plan, item, at, OC_REASON_TOPIC_RECREATED,
+                              "topic \"%s\" was recreated after request \"%s\", so the offsets "
+                              "recorded then stand for other records",
+                              topic->name, earlier->status.name);
+    if (!has_ids)
+        oc_item_warn(plan, item,
+                     "the broker gives no topic ids, so make sure that no topic was recreated "
+                     "after request \"%s\": its offsets would stand for other records",
+                     earlier->status.name);
+    return true;
+}
+
+void oc_finish_moves(oc_plan *plan, oc_plan_item *item) {
+    oc_status *status = &item->status;
+    OC_SORT(status->moves, oc_by_partition);
+    oc_status_total(status);
+    OC_EACH (move, status->moves) {
+        const char *name = move->partition.topic;
+        if (item->topics.len > 0 && oc_text_equal(OC_LAST(item->topics)->topic, name))
+            continue;
+        const oc_topic *topic = oc_observed_topic(item->observed, name);
+        OC_PUSH(plan->arena, item->topics, (oc_topic_id){name, topic->id});
+        status->at_most |= topic->compacted;
+    }
 }

@@ -1,3 +1,4 @@
+/* Looking things up in what a cluster has shown. */
 #include "offsetctl/plan.h"
 
 int oc_by_lookup(const void *a, const void *b) {
@@ -37,4 +38,37 @@ oc_activity oc_observed_activity(const oc_observation *observed, const char *gro
     if (found == NULL || observed->activity == NULL)
         return OC_ACTIVITY_UNREAD;
     return observed->activity[found - observed->groups.items];
+}
+
+static const char *members_text(const oc_group *group, oc_arena *arena) {
+    if (group->members.len == 0)
+        return oc_format(arena, "the group is %s", group->state != NULL ? group->state : "in use");
+    oc_texts names = {0};
+    bool any_static = false;
+    OC_EACH (member, group->members) {
+        const char *name = member->instance_id != NULL ? member->instance_id : member->client_id;
+        any_static |= member->instance_id != NULL;
+        OC_PUSH(arena, names,
+                oc_format(arena, "%s on %s", name != NULL ? name : member->id,
+                          member->host != NULL ? member->host : "an unknown host"));
+    }
+    return oc_format(arena, "the group has %s (%s)%s",
+                     oc_plural(arena, (int64_t)names.len, "member"), oc_texts_join(arena, names, 3),
+                     any_static ? "; a static member stays until its session times out" : "");
+}
+
+oc_fault oc_activity_fault(const oc_observation *observed, const oc_group *group,
+                           oc_activity activity, oc_arena *arena) {
+    if (activity == OC_ACTIVITY_MEMBERS)
+        return (oc_fault){OC_REASON_GROUP_ACTIVE, members_text(group, arena)};
+    if (activity == OC_ACTIVITY_UNSURE)
+        return group->unsure;
+    if (activity != OC_ACTIVITY_MOVING)
+        return (oc_fault){OC_REASON_COMMITS_MOVING,
+                          "the group has no members, and its commits are being watched"};
+    return (oc_fault){OC_REASON_COMMITS_MOVING,
+                      oc_texts_have(observed->in_transaction, group->name)
+                          ? "the group has no members, but an open transaction holds commits of its"
+                          : "the group has no members, but something still commits for it, such "
+                            "as a consumer that uses assign()"};
 }

@@ -1,11 +1,9 @@
 /* A fault may last for months, and each try and each change of status costs a ledger commit and a
  * notification. So both are spaced out ever further. The pauses are worked out from the record's
  * history, which makes them hold across restarts and replicas. */
-#include "planner.h"
+#include "pause.h"
 
 #define FIRST_WHEN_WAITING OC_SECOND
-#define FIRST_WHEN_BLOCKED OC_MINUTE
-#define FIRST_FOR_BLOCKED_RULE (10 * OC_MINUTE)
 #define FIRST_WHEN_FLAPPING OC_MINUTE
 #define LONGEST_PAUSE (6 * OC_HOUR)
 #define FORGOTTEN_AFTER OC_DAY
@@ -51,8 +49,8 @@ static setbacks count_setbacks(const oc_record *record) {
         if (entry->reason == OC_REASON_RESTART_FAILED)
             continue;
         bool blocked = entry->phase == OC_PHASE_BLOCKED;
-        bool turned_back =
-            applying && is_stopped_short(entry->phase) && entry->reason != OC_REASON_INTERRUPTED;
+        bool turned_back = applying && is_stopped_short(entry->phase) &&
+                           !oc_reason_has(entry->reason, OC_REASON_NO_PAUSE);
         if (turned_back || (found.draining && blocked)) {
             bool forgotten = found.last != NULL && entry->at - found.last->at > FORGOTTEN_AFTER;
             found.count = forgotten ? 1 : found.count + 1;
@@ -68,9 +66,8 @@ static setbacks count_setbacks(const oc_record *record) {
 }
 
 static oc_duration pause_after(setbacks past, const oc_kind *kind) {
-    oc_duration first = past.last->phase != OC_PHASE_BLOCKED ? FIRST_WHEN_WAITING
-                        : kind == OC_KIND_GROUP              ? FIRST_FOR_BLOCKED_RULE
-                                                             : FIRST_WHEN_BLOCKED;
+    oc_duration first =
+        past.last->phase == OC_PHASE_BLOCKED ? kind->planner->first_pause : FIRST_WHEN_WAITING;
     return doubled(first, past.count - 1);
 }
 
@@ -98,20 +95,16 @@ static oc_time time_of(const oc_plan *plan, const oc_record *record,
     return oc_ledger_time(plan->in.times, last) - OC_MAX(last - entry->at, 0);
 }
 
-static bool has_new_spec(const oc_plan_item *item) {
-    return item->record == NULL ||
-           (item->current && !oc_text_equal(item->record->digest, item->manifest->digest));
-}
-
 bool oc_check_pause(oc_plan *plan, oc_plan_item *item, bool drains) {
-    setbacks past = has_new_spec(item) ? (setbacks){0} : count_setbacks(item->record);
+    bool is_new = item->record == NULL || oc_plan_has_new_spec(item);
+    setbacks past = is_new ? (setbacks){0} : count_setbacks(item->record);
     /* A pause that one clock has ended must not come back by another, in the middle of a drain. */
     if (past.count == 0 || past.resumed)
         return true;
     /* Whoever starts offsetctl again after a request's first setback has likely mended its cause.
      */
     bool restarted = past.count == 1 && past.last->at < plan->in.started;
-    if (restarted && item->status.kind != OC_KIND_GROUP)
+    if (restarted && item->status.kind->once)
         return true;
     /* One that keeps consumers stopped has no time to lose. */
     if (drains && past.last->phase != OC_PHASE_BLOCKED)
@@ -134,8 +127,9 @@ static bool only_informs(const oc_status *status) {
 }
 
 void oc_damp_flapping(oc_plan *plan, oc_plan_item *item) {
-    if (item->action == OC_ACTION_WRITE || item->transient || item->seen_matters ||
-        has_new_spec(item))
+    const oc_planner *planner = item->status.kind->planner;
+    if (item->action == OC_ACTION_WRITE || item->transient || item->record == NULL ||
+        oc_plan_has_new_spec(item) || (planner->has_news != NULL && planner->has_news(item)))
         return;
     const oc_record *record = item->record;
     const oc_status *was = &record->status, *is = &item->status;

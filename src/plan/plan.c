@@ -1,32 +1,32 @@
-#include "recovery.h"
+/* The decisions that follow once the clusters have been observed, in their order. */
+#include "clusters.h"
+#include "conflict.h"
+#include "drain.h"
+#include "gate.h"
+#include "outcome.h"
+#include "pause.h"
 
 #define LOOK_AGAIN_AFTER (5 * OC_SECOND)
 
-static void resolve(oc_plan *plan, oc_plan_item *item) {
-    if (item->status.kind == OC_KIND_RESET) {
-        oc_plan_reset(plan, item);
-    } else if (item->status.kind == OC_KIND_GROUP) {
-        oc_plan_rules(plan, item);
-        oc_note_own_starts(plan, item);
-    } else {
-        oc_plan_recovery(plan, item);
-    }
+/* A later pass decides it. Until then it stays as the ledger has it. */
+static void put_off(oc_plan *plan, oc_plan_item *item) {
+    if (item->record != NULL)
+        item->status = oc_recorded_status(item->record);
+    else
+        oc_item_set(plan, item, OC_PHASE_WAITING, OC_REASON_NONE,
+                    "cluster \"%s\" has not answered yet", item->status.cluster);
+    item->current = false;
+    item->transient = true;
+    item->action = OC_ACTION_PREPARE;
 }
 
-static void do_task(oc_plan *plan, oc_plan_item *item) {
-    switch (item->question) {
-    case OC_QUESTION_NONE:
-        return;
-    case OC_QUESTION_MOVES:
-        resolve(plan, item);
-        break;
-    case OC_QUESTION_RETRY:
-        oc_plan_retry(plan, item);
-        break;
-    case OC_QUESTION_RESULT:
+static void answer_question(oc_plan *plan, oc_plan_item *item) {
+    if (item->question == OC_QUESTION_MOVES)
+        item->status.kind->planner->propose(plan, item);
+    else if (item->question == OC_QUESTION_RETRY)
+        item->status.kind->planner->retry(plan, item);
+    else
         oc_plan_settle(plan, item);
-        break;
-    }
     /* Nothing signals that a partition or a coordinator is back. */
     bool waits = item->status.phase == OC_PHASE_WAITING || item->status.phase == OC_PHASE_APPLYING;
     if (waits && item->observed->fault.reason == OC_REASON_NONE)
@@ -34,21 +34,28 @@ static void do_task(oc_plan *plan, oc_plan_item *item) {
 }
 
 oc_hook_inspections oc_plan_decide(oc_plan *plan) {
-    OC_EACH (item, plan->items)
-        do_task(plan, item);
+    OC_EACH (item, plan->items) {
+        if (oc_item_is_late(item))
+            put_off(plan, item);
+        else if (item->question != OC_QUESTION_NONE)
+            answer_question(plan, item);
+    }
     oc_plan_conflicts(plan);
-    oc_plan_recovery_conflicts(plan);
     OC_EACH (item, plan->items)
-        if (item->question != OC_QUESTION_NONE && oc_item_is_ready(item))
+        if (oc_item_is_ready(item))
             oc_plan_gate(plan, item);
-    oc_plan_recovery_starts(plan);
+    OC_EACH (item, plan->items)
+        if (item->status.kind->planner->finish != NULL && !oc_item_is_late(item))
+            item->status.kind->planner->finish(plan, item);
     oc_hook_inspections inspections = oc_plan_holds(plan);
     OC_EACH (item, plan->items) {
-        oc_damp_flapping(plan, item);
         if (item->action == OC_ACTION_WRITE) {
             item->status.phase = OC_PHASE_APPLYING;
             item->status.reason = OC_REASON_NONE;
+        } else if (oc_item_is_ready(item)) {
+            item->status.phase = OC_PHASE_READY; /* It is a dry run. */
         }
+        oc_damp_flapping(plan, item);
     }
     oc_remember_clusters(plan);
     return inspections;

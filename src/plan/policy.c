@@ -1,35 +1,27 @@
 /* What the operator's config allows a manifest: clusters, hooks, policy and limits. */
-#include "planner.h"
+#include "policy.h"
 
-typedef struct {
-    const oc_config *config;
-    const oc_manifest *manifest;
-    const char *cluster;
-    oc_arena *arena;
-    oc_problem problem; /* The first. */
-} inspection;
-
-static void object(inspection *in, oc_position at, oc_reason reason, const char *message) {
+void oc_policy_object(oc_policy_check *in, oc_position at, oc_reason reason, const char *message) {
     if (in->problem.reason == OC_REASON_NONE)
         in->problem = (oc_problem){at.file != NULL ? at : in->manifest->at, reason, message};
 }
 
-static void check_cluster(inspection *in) {
+static void check_cluster(oc_policy_check *in) {
     const oc_config *config = in->config;
     oc_reference named = in->manifest->cluster;
     if (config->cluster_from_flags || oc_config_cluster(config, named.name) != NULL)
         return;
     oc_texts names = oc_config_cluster_names(config, in->arena);
     const char *known = names.len > 0 ? oc_texts_join(in->arena, names, 10) : "none";
-    object(in, named.at, OC_REASON_UNKNOWN_CLUSTER,
-           named.name == NULL
-               ? oc_format(in->arena, "spec.cluster is needed: the config has %s", known)
-               : oc_format(in->arena, "no cluster \"%s\": the config has %s%s", named.name, known,
-                           oc_suggest(in->arena, named.name, names)));
+    oc_policy_object(in, named.at, OC_REASON_UNKNOWN_CLUSTER,
+                     named.name == NULL
+                         ? oc_format(in->arena, "spec.cluster is needed: the config has %s", known)
+                         : oc_format(in->arena, "no cluster \"%s\": the config has %s%s",
+                                     named.name, known, oc_suggest(in->arena, named.name, names)));
 }
 
-/* `kinds` has a bit for each oc_hook_kind that can do the job. */
-static void check_hook(inspection *in, oc_reference named, unsigned kinds, const char *job) {
+void oc_policy_check_hook(oc_policy_check *in, oc_reference named, unsigned kinds,
+                          const char *job) {
     if (named.name == NULL)
         return;
     const oc_hook_config *hook = oc_config_hook(in->config, named.name);
@@ -38,22 +30,11 @@ static void check_hook(inspection *in, oc_reference named, unsigned kinds, const
     oc_texts names = {0};
     OC_EACH (other, in->config->hooks)
         OC_PUSH(in->arena, names, other->name);
-    object(in, named.at, OC_REASON_UNKNOWN_HOOK,
-           hook != NULL ? oc_format(in->arena, "hook \"%s\" cannot %s", named.name, job)
-                        : oc_format(in->arena, "no hook \"%s\" in the config%s", named.name,
-                                    oc_suggest(in->arena, named.name, names)));
-}
-
-static void check_hooks(inspection *in) {
-    const oc_manifest *manifest = in->manifest;
-    check_hook(in, manifest->drain.hook, 1U << OC_HOOK_KUBERNETES | 1U << OC_HOOK_STOP_START,
-               "stop and start consumers");
-    if (manifest->kind != OC_KIND_RECOVERY)
-        return;
-    if (manifest->recovery.deliver == OC_DELIVER_HOOK)
-        check_hook(in, manifest->recovery.to, 1U << OC_HOOK_ACTION, "take records");
-    check_hook(in, manifest->recovery.unblock, 1U << OC_HOOK_ACTION | 1U << OC_HOOK_REDIS,
-               "unblock keys");
+    oc_policy_object(in, named.at, OC_REASON_UNKNOWN_HOOK,
+                     hook != NULL
+                         ? oc_format(in->arena, "hook \"%s\" cannot %s", named.name, job)
+                         : oc_format(in->arena, "no hook \"%s\" in the config%s", named.name,
+                                     oc_suggest(in->arena, named.name, names)));
 }
 
 static bool under_paths(const oc_policy_rule *rule, const char *file) {
@@ -63,121 +44,81 @@ static bool under_paths(const oc_policy_rule *rule, const char *file) {
     return false;
 }
 
-bool oc_rule_matches(const oc_policy_rule *rule, const char *file, const char *cluster,
-                     const char *group) {
+bool oc_policy_matches(const oc_policy_rule *rule, const char *file, const char *cluster,
+                       const char *group) {
     return (rule->paths.len == 0 || under_paths(rule, file)) &&
            (rule->groups.len == 0 || oc_glob_any(rule->groups, group)) &&
            (rule->clusters.len == 0 || oc_glob_any(rule->clusters, cluster));
 }
 
-static void check_allowed(inspection *in, oc_allow_list list, const char *noun,
-                          oc_reference named) {
+void oc_policy_check_allowed(oc_policy_check *in, oc_allow_list list, const char *noun,
+                             oc_reference named) {
     if (!list.given || named.name == NULL || oc_glob_any(list.globs, named.name))
         return;
-    object(in, named.at, OC_REASON_POLICY_DENIED,
-           oc_format(in->arena, "the policy does not let this file use %s \"%s\"; it allows %s",
-                     noun, named.name,
-                     list.globs.len > 0 ? oc_texts_join(in->arena, list.globs, 10) : "none"));
+    oc_policy_object(
+        in, named.at, OC_REASON_POLICY_DENIED,
+        oc_format(in->arena, "the policy does not let this file use %s \"%s\"; it allows %s", noun,
+                  named.name,
+                  list.globs.len > 0 ? oc_texts_join(in->arena, list.globs, 10) : "none"));
 }
 
 /* A rule that confines a team's groups would otherwise leave it every other team's hooks and
  * topics. */
-static oc_allow_list or_nothing(oc_allow_list list, const oc_policy_rule *rule) {
+oc_allow_list oc_policy_or_nothing(oc_allow_list list, const oc_policy_rule *rule) {
     list.given |= rule->allow_groups.given;
     return list;
 }
 
-static void check_copied_group(inspection *in, const oc_policy_rule *rule, const oc_target *to) {
-    if (to->kind == OC_TARGET_GROUP)
-        check_allowed(in, rule->allow_groups, "group", (oc_reference){to->name, to->at});
-}
-
-/* A rollback needs no check here: it must name a request of its own group and cluster. */
-static void check_targets(inspection *in, const oc_policy_rule *rule) {
+static void check_rule(oc_policy_check *in, const oc_policy_rule *rule) {
     const oc_manifest *manifest = in->manifest;
-    if (manifest->kind == OC_KIND_RESET) {
-        check_copied_group(in, rule, &manifest->reset.to);
-        OC_EACH (entry, manifest->reset.topics)
-            check_copied_group(in, rule, &entry->to);
-    } else if (manifest->kind == OC_KIND_GROUP) {
-        OC_EACH (entry, manifest->rules.topics) {
-            check_copied_group(in, rule, &entry->initial);
-            check_copied_group(in, rule, &entry->out_of_range);
-            check_copied_group(in, rule, &entry->at_least);
-            check_copied_group(in, rule, &entry->exactly);
-        }
-    }
-}
-
-static void check_recovery_rule(inspection *in, const oc_policy_rule *rule) {
-    const oc_recovery_spec *spec = &in->manifest->recovery;
-    check_allowed(in, or_nothing(rule->allow_hooks, rule), "hook", spec->unblock);
-    check_allowed(in, rule->allow_topics, "topic", spec->topic);
-    if (spec->deliver == OC_DELIVER_HOOK)
-        check_allowed(in, or_nothing(rule->allow_hooks, rule), "hook", spec->to);
-    if (spec->deliver == OC_DELIVER_TOPIC)
-        check_allowed(in, or_nothing(rule->allow_topics, rule), "topic", spec->to);
-    const char *usual = oc_format(in->arena, "%s-dlq-recovery", in->manifest->group.name);
-    if (!oc_text_equal(spec->recovery_group, usual))
-        check_allowed(in, rule->allow_groups, "group",
-                      (oc_reference){.name = spec->recovery_group});
-}
-
-static void check_rule(inspection *in, const oc_policy_rule *rule) {
-    const oc_manifest *manifest = in->manifest;
-    check_allowed(in, rule->allow_clusters, "cluster",
-                  (oc_reference){in->cluster, manifest->cluster.at});
-    check_allowed(in, rule->allow_groups, "group", manifest->group);
-    check_targets(in, rule);
-    check_allowed(in, or_nothing(rule->allow_hooks, rule), "hook", manifest->drain.hook);
-    if (manifest->kind == OC_KIND_RECOVERY)
-        check_recovery_rule(in, rule);
+    const oc_planner *planner = manifest->kind->planner;
+    oc_targets targets =
+        planner->targets != NULL ? planner->targets(manifest, in->arena) : (oc_targets){0};
+    oc_policy_check_allowed(in, rule->allow_clusters, "cluster",
+                            (oc_reference){in->cluster, manifest->cluster.at});
+    oc_policy_check_allowed(in, rule->allow_groups, "group", manifest->group);
+    OC_EACH (to, targets)
+        oc_policy_check_allowed(in, rule->allow_groups, "group",
+                                (oc_reference){oc_target_copied_group(*to), (*to)->at});
+    oc_policy_check_allowed(in, oc_policy_or_nothing(rule->allow_hooks, rule), "hook",
+                            manifest->drain.hook);
+    if (planner->check_rule != NULL)
+        planner->check_rule(in, rule);
     const char *reason = manifest->reason != NULL ? manifest->reason : "";
     while (*reason == ' ' || *reason == '\t' || *reason == '\n')
         reason++;
     if (rule->require_reason && *reason == '\0')
-        object(in, manifest->at, OC_REASON_POLICY_DENIED,
-               oc_format(in->arena, "the policy requires spec.reason for group \"%s\"",
-                         manifest->group.name));
+        oc_policy_object(in, manifest->at, OC_REASON_POLICY_DENIED,
+                         oc_format(in->arena, "the policy requires spec.reason for group \"%s\"",
+                                   manifest->group.name));
 }
 
-/* A recovery moves its recovery group past any limit. So that cannot be a group
- * of consumers that a rule protects. */
-static void check_recovery_group(inspection *in, const oc_policy_rule *rule) {
-    const oc_manifest *manifest = in->manifest;
-    const char *group = manifest->recovery.recovery_group;
-    bool protects = rule->groups.len > 0 || rule->limits.max_skipped != OC_UNSET;
-    if (protects && !oc_ends_with(group, "-recovery") &&
-        oc_rule_matches(rule, manifest->at.file, in->cluster, group))
-        object(in, manifest->at, OC_REASON_POLICY_DENIED,
-               oc_format(in->arena,
-                         "the policy protects group \"%s\", so it cannot hold a recovery's "
-                         "progress; use a recoveryGroup that ends with \"-recovery\"",
-                         group));
-}
-
-static void check_policy(inspection *in) {
+static void check_policy(oc_policy_check *in) {
     const oc_manifest *manifest = in->manifest;
     bool any_paths = false, under_some = false;
     OC_EACH (rule, in->config->policy) {
         any_paths |= rule->paths.len > 0;
         under_some |= under_paths(rule, manifest->at.file);
-        if (oc_rule_matches(rule, manifest->at.file, in->cluster, manifest->group.name))
+        if (oc_policy_matches(rule, manifest->at.file, in->cluster, manifest->group.name))
             check_rule(in, rule);
-        if (manifest->kind == OC_KIND_RECOVERY)
-            check_recovery_group(in, rule);
+        if (manifest->kind->planner->check_any_rule != NULL)
+            manifest->kind->planner->check_any_rule(in, rule);
     }
     if (any_paths && !under_some)
-        object(in, manifest->at, OC_REASON_POLICY_DENIED,
-               "this file is under none of the policy's paths");
+        oc_policy_object(in, manifest->at, OC_REASON_POLICY_DENIED,
+                         "this file is under none of the policy's paths");
 }
 
 oc_problem oc_check_config(const oc_config *config, const oc_manifest *manifest,
                            const char *cluster, oc_arena *arena) {
-    inspection in = {config, manifest, cluster != NULL ? cluster : "", arena, {.reason = 0}};
+    oc_policy_check in = {config, manifest, cluster != NULL ? cluster : "", arena, {.reason = 0}};
     check_cluster(&in);
     check_policy(&in);
-    check_hooks(&in);
+    oc_policy_check_hook(&in, manifest->drain.hook,
+                         1U << OC_HOOK_KUBERNETES | 1U << OC_HOOK_STOP_START,
+                         "stop and start consumers");
+    if (manifest->kind->planner->check_hooks != NULL)
+        manifest->kind->planner->check_hooks(&in);
     return in.problem;
 }
 
@@ -205,7 +146,7 @@ static bool within(oc_plan *plan, oc_plan_item *item, const oc_status *figures, 
 bool oc_check_limits(oc_plan *plan, oc_plan_item *item, const oc_status *figures) {
     const oc_status *status = &item->status;
     OC_EACH (rule, plan->in.config->policy)
-        if (oc_rule_matches(rule, item->manifest->at.file, status->cluster, status->group) &&
+        if (oc_policy_matches(rule, item->manifest->at.file, status->cluster, status->group) &&
             !within(plan, item, figures, rule->limits, "the policy's"))
             return false;
     return within(plan, item, figures, item->manifest->limits, "its");

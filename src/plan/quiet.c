@@ -1,6 +1,6 @@
 /* The quiet period. A consumer that uses assign() is never a member, so only its commits give it
  * away: a group is drained once two reads that far apart show no members and the same commits. */
-#include "planner.h"
+#include "quiet.h"
 
 #define LONGEST_QUIET_PERIOD (10 * OC_MINUTE)
 
@@ -83,13 +83,13 @@ static bool may_be_ours(const oc_plan *plan, const char *group, oc_commit_sighti
     oc_time after = on_wall_clock(plan, seen.after), by = on_wall_clock(plan, seen.by);
     OC_EACH (each, plan->in.ledger->records) {
         const oc_record *record = *each;
-        bool recovers = record->status.kind == OC_KIND_RECOVERY;
-        if (!oc_text_equal(recovers ? record->recovered.group : record->status.group, group))
+        bool commits_progress = record->status.kind->planner->progress_group != NULL;
+        if (!oc_text_equal(oc_written_group(record), group))
             continue;
         OC_EACH (entry, record->history)
             if (entry->phase == OC_PHASE_APPLYING && entry->at <= by &&
                 (entry == OC_LAST(record->history) ||
-                 (entry[1].at >= after && (recovers || may_have_written(&entry[1])))))
+                 (entry[1].at >= after && (commits_progress || may_have_written(&entry[1])))))
                 return true;
     }
     return false;

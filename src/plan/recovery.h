@@ -1,7 +1,7 @@
 /* What the planner does about a DeadLetterRecovery, in the order that it is called. */
 #pragma once
 
-#include "planner.h"
+#include "offsetctl/plan.h"
 
 /* recovery_lease.c: for a record that is Applying. It needs no broker. */
 void oc_plan_lease(oc_plan *plan, oc_plan_item *item);
@@ -13,10 +13,10 @@ oc_texts oc_recovery_topics(const oc_plan *plan, const oc_plan_item *item, oc_ar
 void oc_plan_recovery(oc_plan *plan, oc_plan_item *item);
 
 /* recovery_conflict.c */
-void oc_plan_recovery_conflicts(oc_plan *plan);
+void oc_plan_recovery_conflicts(oc_plan *plan, oc_plan_item *recovery);
 
 /* recovery_lease.c: last of all, turns "apply" into a lease, and settles the figures. */
-void oc_plan_recovery_starts(oc_plan *plan);
+void oc_plan_recovery_starts(oc_plan *plan, oc_plan_item *item);
 
 /* Among these files. */
 /* What this process has under way for the item, whatever its spec was then; or NULL. */

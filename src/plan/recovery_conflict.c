@@ -10,8 +10,7 @@ static bool has_say(const oc_plan_item *item) {
 }
 
 static bool is_due(const oc_plan *plan, const oc_plan_item *reset) {
-    return is_running(reset) ||
-           (oc_item_is_ready(reset) && reset->manifest->reset.not_before <= plan->in.now);
+    return is_running(reset) || (oc_item_is_ready(reset) && reset->not_before <= plan->in.now);
 }
 
 static void take_turns(oc_plan *plan, oc_plan_item *recovery, oc_plan_item *reset) {
@@ -45,18 +44,16 @@ static void check_rival(oc_plan *plan, oc_plan_item *recovery, const oc_plan_ite
     recovery->transient = false;
 }
 
-void oc_plan_recovery_conflicts(oc_plan *plan) {
-    OC_EACH (recovery, plan->items) {
-        if (recovery->status.kind != OC_KIND_RECOVERY || !has_say(recovery))
+void oc_plan_recovery_conflicts(oc_plan *plan, oc_plan_item *recovery) {
+    if (!has_say(recovery))
+        return;
+    OC_EACH (other, plan->items) {
+        if (other == recovery || !other->status.kind->once || !has_say(other) ||
+            !oc_share_cluster(plan, recovery, other))
             continue;
-        OC_EACH (other, plan->items) {
-            if (other == recovery || other->status.kind == OC_KIND_GROUP || !has_say(other) ||
-                !oc_share_cluster(plan, recovery, other))
-                continue;
-            if (other->status.kind == OC_KIND_RESET)
-                take_turns(plan, recovery, other);
-            else
-                check_rival(plan, recovery, other);
-        }
+        if (other->status.kind == recovery->status.kind)
+            check_rival(plan, recovery, other);
+        else
+            take_turns(plan, recovery, other);
     }
 }

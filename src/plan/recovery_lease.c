@@ -217,14 +217,10 @@ static void show_done(oc_plan *plan, oc_plan_item *item) {
         oc_recovery_show_done(status, done);
 }
 
-void oc_plan_recovery_starts(oc_plan *plan) {
-    OC_EACH (item, plan->items) {
-        if (item->status.kind != OC_KIND_RECOVERY)
-            continue;
-        if (item->action == OC_ACTION_WRITE)
-            start_when_surveyed(plan, item, oc_recovery_state_of(plan, item));
-        oc_phase phase = item->status.phase;
-        if (phase == OC_PHASE_APPLYING || phase == OC_PHASE_FAILED || oc_phase_is_over(phase))
-            show_done(plan, item);
-    }
+void oc_plan_recovery_starts(oc_plan *plan, oc_plan_item *item) {
+    if (item->action == OC_ACTION_WRITE)
+        start_when_surveyed(plan, item, oc_recovery_state_of(plan, item));
+    oc_phase phase = item->status.phase;
+    if (phase == OC_PHASE_APPLYING || phase == OC_PHASE_FAILED || oc_phase_is_over(phase))
+        show_done(plan, item);
 }

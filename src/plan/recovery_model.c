@@ -16,8 +16,7 @@ const char *oc_place_text(oc_arena *arena, oc_offset place) {
 }
 
 bool oc_recovery_has_failed(oc_reason reason) {
-    return reason == OC_REASON_DELIVERY_FAILED || reason == OC_REASON_UNBLOCK_FAILED ||
-           reason == OC_REASON_BROKER_REFUSED;
+    return oc_reason_has(reason, OC_REASON_NEEDS_PERSON);
 }
 
 oc_letter_count oc_letters_add(oc_letter_count a, oc_letter_count b) {

@@ -5,8 +5,8 @@
 static bool policy_allows(const oc_plan *plan, const oc_plan_item *item, const char *topic) {
     OC_EACH (rule, plan->in.config->policy)
         if (rule->allow_topics.given && !oc_glob_any(rule->allow_topics.globs, topic) &&
-            oc_rule_matches(rule, item->manifest->at.file, item->status.cluster,
-                            item->status.group))
+            oc_policy_matches(rule, item->manifest->at.file, item->status.cluster,
+                              item->status.group))
             return false;
     return true;
 }

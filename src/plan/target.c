@@ -1,137 +1,37 @@
 /* From a target, as a manifest gives it, to an offset. */
 #include <inttypes.h>
 
-#include "planner.h"
+#include "move.h"
+#include "targets.h"
 
-/* A time in seconds falls in 1970, and one in microseconds thousands of years ahead. */
-#define YEAR_2000 INT64_C(946684800000)
-#define YEAR_10000 INT64_C(253402300800000)
-
-oc_move oc_move_from(const oc_log_range *log, const oc_group *group) {
-    oc_offset commit = oc_commit_of(group->commits, log->partition);
-    return (oc_move){.partition = log->partition,
-                     .before = commit.offset,
-                     .before_data = commit.data,
-                     .target = commit.offset,
-                     .earliest = log->earliest,
-                     .latest = log->latest,
-                     .high_watermark = log->high_watermark > log->latest ? log->high_watermark : 0};
-}
-
-/* A consumer that reads uncommitted records may rightly be there. */
-static bool is_past_stable_end(const oc_move *move) {
-    return move->before > move->latest && move->before <= oc_move_end(move);
-}
-
-/* Going to the end neither skips an open transaction, nor takes such a consumer back. */
-static int64_t end_for(const oc_move *move) {
-    return is_past_stable_end(move) ? move->before : move->latest;
-}
-
-static int64_t before_end(const oc_move *move, int64_t distance) {
-    int64_t end = is_past_stable_end(move) ? oc_move_end(move) : move->latest;
-    return OC_MAX(OC_MIN(end - distance, end_for(move)), move->earliest);
-}
-
-oc_time oc_target_time(const oc_plan *plan, const oc_plan_item *item, const oc_target *target) {
-    if (target->kind == OC_TARGET_TIME)
-        return OC_MAX(target->value, 0);
-    if (target->kind != OC_TARGET_AGO)
-        return OC_UNSET;
-    oc_time from = item->status.kind == OC_KIND_GROUP ? plan->in.now : item->first_seen;
-    return OC_MAX(from - target->value, 0);
-}
-
-/* A row may leave out the topic, and on a topic with one broker that too. */
-static const oc_offset *listed(const oc_target *target, oc_partition partition) {
-    if (target->kind == OC_TARGET_OFFSETS)
-        partition.topic = NULL;
-    const oc_offset *row = OC_SEARCH(target->offsets, &partition, oc_by_partition);
-    partition.broker = NULL;
-    return row != NULL ? row : OC_SEARCH(target->offsets, &partition, oc_by_partition);
-}
-
-static const oc_move *backed_up(const oc_plan *plan, const oc_target *target,
-                                oc_partition partition) {
-    const oc_record *backup = oc_backup_of(plan, target);
-    return backup != NULL ? OC_SEARCH(backup->status.moves, &partition, oc_by_partition) : NULL;
-}
-
-bool oc_target_leaves_out(const oc_plan *plan, const oc_target *target, oc_partition partition) {
-    if (target->kind == OC_TARGET_BEFORE)
-        return backed_up(plan, target, partition) == NULL;
-    return (target->kind == OC_TARGET_OFFSETS || target->kind == OC_TARGET_FILE) &&
-           listed(target, partition) == NULL;
-}
-
-static void note_if_absurd(oc_move *move, oc_time stamp, oc_time now) {
-    if (stamp < YEAR_2000 || stamp > now + OC_DAY)
-        move->notes |= OC_MOVE_ODD_TIMESTAMP;
-}
-
-/* The first and the last. The last offset may hold a transaction's marker instead. */
-size_t oc_sample_skipped(int64_t out[OC_MOST_SAMPLES], const oc_move *move) {
-    int64_t first = OC_MAX(move->before, move->earliest);
-    if (first >= move->latest)
-        return 0;
-    size_t count = 0;
-    out[count++] = first;
-    for (int64_t at = OC_MAX(move->latest - 2, first + 1); at < move->latest; at++)
-        out[count++] = at;
-    return count;
-}
-
-/* A search by time passes over records that have no timestamp, however new they are. */
-static bool check_skipped_times(oc_move *move, oc_plan *plan, oc_plan_item *item,
-                                const oc_target *target) {
-    int64_t places[OC_MOST_SAMPLES];
-    size_t count = oc_sample_skipped(places, move);
-    for (size_t i = 0; i < count; i++) {
-        oc_peek key = {.partition = move->partition, .from = places[i]};
-        const oc_peek *peek = OC_SEARCH(item->observed->peeks, &key, oc_by_peek);
-        if (peek == NULL || peek->fault.reason == OC_REASON_OUT_OF_RANGE)
-            continue;
-        /* A plan may run with fewer rights. Whoever can commit on a topic can also read it. */
-        if (peek->fault.reason == OC_REASON_NOT_AUTHORIZED)
-            oc_item_warn(plan, item,
-                         "without Read on \"%s\", the skipped records' timestamps are not checked",
-                         move->partition.topic);
-        else if (!oc_item_check_fault(plan, item, target->at, peek->fault))
-            return false;
-        else if (peek->unstamped)
-            return oc_item_refuse(plan, item, target->at, OC_REASON_INVALID_TARGET,
-                                  "records of %s have no timestamp, so a time would skip them "
-                                  "however new they are; give an offset instead",
-                                  oc_partition_text(plan->arena, move->partition));
-        else if (peek->offset != OC_NO_OFFSET)
-            note_if_absurd(move, peek->time, plan->in.now);
-    }
+static bool to_start(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_target *target) {
+    (void)plan, (void)item, (void)target;
+    move->target = move->earliest;
     return true;
 }
 
-static bool to_time(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_target *target) {
-    oc_time time = oc_target_time(plan, item, target);
-    move->target = end_for(move);
-    if (time > plan->in.now) {
-        move->notes = OC_MOVE_NO_LATER_RECORD | OC_MOVE_MOVING;
-        return true;
-    }
-    const oc_time_lookup *lookup = oc_observed_time(item->observed, move->partition, time);
-    OC_ASSERT(lookup != NULL);
-    if (!oc_item_check_fault(plan, item, target->at, lookup->fault))
-        return false;
-    /* A record that is further on lies behind an open transaction, or has only just come. */
-    if (lookup->offset == OC_NO_OFFSET || lookup->offset > move->target ||
-        lookup->offset >= oc_move_end(move)) {
-        move->notes = OC_MOVE_NO_LATER_RECORD;
-        bool stays = target->direction == OC_DIRECTION_BACK && move->before != OC_NO_OFFSET;
-        return stays || check_skipped_times(move, plan, item, target);
-    }
-    move->target = OC_MAX(lookup->offset, move->earliest);
-    move->record_time = lookup->record_time < YEAR_10000 ? lookup->record_time : 0;
-    if (lookup->record_time != 0)
-        note_if_absurd(move, lookup->record_time, plan->in.now);
+static bool to_end(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_target *target) {
+    (void)plan, (void)item;
+    move->target = oc_move_before_end(move, target->kind == OC_TARGET_FROM_END ? target->value : 0);
+    move->notes = OC_MOVE_MOVING;
     return true;
+}
+
+static const char *from_end_text(const oc_plan_item *item, const oc_target *target,
+                                 oc_arena *arena) {
+    (void)item;
+    return oc_format(arena, "%s before the end", oc_thousands(arena, target->value));
+}
+
+static bool to_offset(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_target *target) {
+    (void)plan, (void)item;
+    move->target = target->value;
+    return true;
+}
+
+static const char *offset_text(const oc_plan_item *item, const oc_target *target, oc_arena *arena) {
+    (void)item;
+    return oc_format(arena, "offset %" PRId64, target->value);
 }
 
 static bool by_shift(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_target *target) {
@@ -143,6 +43,21 @@ static bool by_shift(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_
         move->target = INT64_MAX;
     move->notes |= OC_MOVE_MOVING;
     return true;
+}
+
+static const char *shift_text(const oc_plan_item *item, const oc_target *target, oc_arena *arena) {
+    (void)item;
+    int64_t shift = target->value;
+    if (shift == 0)
+        return "the current commit";
+    const char *distance = oc_thousands(arena, shift) + (shift < 0); /* Less its sign. */
+    return oc_format(arena, "%s %s the current commit", distance, shift < 0 ? "before" : "after");
+}
+
+static void want_group(oc_wants *wants, const oc_plan_item *item, const oc_target *target,
+                       const char *topic, unsigned may_skip) {
+    (void)topic, (void)may_skip;
+    oc_want_group(wants, item->cluster, target->name, NULL);
 }
 
 static bool to_group(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_target *target) {
@@ -157,64 +72,134 @@ static bool to_group(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_
                           oc_partition_text(plan->arena, move->partition));
 }
 
-static bool to_listed(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_target *target) {
-    if (oc_target_leaves_out(plan, target, move->partition))
-        return oc_item_refuse(plan, item, target->at, OC_REASON_UNKNOWN_PARTITION,
-                              "%s is not among %s", oc_partition_text(plan->arena, move->partition),
-                              oc_target_text(plan, item, target));
-    if (target->kind == OC_TARGET_BEFORE) {
-        const oc_move *backup = backed_up(plan, target, move->partition);
-        move->target = backup->before;
-        move->target_data = backup->before_data;
-    } else {
-        move->target = listed(target, move->partition)->offset;
-    }
-    return true;
+static const char *group_text(const oc_plan_item *item, const oc_target *target, oc_arena *arena) {
+    (void)item;
+    return oc_format(arena, "the offsets of group \"%s\"", target->name);
+}
+
+/* A row may leave out the topic, and on a topic with one broker that too. */
+static bool find_row(oc_offset *out, const oc_plan *plan, const oc_plan_item *item,
+                     const oc_target *target, oc_partition partition) {
+    (void)plan, (void)item;
+    if (target->kind == OC_TARGET_OFFSETS)
+        partition.topic = NULL;
+    const oc_offset *row = OC_SEARCH(target->offsets, &partition, oc_by_partition);
+    partition.broker = NULL;
+    if (row == NULL)
+        row = OC_SEARCH(target->offsets, &partition, oc_by_partition);
+    if (row != NULL)
+        out->offset = row->offset;
+    return row != NULL;
+}
+
+static const oc_partition *listed_row(const oc_plan *plan, const oc_plan_item *item,
+                                      const oc_target *target, size_t index) {
+    (void)plan, (void)item;
+    return index < target->offsets.len ? &target->offsets.items[index].partition : NULL;
+}
+
+static const char *file_text(const oc_plan_item *item, const oc_target *target, oc_arena *arena) {
+    (void)item;
+    return oc_format(arena, "the offsets in %s", target->name);
+}
+
+#define ROW(...) (&(const oc_target_planner){__VA_ARGS__})
+static const oc_target_planner *const rows[] = {
+    [OC_TARGET_NONE] = ROW(.resolve = NULL),
+    [OC_TARGET_EARLIEST] =
+        ROW(.resolve = to_start, .fixed_text = "the start of the log", .is_place = true),
+    [OC_TARGET_LATEST] =
+        ROW(.resolve = to_end, .fixed_text = "the end of the log", .is_place = true),
+    [OC_TARGET_FROM_END] = ROW(.resolve = to_end, .text = from_end_text, .is_place = true),
+    [OC_TARGET_TIME] = &oc_time_target,
+    [OC_TARGET_AGO] = &oc_time_target,
+    [OC_TARGET_OFFSET] = ROW(.resolve = to_offset, .text = offset_text),
+    [OC_TARGET_SHIFT] = ROW(.resolve = by_shift, .text = shift_text),
+    [OC_TARGET_GROUP] =
+        ROW(.want = want_group, .resolve = to_group, .text = group_text, .copies_group = true),
+    [OC_TARGET_OFFSETS] =
+        ROW(.find = find_row, .listed = listed_row, .fixed_text = "the listed offsets"),
+    [OC_TARGET_FILE] = ROW(.find = find_row, .listed = listed_row, .text = file_text),
+    [OC_TARGET_BEFORE] = &oc_rollback_target,
+};
+
+void oc_want_target(oc_wants *wants, const oc_plan_item *item, const oc_target *target,
+                    const char *topic, unsigned may_skip) {
+    oc_want_topic(wants, item->cluster, topic);
+    if (rows[target->kind]->want != NULL)
+        rows[target->kind]->want(wants, item, target, topic, may_skip);
+}
+
+const char *oc_target_text(const oc_plan_item *item, const oc_target *target, oc_arena *arena) {
+    const oc_target_planner *row = rows[target->kind];
+    return row->text != NULL ? row->text(item, target, arena) : row->fixed_text;
+}
+
+const char *oc_target_copied_group(const oc_target *target) {
+    return rows[target->kind]->copies_group ? target->name : NULL;
+}
+
+bool oc_target_has_list(const oc_target *target) {
+    return rows[target->kind]->listed != NULL;
+}
+
+const oc_partition *oc_target_listed(const oc_plan *plan, const oc_plan_item *item,
+                                     const oc_target *target, size_t index) {
+    return oc_target_has_list(target) ? rows[target->kind]->listed(plan, item, target, index)
+                                      : NULL;
+}
+
+bool oc_target_leaves_out(const oc_plan *plan, const oc_plan_item *item, const oc_target *target,
+                          oc_partition partition) {
+    oc_offset found;
+    return oc_target_has_list(target) &&
+           !rows[target->kind]->find(&found, plan, item, target, partition);
+}
+
+bool oc_target_check(oc_plan *plan, oc_plan_item *item, const oc_target *target) {
+    return rows[target->kind]->check == NULL || rows[target->kind]->check(plan, item, target);
+}
+
+const oc_topic *oc_target_topic(oc_plan *plan, oc_plan_item *item, const oc_target *target,
+                                oc_reference named) {
+    const oc_target_planner *row = rows[target->kind];
+    const oc_topic *topic = oc_target_check(plan, item, target)
+                                ? oc_item_topic(plan, item, named.name, named.at)
+                                : NULL;
+    if (topic == NULL || row->check_topic == NULL)
+        return topic;
+    return row->check_topic(plan, item, target, topic) ? topic : NULL;
+}
+
+void oc_target_check_listed(oc_plan *plan, oc_plan_item *item, const oc_target *target,
+                            const oc_topic *topic) {
+    const oc_partition *listed;
+    for (size_t i = 0; (listed = oc_target_listed(plan, item, target, i)) != NULL; i++)
+        if (listed->topic == NULL || oc_text_equal(listed->topic, topic->name))
+            oc_item_log(plan, item, topic, *listed, target->at);
 }
 
 bool oc_target_resolve(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_target *target) {
+    const oc_target_planner *row = rows[target->kind];
     move->notes = 0;
     move->record_time = 0;
-    switch (target->kind) {
-    case OC_TARGET_NONE:
-        break;
-    case OC_TARGET_EARLIEST:
-        move->target = move->earliest;
-        break;
-    case OC_TARGET_LATEST:
-    case OC_TARGET_FROM_END:
-        move->target = before_end(move, target->kind == OC_TARGET_FROM_END ? target->value : 0);
-        move->notes = OC_MOVE_MOVING;
-        break;
-    case OC_TARGET_OFFSET:
-        move->target = target->value;
-        break;
-    case OC_TARGET_TIME:
-    case OC_TARGET_AGO:
-        return to_time(move, plan, item, target);
-    case OC_TARGET_SHIFT:
-        return by_shift(move, plan, item, target);
-    case OC_TARGET_GROUP:
-        return to_group(move, plan, item, target);
-    case OC_TARGET_OFFSETS:
-    case OC_TARGET_FILE:
-    case OC_TARGET_BEFORE:
-        return to_listed(move, plan, item, target);
-    }
+    if (row->resolve != NULL)
+        return row->resolve(move, plan, item, target);
+    oc_offset found = {0};
+    if (!row->find(&found, plan, item, target, move->partition))
+        return oc_item_refuse(plan, item, target->at, OC_REASON_UNKNOWN_PARTITION,
+                              "%s is not among %s", oc_partition_text(plan->arena, move->partition),
+                              oc_target_text(item, target, plan->arena));
+    move->target = found.offset;
+    move->target_data = found.data;
     return true;
-}
-
-/* Whether the target is a place in the log, as opposed to one particular offset. */
-static bool is_place(oc_target_kind kind) {
-    return kind == OC_TARGET_EARLIEST || kind == OC_TARGET_LATEST || kind == OC_TARGET_FROM_END ||
-           kind == OC_TARGET_TIME || kind == OC_TARGET_AGO;
 }
 
 bool oc_target_fit(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_target *target) {
     /* Only a backup can say "no commit"; a shift that comes to -1 is simply out of range. */
-    if (target->kind == OC_TARGET_BEFORE && move->target == OC_NO_OFFSET)
+    if (rows[target->kind]->may_remove && move->target == OC_NO_OFFSET)
         return true;
-    move->follows_start = target->clamp || is_place(target->kind);
+    move->follows_start = target->clamp || rows[target->kind]->is_place;
     if (move->target >= move->earliest && move->target <= oc_move_end(move))
         return true;
     if (!target->clamp)
@@ -226,7 +211,7 @@ bool oc_target_fit(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_ta
                               item->question == OC_QUESTION_RETRY
                                   ? ""
                                   : "; to use the nearest end, set outOfRange: clamp");
-    move->target = move->target < move->earliest ? move->earliest : end_for(move);
+    move->target = move->target < move->earliest ? move->earliest : oc_move_stable_end(move);
     move->target_data = NULL;
     move->notes |= OC_MOVE_CLAMPED;
     return true;
@@ -247,38 +232,36 @@ void oc_target_keep_direction(oc_move *move, const oc_target *target) {
     move->follows_start = true;
 }
 
-static const char *shift_text(oc_arena *arena, int64_t shift) {
-    if (shift == 0)
-        return "the current commit";
-    const char *distance = oc_thousands(arena, shift) + (shift < 0); /* Less its sign. */
-    return oc_format(arena, "%s %s the current commit", distance, shift < 0 ? "before" : "after");
+static size_t first_on_topic(oc_moves moves, const char *topic) {
+    size_t low = 0, high = moves.len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (oc_text_compare(moves.items[middle].partition.topic, topic) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
-const char *oc_target_text(const oc_plan *plan, const oc_plan_item *item, const oc_target *target) {
-    oc_arena *arena = plan->arena;
-    switch (target->kind) {
-    case OC_TARGET_EARLIEST:
-        return "the start of the log";
-    case OC_TARGET_LATEST:
-        return "the end of the log";
-    case OC_TARGET_TIME:
-    case OC_TARGET_AGO:
-        return oc_time_text(arena, oc_target_time(plan, item, target));
-    case OC_TARGET_OFFSET:
-        return oc_format(arena, "offset %" PRId64, target->value);
-    case OC_TARGET_SHIFT:
-        return shift_text(arena, target->value);
-    case OC_TARGET_FROM_END:
-        return oc_format(arena, "%s before the end", oc_thousands(arena, target->value));
-    case OC_TARGET_GROUP:
-        return oc_format(arena, "the offsets of group \"%s\"", target->name);
-    case OC_TARGET_FILE:
-        return oc_format(arena, "the offsets in %s", target->name);
-    case OC_TARGET_BEFORE:
-        return oc_format(arena, "the offsets from before \"%s\"", target->name);
-    case OC_TARGET_OFFSETS:
-    case OC_TARGET_NONE:
-        break;
+/* A manifest leaves out the topic, and may leave out the broker. */
+static bool selects(oc_partitions only, oc_partition partition) {
+    oc_partition named = {.broker = partition.broker, .id = partition.id};
+    oc_partition bare = {.id = partition.id};
+    return only.len == 0 || OC_SEARCH(only, &named, oc_by_partition) != NULL ||
+           OC_SEARCH(only, &bare, oc_by_partition) != NULL;
+}
+
+oc_move_refs oc_target_moves(const oc_plan *plan, const oc_plan_item *item, oc_moves moves,
+                             const oc_topic_target *wanted) {
+    oc_move_refs found = {0};
+    for (size_t i = first_on_topic(moves, wanted->topic.name); i < moves.len; i++) {
+        oc_partition partition = moves.items[i].partition;
+        if (!oc_text_equal(partition.topic, wanted->topic.name))
+            break;
+        if (selects(wanted->partitions, partition) &&
+            !oc_target_leaves_out(plan, item, wanted->to, partition))
+            OC_PUSH(plan->arena, found, &moves.items[i]);
     }
-    return "the listed offsets";
+    return found;
 }

@@ -1,193 +1,201 @@
-/* What to ask a cluster: only what unfinished manifests name, and each thing once. */
-#include "recovery.h"
+/* What to ask the clusters: only what unfinished resources name, and each thing once. */
+#include "wants.h"
 
+/* What is wanted of one cluster. */
 typedef struct {
-    const char *topic;
-    const oc_target *target; /* May be NULL. */
-    const oc_rule *rule;     /* That has the target; NULL in a request. */
-} use;
-typedef OC_VEC(use) uses;
+    const oc_observation *known;
+    oc_observation question;
+    oc_texts groups, topics;
+    oc_map topics_of_group;
+    oc_map times; /* The pairs of a time and a topic that have been dealt with. */
+} cluster_wants;
 
-static void add_rule_uses(uses *found, const oc_group_spec *spec, oc_arena *arena) {
-    OC_EACH (rule, spec->topics) {
-        const oc_target *targets[] = {&rule->initial, &rule->out_of_range, &rule->at_least,
-                                      &rule->exactly};
-        for (size_t i = 0; i < OC_COUNT(targets); i++)
-            if (i == 0 || targets[i]->kind != OC_TARGET_NONE)
-                OC_PUSH(arena, *found, (use){rule->topic.name, targets[i], rule});
-    }
+struct oc_wants {
+    const oc_plan *plan;
+    const oc_plan_item *item;
+    cluster_wants *clusters; /* In the config's order. */
+    oc_arena *scratch, *arena;
+};
+
+static cluster_wants *wants_of(const oc_wants *wants, const oc_cluster_config *cluster) {
+    return &wants->clusters[cluster - wants->plan->in.config->clusters.items];
 }
 
-/* The topics of an item, with the targets that it has on them. */
-static uses uses_of(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena) {
-    uses found = {0};
-    if (item->question != OC_QUESTION_MOVES) {
-        OC_EACH (topic, item->record->intent.topics)
-            OC_PUSH(arena, found, (use){topic->topic, NULL, NULL});
-        OC_EACH (move, item->record->status.moves)
-            if (found.len == 0 || !oc_text_equal(OC_LAST(found)->topic, move->partition.topic))
-                OC_PUSH(arena, found, (use){move->partition.topic, NULL, NULL});
-    } else if (item->status.kind == OC_KIND_GROUP) {
-        add_rule_uses(&found, &item->manifest->rules, arena);
-    } else if (item->status.kind == OC_KIND_RESET) {
-        oc_scope scope = oc_request_scope(plan, item, arena);
-        OC_EACH (topic, scope)
-            OC_PUSH(arena, found, (use){topic->topic.name, topic->to, NULL});
-    } else {
-        oc_texts topics = oc_recovery_topics(plan, item, arena);
-        OC_EACH (topic, topics)
-            OC_PUSH(arena, found, (use){*topic, NULL, NULL});
-    }
-    return found;
-}
-
-static void want_group(oc_map *wanted, oc_texts *names, const char *group, const char *topic,
-                       oc_arena *arena) {
-    oc_texts *topics = oc_map_get(wanted, group);
+void oc_want_group(oc_wants *wants, const oc_cluster_config *cluster, const char *group,
+                   const char *topic) {
+    cluster_wants *of = wants_of(wants, cluster);
+    const oc_group *known = oc_observed_group(of->known, group);
+    if (known != NULL && (topic == NULL || oc_texts_have(known->topics, topic)))
+        return;
+    oc_texts *topics = oc_map_get(&of->topics_of_group, group);
     if (topics == NULL) {
-        topics = OC_NEW(arena, oc_texts);
-        oc_map_put(wanted, group, topics, arena);
-        OC_PUSH(arena, *names, group);
+        topics = OC_NEW(wants->scratch, oc_texts);
+        for (size_t i = 0; known != NULL && i < known->topics.len; i++)
+            OC_PUSH(wants->scratch, *topics, known->topics.items[i]);
+        oc_map_put(&of->topics_of_group, group, topics, wants->scratch);
+        OC_PUSH(wants->scratch, of->groups, group);
     }
     if (topic != NULL)
-        OC_PUSH(arena, *topics, topic);
+        OC_PUSH(wants->scratch, *topics, topic);
 }
 
-void oc_plan_want_groups(oc_observation *observed, const oc_plan *plan, oc_arena *arena) {
-    oc_map wanted = {0};
-    oc_texts names = {0};
-    OC_EACH (item, plan->items) {
-        if (item->observed != observed)
-            continue;
-        want_group(&wanted, &names, item->status.group, NULL, arena);
-        if (item->status.kind == OC_KIND_RECOVERY) {
-            want_group(&wanted, &names, item->manifest->recovery.recovery_group,
-                       oc_dead_letter_topic(item->manifest, arena), arena);
-            continue;
-        }
-        if (item->question == OC_QUESTION_MOVES && item->status.kind == OC_KIND_RESET &&
-            item->manifest->reset.to.kind == OC_TARGET_GROUP)
-            want_group(&wanted, &names, item->manifest->reset.to.name, NULL, arena);
-        uses found = uses_of(plan, item, arena);
-        OC_EACH (each, found) {
-            want_group(&wanted, &names, item->status.group, each->topic, arena);
-            if (each->target != NULL && each->target->kind == OC_TARGET_GROUP)
-                want_group(&wanted, &names, each->target->name, NULL, arena);
-        }
-    }
-    oc_texts_sort_unique(&names);
-    OC_RESERVE(arena, observed->groups, names.len);
-    OC_EACH (name, names) {
-        oc_texts *topics = oc_map_get(&wanted, *name);
-        oc_texts_sort_unique(topics);
-        OC_PUSH(arena, observed->groups, (oc_group){.name = *name, .topics = *topics});
-    }
+/* A rule is checked in every pass for years, so it does without the call for a topic's settings. */
+void oc_want_topic(oc_wants *wants, const oc_cluster_config *cluster, const char *topic) {
+    cluster_wants *of = wants_of(wants, cluster);
+    of->question.topic_flags |=
+        OC_READ_HIGH_WATERMARK | (wants->item->status.kind->once ? OC_READ_SETTINGS : 0);
+    if (oc_observed_topic(of->known, topic) == NULL)
+        OC_PUSH(wants->scratch, of->topics, topic);
 }
 
-/* A POP consumer's retry topic may hold a backlog before the group has any commit on it. */
-static void want_retry_topics(oc_texts *names, const oc_plan_item *item, uses found,
-                              oc_arena *arena) {
-    const char *group = item->status.group;
-    OC_PUSH(arena, *names, oc_retry_topic_of(group, arena));
-    OC_EACH (each, found)
-        oc_add_pop_retry_topics(names, group, each->topic, arena);
-    const oc_group *read = oc_observed_group(item->observed, group);
-    OC_EACH (commit, read->commits)
-        if (oc_role_of_topic(commit->partition.topic) == OC_TOPIC_RETRIES)
-            OC_PUSH(arena, *names, commit->partition.topic);
-}
-
-void oc_plan_want_topics(oc_observation *observed, const oc_plan *plan, oc_arena *arena) {
-    oc_texts names = {0};
-    OC_EACH (item, plan->items) {
-        if (item->observed != observed)
-            continue;
-        uses found = uses_of(plan, item, arena);
-        OC_EACH (each, found)
-            OC_PUSH(arena, names, each->topic);
-        observed->topic_flags |= OC_READ_HIGH_WATERMARK;
-        observed->topic_flags |= item->status.kind != OC_KIND_GROUP ? OC_READ_SETTINGS : 0;
-        if (item->status.kind == OC_KIND_RESET && item->question == OC_QUESTION_MOVES &&
-            observed->config->kind == OC_BROKER_ROCKETMQ)
-            want_retry_topics(&names, item, found, arena);
-    }
-    oc_texts_sort_unique(&names);
-    OC_EACH (name, names)
-        OC_PUSH(arena, observed->topics, (oc_topic){.name = *name});
-}
-
-static void want_time(oc_observation *observed, const char *name, oc_time time, oc_arena *arena) {
-    const oc_topic *topic = oc_observed_topic(observed, name);
+void oc_want_time(oc_wants *wants, const oc_cluster_config *cluster, const oc_topic *topic,
+                  oc_time time) {
+    cluster_wants *of = wants_of(wants, cluster);
+    const char *key = oc_format(wants->scratch, "%lld %s", (long long)time, topic->name);
+    if (oc_map_get(&of->times, key) != NULL)
+        return;
+    oc_map_put(&of->times, key, key, wants->scratch);
     OC_EACH (log, topic->partitions)
-        if (log->fault.reason == OC_REASON_NONE)
-            OC_PUSH(arena, observed->times,
+        if (log->fault.reason == OC_REASON_NONE &&
+            oc_observed_time(of->known, log->partition, time) == NULL)
+            OC_PUSH(wants->arena, of->question.times,
                     (oc_time_lookup){.partition = log->partition, .time = time});
 }
 
-void oc_plan_want_times(oc_observation *observed, const oc_plan *plan, oc_arena *arena) {
-    oc_map asked = {0};
-    OC_EACH (item, plan->items) {
-        if (item->observed != observed || item->question != OC_QUESTION_MOVES)
-            continue;
-        uses found = uses_of(plan, item, arena);
-        OC_EACH (each, found) {
-            oc_time time =
-                each->target != NULL ? oc_target_time(plan, item, each->target) : OC_UNSET;
-            if (time == OC_UNSET || time > plan->in.now)
-                continue;
-            const char *key = oc_format(arena, "%lld %s", (long long)time, each->topic);
-            if (oc_map_get(&asked, key) == NULL)
-                want_time(observed, each->topic, time, arena);
-            oc_map_put(&asked, key, key, arena);
-        }
-    }
-    OC_SORT(observed->times, oc_by_lookup);
+void oc_want_peek(oc_wants *wants, const oc_cluster_config *cluster, oc_peek peek) {
+    cluster_wants *of = wants_of(wants, cluster);
+    if (OC_SEARCH(of->known->peeks, &peek, oc_by_peek) == NULL)
+        OC_PUSH(wants->arena, of->question.peeks, peek);
 }
 
-/* Whether the target could take this commit forward. */
-static bool may_skip(const use *each, const oc_move *move) {
-    const oc_rule *rule = each->rule;
-    bool has_commit = move->before != OC_NO_OFFSET;
-    if (rule == NULL)
-        return each->target->direction != OC_DIRECTION_BACK || !has_commit;
-    if (each->target == &rule->initial)
-        return !has_commit;
-    if (each->target == &rule->out_of_range)
-        return has_commit && move->before < move->earliest;
-    return each->target == &rule->exactly || has_commit || rule->initial.kind != OC_TARGET_NONE;
+static void want_recorded_topic(oc_wants *wants, const oc_plan_item *item, const char *topic) {
+    oc_want_group(wants, item->cluster, item->status.group, topic);
+    oc_want_topic(wants, item->cluster, topic);
 }
 
-static void want_skipped(oc_observation *observed, const oc_plan_item *item, const use *each,
-                         oc_time time, oc_arena *arena) {
-    const oc_group *group = oc_observed_group(observed, item->status.group);
-    const oc_topic *topic = oc_observed_topic(observed, each->topic);
-    OC_EACH (log, topic->partitions) {
-        const oc_time_lookup *lookup = oc_observed_time(observed, log->partition, time);
-        if (lookup == NULL || lookup->fault.reason != OC_REASON_NONE ||
-            lookup->offset != OC_NO_OFFSET)
-            continue;
-        oc_move move = oc_move_from(log, group);
-        int64_t places[OC_MOST_SAMPLES];
-        size_t count = may_skip(each, &move) ? oc_sample_skipped(places, &move) : 0;
-        for (size_t i = 0; i < count; i++)
-            OC_PUSH(arena, observed->peeks,
-                    (oc_peek){.partition = log->partition, .from = places[i], .end = log->latest});
-    }
-}
-
-void oc_plan_want_peeks(oc_observation *observed, const oc_plan *plan, oc_arena *arena) {
-    if (observed->config->kind != OC_BROKER_KAFKA) /* RocketMQ stamps every message itself. */
+static void want_item(oc_wants *wants, const oc_plan_item *item) {
+    wants->item = item;
+    oc_want_group(wants, item->cluster, item->status.group, NULL);
+    if (item->question == OC_QUESTION_MOVES) {
+        item->status.kind->planner->want(wants, wants->plan, item, wants->scratch);
         return;
-    OC_EACH (item, plan->items) {
-        if (item->observed != observed || item->question != OC_QUESTION_MOVES)
-            continue;
-        uses found = uses_of(plan, item, arena);
-        OC_EACH (each, found) {
-            oc_time time =
-                each->target != NULL ? oc_target_time(plan, item, each->target) : OC_UNSET;
-            if (time != OC_UNSET && time <= plan->in.now)
-                want_skipped(observed, item, each, time, arena);
-        }
     }
-    OC_SORT(observed->peeks, oc_by_peek);
+    OC_EACH (topic, item->record->intent.topics)
+        want_recorded_topic(wants, item, topic->topic);
+    const char *previous = NULL;
+    OC_EACH (move, item->record->status.moves) {
+        if (!oc_text_equal(previous, move->partition.topic))
+            want_recorded_topic(wants, item, move->partition.topic);
+        previous = move->partition.topic;
+    }
+}
+
+static oc_texts distinct_copy(oc_texts names, oc_arena *arena) {
+    oc_texts_sort_unique(&names);
+    OC_UNSHARE(arena, names);
+    OC_EACH (name, names)
+        *name = oc_text_copy(arena, *name);
+    return names;
+}
+
+/* Groups lead to topics, topics to times, and times to peeks. So only the first of these that is
+ * wanted is asked for, and each then takes one call. */
+static oc_observation question_of(cluster_wants *of, const oc_wants *wants) {
+    oc_observation question = {.config = of->question.config,
+                               .topic_flags = of->question.topic_flags | of->known->topic_flags};
+    if (question.topic_flags != of->known->topic_flags)
+        OC_EACH (topic, of->known->topics)
+            OC_PUSH(wants->scratch, of->topics, topic->name);
+    oc_arena *arena = wants->arena;
+    if (of->groups.len > 0) {
+        oc_texts names = distinct_copy(of->groups, arena);
+        OC_RESERVE(arena, question.groups, names.len);
+        OC_EACH (name, names) {
+            const oc_texts *topics = oc_map_get(&of->topics_of_group, *name);
+            OC_PUSH(arena, question.groups,
+                    (oc_group){.name = *name, .topics = distinct_copy(*topics, arena)});
+        }
+    } else if (of->topics.len > 0) {
+        oc_texts names = distinct_copy(of->topics, arena);
+        OC_EACH (name, names)
+            OC_PUSH(arena, question.topics, (oc_topic){.name = *name});
+    } else if (of->question.times.len > 0) {
+        question.times = of->question.times;
+        OC_SORT(question.times, oc_by_lookup);
+    } else {
+        question.peeks = of->question.peeks;
+        OC_SORT(question.peeks, oc_by_peek);
+    }
+    return question;
+}
+
+static bool can_be_asked(const oc_observation *known) {
+    return !known->late && known->fault.reason == OC_REASON_NONE;
+}
+
+oc_observations oc_plan_wants(const oc_plan *plan, oc_arena *arena) {
+    static const oc_observation nothing;
+    oc_arena *scratch = oc_arena_new();
+    size_t count = plan->in.config->clusters.len;
+    oc_wants wants = {plan, NULL, oc_alloc(scratch, count, sizeof(cluster_wants)), scratch, arena};
+    OC_EACH (cluster, plan->in.config->clusters)
+        *wants_of(&wants, cluster) = (cluster_wants){.known = &nothing, .question.config = cluster};
+    OC_EACH (observed, plan->observations)
+        wants_of(&wants, observed->config)->known = observed;
+    OC_EACH (item, plan->items)
+        if (item->question != OC_QUESTION_NONE && can_be_asked(item->observed))
+            want_item(&wants, item);
+    oc_observations questions = {0};
+    for (size_t i = 0; i < count; i++) {
+        oc_observation next = question_of(&wants.clusters[i], &wants);
+        if (can_be_asked(wants.clusters[i].known) &&
+            next.groups.len + next.topics.len + next.times.len + next.peeks.len > 0)
+            OC_PUSH(arena, questions, next);
+    }
+    oc_arena_free(scratch);
+    return questions;
+}
+
+oc_observation *oc_plan_observation(oc_plan *plan, const oc_cluster_config *cluster) {
+    OC_EACH (observed, plan->observations)
+        if (observed->config == cluster)
+            return observed;
+    if (plan->observations.len == 0) /* Items point at them, so they must never move. */
+        OC_RESERVE(plan->arena, plan->observations, plan->in.config->clusters.len);
+    OC_PUSH(plan->arena, plan->observations,
+            (oc_observation){.config = cluster, .asked_at = plan->in.now});
+    return OC_LAST(plan->observations);
+}
+
+/* Adds sorted answers to sorted `known` ones. The newer of two answers to one question stays. */
+#define MERGE(arena, known, answers, order)                                                        \
+    do {                                                                                           \
+        __typeof__(known) older = (known);                                                         \
+        if ((answers).len == 0)                                                                    \
+            break;                                                                                 \
+        (known) = (answers);                                                                       \
+        (known).cap = (known).len;                                                                 \
+        OC_EACH (old, older)                                                                       \
+            if (OC_SEARCH(answers, old, order) == NULL)                                            \
+                OC_PUSH(arena, known, *old);                                                       \
+        if (older.len > 0)                                                                         \
+            OC_SORT(known, order);                                                                 \
+    } while (false)
+
+void oc_plan_observe(oc_plan *plan, const oc_observation *answer) {
+    oc_observation *known = oc_plan_observation(plan, answer->config);
+    known->fault = answer->fault;
+    if (answer->groups.len > 0) {
+        known->info = answer->info;
+        known->began = known->groups.len > 0 ? known->began : answer->began;
+        known->ended = answer->ended;
+    }
+    if (answer->topics.len > 0)
+        known->topic_flags = answer->topic_flags;
+    OC_EACH (group, answer->in_transaction)
+        OC_PUSH(plan->arena, known->in_transaction, *group);
+    MERGE(plan->arena, known->groups, answer->groups, oc_by_name);
+    MERGE(plan->arena, known->topics, answer->topics, oc_by_name);
+    MERGE(plan->arena, known->times, answer->times, oc_by_lookup);
+    MERGE(plan->arena, known->peeks, answer->peeks, oc_by_peek);
 }

@@ -1,89 +1,9 @@
-/* What a reviewer should know about a reset that its figures don't show. */
-#include "planner.h"
+/* What a reviewer should know about moves that their figures do not show. */
+#include "offsetctl/plan.h"
 
-typedef struct {
-    int64_t moving, no_later_record, clamped, left, uncommitted, removed, changed;
-    int64_t odd_timestamp, in_transaction, loses_metadata;
-    int64_t deleted_unread, read_before; /* In records. */
-} census;
-
-static bool has_note(const oc_move *move, unsigned note) {
-    return (move->notes & note) != 0;
-}
-
-static census count_moves(oc_moves moves) {
-    census counts = {0};
-    OC_EACH (move, moves) {
-        bool moving = has_note(move, OC_MOVE_MOVING), has_commit = move->before != OC_NO_OFFSET;
-        counts.moving += moving;
-        counts.no_later_record += !moving && has_note(move, OC_MOVE_NO_LATER_RECORD);
-        counts.clamped += has_note(move, OC_MOVE_CLAMPED);
-        counts.left += has_note(move, OC_MOVE_LEFT_IN_PLACE);
-        counts.uncommitted += !has_commit && move->target != OC_NO_OFFSET;
-        counts.removed += has_commit && move->target == OC_NO_OFFSET;
-        counts.changed += move->before != move->target ||
-                          !oc_commit_data_equal(move->before_data, oc_move_commit(move).data);
-        counts.odd_timestamp += has_note(move, OC_MOVE_ODD_TIMESTAMP);
-        counts.in_transaction += oc_move_end(move) > move->latest;
-        counts.loses_metadata += move->before_data != NULL && move->before_data->metadata.len > 0 &&
-                                 oc_move_commit(move).data == NULL;
-        if (has_commit && move->before < move->earliest)
-            counts.deleted_unread +=
-                OC_MAX(move->earliest - OC_MAX(move->before, move->already_read), 0);
-        counts.read_before += OC_MAX(
-            OC_MIN(move->already_read, move->target) - OC_MAX(move->before, move->earliest), 0);
-    }
-    return counts;
-}
-
-static void warn_of_partitions(oc_plan *plan, oc_plan_item *item, int64_t count, const char *what) {
+void oc_warn_of_partitions(oc_plan *plan, oc_plan_item *item, int64_t count, const char *what) {
     if (count > 0)
         oc_item_warn(plan, item, "%s: %s", oc_plural(plan->arena, count, "partition"), what);
-}
-
-/* What holds for a rule's correction too. */
-static void warn_of_log(oc_plan *plan, oc_plan_item *item, const census *counts) {
-    if (counts->deleted_unread > 0)
-        oc_item_warn(plan, item,
-                     "retention has already deleted %s that the group had not read; they are not "
-                     "counted as skipped",
-                     oc_plural(plan->arena, counts->deleted_unread, "record"));
-    warn_of_partitions(plan, item, counts->odd_timestamp,
-                       "a record's timestamp is before 2000 or in the future, so a time may find "
-                       "the wrong place");
-    warn_of_partitions(plan, item, counts->in_transaction,
-                       "an open transaction holds the stable end below the high watermark, and the "
-                       "counts go by the high watermark");
-}
-
-void oc_warn_of_moves(oc_plan *plan, oc_plan_item *item) {
-    census counts = count_moves(item->status.moves);
-    warn_of_log(plan, item, &counts);
-    if (counts.moving > 0 && plan->in.dry_run)
-        oc_item_warn(plan, item,
-                     "the target is moving: it is worked out again, and limits are checked again, "
-                     "at the moment of applying");
-    warn_of_partitions(plan, item, counts.no_later_record,
-                       "no record at or after that time, so the target is the end of the log");
-    warn_of_partitions(plan, item, counts.clamped, "outside the log, and clamped to it");
-    warn_of_partitions(plan, item, counts.left, "left in place by the request's direction");
-    warn_of_partitions(plan, item, counts.uncommitted,
-                       "no commit, so all before the target counts as skipped and all after it as "
-                       "replayed");
-    warn_of_partitions(plan, item, counts.removed,
-                       "the commit is removed, so the consumer's own reset policy places it. All "
-                       "that it has read counts as replayed, and all that is left as skipped");
-    warn_of_partitions(plan, item, counts.loses_metadata,
-                       "the commit's metadata is cleared; a rollback restores it");
-    if (counts.read_before > 0)
-        oc_item_warn(
-            plan, item,
-            "it passes over %s that the group had already read, and does not count them as skipped",
-            oc_plural(plan->arena, counts.read_before, "record"));
-    if (counts.changed == 0)
-        oc_item_warn(plan, item, "every partition is at its target already");
-    if (item->status.at_most)
-        oc_item_warn(plan, item, "a topic is compacted, so the counts are upper bounds");
 }
 
 /* The record's time is 0 where the log is empty, or the broker does not give it. */
@@ -97,114 +17,38 @@ static bool reaches_past_retention(oc_move_refs moves, oc_time time) {
     return false;
 }
 
-static void warn_of_time(oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wanted) {
-    oc_time time = oc_target_time(plan, item, wanted->to);
-    if (time > plan->in.now)
+void oc_warn_of_time(oc_plan *plan, oc_plan_item *item, const oc_topic_target *wanted) {
+    oc_time time = oc_target_time(item, wanted->to);
+    if (time > item->observed->asked_at)
         oc_item_warn(plan, item, "%s is in the future, so the target is the end of the log",
                      oc_time_text(plan->arena, time));
     else if (time != OC_UNSET &&
-             reaches_past_retention(oc_moves_of(plan, item->status.moves, wanted), time))
+             reaches_past_retention(oc_target_moves(plan, item, item->status.moves, wanted), time))
         oc_item_warn(plan, item,
                      "retention has deleted the start of \"%s\", and no record from before %s is "
                      "left, so some records since then may be gone",
                      wanted->topic.name, oc_time_text(plan->arena, time));
 }
 
-/* Whoever asks for a time in the past usually means a replay. A chat message shows only the first
- * warnings, so this one leads. */
-static void warn_of_forward_times(oc_plan *plan, oc_plan_item *item, oc_scope scope) {
-    int64_t partitions = 0, skipped = 0;
-    OC_EACH (wanted, scope) {
-        oc_time time = oc_target_time(plan, item, wanted->to);
-        if (time == OC_UNSET || time > plan->in.now || wanted->to->direction != OC_DIRECTION_ANY)
-            continue;
-        oc_move_refs moves = oc_moves_of(plan, item->status.moves, wanted);
-        OC_EACH (move, moves) {
-            int64_t count = (*move)->before != OC_NO_OFFSET ? oc_move_skipped(*move) : 0;
-            partitions += count > 0;
-            skipped += count;
-        }
+void oc_warn_of_log(oc_plan *plan, oc_plan_item *item) {
+    int64_t deleted_unread = 0, odd_timestamps = 0, in_transaction = 0;
+    OC_EACH (move, item->status.moves) {
+        if (move->before != OC_NO_OFFSET)
+            deleted_unread += OC_MAX(move->earliest - OC_MAX(move->before, move->already_read), 0);
+        odd_timestamps += (move->notes & OC_MOVE_ODD_TIMESTAMP) != 0;
+        in_transaction += oc_move_end(move) > move->latest;
     }
-    if (partitions == 0)
-        return;
-    oc_texts others = item->status.warnings;
-    item->status.warnings = (oc_texts){0};
-    oc_item_warn(plan, item,
-                 "a time in the past moves %s forward, and skips %s that the group has not read. "
-                 "To only replay, set direction: back",
-                 oc_plural(plan->arena, partitions, "partition"),
-                 oc_plural(plan->arena, skipped, "record"));
-    OC_EACH (other, others)
-        OC_PUSH(plan->arena, item->status.warnings, *other);
-}
-
-static void warn_of_streams(oc_plan *plan, oc_plan_item *item, const oc_group *group) {
-    oc_texts topics = {0};
-    const char *previous = NULL;
-    OC_EACH (commit, group->commits) {
-        const char *topic = commit->partition.topic;
-        if (topic != previous && oc_is_streams_topic(group->name, topic))
-            oc_texts_add(&topics, topic, plan->arena);
-        previous = topic;
-    }
-    if (topics.len > 0)
+    if (deleted_unread > 0)
         oc_item_warn(plan, item,
-                     "this is a Kafka Streams group: its state stores are not reset, and its "
-                     "internal topics (%s) move only if they are named",
-                     oc_texts_join(plan->arena, topics, 3));
-}
-
-static void warn_of_retries(oc_plan *plan, oc_plan_item *item, const oc_group *group) {
-    OC_EACH (topic, item->observed->topics) {
-        if (!oc_is_retry_topic_of(topic->name, group->name))
-            continue;
-        int64_t backlog = 0;
-        OC_EACH (log, topic->partitions) {
-            int64_t from = OC_MAX(oc_offsets_find(group->commits, log->partition), log->earliest);
-            if (OC_SEARCH(item->touched, &log->partition, oc_by_partition) == NULL)
-                backlog += OC_MAX(log->latest - from, 0);
-        }
-        if (backlog > 0)
-            oc_item_warn(plan, item, "%s has a backlog of %s, which this reset leaves", topic->name,
-                         oc_plural(plan->arena, backlog, "message"));
-    }
-}
-
-/* A group that we have seen with members, or that a hook starts, has its whole retention ahead. */
-static void warn_of_expiry(oc_plan *plan, oc_plan_item *item, const oc_group *group) {
-    if (!group->expires_since_empty || item->manifest->drain.hook.name != NULL)
-        return;
-    for (size_t i = 0; item->record != NULL && i < item->record->history.len; i++)
-        if (item->record->history.items[i].reason == OC_REASON_GROUP_ACTIVE)
-            return;
-    oc_item_warn(plan, item,
-                 "Kafka expires this group's commits one retention (7 days by default) after its "
-                 "last member left, and a reset does not extend that; start the consumers soon");
-}
-
-void oc_warn_of_reset(oc_plan *plan, oc_plan_item *item, oc_scope scope) {
-    const oc_group *group = oc_observed_group(item->observed, item->status.group);
-    warn_of_forward_times(plan, item, scope);
-    OC_EACH (wanted, scope)
-        warn_of_time(plan, item, wanted);
-    oc_warn_of_moves(plan, item);
-    warn_of_expiry(plan, item, group);
-    if (!group->exists)
-        oc_item_warn(plan, item, "the group does not exist, and is created");
-    if (item->cluster->kind == OC_BROKER_ROCKETMQ)
-        warn_of_retries(plan, item, group);
-    else
-        warn_of_streams(plan, item, group);
-}
-
-void oc_warn_of_correction(oc_plan *plan, oc_plan_item *item) {
-    if (item->status.moves.len == 0)
-        return;
-    census counts = count_moves(item->status.moves);
-    warn_of_log(plan, item, &counts);
-    OC_EACH (rule, item->manifest->rules.topics) {
-        const oc_target *targets[] = {&rule->initial, &rule->out_of_range, &rule->exactly};
-        for (size_t i = 0; i < OC_COUNT(targets); i++)
-            warn_of_time(plan, item, &(oc_scope_topic){rule->topic, targets[i], NULL});
-    }
+                     "retention has already deleted %s that the group had not read; they are not "
+                     "counted as skipped",
+                     oc_plural(plan->arena, deleted_unread, "record"));
+    oc_warn_of_partitions(
+        plan, item, odd_timestamps,
+        "a record's timestamp is before 2000 or in the future, so a time may find "
+        "the wrong place");
+    oc_warn_of_partitions(
+        plan, item, in_transaction,
+        "an open transaction holds the stable end below the high watermark, and the "
+        "counts go by the high watermark");
 }

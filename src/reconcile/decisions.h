@@ -7,5 +7,3 @@
 /* Each item to apply gets an intent with the id `attempt`, and becomes Applying. */
 int oc_journal_plan(oc_journal *journal, oc_plan *plan, const char *attempt, oc_source *source,
                     const char *revision, oc_error *err);
-/* Until when an intent that is pushed now belongs to its writer. */
-oc_time oc_intent_deadline(const oc_journal *journal, const oc_plan_item *item);

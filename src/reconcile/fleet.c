@@ -144,66 +144,80 @@ static void list_names(oc_observation *observed, oc_broker *broker, oc_arena *ar
         observed->all_topics = (oc_texts){0};
 }
 
-static int read_all(oc_observation *observed, cluster *c, const oc_plan *plan, oc_arena *arena) {
+static int read_wanted(oc_observation *wanted, cluster *c, oc_arena *arena) {
     oc_error *err = &c->failure;
-    if (reach(&observed->info, c, arena, err) < 0 ||
-        read_groups(observed, c->broker, arena, err) < 0)
-        return -1;
-    oc_plan_want_topics(observed, plan, arena);
-    if (read_topics(observed, c->broker, arena, err) < 0)
-        return -1;
-    oc_plan_want_times(observed, plan, arena);
-    if (observed->times.len > 0 &&
-        c->broker->ops->find_times(c->broker, observed->times, arena, err) < 0)
-        return -1;
-    oc_plan_want_peeks(observed, plan, arena);
-    if (observed->peeks.len > 0 &&
-        c->broker->records->peek(c->broker, observed->peeks, arena, err) < 0)
-        return -1;
-    list_names(observed, c->broker, arena);
-    c->probe_pause = 0;
-    return 0;
+    if (wanted->groups.len > 0)
+        return reach(&wanted->info, c, arena, err) < 0 ? -1
+                                                       : read_groups(wanted, c->broker, arena, err);
+    if (wanted->times.len > 0)
+        return c->broker->ops->find_times(c->broker, wanted->times, arena, err);
+    if (wanted->peeks.len > 0)
+        return c->broker->records->peek(c->broker, wanted->peeks, arena, err);
+    return read_topics(wanted, c->broker, arena, err);
 }
 
 typedef struct {
     oc_fleet *fleet;
     oc_observation *observed;
-    const oc_plan *plan; /* NULL for a glance. */
 } visit;
 
-static void observe(void *item, oc_arena *arena) {
+static void answer(void *item, oc_arena *arena) {
     const visit *v = item;
-    oc_observation *observed = v->observed;
-    cluster *c = cluster_of(v->fleet, observed->config);
-    if (v->plan != NULL)
-        oc_plan_want_groups(observed, v->plan, arena);
+    cluster *c = cluster_of(v->fleet, v->observed->config);
     if (!is_up(c))
-        note_failure(observed, c, arena);
-    else if ((v->plan != NULL ? read_all(observed, c, v->plan, arena)
-                              : read_groups(observed, c->broker, arena, &c->failure)) < 0)
-        go_down(observed, c, arena);
+        note_failure(v->observed, c, arena);
+    else if (read_wanted(v->observed, c, arena) < 0)
+        go_down(v->observed, c, arena);
+}
+
+static void note_activity(const visit *v, cluster *c, oc_arena *arena) {
     oc_arena *keep = oc_arena_new();
-    c->quiet = oc_quiet_update(observed, &c->quiet, v->fleet->quiet_period, keep, arena);
+    c->quiet = oc_quiet_update(v->observed, &c->quiet, v->fleet->quiet_period, keep, arena);
     oc_arena_free(c->quiet_arena);
     c->quiet_arena = keep;
 }
 
-static void visit_all(oc_fleet *fleet, oc_observations observations, const oc_plan *plan,
-                      oc_arena *arena) {
+static void conclude(void *item, oc_arena *arena) {
+    const visit *v = item;
+    cluster *c = cluster_of(v->fleet, v->observed->config);
+    if (v->observed->fault.reason == OC_REASON_NONE) {
+        list_names(v->observed, c->broker, arena);
+        c->probe_pause = 0;
+    }
+    note_activity(v, c, arena);
+}
+
+static void glance(void *item, oc_arena *arena) {
+    const visit *v = item;
+    cluster *c = cluster_of(v->fleet, v->observed->config);
+    if (!is_up(c))
+        note_failure(v->observed, c, arena);
+    else if (read_groups(v->observed, c->broker, arena, &c->failure) < 0)
+        go_down(v->observed, c, arena);
+    note_activity(v, c, arena);
+}
+
+static void visit_all(oc_fleet *fleet, oc_observations observations,
+                      void (*work)(void *, oc_arena *), oc_arena *arena) {
     OC_VEC(visit) visits = {0};
     OC_EACH (each, fleet->clusters)
         each->quiet.next_due = 0;
     OC_EACH (observed, observations)
-        OC_PUSH(arena, visits, (visit){fleet, observed, plan});
-    OC_PARALLEL(observe, visits, arena);
+        OC_PUSH(arena, visits, (visit){fleet, observed});
+    OC_PARALLEL(work, visits, arena);
 }
 
 void oc_fleet_observe(oc_fleet *fleet, oc_plan *plan) {
-    visit_all(fleet, plan->observations, plan, plan->arena);
+    for (oc_observations wanted; (wanted = oc_plan_wants(plan, plan->arena)).len > 0;) {
+        visit_all(fleet, wanted, answer, plan->arena);
+        OC_EACH (answered, wanted)
+            oc_plan_observe(plan, answered);
+    }
+    visit_all(fleet, plan->observations, conclude, plan->arena);
 }
 
 void oc_fleet_glance(oc_fleet *fleet, oc_observations observations, oc_arena *arena) {
-    visit_all(fleet, observations, NULL, arena);
+    visit_all(fleet, observations, glance, arena);
 }
 
 oc_duration oc_fleet_next_quiet(const oc_fleet *fleet) {

@@ -10,7 +10,6 @@
 #include "state.h"
 
 enum { MOST_RACES = 5 };
-#define SHORTEST_PAUSE OC_SECOND
 
 static void report_error(oc_controller *c, const oc_error *err) {
     oc_problems_add(&c->result.report.errors, err, c->pass_arena);
@@ -117,7 +116,7 @@ static void put_news(oc_controller *c, oc_journal *journal) {
 }
 
 static oc_duration intent_ends(const oc_journal *intents, const oc_plan_item *item) {
-    return oc_clock_uptime() + (oc_intent_deadline(intents, item) - intents->now);
+    return oc_clock_uptime() + oc_plan_intent_length(intents->config, item);
 }
 
 static void add_result(oc_controller *c, const oc_journal *intents, const oc_plan_item *item,
@@ -133,7 +132,9 @@ static void abandon_intents(oc_controller *c, const oc_journal *journal, const c
     OC_EACH (item, c->plan.items) {
         if (item->action == OC_ACTION_WRITE ||
             (item->recovery != NULL && item->recovery->step == OC_RECOVERY_START))
-            oc_plan_mark_withdrawn(&item->status, fault, c->pass_arena);
+            item->status = oc_plan_outcome(&c->plan, item, &(oc_write_facts){.held_back = fault},
+                                           c->pass_arena)
+                               .status;
         if (item->action == OC_ACTION_WRITE && push == OC_SWAP_UNKNOWN)
             add_result(c, journal, item, attempt, true);
     }
@@ -147,19 +148,18 @@ static void wake_at(oc_controller *c, oc_duration at) {
 static void follow_up(oc_controller *c, const oc_applied *applied, const char *attempt,
                       oc_duration deadline) {
     oc_plan_item *item = applied->item;
-    oc_phase phase = item->status.phase;
-    bool goes_on = phase == OC_PHASE_WAITING || phase == OC_PHASE_DRIFTED;
-    item->action = phase == OC_PHASE_APPLYING       ? OC_ACTION_AWAIT
-                   : goes_on && item->holds != NULL ? OC_ACTION_PREPARE
-                                                    : OC_ACTION_NONE;
+    const oc_outcome *outcome = &applied->outcome;
+    item->status = outcome->status;
+    item->action = outcome->action;
     c->wrote = true;
-    if (item->action == OC_ACTION_NONE)
+    if (outcome->action == OC_ACTION_NONE)
         item->holds = NULL;
-    if (phase == OC_PHASE_APPLYING) {
+    if (outcome->action == OC_ACTION_AWAIT) {
         item->memory.attempt = attempt;
-        wake_at(c, OC_MIN(item->memory.settle_at, deadline));
-    } else if (applied->withdrawn) {
-        wake_at(c, oc_clock_uptime() + SHORTEST_PAUSE); /* That pass finds out how long it is. */
+        item->memory.settle_at = outcome->again_at;
+        wake_at(c, OC_MIN(outcome->again_at, deadline));
+    } else if (outcome->again_at != 0) {
+        wake_at(c, outcome->again_at);
     }
 }
 
@@ -170,7 +170,7 @@ static void write_offsets(oc_controller *c, const oc_journal *intents, const cha
         return;
     OC_EACH (applied, written) {
         follow_up(c, applied, attempt, intent_ends(intents, applied->item));
-        add_result(c, intents, applied->item, attempt, applied->withdrawn);
+        add_result(c, intents, applied->item, attempt, applied->outcome.withdrawn);
     }
     oc_drains_release(&c->drains, &c->plan, (oc_finished_items){0});
     oc_error err;
@@ -228,9 +228,7 @@ static void keep_memories(oc_controller *c) {
 }
 
 static bool waits_for_another(const oc_plan_item *item) {
-    oc_reason reason = item->status.reason;
-    return reason == OC_REASON_REQUEST_PENDING || reason == OC_REASON_CONFLICT ||
-           reason == OC_REASON_UNKNOWN_REQUEST;
+    return oc_reason_has(item->status.reason, OC_REASON_AWAITS_OTHER);
 }
 
 /* Whether what has just ended lets something else go ahead. */

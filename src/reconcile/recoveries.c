@@ -32,30 +32,6 @@ bool oc_recovery_needs_lease(const oc_plan_item *item) {
            (item->recovery->step == OC_RECOVERY_START || item->recovery->step == OC_RECOVERY_RENEW);
 }
 
-/* A call that begins as the permit ends must be over before anyone takes the lease. */
-static oc_duration longest_call(const oc_config *config, const oc_recovery_spec *spec) {
-    if (spec->deliver != OC_DELIVER_HOOK)
-        return config->timeout;
-    oc_duration longest = oc_config_hook(config, spec->to.name)->timeout;
-    if (spec->unblock.name != NULL)
-        longest = OC_MAX(longest, oc_config_hook(config, spec->unblock.name)->timeout);
-    return longest;
-}
-
-void oc_recovery_record(oc_record *record, const oc_journal *journal, const oc_plan_item *item,
-                        const char *attempt) {
-    if (item->recovery == NULL)
-        return;
-    record->recovered = item->recovery->recovered;
-    if (item->recovery->step == OC_RECOVERY_START)
-        record->intent = (oc_intent){.attempt = attempt, .topics = item->topics};
-    if (!oc_recovery_needs_lease(item))
-        return;
-    record->intent.at = journal->now;
-    record->intent.deadline = journal->now + journal->config->apply_timeout +
-                              longest_call(journal->config, &item->manifest->recovery);
-}
-
 static oc_recovery_run *find_run(const oc_recoveries *all, const char *name) {
     OC_EACH (run, all->runs)
         if (!(*run)->unwanted && oc_text_equal((*run)->state.name, name))

@@ -15,8 +15,6 @@ typedef struct {
 oc_recovery_states oc_recoveries_states(oc_recoveries *all, oc_arena *arena);
 /* Whether the item's lease is to be pushed, and what that makes of its record. */
 bool oc_recovery_needs_lease(const oc_plan_item *item);
-void oc_recovery_record(oc_record *record, const oc_journal *journal, const oc_plan_item *item,
-                        const char *attempt);
 /* After the plan's commit has won; for a dry run, at once. `permit` is on the boot clock. */
 void oc_recoveries_follow(oc_recoveries *all, const oc_plan *plan, const char *attempt,
                           oc_duration permit);

@@ -129,7 +129,8 @@ static size_t check_seed(uint64_t seed) {
         if (!is_right(&s, &s.requests[i], item))
             fail_msg("seed %" PRIu64 ": %s, for:\n%s", seed, plan_text(&real), text);
         assert_false(preview->action == OC_ACTION_WRITE);
-        assert_int_equal(preview->status.phase, item->status.phase);
+        assert_int_equal(preview->status.phase,
+                         item->action == OC_ACTION_WRITE ? OC_PHASE_READY : item->status.phase);
         assert_int_equal(preview->status.skipped, item->status.skipped);
         applied += item->action == OC_ACTION_WRITE;
     }

@@ -69,26 +69,30 @@ static void answer_time(oc_time_lookup *lookup, const oc_observation *observed, 
         }
 }
 
-static void answer(oc_observation *observed, const oc_plan *plan, const model_cluster *cluster) {
-    oc_plan_want_groups(observed, plan, test_arena);
-    observed->fault = (oc_fault){cluster->cluster_fault, "the cluster failed"};
+static void answer(oc_observation *wanted, const oc_plan *plan, const model_cluster *cluster) {
+    wanted->fault = (oc_fault){cluster->cluster_fault, "the cluster failed"};
     if (cluster->cluster_fault != OC_REASON_NONE)
         return;
-    observed->info.id = id_of(cluster);
-    OC_EACH (group, observed->groups)
+    wanted->info.id = id_of(cluster);
+    OC_EACH (group, wanted->groups)
         answer_group(group, cluster);
-    oc_plan_want_topics(observed, plan, test_arena);
-    OC_EACH (topic, observed->topics)
+    OC_EACH (topic, wanted->topics)
         answer_topic(topic, cluster);
-    oc_plan_want_times(observed, plan, test_arena);
-    OC_EACH (lookup, observed->times)
-        answer_time(lookup, observed, cluster->lookup_fault);
+    OC_EACH (known, plan->observations)
+        for (size_t i = 0; known->config == wanted->config && i < wanted->times.len; i++)
+            answer_time(&wanted->times.items[i], known, cluster->lookup_fault);
+    OC_EACH (peek, wanted->peeks)
+        peek->offset = OC_NO_OFFSET;
 }
 
 oc_plan plan_against(const model_cluster *cluster, const oc_plan_input *input) {
     oc_plan plan = oc_plan_begin(input, test_arena);
+    for (oc_observations round; (round = oc_plan_wants(&plan, test_arena)).len > 0;)
+        OC_EACH (wanted, round) {
+            answer(wanted, &plan, cluster);
+            oc_plan_observe(&plan, wanted);
+        }
     OC_EACH (observed, plan.observations) {
-        answer(observed, &plan, cluster);
         oc_quiet quiet =
             oc_quiet_update(observed, &(oc_quiet){0}, QUIET_PERIOD, test_arena, test_arena);
         observed->began = observed->ended = cluster->settling ? QUIET_PERIOD - 1 : QUIET_PERIOD;

@@ -2,8 +2,9 @@
  * first sight to its end. */
 #include <string.h>
 
-#include "offsetctl/manifest.h"
-#include "recovery.h"
+#include "clusters.h"
+#include "policy.h"
+#include "wants.h"
 
 #define DEFAULT_LIFETIME (7 * OC_DAY)
 
@@ -32,8 +33,8 @@ static void stay_over(oc_plan *plan, oc_plan_item *item) {
 static void await_result(oc_plan *plan, oc_plan_item *item) {
     const oc_intent *intent = &item->record->intent;
     keep_recorded(item);
-    if (item->status.kind == OC_KIND_RECOVERY) {
-        oc_plan_lease(plan, item);
+    if (item->status.kind->planner->resume != NULL) {
+        item->status.kind->planner->resume(plan, item);
         return;
     }
     bool ours = oc_text_equal(item->memory.attempt, intent->attempt);
@@ -49,11 +50,10 @@ static void await_result(oc_plan *plan, oc_plan_item *item) {
     if (item->cluster != NULL)
         item->question = OC_QUESTION_RESULT;
     else if (!plan->in.dry_run)
-        oc_plan_mark_failed(
-            &item->status, OC_PHASE_INDETERMINATE,
+        oc_item_fail(
+            plan, item, OC_PHASE_INDETERMINATE,
             (oc_fault){OC_REASON_UNKNOWN_CLUSTER,
-                       "its intent has no result, and its cluster is no longer in the config"},
-            plan->arena);
+                       "its intent has no result, and its cluster is no longer in the config"});
 }
 
 static void lose_manifest(oc_plan *plan, oc_plan_item *item) {
@@ -62,7 +62,7 @@ static void lose_manifest(oc_plan *plan, oc_plan_item *item) {
         oc_item_warn(plan, item, "it is on hold until its manifest can be read again");
         return;
     }
-    if (item->record->intent.attempt == NULL || item->status.kind == OC_KIND_GROUP)
+    if (item->record->intent.attempt == NULL || !item->status.kind->once)
         item->status = (oc_status){.kind = item->status.kind,
                                    .name = item->status.name,
                                    .file = item->status.file,
@@ -73,19 +73,25 @@ static void lose_manifest(oc_plan *plan, oc_plan_item *item) {
 }
 
 static bool is_retry(const oc_plan_item *item) {
-    return item->status.kind == OC_KIND_RESET && item->record != NULL && item->record->intent.retry;
+    return item->status.kind->planner->retry != NULL && item->record != NULL &&
+           item->record->intent.retry;
+}
+
+static oc_period period_of(const oc_manifest *manifest) {
+    const oc_planner *planner = manifest->kind->planner;
+    return planner->period != NULL ? planner->period(manifest) : (oc_period){0};
 }
 
 static oc_time expiry(const oc_plan_item *item) {
-    const oc_reset_spec *spec = &item->manifest->reset;
+    oc_period period = period_of(item->manifest);
     if (is_retry(item))
         return item->record->intent.at + DEFAULT_LIFETIME;
-    return spec->expires != 0 ? spec->expires
-                              : OC_MAX(item->first_seen, spec->not_before) + DEFAULT_LIFETIME;
+    return period.expires != 0 ? period.expires
+                               : OC_MAX(item->first_seen, period.not_before) + DEFAULT_LIFETIME;
 }
 
 static bool check_expiry(oc_plan *plan, oc_plan_item *item) {
-    if (item->status.kind != OC_KIND_RESET)
+    if (item->status.kind->planner->period == NULL)
         return true;
     oc_plan_wake(plan, expiry(item));
     if (plan->in.now < expiry(item))
@@ -97,11 +103,10 @@ static bool check_expiry(oc_plan *plan, oc_plan_item *item) {
 }
 
 bool oc_is_stale(const oc_manifest *manifest, oc_time merged_at, oc_time now) {
-    if (manifest->kind != OC_KIND_RESET)
-        return manifest->kind != OC_KIND_GROUP && now >= merged_at + DEFAULT_LIFETIME;
+    oc_period period = period_of(manifest);
     /* One with an end of its own is wanted until then, and Expired afterwards. */
-    return manifest->reset.expires == 0 &&
-           now >= OC_MAX(merged_at, manifest->reset.not_before) + DEFAULT_LIFETIME;
+    return manifest->kind->once && period.expires == 0 &&
+           now >= OC_MAX(merged_at, period.not_before) + DEFAULT_LIFETIME;
 }
 
 /* A controller records a request within moments of its merge. So one that the ledger has never
@@ -153,7 +158,9 @@ static void take_up(oc_plan *plan, oc_plan_item *item) {
         item->status.why = manifest->reason;
         item->current = true;
     }
-    item->status.phase = OC_PHASE_READY;
+    item->not_before = period_of(manifest).not_before;
+    item->may_drain = true;
+    item->status.phase = OC_UNDECIDED;
     item->status.reason = OC_REASON_NONE;
     item->status.file = manifest->at.file;
     if (check_stale(plan, item) && check_expiry(plan, item) && check_config(plan, item))
@@ -166,14 +173,15 @@ static bool awaits_person(const oc_plan_item *item) {
     oc_phase phase = item->record->status.phase;
     if (phase != OC_PHASE_FAILED)
         return phase == OC_PHASE_INDETERMINATE;
-    bool may_restart = item->record->intent.attempt == NULL || item->status.kind != OC_KIND_RESET;
+    bool may_restart =
+        item->record->intent.attempt == NULL || item->status.kind->planner->retry == NULL;
     return item->manifest != NULL && !(was_edited(item) && may_restart);
 }
 
 static void open_item(oc_plan *plan, oc_plan_item *item) {
     const oc_record *record = item->record;
-    bool comes_back = item->status.kind == OC_KIND_GROUP && item->manifest != NULL;
-    oc_phase phase = record != NULL ? record->status.phase : OC_PHASE_READY;
+    bool comes_back = !item->status.kind->once && item->manifest != NULL;
+    oc_phase phase = record != NULL ? record->status.phase : OC_UNDECIDED;
     if (oc_phase_is_over(phase) && !comes_back) {
         stay_over(plan, item);
     } else if (phase == OC_PHASE_APPLYING) {
@@ -259,27 +267,14 @@ static void add_items(oc_plan *plan) {
         add_item(plan, NULL, ledger->records.items[next]);
 }
 
-static void add_observations(oc_plan *plan) {
-    OC_RESERVE(plan->arena, plan->observations, plan->in.config->clusters.len);
-    OC_EACH (item, plan->items) {
-        if (item->question == OC_QUESTION_NONE)
-            continue;
-        OC_EACH (observed, plan->observations)
-            if (observed->config == item->cluster)
-                item->observed = observed;
-        if (item->observed == NULL) {
-            OC_PUSH(plan->arena, plan->observations, (oc_observation){.config = item->cluster});
-            item->observed = OC_LAST(plan->observations);
-        }
-    }
-}
-
 oc_plan oc_plan_begin(const oc_plan_input *input, oc_arena *arena) {
     oc_plan plan = {.in = *input, .arena = arena};
     plan.in.manifests = oc_manifests_settle_names(input->manifests, input->ledger, arena);
     plan.stand_in = oc_stand_in_name(&plan.in);
     add_items(&plan);
-    add_observations(&plan);
+    OC_EACH (item, plan.items)
+        if (item->question != OC_QUESTION_NONE)
+            item->observed = oc_plan_observation(&plan, item->cluster);
     return plan;
 }
 

@@ -1,11 +1,12 @@
 /* A ConsumerGroup's standing rules: which partitions break them, and the moves that mend that. */
 #include <inttypes.h>
 
-#include "planner.h"
+#include "planning.h"
 
 typedef struct {
     oc_plan *plan;
     oc_plan_item *item;
+    oc_rules_plan *own;
     const oc_group *group;
     const oc_rule *rule;
     oc_partitions seen;            /* Of the rule's topic, as recorded. */
@@ -20,7 +21,7 @@ static bool given(const oc_target *target) {
 }
 
 static bool covers(const audit *a, const oc_target *target, const oc_move *move) {
-    return given(target) && !oc_target_leaves_out(a->plan, target, move->partition);
+    return given(target) && !oc_target_leaves_out(a->plan, a->item, target, move->partition);
 }
 
 static bool place(audit *a, oc_move *move, const oc_target *target, const char *name) {
@@ -30,7 +31,7 @@ static bool place(audit *a, oc_move *move, const oc_target *target, const char *
 }
 
 static void add_bound(audit *a, const oc_move *bound) {
-    OC_PUSH(a->plan->arena, a->item->bounds, (oc_bound){bound->partition, bound->target, a->rule});
+    OC_PUSH(a->plan->arena, a->own->bounds, (oc_bound){bound->partition, bound->target, a->rule});
 }
 
 static bool pin(audit *a, oc_move *move) {
@@ -136,19 +137,19 @@ static void recall_seen(audit *a, const oc_topic *topic) {
 static void note_seen(audit *a, const oc_topic *topic) {
     /* The old id is the proof of a recreation, and is kept until that has been corrected. */
     if (a->replaced != NULL && a->past_end) {
-        OC_PUSH(a->plan->arena, a->item->seen, *a->replaced);
+        OC_PUSH(a->plan->arena, a->own->seen, *a->replaced);
         return;
     }
-    a->item->seen_matters |= a->replaced != NULL;
+    a->own->has_news |= a->replaced != NULL;
     oc_seen_topic seen = {.topic = {topic->name, topic->id}};
     OC_EACH (log, topic->partitions) {
         bool known = OC_SEARCH(a->seen, &log->partition, oc_by_partition) != NULL;
         if (!known && oc_offsets_find(a->group->commits, log->partition) == OC_NO_OFFSET)
             continue;
         OC_PUSH(a->plan->arena, seen.partitions, log->partition);
-        a->item->seen_matters |= !known && given(&a->rule->initial);
+        a->own->has_news |= !known && given(&a->rule->initial);
     }
-    OC_PUSH(a->plan->arena, a->item->seen, seen);
+    OC_PUSH(a->plan->arena, a->own->seen, seen);
 }
 
 static void audit_topic(audit *a) {
@@ -159,8 +160,7 @@ static void audit_topic(audit *a) {
     const oc_target *targets[] = {&rule->initial, &rule->out_of_range, &rule->at_least,
                                   &rule->exactly};
     for (size_t i = 0; i < OC_COUNT(targets); i++)
-        OC_EACH (row, targets[i]->offsets)
-            oc_item_log(a->plan, a->item, topic, row->partition, targets[i]->at);
+        oc_target_check_listed(a->plan, a->item, targets[i], topic);
     recall_seen(a, topic);
     OC_EACH (log, topic->partitions)
         audit_partition(a, log);
@@ -172,7 +172,7 @@ static bool may_be_new(const oc_plan_item *item) {
     if (record != NULL && record->seen.len > 0 &&
         oc_text_equal(record->status.group, item->status.group))
         return true; /* Its commits have expired, which is not a typo. */
-    OC_EACH (rule, item->manifest->rules.topics)
+    OC_EACH (rule, oc_rules_spec_of(item->manifest)->topics)
         if (given(&rule->initial) || given(&rule->exactly))
             return true;
     return false;
@@ -186,37 +186,53 @@ static void conclude(const audit *a) {
         oc_format(plan->arena, "%s would move %s", oc_texts_join(plan->arena, a->broken, SIZE_MAX),
                   oc_plural(plan->arena, (int64_t)moves, "partition"));
     if (a->lost.len > 0)
-        oc_item_set(plan, item, OC_PHASE_DRIFTED, OC_REASON_COMMITS_LOST,
-                    "the commits of %s have vanished; they may have expired. Place the group with "
-                    "an OffsetReset, since `initial` could replay the whole topic",
-                    oc_texts_join(plan->arena, a->lost, 5));
+        oc_item_tell(plan, item, OC_REASON_COMMITS_LOST,
+                     "the commits of %s have vanished; they may have expired. Place the group with "
+                     "an OffsetReset, since `initial` could replay the whole topic",
+                     oc_texts_join(plan->arena, a->lost, 5));
     else if (moves == 0)
         oc_item_set(plan, item, OC_PHASE_IN_SYNC, OC_REASON_NONE, "every rule holds");
-    else if (!item->manifest->rules.enforce)
-        oc_item_set(plan, item, OC_PHASE_DRIFTED, OC_REASON_NOT_ENFORCED,
-                    "%s, but enforce is false", drift);
+    else if (!oc_rules_spec_of(item->manifest)->enforce)
+        oc_item_tell(plan, item, OC_REASON_NOT_ENFORCED, "%s, but enforce is false", drift);
     else if (oc_check_limits(plan, item, &item->status))
         item->status.message = drift;
 }
 
-void oc_plan_rules(oc_plan *plan, oc_plan_item *item) {
-    audit a = {.plan = plan, .item = item, .group = oc_item_group(plan, item, may_be_new(item))};
+static void warn(oc_plan *plan, oc_plan_item *item) {
+    oc_warn_of_log(plan, item);
+    OC_EACH (rule, oc_rules_spec_of(item->manifest)->topics) {
+        const oc_target *targets[] = {&rule->initial, &rule->out_of_range, &rule->exactly};
+        for (size_t i = 0; i < OC_COUNT(targets); i++)
+            oc_warn_of_time(plan, item, &(oc_topic_target){.topic = rule->topic, .to = targets[i]});
+    }
+}
+
+void oc_rules_check(oc_plan *plan, oc_plan_item *item) {
+    oc_rules_plan *own = OC_NEW(plan->arena, oc_rules_plan);
+    item->own = own;
+    item->creates_group = true;
+    item->may_drain = false; /* Only `atLeast` is worth stopping the consumers for. */
+    audit a = {.plan = plan,
+               .item = item,
+               .own = own,
+               .group = oc_item_group(plan, item, may_be_new(item))};
     if (a.group == NULL)
         return;
-    OC_EACH (rule, item->manifest->rules.topics) {
+    OC_EACH (rule, oc_rules_spec_of(item->manifest)->topics) {
         a.rule = rule;
         audit_topic(&a);
     }
-    OC_SORT(item->bounds, oc_by_partition);
+    OC_SORT(own->bounds, oc_by_partition);
     if (!oc_item_is_ready(item)) {
         item->status.moves = (oc_moves){0};
-        item->seen = (oc_seen_topics){0};
-        item->seen_matters = false;
+        own->seen = (oc_seen_topics){0};
+        own->has_news = false;
         /* A leader election is not news about the group. */
         item->transient = item->status.reason == OC_REASON_PARTITION_UNAVAILABLE;
         return;
     }
     oc_finish_moves(plan, item);
-    oc_warn_of_correction(plan, item);
+    if (item->status.moves.len > 0)
+        warn(plan, item);
     conclude(&a);
 }

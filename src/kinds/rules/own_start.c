@@ -2,7 +2,7 @@
  * commit then satisfies the rule, although it may have passed over records that it was to read. */
 #include <inttypes.h>
 
-#include "planner.h"
+#include "planning.h"
 
 static bool has_initial(const oc_group_spec *spec, const char *topic) {
     OC_EACH (rule, spec->topics)
@@ -15,12 +15,13 @@ static bool has_initial(const oc_group_spec *spec, const char *topic) {
 static void add_new(oc_moves *starts, oc_plan *plan, const oc_plan_item *item) {
     const oc_record *record = item->record;
     const oc_group *group = oc_observed_group(item->observed, item->status.group);
-    if (record->intent.attempt != NULL || item->seen.len == 0)
+    const oc_rules_plan *own = item->own;
+    if (record->intent.attempt != NULL || own->seen.len == 0)
         return;
     OC_EACH (move, record->status.moves) {
         int64_t commit = oc_offsets_find(group->commits, move->partition);
         if (move->before == OC_NO_OFFSET && commit > move->target &&
-            has_initial(&item->manifest->rules, move->partition.topic) &&
+            has_initial(oc_rules_spec_of(item->manifest), move->partition.topic) &&
             OC_SEARCH(record->own_starts, &move->partition, oc_by_partition) == NULL)
             OC_PUSH(plan->arena, *starts,
                     (oc_move){.partition = move->partition,
@@ -59,18 +60,18 @@ static const char *topics_text(oc_moves starts, oc_arena *arena) {
     return oc_texts_join(arena, topics, SIZE_MAX);
 }
 
-static void tell(oc_plan *plan, oc_plan_item *item) {
+static void tell(oc_plan *plan, oc_plan_item *item, oc_moves starts) {
     int64_t records = 0;
-    OC_EACH (move, item->own_starts)
+    OC_EACH (move, starts)
         records += OC_MIN(move->before - move->target, INT64_MAX - records);
     const char *message = oc_format(
         plan->arena,
         "the consumer chose its own start on %s before `initial` could place it, and may have "
         "passed over %s. To have them read, merge an OffsetReset with topics: [%s]",
-        oc_plural(plan->arena, (int64_t)item->own_starts.len, "partition"),
-        oc_plural(plan->arena, records, "record"), topics_text(item->own_starts, plan->arena));
+        oc_plural(plan->arena, (int64_t)starts.len, "partition"),
+        oc_plural(plan->arena, records, "record"), topics_text(starts, plan->arena));
     if (item->status.phase == OC_PHASE_IN_SYNC)
-        oc_item_set(plan, item, OC_PHASE_IN_SYNC, OC_REASON_OWN_START, "%s", message);
+        oc_item_tell(plan, item, OC_REASON_OWN_START, "%s", message);
     else
         oc_item_warn(plan, item, "%s", message);
 }
@@ -84,7 +85,8 @@ void oc_note_own_starts(oc_plan *plan, oc_plan_item *item) {
     add_new(&starts, plan, item);
     if (starts.len == 0 || oc_moved_since(plan, item, starts, last_out_of_sync(record)))
         return;
-    item->own_starts = starts;
-    item->seen_matters |= starts.len > record->own_starts.len;
-    tell(plan, item);
+    oc_rules_plan *own = item->own;
+    own->own_starts = starts;
+    own->has_news |= starts.len > record->own_starts.len;
+    tell(plan, item, starts);
 }

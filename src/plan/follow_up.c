@@ -1,8 +1,7 @@
-#include "offsetctl/plan.h"
-
+/* Whether an applied request still stands. */
 #include <inttypes.h>
 
-#include "planner.h"
+#include "clusters.h"
 
 /* A day longer than Kafka keeps commits by default. */
 #define FOLLOWED_FOR (8 * OC_DAY)
@@ -19,7 +18,7 @@ static oc_time applied_at(const oc_record *record) {
 }
 
 bool oc_is_followed(const oc_plan *plan, const oc_record *record) {
-    if (record == NULL || record->status.kind != OC_KIND_RESET ||
+    if (record == NULL || !record->status.kind->planner->keeps_backup ||
         !oc_in_scope(plan->in.scope, record->status.file) ||
         record->status.phase != OC_PHASE_APPLIED || record->intent.attempt == NULL ||
         plan->in.now - record->intent.at > FOLLOWED_FOR)

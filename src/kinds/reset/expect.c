@@ -1,7 +1,7 @@
 /* Ties a request to the commits that its reviewer saw. */
 #include <inttypes.h>
 
-#include "planner.h"
+#include "planning.h"
 
 void oc_check_expected(oc_plan *plan, oc_plan_item *item, const oc_reset_topic *entry,
                        const oc_topic *topic) {
@@ -26,12 +26,11 @@ static const oc_record *record_of_spec(const oc_plan_item *item) {
     return record != NULL && oc_text_equal(record->digest, item->manifest->digest) ? record : NULL;
 }
 
-void oc_recall_shifts(oc_plan *plan, oc_plan_item *item) {
+oc_offsets oc_recall_shifts(const oc_plan_item *item, oc_arena *arena) {
     const oc_record *record = record_of_spec(item);
-    if (record == NULL)
-        return;
-    item->shifts_from = record->shifts_from;
-    OC_UNSHARE(plan->arena, item->shifts_from);
+    oc_offsets shifts = record != NULL ? record->shifts_from : (oc_offsets){0};
+    OC_UNSHARE(arena, shifts);
+    return shifts;
 }
 
 static bool is_expected(const oc_reset_topic *entry, oc_partition partition) {
@@ -43,8 +42,9 @@ static bool is_expected(const oc_reset_topic *entry, oc_partition partition) {
 
 bool oc_check_shift(oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wanted,
                     const oc_move *move) {
-    const oc_target *to = wanted->to;
-    if (to->kind != OC_TARGET_SHIFT || to->value <= 0 || item->manifest->reset.allow_moved ||
+    const oc_target *to = wanted->part.to;
+    if (to->kind != OC_TARGET_SHIFT || to->value <= 0 ||
+        oc_reset_spec_of(item->manifest)->allow_moved ||
         is_expected(wanted->entry, move->partition))
         return true;
     const oc_record *record = record_of_spec(item);
@@ -54,7 +54,8 @@ bool oc_check_shift(oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wan
         const oc_move *shown =
             record != NULL ? OC_SEARCH(record->status.moves, move, oc_by_partition) : NULL;
         first = shown != NULL ? shown->before : move->before;
-        OC_PUSH(plan->arena, item->shifts_from, (oc_offset){move->partition, first, NULL});
+        oc_reset_plan *own = item->own;
+        OC_PUSH(plan->arena, own->shifts_from, (oc_offset){move->partition, first, NULL});
     }
     return first == move->before ||
            oc_item_refuse(

@@ -1,0 +1,100 @@
+/* A DeadLetterRecovery's part in planning. */
+#include "../../plan/recovery.h"
+
+static void check_recovery_rule(oc_policy_check *in, const oc_policy_rule *rule) {
+    const oc_recovery_spec *spec = &in->manifest->recovery;
+    oc_policy_check_allowed(in, oc_policy_or_nothing(rule->allow_hooks, rule), "hook",
+                            spec->unblock);
+    oc_policy_check_allowed(in, rule->allow_topics, "topic", spec->topic);
+    if (spec->deliver == OC_DELIVER_HOOK)
+        oc_policy_check_allowed(in, oc_policy_or_nothing(rule->allow_hooks, rule), "hook",
+                                spec->to);
+    if (spec->deliver == OC_DELIVER_TOPIC)
+        oc_policy_check_allowed(in, oc_policy_or_nothing(rule->allow_topics, rule), "topic",
+                                spec->to);
+    const char *usual = oc_format(in->arena, "%s-dlq-recovery", in->manifest->group.name);
+    if (!oc_text_equal(spec->recovery_group, usual))
+        oc_policy_check_allowed(in, rule->allow_groups, "group",
+                                (oc_reference){.name = spec->recovery_group});
+}
+
+/* A recovery moves its recovery group past any limit. So that cannot be a group
+ * of consumers that a rule protects. */
+static void check_recovery_group(oc_policy_check *in, const oc_policy_rule *rule) {
+    const oc_manifest *manifest = in->manifest;
+    const char *group = manifest->recovery.recovery_group;
+    bool protects = rule->groups.len > 0 || rule->limits.max_skipped != OC_UNSET;
+    if (protects && !oc_ends_with(group, "-recovery") &&
+        oc_policy_matches(rule, manifest->at.file, in->cluster, group))
+        oc_policy_object(
+            in, manifest->at, OC_REASON_POLICY_DENIED,
+            oc_format(in->arena,
+                      "the policy protects group \"%s\", so it cannot hold a recovery's "
+                      "progress; use a recoveryGroup that ends with \"-recovery\"",
+                      group));
+}
+
+static void check_hooks(oc_policy_check *in) {
+    const oc_recovery_spec *spec = &in->manifest->recovery;
+    if (spec->deliver == OC_DELIVER_HOOK)
+        oc_policy_check_hook(in, spec->to, 1U << OC_HOOK_ACTION, "take records");
+    oc_policy_check_hook(in, spec->unblock, 1U << OC_HOOK_ACTION | 1U << OC_HOOK_REDIS,
+                         "unblock keys");
+}
+
+static void want(oc_wants *wants, const oc_plan *plan, const oc_plan_item *item, oc_arena *arena) {
+    oc_want_group(wants, item->cluster, item->manifest->recovery.recovery_group,
+                  oc_dead_letter_topic(item->manifest, arena));
+    oc_texts topics = oc_recovery_topics(plan, item, arena);
+    OC_EACH (topic, topics)
+        oc_want_topic(wants, item->cluster, *topic);
+}
+
+static bool needs_lease(const oc_plan_item *item) {
+    return item->recovery != NULL &&
+           (item->recovery->step == OC_RECOVERY_START || item->recovery->step == OC_RECOVERY_RENEW);
+}
+
+/* A call that begins as the permit ends must be over before anyone takes the lease. */
+static oc_duration longest_call(const oc_config *config, const oc_recovery_spec *spec) {
+    if (spec->deliver != OC_DELIVER_HOOK)
+        return config->timeout;
+    oc_duration longest = oc_config_hook(config, spec->to.name)->timeout;
+    if (spec->unblock.name != NULL)
+        longest = OC_MAX(longest, oc_config_hook(config, spec->unblock.name)->timeout);
+    return longest;
+}
+
+static void record(oc_record *record, oc_status *status, const oc_plan_item *item,
+                   const oc_recording *recording) {
+    (void)status;
+    if (item->recovery == NULL)
+        return;
+    record->recovered = item->recovery->recovered;
+    if (item->recovery->step == OC_RECOVERY_START)
+        record->intent = (oc_intent){.attempt = recording->attempt, .topics = item->topics};
+    if (!needs_lease(item))
+        return;
+    record->intent.at = recording->now;
+    record->intent.deadline = recording->now + recording->config->apply_timeout +
+                              longest_call(recording->config, &item->manifest->recovery);
+}
+
+static const char *progress_group(const oc_record *record) {
+    return record->recovered.group;
+}
+
+const oc_planner oc_recovery_planner = {
+    .resume = oc_plan_lease,
+    .check_rule = check_recovery_rule,
+    .check_any_rule = check_recovery_group,
+    .check_hooks = check_hooks,
+    .want = want,
+    .propose = oc_plan_recovery,
+    .take_turns = oc_plan_recovery_conflicts,
+    .finish = oc_plan_recovery_starts,
+    .has_news = needs_lease,
+    .record = record,
+    .progress_group = progress_group,
+    .first_pause = OC_MINUTE,
+};

@@ -1,0 +1,79 @@
+/* An OffsetReset's part in planning. */
+#include "planning.h"
+
+static oc_targets targets(const oc_manifest *manifest, oc_arena *arena) {
+    oc_targets all = {0};
+    OC_PUSH(arena, all, &oc_reset_spec_of(manifest)->to);
+    OC_EACH (entry, oc_reset_spec_of(manifest)->topics)
+        OC_PUSH(arena, all, &entry->to);
+    return all;
+}
+
+static oc_period period(const oc_manifest *manifest) {
+    return (oc_period){oc_reset_spec_of(manifest)->not_before, oc_reset_spec_of(manifest)->expires};
+}
+
+/* A POP consumer's retry topic may hold a backlog before the group has any commit on it. */
+static void want_retry_topics(oc_wants *wants, const oc_plan_item *item, oc_scope scope,
+                              oc_arena *arena) {
+    const oc_group *group = oc_observed_group(item->observed, item->status.group);
+    if (group == NULL)
+        return;
+    oc_texts names = {0};
+    OC_PUSH(arena, names, oc_retry_topic_of(group->name, arena));
+    OC_EACH (wanted, scope)
+        oc_add_pop_retry_topics(&names, group->name, wanted->part.topic.name, arena);
+    OC_EACH (commit, group->commits)
+        if (oc_role_of_topic(commit->partition.topic) == OC_TOPIC_RETRIES)
+            OC_PUSH(arena, names, commit->partition.topic);
+    OC_EACH (name, names)
+        oc_want_topic(wants, item->cluster, *name);
+}
+
+static void want(oc_wants *wants, const oc_plan *plan, const oc_plan_item *item, oc_arena *arena) {
+    const char *copied = oc_target_copied_group(&oc_reset_spec_of(item->manifest)->to);
+    if (copied != NULL) /* The scope may come from its commits. */
+        oc_want_group(wants, item->cluster, copied, NULL);
+    oc_scope scope = oc_request_scope(plan, item, arena);
+    OC_EACH (wanted, scope) {
+        const oc_target *to = wanted->part.to;
+        const char *topic = wanted->part.topic.name;
+        /* A topic that was found among commits is no reason to read the group again. */
+        if (wanted->entry != NULL || oc_target_has_list(to))
+            oc_want_group(wants, item->cluster, item->status.group, topic);
+        oc_want_target(wants, item, to, topic,
+                       to->direction == OC_DIRECTION_BACK ? OC_COMMIT_ABSENT : OC_COMMIT_ANY);
+    }
+    if (item->cluster->kind == OC_BROKER_ROCKETMQ)
+        want_retry_topics(wants, item, scope, arena);
+}
+
+static void record(oc_record *record, oc_status *status, const oc_plan_item *item,
+                   const oc_recording *recording) {
+    const oc_reset_plan *own = item->own;
+    oc_offsets shifts = own != NULL ? own->shifts_from : (oc_offsets){0};
+    if (shifts.len > 0 || oc_plan_has_new_spec(item))
+        record->shifts_from = shifts;
+    if (item->question != OC_QUESTION_RETRY)
+        return;
+    /* Until a retry has its intent, a rollback needs the backup of the attempt before it. */
+    if (item->action == OC_ACTION_WRITE) {
+        OC_UNSHARE(recording->arena, record->earlier_backups);
+        OC_PUSH(recording->arena, record->earlier_backups, (oc_backup){record->status.moves});
+    } else {
+        status->moves = record->status.moves;
+        oc_status_total(status);
+    }
+}
+
+const oc_planner oc_reset_planner = {
+    .targets = targets,
+    .period = period,
+    .want = want,
+    .propose = oc_reset_propose,
+    .retry = oc_reset_retry,
+    .record = record,
+    .unknown_group_advice = "; to create it, set createGroup: true",
+    .first_pause = OC_MINUTE,
+    .keeps_backup = true,
+};

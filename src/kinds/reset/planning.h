@@ -1,0 +1,44 @@
+/* How an OffsetReset is planned. */
+#pragma once
+
+#include "offsetctl/kinds/reset.h"
+#include "offsetctl/plan.h"
+
+/* What planning keeps in the item's `own`. */
+typedef struct {
+    oc_offsets shifts_from; /* Where each forward shift first found the group. Sorted. */
+} oc_reset_plan;
+
+/* scope.c */
+typedef struct {
+    oc_topic_target part;
+    const oc_reset_topic *entry; /* NULL for a topic that the manifest does not name. */
+} oc_scope_topic;
+typedef OC_VEC(oc_scope_topic) oc_scope;
+/* The topics of a request, with their targets. Those that come from a group's commits are missing
+ * until the group has been observed. */
+oc_scope oc_request_scope(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena);
+bool oc_is_streams_topic(const char *group, const char *topic);
+
+/* expect.c */
+void oc_check_expected(oc_plan *plan, oc_plan_item *item, const oc_reset_topic *entry,
+                       const oc_topic *topic);
+/* The shifts that the ledger has for this spec. */
+oc_offsets oc_recall_shifts(const oc_plan_item *item, oc_arena *arena);
+/* Refuses a forward shift whose commit has moved since then, and adds one that is new. */
+bool oc_check_shift(oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wanted,
+                    const oc_move *move);
+
+/* rollback.c: sets `already_read` on the moves that restore the backup of `wanted`. */
+void oc_note_already_read(const oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wanted);
+
+/* warnings.c */
+void oc_warn_of_reset(oc_plan *plan, oc_plan_item *item, oc_scope scope);
+/* The part that needs only the moves. */
+void oc_warn_of_moves(oc_plan *plan, oc_plan_item *item);
+
+/* moves.c */
+void oc_reset_propose(oc_plan *plan, oc_plan_item *item);
+
+/* retry.c */
+void oc_reset_retry(oc_plan *plan, oc_plan_item *item);

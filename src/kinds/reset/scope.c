@@ -1,0 +1,57 @@
+/* The topics that a request is about. */
+#include "planning.h"
+
+/* Streams starts these names with the application's id, which is the group's. */
+bool oc_is_streams_topic(const char *group, const char *topic) {
+    if (oc_ends_with(topic, "-repartition"))
+        return true;
+    return oc_starts_with(topic, group) &&
+           (oc_ends_with(topic, "-changelog") ||
+            oc_ends_with(topic, "-subscription-registration-topic") ||
+            oc_ends_with(topic, "-subscription-response-topic"));
+}
+
+/* The partitions come sorted, so a repeat is always the last topic. */
+static void add_default(oc_scope *scope, const char *topic, const oc_target *to, oc_arena *arena) {
+    if (scope->len == 0 || !oc_text_equal(OC_LAST(*scope)->part.topic.name, topic))
+        OC_PUSH(arena, *scope, (oc_scope_topic){.part = {.topic = {topic, to->at}, .to = to}});
+}
+
+static void add_committed(oc_scope *scope, const oc_plan_item *item, const char *name,
+                          oc_arena *arena) {
+    const oc_group *group = oc_observed_group(item->observed, name);
+    if (group == NULL)
+        return;
+    const char *previous = NULL;
+    OC_EACH (commit, group->commits) {
+        const char *topic = commit->partition.topic;
+        if (topic != previous && oc_role_of_topic(topic) != OC_TOPIC_RETRIES &&
+            !oc_is_streams_topic(name, topic))
+            add_default(scope, topic, &oc_reset_spec_of(item->manifest)->to, arena);
+        previous = topic;
+    }
+}
+
+static oc_scope default_scope(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena) {
+    const oc_target *to = &oc_reset_spec_of(item->manifest)->to;
+    oc_scope scope = {0};
+    const oc_partition *listed;
+    for (size_t i = 0; (listed = oc_target_listed(plan, item, to, i)) != NULL; i++)
+        add_default(&scope, listed->topic, to, arena);
+    if (!oc_target_has_list(to))
+        add_committed(&scope, item, item->status.group, arena);
+    if (scope.len == 0 && oc_target_copied_group(to) != NULL)
+        add_committed(&scope, item, oc_target_copied_group(to), arena);
+    return scope;
+}
+
+oc_scope oc_request_scope(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena) {
+    const oc_reset_spec *spec = oc_reset_spec_of(item->manifest);
+    if (spec->topics.len == 0)
+        return default_scope(plan, item, arena);
+    oc_scope scope = {0};
+    OC_EACH (entry, spec->topics)
+        OC_PUSH(arena, scope,
+                (oc_scope_topic){{entry->topic, &entry->to, entry->partitions}, entry});
+    return scope;
+}

@@ -1,0 +1,42 @@
+/* What goes into the ledger for an item. */
+#include "offsetctl/plan.h"
+
+bool oc_plan_has_news(const oc_plan_item *item) {
+    if (item->elsewhere)
+        return false;
+    if (item->action == OC_ACTION_WRITE)
+        return true;
+    if (item->transient)
+        return false;
+    const oc_planner *planner = item->status.kind->planner;
+    if (item->record == NULL || oc_plan_has_new_spec(item) ||
+        (planner->has_news != NULL && planner->has_news(item)))
+        return true;
+    const oc_status *was = &item->record->status, *is = &item->status;
+    return was->phase != is->phase || was->reason != is->reason ||
+           (!oc_phase_is_over(is->phase) && !oc_text_equal(was->file, is->file));
+}
+
+/* Where the broker takes writes for a live group, the result is known a quiet period later. */
+oc_duration oc_plan_intent_length(const oc_config *config, const oc_plan_item *item) {
+    return config->apply_timeout +
+           (item->observed->info.accepts_live_writes ? config->quiet_period : 0);
+}
+
+oc_status oc_plan_record(oc_record *record, const oc_plan_item *item,
+                         const oc_recording *recording) {
+    oc_status status = item->status;
+    record->first_seen = item->first_seen;
+    if (oc_plan_has_new_spec(item)) {
+        if (record->digest != NULL)
+            record->edited_at = recording->now;
+        record->digest = item->manifest->digest;
+    }
+    status.kind->planner->record(record, &status, item, recording);
+    if (item->action == OC_ACTION_WRITE)
+        record->intent =
+            (oc_intent){recording->attempt, recording->now,
+                        recording->now + oc_plan_intent_length(recording->config, item),
+                        item->topics, item->question == OC_QUESTION_RETRY};
+    return status;
+}

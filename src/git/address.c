@@ -1,29 +1,17 @@
 #include "address.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "offsetctl/base/secret.h"
+#include "offsetctl/net.h"
 
 static const struct {
     const char *prefix;
     oc_transport transport;
 } schemes[] = {{"https://", OC_VIA_TLS}, {"http://", OC_VIA_PLAIN},  {"git://", OC_VIA_PLAIN},
                {"ssh://", OC_VIA_SSH},   {"git+ssh://", OC_VIA_SSH}, {"ssh+git://", OC_VIA_SSH}};
-
-static const char *percent_decoded(oc_arena *arena, const char *text) {
-    char *decoded = oc_alloc(arena, strlen(text) + 1, 1), *to = decoded;
-    for (; *text != '\0'; text++) {
-        *to++ = *text;
-        if (*text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2])) {
-            to[-1] = (char)strtol((char[]){text[1], text[2], '\0'}, NULL, 16);
-            text += 2;
-        }
-    }
-    return decoded;
-}
 
 /* By its spelling alone, so that the cache is still found while the remote is away. */
 static const char *absolute_path(oc_arena *arena, const char *path) {
@@ -44,19 +32,19 @@ static oc_address local_address(oc_arena *arena, const char *path) {
 
 /* The "@" that ends the credentials, or NULL. One in the path is the path's, unless no host and
  * port come before it: then a password has an unescaped slash in it. */
-static const char *end_of_credentials(const char *authority) {
+static const char *end_of_credentials(const char *authority, oc_arena *arena) {
     const char *path = strchrnul(authority, '/');
     const char *at = memrchr(authority, '@', (size_t)(path - authority));
     const char *host = at != NULL ? at + 1 : authority;
-    const char *port = host + strcspn(host, *host == '[' ? "]/" : ":/");
-    port += *port == ']';
-    size_t digits = *port == ':' ? strspn(port + 1, "0123456789") : 0;
-    bool is_host = port == path || (digits > 0 && digits <= 5 && port + 1 + digits == path);
+    const char *server = oc_format(arena, "ssh://%.*s", (int)(path - host), host);
+    bool is_host = strpbrk(server, "?#") == NULL && !oc_ends_with(server, ":") &&
+                   oc_url_parse(&(oc_url){0}, server, arena);
     return is_host ? at : strrchr(authority, '@');
 }
 
+/* It cuts the text and does not rebuild it from its parts, because ledgers pin the spelling. */
 static const char *without_credentials(oc_arena *arena, const char *url, oc_transport transport) {
-    const char *user = strstr(url, "://") + 3, *end = end_of_credentials(user);
+    const char *user = strstr(url, "://") + 3, *end = end_of_credentials(user, arena);
     if (end == NULL)
         return url;
     const char *colon = memchr(user, ':', (size_t)(end - user));
@@ -65,7 +53,7 @@ static const char *without_credentials(oc_arena *arena, const char *url, oc_tran
     if (colon != NULL) {
         const char *password = oc_text_slice(arena, colon + 1, (size_t)(end - colon - 1));
         oc_secret_declare(password);
-        oc_secret_declare(percent_decoded(arena, password));
+        oc_secret_declare(oc_url_unescape(arena, password));
     }
     return oc_format(arena, "%.*s%s", (int)(user - url), url, end + 1);
 }
@@ -92,7 +80,7 @@ int oc_address_parse(oc_address *out, const char *url, oc_arena *arena, oc_error
     }
     if (oc_starts_with(url, "file://")) {
         url += strlen(oc_starts_with(url, "file://localhost/") ? "file://localhost" : "file://");
-        *out = local_address(arena, percent_decoded(arena, url));
+        *out = local_address(arena, oc_url_unescape(arena, url));
     } else if (url[strcspn(url, ":/")] != ':') {
         *out = local_address(arena, url);
     } else if (strstr(url, "://") == NULL) {

@@ -67,11 +67,11 @@ int oc_file_replace(const char *path, const char *content, const char *scratch, 
     oc_arena *arena = oc_arena_new();
     int rc = 0;
     if (!oc_text_equal(content_of(arena, path, strlen(content)), content)) {
-        const char *draft = oc_format(arena, "%s/%s", scratch, oc_random_id(arena));
+        const char *unpushed = oc_format(arena, "%s/%s", scratch, oc_random_id(arena));
         rc = oc_folder_make(scratch, err);
-        if (rc == 0 && (!write_durably(draft, content) || rename(draft, path) < 0)) {
+        if (rc == 0 && (!write_durably(unpushed, content) || rename(unpushed, path) < 0)) {
             rc = cannot("write", path, err);
-            unlink(draft);
+            unlink(unpushed);
         }
     }
     oc_arena_free(arena);

@@ -100,13 +100,13 @@ static int check_writable(git_repository *repo, const oc_remote *remote, const c
 }
 
 /* A lock is waited for and never broken: its holder may be alive. */
-static int swap_ref(git_repository *repo, const char *name, const oc_draft *draft,
+static int swap_ref(git_repository *repo, const char *name, const oc_unpushed *unpushed,
                     oc_duration patience) {
     oc_duration deadline = oc_clock_uptime() + patience;
     for (;;) {
         git_reference *ref = NULL;
-        int rc = git_reference_create_matching(&ref, repo, name, &draft->id, 1, &draft->parent,
-                                               "offsetctl");
+        int rc = git_reference_create_matching(&ref, repo, name, &unpushed->id, 1,
+                                               &unpushed->parent, "offsetctl");
         git_reference_free(ref);
         if (rc != GIT_ELOCKED || oc_clock_uptime() >= deadline)
             return rc;
@@ -115,17 +115,17 @@ static int swap_ref(git_repository *repo, const char *name, const oc_draft *draf
 }
 
 static oc_reply upload(git_repository *repo, const oc_remote *remote, const char *ref,
-                       const oc_draft *draft, oc_arena *arena, oc_error *err) {
+                       const oc_unpushed *unpushed, oc_arena *arena, oc_error *err) {
     oc_head head;
     int rc = read_head(&head, repo, ref);
-    if (rc == 0 && !git_oid_equal(&head.id, &draft->parent))
+    if (rc == 0 && !git_oid_equal(&head.id, &unpushed->parent))
         return OC_REPLY_MOVED;
     if (rc == 0 && check_writable(repo, remote, ref, err) < 0)
         return OC_REPLY_NOT_SENT;
     if (rc == 0)
-        rc = oc_draft_copy(draft, repo, arena);
+        rc = oc_unpushed_copy(unpushed, repo, arena);
     if (rc == 0)
-        rc = swap_ref(repo, ref, draft, remote->git.timeout);
+        rc = swap_ref(repo, ref, unpushed, remote->git.timeout);
     if (rc == 0 || rc == GIT_EMODIFIED)
         return rc == 0 ? OC_REPLY_ACCEPTED : OC_REPLY_MOVED;
     if (rc == GIT_ELOCKED)
@@ -139,12 +139,12 @@ static oc_reply upload(git_repository *repo, const oc_remote *remote, const char
     return OC_REPLY_REFUSED;
 }
 
-oc_reply oc_local_upload(const oc_remote *remote, const char *ref, const oc_draft *draft,
+oc_reply oc_local_upload(const oc_remote *remote, const char *ref, const oc_unpushed *unpushed,
                          oc_arena *arena, oc_error *err) {
     git_repository *repo = NULL;
     if (open_remote(&repo, remote, err) < 0)
         return OC_REPLY_NOT_SENT;
-    oc_reply reply = upload(repo, remote, ref, draft, arena, err);
+    oc_reply reply = upload(repo, remote, ref, unpushed, arena, err);
     git_repository_free(repo);
     return reply;
 }

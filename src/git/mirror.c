@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "files.h"
+#include "library_texts.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/crypto.h"
 
@@ -87,8 +88,7 @@ int oc_mirror_mark_damaged(oc_mirror *mirror, oc_error *err) {
     oc_error_set(err, mirror->remote.role.failure, "cannot use the cache in %s: %s", mirror->home,
                  oc_git_message());
     /* A full disk is no damage, and would have no room for a new copy. */
-    if (strstr(oc_git_message(), strerror(ENOSPC)) == NULL &&
-        strstr(oc_git_message(), strerror(EDQUOT)) == NULL)
+    if (!oc_git_failed_with(OC_GIT_DISK_FULL))
         oc_file_replace(mirror->damage_file, "", mirror->scratch, &ignored);
     return -1;
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "auth.h"
+#include "library_texts.h"
 #include "offsetctl/base/secret.h"
 #include "task.h"
 
@@ -12,8 +13,8 @@ typedef struct {
     oc_arena *arena;
     oc_git_task *task;
     oc_transport transport;
-    const char *url, *ref, *cache, *draft_folder;
-    git_oid ours;   /* What the cache has, or the draft's parent. */
+    const char *url, *ref, *cache, *unpushed_folder;
+    git_oid ours;   /* What the cache has, or the new commit's parent. */
     git_oid commit; /* To upload. */
     oc_login login;
     size_t bytes_counted;
@@ -79,7 +80,7 @@ static int on_negotiation(const git_push_update **updates, size_t count, void *c
     return 0;
 }
 
-static int on_verdict(const char *ref, const char *refusal, void *context) {
+static int on_ref_status(const char *ref, const char *refusal, void *context) {
     exchange *x = context;
     if (strcmp(ref, x->ref) == 0) {
         x->reply = refusal == NULL ? OC_REPLY_ACCEPTED : OC_REPLY_REFUSED;
@@ -96,20 +97,16 @@ static git_remote_callbacks callbacks_for(exchange *x) {
                                   .pack_progress = on_packing,
                                   .sideband_progress = on_server_text,
                                   .push_negotiation = on_negotiation,
-                                  .push_update_reference = on_verdict,
+                                  .push_update_reference = on_ref_status,
                                   .payload = x};
 }
 
 static const git_proxy_options proxy = {.version = GIT_PROXY_OPTIONS_VERSION,
                                         .type = GIT_PROXY_AUTO};
 
-static bool has_status(const char *status) {
-    const char *found = strstr(oc_git_message(), "status code: ");
-    return found != NULL && oc_starts_with(found + strlen("status code: "), status);
-}
-
 static bool is_denial(int rc) {
-    return rc == GIT_EAUTH || has_status("401") || has_status("403");
+    return rc == GIT_EAUTH || oc_git_failed_with(OC_GIT_UNAUTHORIZED) ||
+           oc_git_failed_with(OC_GIT_FORBIDDEN);
 }
 
 static const char *explain(exchange *x, int rc) {
@@ -125,14 +122,13 @@ static const char *explain(exchange *x, int rc) {
                          "its certificate is not trusted (%s): check the host's name, or set "
                          "%s.auth.caFile for a private CA",
                          why, section);
-    /* Also what libgit2 says of an IP address when the certificate has only names. */
-    if (!x->login.asked && strstr(why, "SSL error: received early EOF") != NULL)
+    if (!x->login.asked && oc_git_failed_with(OC_GIT_TLS_ENDED))
         return "the TLS handshake failed: check the port, and that the certificate names this host";
-    if (is_denial(rc) || (x->login.asked && strstr(why, "authenticate") != NULL))
+    if (is_denial(rc) || (x->login.asked && oc_git_failed_with(OC_GIT_LOGIN_FAILED)))
         return oc_format(x->arena, "authentication failed or access was denied%s: %s",
-                         has_status("403") ? " (HTTP 403)" : "",
+                         oc_git_failed_with(OC_GIT_FORBIDDEN) ? " (HTTP 403)" : "",
                          oc_login_advice(x->arena, &x->login, x->transport));
-    if (has_status("404"))
+    if (oc_git_failed_with(OC_GIT_NOT_FOUND))
         return "no such repository (HTTP 404): check the URL, and that the credentials may see it";
     return oc_text_copy(x->arena, why);
 }
@@ -191,7 +187,8 @@ static int upload(exchange *x, git_remote *remote) {
         return x->reply == OC_REPLY_NOT_SENT ? rc : 0;
     if (rc == 0)
         x->failure = "its reply did not mention the branch";
-    else if (is_denial(rc) || has_status("413") || strstr(oc_git_message(), "unpacking") != NULL)
+    else if (is_denial(rc) || oc_git_failed_with(OC_GIT_TOO_LARGE) ||
+             oc_git_failed_with(OC_GIT_UNPACK_FAILED))
         x->reply = OC_REPLY_REFUSED;
     return rc;
 }
@@ -201,12 +198,12 @@ static void run_exchange(oc_git_task *task, void *context) {
     git_repository *repo = NULL;
     git_remote *remote = NULL;
     x->task = task;
-    int rc = oc_draft_open(&repo, x->cache, x->draft_folder);
+    int rc = oc_unpushed_open(&repo, x->cache, x->unpushed_folder);
     x->cache_at_fault = rc < 0;
     if (rc == 0)
         rc = git_remote_create_anonymous(&remote, repo, x->url);
     if (rc == 0)
-        rc = x->draft_folder != NULL ? upload(x, remote) : download(x, remote);
+        rc = x->unpushed_folder != NULL ? upload(x, remote) : download(x, remote);
     if (rc != 0)
         x->failure = explain(x, rc);
     git_remote_free(remote);
@@ -259,12 +256,12 @@ static oc_reply reply_of(const exchange *x, const oc_remote *remote, oc_error *e
     return x->reply;
 }
 
-oc_reply oc_network_upload(oc_remote *remote, const char *ref, const oc_draft *draft,
+oc_reply oc_network_upload(oc_remote *remote, const char *ref, const oc_unpushed *unpushed,
                            oc_error *err) {
-    exchange *x = new_exchange(remote, ref, draft->cache);
-    x->draft_folder = oc_text_copy(x->arena, draft->folder);
-    x->ours = draft->parent;
-    x->commit = draft->id;
+    exchange *x = new_exchange(remote, ref, unpushed->cache);
+    x->unpushed_folder = oc_text_copy(x->arena, unpushed->folder);
+    x->ours = unpushed->parent;
+    x->commit = unpushed->id;
     oc_git_task *task = oc_git_task_new(run_exchange, x, x->arena);
     oc_reply reply = OC_REPLY_NOT_SENT;
     if (run(task, x, remote, err) == 0)

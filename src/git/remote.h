@@ -2,7 +2,7 @@
 #pragma once
 
 #include "address.h"
-#include "draft.h"
+#include "unpushed.h"
 
 /* What differs between the source's remote and the store's. */
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
 
 typedef enum {
     OC_REPLY_ACCEPTED,
-    OC_REPLY_MOVED,    /* The branch was not at the draft's parent, so nothing was sent. */
+    OC_REPLY_MOVED,    /* The branch was not at the new commit's parent, so nothing was sent. */
     OC_REPLY_NOT_SENT, /* See the error, as for the next two. */
     OC_REPLY_REFUSED,  /* By a hook, or because of a race: servers word both as they like. */
     OC_REPLY_UNCLEAR
@@ -45,8 +45,8 @@ int oc_local_download(oc_head *out, const oc_remote *remote, const oc_download *
 int oc_network_download(oc_head *out, oc_remote *remote, const oc_download *download,
                         oc_error *err);
 
-/* An upload moves `ref` to the draft only if it is at the draft's parent. */
-oc_reply oc_local_upload(const oc_remote *remote, const char *ref, const oc_draft *draft,
+/* An upload moves `ref` to the commit only if it is at that commit's parent. */
+oc_reply oc_local_upload(const oc_remote *remote, const char *ref, const oc_unpushed *unpushed,
                          oc_arena *arena, oc_error *err);
-oc_reply oc_network_upload(oc_remote *remote, const char *ref, const oc_draft *draft,
+oc_reply oc_network_upload(oc_remote *remote, const char *ref, const oc_unpushed *unpushed,
                            oc_error *err);

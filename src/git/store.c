@@ -233,41 +233,43 @@ static oc_swap lost(const oc_store *store, oc_error *err) {
 typedef enum { LANDED, OVERTAKEN, STILL_AT_PARENT, NO_ANSWER } fate;
 
 /* Once the branch has left the parent, a late push can no longer land. */
-static fate ask_branch(oc_store *store, const oc_draft *draft) {
+static fate ask_branch(oc_store *store, const oc_unpushed *unpushed) {
     oc_head head;
     oc_error ignored;
     bool has_landed = false;
     if (oc_mirror_fetch(&head, &store->mirror, &ignored) < 0)
         return NO_ANSWER;
-    if (git_oid_equal(&head.id, &draft->parent))
+    if (git_oid_equal(&head.id, &unpushed->parent))
         return STILL_AT_PARENT;
-    if (history_has(&has_landed, store, &head.id, &draft->id, &ignored) < 0)
+    if (history_has(&has_landed, store, &head.id, &unpushed->id, &ignored) < 0)
         return NO_ANSWER;
     return has_landed ? LANDED : OVERTAKEN;
 }
 
-static oc_reply upload(oc_store *store, const oc_draft *draft, oc_arena *arena, oc_error *err) {
+static oc_reply upload(oc_store *store, const oc_unpushed *unpushed, oc_arena *arena,
+                       oc_error *err) {
     oc_mirror *mirror = &store->mirror;
     oc_error ignored;
     oc_reply reply = mirror->remote.address.transport == OC_VIA_PATH
-                         ? oc_local_upload(&mirror->remote, mirror->ref, draft, arena, err)
-                         : oc_network_upload(&mirror->remote, mirror->ref, draft, err);
-    if (reply == OC_REPLY_ACCEPTED && oc_draft_keep(draft, arena))
-        oc_mirror_set_tip(mirror, &draft->id, &ignored);
+                         ? oc_local_upload(&mirror->remote, mirror->ref, unpushed, arena, err)
+                         : oc_network_upload(&mirror->remote, mirror->ref, unpushed, err);
+    if (reply == OC_REPLY_ACCEPTED && oc_unpushed_keep(unpushed, arena))
+        oc_mirror_set_tip(mirror, &unpushed->id, &ignored);
     return reply;
 }
 
-static oc_swap push(oc_store *store, const oc_draft *draft, oc_arena *arena, oc_error *err) {
-    oc_reply reply = upload(store, draft, arena, err);
+static oc_swap push(oc_store *store, const oc_unpushed *unpushed, oc_arena *arena, oc_error *err) {
+    oc_reply reply = upload(store, unpushed, arena, err);
     if (reply == OC_REPLY_ACCEPTED)
         return OC_SWAP_WON;
     if (reply == OC_REPLY_MOVED || reply == OC_REPLY_NOT_SENT)
         return reply == OC_REPLY_MOVED ? lost(store, err) : OC_SWAP_FAILED;
-    fate found = ask_branch(store, draft);
+    fate found = ask_branch(store, unpushed);
     /* The first push may still be on its way. The same commit again lands once either way. */
     if (reply == OC_REPLY_UNCLEAR && found == STILL_AT_PARENT)
-        found = upload(store, draft, arena, err) == OC_REPLY_ACCEPTED ? LANDED
-                                                                      : ask_branch(store, draft);
+        found = upload(store, unpushed, arena, err) == OC_REPLY_ACCEPTED
+                    ? LANDED
+                    : ask_branch(store, unpushed);
     if (found == LANDED || found == OVERTAKEN)
         return found == LANDED ? OC_SWAP_WON : lost(store, err);
     if (reply == OC_REPLY_REFUSED)
@@ -277,14 +279,14 @@ static oc_swap push(oc_store *store, const oc_draft *draft, oc_arena *arena, oc_
 }
 
 /* The commit has landed whatever the cache says, and the next fetch reports a full disk. */
-static void remember_win(oc_store *store, const oc_draft *draft) {
+static void remember_win(oc_store *store, const oc_unpushed *unpushed) {
     oc_error ignored;
-    if (git_oid_is_zero(&draft->parent)) {
-        store->start = draft->id;
-        write_id(store, store->start_file, &draft->id, &ignored);
-        write_id(store, store->tip_file, &draft->id, &ignored);
+    if (git_oid_is_zero(&unpushed->parent)) {
+        store->start = unpushed->id;
+        write_id(store, store->start_file, &unpushed->id, &ignored);
+        write_id(store, store->tip_file, &unpushed->id, &ignored);
     }
-    remember(store, &draft->id, &draft->parent, &ignored);
+    remember(store, &unpushed->id, &unpushed->parent, &ignored);
 }
 
 /* Without it, two replicas could build the very same commit, and both be told that they won. */
@@ -296,22 +298,22 @@ static const char *with_nonce(oc_arena *arena, const char *message) {
 oc_swap oc_store_commit(const char **tip, oc_store *store, const char *parent, const char *message,
                         oc_store_next *next, void *context, oc_arena *arena, oc_error *err) {
     oc_arena *scratch = oc_arena_new();
-    oc_draft draft = {.cache = store->mirror.path,
-                      .folder =
-                          oc_format(scratch, "%s/%s", store->mirror.scratch, oc_random_id(scratch)),
-                      .parent = id_of(parent)};
+    oc_unpushed unpushed = {
+        .cache = store->mirror.path,
+        .folder = oc_format(scratch, "%s/%s", store->mirror.scratch, oc_random_id(scratch)),
+        .parent = id_of(parent)};
     oc_swap result = OC_SWAP_FAILED;
-    if (ensure_cached(store, &draft.parent, err) == 0) {
-        if (oc_draft_write(&draft, with_nonce(scratch, message), next, context, scratch) < 0)
+    if (ensure_cached(store, &unpushed.parent, err) == 0) {
+        if (oc_unpushed_write(&unpushed, with_nonce(scratch, message), next, context, scratch) < 0)
             oc_mirror_mark_damaged(&store->mirror, err);
         else
-            result = push(store, &draft, scratch, err);
+            result = push(store, &unpushed, scratch, err);
     }
     if (result == OC_SWAP_WON) {
-        remember_win(store, &draft);
-        *tip = oc_git_id_text(arena, &draft.id);
+        remember_win(store, &unpushed);
+        *tip = oc_git_id_text(arena, &unpushed.id);
     }
-    oc_draft_discard(&draft);
+    oc_unpushed_discard(&unpushed);
     oc_arena_free(scratch);
     oc_mirror_close(&store->mirror);
     return result;

@@ -1,98 +1,50 @@
 #include "task.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <time.h>
 
 #include "offsetctl/base/clock.h"
+#include "offsetctl/base/thread.h"
 
-enum { MOST_THREADS = 32, NUDGES = 10, NUDGE_MS = 10 };
+enum { MOST_THREADS = 32, INTERRUPTS = 10, BETWEEN_INTERRUPTS_MS = 10 };
+enum { COMMITTED = 1, GIVEN_UP = 2 };
 
 struct oc_git_task {
     oc_git_task_work *work;
     void *context;
     oc_arena *arena;
-    atomic_int users;
-    pthread_mutex_t lock;
-    pthread_cond_t ended;
-    oc_duration progress_at;
-    bool finished, given_up, committed;
+    _Atomic oc_duration progress_at;
+    atomic_int state; /* In one word, so that the work cannot commit after the caller gave up. */
 };
 
 static atomic_int threads;
 
 oc_git_task *oc_git_task_new(oc_git_task_work *work, void *context, oc_arena *arena) {
     oc_git_task *task = OC_NEW(arena, oc_git_task);
-    *task = (oc_git_task){.work = work, .context = context, .arena = arena, .users = 1};
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&task->ended, &monotonic);
-    pthread_condattr_destroy(&monotonic);
-    pthread_mutex_init(&task->lock, NULL);
+    *task = (oc_git_task){.work = work, .context = context, .arena = arena};
     return task;
 }
 
 void oc_git_task_free(oc_git_task *task) {
-    if (--task->users > 0)
-        return;
-    pthread_cond_destroy(&task->ended);
-    pthread_mutex_destroy(&task->lock);
     oc_arena_free(task->arena);
 }
 
-static void *run_work(void *argument) {
-    oc_git_task *task = argument;
+/* `keeper` keeps the task alive, in case the caller walks away. */
+static void run_work(void *item, oc_arena *keeper) {
+    oc_git_task *task = item;
     task->work(task, task->context);
-    pthread_mutex_lock(&task->lock);
-    task->finished = true;
-    pthread_cond_signal(&task->ended);
-    pthread_mutex_unlock(&task->lock);
     threads--;
-    oc_git_task_free(task);
-    return NULL;
+    oc_arena_free(keeper);
 }
 
-static void only_interrupt(int number) {
-    (void)number;
-}
-
-/* The thread takes no signal but our nudge: a SIGHUP must not break a push. */
-static pthread_t start_thread(oc_git_task *task) {
-    sigaction(SIGURG, &(struct sigaction){.sa_handler = only_interrupt, .sa_flags = SA_RESTART},
-              NULL);
-    sigset_t blocked, ours;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGURG);
-    pthread_sigmask(SIG_SETMASK, &blocked, &ours);
-    pthread_t thread;
-    threads++;
-    task->users++;
-    int failure = pthread_create(&thread, NULL, run_work, task);
-    OC_ASSERT(failure == 0);
-    pthread_sigmask(SIG_SETMASK, &ours, NULL);
-    return thread;
-}
-
-static void wait_at_most(oc_git_task *task, oc_duration duration) {
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    int64_t nanos = until.tv_nsec + duration % OC_SECOND * 1000000;
-    until.tv_sec += duration / OC_SECOND + nanos / 1000000000;
-    until.tv_nsec = nanos % 1000000000;
-    // NOLINTNEXTLINE(bugprone-spuriously-wake-up-functions,cert-con36-c,cert-con54-cpp): callers
-    // loop
-    pthread_cond_timedwait(&task->ended, &task->lock, &until);
-}
-
-/* A signal makes libgit2's poll() fail, and so closes the connection. */
-static void give_up(oc_git_task *task, pthread_t thread) {
-    task->given_up = true;
-    for (int i = 0; i < NUDGES && !task->finished; i++) {
-        pthread_kill(thread, SIGURG);
-        wait_at_most(task, NUDGE_MS);
+/* An interrupt makes libgit2's poll() fail, and so closes the connection. */
+static void give_up(oc_git_task *task, oc_job *job) {
+    task->state |= GIVEN_UP;
+    for (int i = 0; i < INTERRUPTS; i++) {
+        oc_job_interrupt(job);
+        if (oc_job_finish(&job, BETWEEN_INTERRUPTS_MS))
+            return;
     }
+    oc_job_abandon(job);
 }
 
 static int timed_out(oc_duration patience, oc_error *err) {
@@ -107,43 +59,29 @@ int oc_git_task_run(oc_git_task *task, oc_duration patience, oc_error *err) {
     if (threads >= MOST_THREADS)
         return oc_fail(err, OC_REASON_TIMED_OUT, "%d earlier connections still hang", MOST_THREADS);
     task->progress_at = oc_clock_uptime();
-    pthread_t thread = start_thread(task);
-    pthread_mutex_lock(&task->lock);
-    oc_duration left = patience;
-    for (; !task->finished && left > 0; left = task->progress_at + patience - oc_clock_uptime())
-        wait_at_most(task, left);
-    bool in_time = task->finished;
-    if (!in_time)
-        give_up(task, thread);
-    bool finished = task->finished;
-    pthread_mutex_unlock(&task->lock);
-    if (finished)
-        pthread_join(thread, NULL);
-    else
-        pthread_detach(thread);
-    return in_time ? 0 : timed_out(patience, err);
+    threads++;
+    oc_arena *keeper = oc_arena_new();
+    oc_arena_keep(keeper, task->arena);
+    oc_job *job = oc_job_start(run_work, task, keeper);
+    for (oc_duration left = patience; left > 0;
+         left = task->progress_at + patience - oc_clock_uptime())
+        if (oc_job_finish(&job, left))
+            return 0;
+    give_up(task, job);
+    return timed_out(patience, err);
 }
 
 bool oc_git_task_report(oc_git_task *task, bool made_progress) {
-    pthread_mutex_lock(&task->lock);
     if (made_progress)
         task->progress_at = oc_clock_uptime();
-    bool wanted = !task->given_up;
-    pthread_mutex_unlock(&task->lock);
-    return wanted;
+    return (task->state & GIVEN_UP) == 0;
 }
 
 bool oc_git_task_commit(oc_git_task *task) {
-    pthread_mutex_lock(&task->lock);
-    bool wanted = !task->given_up;
-    task->committed |= wanted;
-    pthread_mutex_unlock(&task->lock);
-    return wanted;
+    int found = 0;
+    return atomic_compare_exchange_strong(&task->state, &found, COMMITTED) || found == COMMITTED;
 }
 
 bool oc_git_task_committed(oc_git_task *task) {
-    pthread_mutex_lock(&task->lock);
-    bool committed = task->committed;
-    pthread_mutex_unlock(&task->lock);
-    return committed;
+    return (task->state & COMMITTED) != 0;
 }

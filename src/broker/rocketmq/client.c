@@ -162,3 +162,14 @@ oc_fault oc_rmq_queue_fault(oc_arena *arena, const oc_error *err) {
         fault.reason = OC_REASON_PARTITION_UNAVAILABLE;
     return fault;
 }
+
+oc_rmq_client *oc_rmq_start(oc_broker *broker) {
+    oc_rmq_client *client = ((oc_rmq_handle *)broker)->client;
+    oc_rmq_begin(client);
+    return client;
+}
+
+oc_rmq_client *oc_rmq_fork(const oc_broker *broker) {
+    const oc_rmq_client *client = ((const oc_rmq_handle *)broker)->client;
+    return oc_rmq_client_new(client->config, client->timeout);
+}

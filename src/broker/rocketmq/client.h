@@ -4,6 +4,7 @@
 #include "body.h"
 #include "frame.h"
 #include "offsetctl/base/map.h"
+#include "offsetctl/broker.h"
 
 typedef struct {
     const char *address;
@@ -36,6 +37,16 @@ oc_rmq_client *oc_rmq_client_new(const oc_rocketmq_config *config, oc_duration t
 void oc_rmq_client_free(oc_rmq_client *client);
 /* Starts an operation, which has the client's time-out for all of its exchanges. */
 void oc_rmq_begin(oc_rmq_client *client);
+
+typedef struct {
+    oc_broker base;
+    oc_rmq_client *client;
+} oc_rmq_handle;
+
+/* The broker's client, with a new operation begun. */
+oc_rmq_client *oc_rmq_start(oc_broker *broker);
+/* Another client of the same cluster, which the caller owns. Safe on any thread. */
+oc_rmq_client *oc_rmq_fork(const oc_broker *broker);
 
 /* Adds a call, which the next addition may move. `fields` is NULL, or made by OC_RMQ_FIELDS. */
 oc_rmq_call *oc_rmq_add(oc_rmq_calls *calls, const char *address, oc_rmq_request_code code,

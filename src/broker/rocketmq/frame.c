@@ -140,10 +140,7 @@ int oc_rmq_frame_decode(oc_rmq_reply *out, oc_bytes frame, oc_arena *arena, oc_e
 }
 
 const char *oc_rmq_reply_field(const oc_rmq_reply *reply, const char *name) {
-    OC_EACH (field, reply->fields)
-        if (strcmp(field->key, name) == 0)
-            return field->value;
-    return NULL;
+    return oc_properties_get(reply->fields, name);
 }
 
 bool oc_rmq_reply_count(int64_t *out, const oc_rmq_reply *reply, const char *name) {

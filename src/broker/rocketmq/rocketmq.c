@@ -4,22 +4,6 @@
 
 #include "offsetctl/net.h"
 
-typedef struct {
-    oc_broker base;
-    oc_rmq_client *client;
-} rocketmq;
-
-oc_rmq_client *oc_rmq_start(oc_broker *broker) {
-    oc_rmq_client *client = ((rocketmq *)broker)->client;
-    oc_rmq_begin(client);
-    return client;
-}
-
-oc_rmq_client *oc_rmq_fork(const oc_broker *broker) {
-    const oc_rmq_client *client = ((const rocketmq *)broker)->client;
-    return oc_rmq_client_new(client->config, client->timeout);
-}
-
 static int identify(oc_cluster_info *out, oc_broker *broker, oc_arena *arena, oc_error *err) {
     *out = (oc_cluster_info){.accepts_live_writes = true};
     oc_rmq_layout layout;
@@ -31,7 +15,7 @@ static int identify(oc_cluster_info *out, oc_broker *broker, oc_arena *arena, oc
 }
 
 static void close_broker(oc_broker *broker) {
-    oc_rmq_client_free(((rocketmq *)broker)->client);
+    oc_rmq_client_free(((oc_rmq_handle *)broker)->client);
     free(broker);
 }
 
@@ -71,9 +55,10 @@ int oc_rocketmq_open(oc_broker **out, const oc_cluster_config *config, oc_durati
     *out = NULL;
     if (check_config(&config->rocketmq, err) < 0)
         return -1;
-    rocketmq *self = malloc(sizeof *self);
+    oc_rmq_handle *self = malloc(sizeof *self);
     OC_ASSERT(self != NULL);
-    *self = (rocketmq){{&broker_ops, &record_ops}, oc_rmq_client_new(&config->rocketmq, timeout)};
+    *self =
+        (oc_rmq_handle){{&broker_ops, &record_ops}, oc_rmq_client_new(&config->rocketmq, timeout)};
     *out = &self->base;
     return 0;
 }

@@ -1,13 +1,8 @@
-/* The operations of broker.h and records.h, as this folder's files provide them. */
+/* The operations of broker.h, as this folder's files provide them. */
 #pragma once
 
 #include "layout.h"
 #include "offsetctl/broker.h"
-
-/* The broker's client, with a new operation begun. */
-oc_rmq_client *oc_rmq_start(oc_broker *broker);
-/* Another client of the same cluster, which the caller owns. Safe on any thread. */
-oc_rmq_client *oc_rmq_fork(const oc_broker *broker);
 
 int oc_rmq_list_groups(oc_texts *out, oc_broker *broker, oc_arena *arena, oc_error *err);
 int oc_rmq_list_topics(oc_texts *out, oc_broker *broker, oc_arena *arena, oc_error *err);

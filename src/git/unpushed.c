@@ -1,4 +1,4 @@
-#include "draft.h"
+#include "unpushed.h"
 
 #include <errno.h>
 #include <git2/sys/errors.h>
@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct {
-    oc_draft *draft;
+    oc_unpushed *unpushed;
     oc_arena *arena;
     git_odb_backend *memory;
     size_t packed, bytes_waiting;
@@ -22,7 +22,7 @@ typedef struct {
     OC_VEC(git_tree_update) updates;
 } builder;
 
-int oc_draft_open(git_repository **out, const char *cache, const char *folder) {
+int oc_unpushed_open(git_repository **out, const char *cache, const char *folder) {
     git_odb *odb = NULL;
     int rc = git_repository_open_bare(out, cache);
     if (rc == 0 && folder != NULL)
@@ -34,16 +34,16 @@ int oc_draft_open(git_repository **out, const char *cache, const char *folder) {
 }
 
 static int pack_waiting_objects(builder *b) {
-    oc_draft *draft = b->draft;
-    const char *folder = oc_format(b->arena, "%s/pack", draft->folder);
+    oc_unpushed *unpushed = b->unpushed;
+    const char *folder = oc_format(b->arena, "%s/pack", unpushed->folder);
     git_packbuilder *pack = NULL;
-    int rc = git_packbuilder_new(&pack, draft->repo);
-    while (rc == 0 && b->packed < draft->objects.len)
-        rc = git_packbuilder_insert(pack, &draft->objects.items[b->packed++], NULL);
+    int rc = git_packbuilder_new(&pack, unpushed->repo);
+    while (rc == 0 && b->packed < unpushed->objects.len)
+        rc = git_packbuilder_insert(pack, &unpushed->objects.items[b->packed++], NULL);
     if (rc == 0)
         rc = git_packbuilder_write(pack, folder, 0, NULL, NULL);
     if (rc == 0)
-        OC_PUSH(b->arena, draft->packs,
+        OC_PUSH(b->arena, unpushed->packs,
                 oc_format(b->arena, "%s/pack-%s", folder, git_packbuilder_name(pack)));
     git_packbuilder_free(pack);
     b->bytes_waiting = 0;
@@ -59,7 +59,7 @@ static int add_file(builder *b, const oc_store_file *file) {
     if (rc == 0)
         rc = b->memory->write(b->memory, &update.id, content.data, content.len, GIT_OBJECT_BLOB);
     OC_PUSH(b->arena, b->updates, update);
-    OC_PUSH(b->arena, b->draft->objects, update.id);
+    OC_PUSH(b->arena, b->unpushed->objects, update.id);
     b->bytes_waiting += content.len;
     return rc == 0 && b->bytes_waiting > BATCH_BYTES ? pack_waiting_objects(b) : rc;
 }
@@ -79,62 +79,62 @@ static int add_folder(void *context, const char *path, const git_tree_entry *ent
     builder *b = context;
     (void)path;
     if (entry != NULL && git_tree_entry_type(entry) == GIT_OBJECT_TREE)
-        OC_PUSH(b->arena, b->draft->objects, *git_tree_entry_id(entry));
+        OC_PUSH(b->arena, b->unpushed->objects, *git_tree_entry_id(entry));
     return 0;
 }
 
 static int add_trees(git_tree **root, builder *b) {
-    git_repository *repo = b->draft->repo;
+    git_repository *repo = b->unpushed->repo;
     git_oid id;
     int rc = git_tree_create_updated(&id, repo, b->base, b->updates.len, b->updates.items);
     if (rc == 0)
         rc = git_tree_lookup(root, repo, &id);
     if (rc != 0)
         return rc;
-    OC_PUSH(b->arena, b->draft->objects, id);
+    OC_PUSH(b->arena, b->unpushed->objects, id);
     return oc_git_changes(repo, b->base, *root, add_folder, b);
 }
 
 static int add_commit(builder *b, const git_tree *root, const char *message) {
-    oc_draft *draft = b->draft;
+    oc_unpushed *unpushed = b->unpushed;
     git_commit *parent = NULL;
     git_signature *us = NULL;
     int rc = git_signature_now(&us, "offsetctl", "offsetctl@localhost");
     if (rc == 0 && b->base != NULL)
-        rc = git_commit_lookup(&parent, draft->repo, &draft->parent);
+        rc = git_commit_lookup(&parent, unpushed->repo, &unpushed->parent);
     if (rc == 0)
-        rc = git_commit_create_v(&draft->id, draft->repo, NULL, us, us, NULL, message, root,
+        rc = git_commit_create_v(&unpushed->id, unpushed->repo, NULL, us, us, NULL, message, root,
                                  parent != NULL, parent);
-    OC_PUSH(b->arena, draft->objects, draft->id);
+    OC_PUSH(b->arena, unpushed->objects, unpushed->id);
     git_commit_free(parent);
     git_signature_free(us);
     return rc;
 }
 
 static int start_building(builder *b) {
-    oc_draft *draft = b->draft;
+    oc_unpushed *unpushed = b->unpushed;
     oc_error err;
-    if (oc_folder_make(oc_format(b->arena, "%s/pack", draft->folder), &err) < 0) {
+    if (oc_folder_make(oc_format(b->arena, "%s/pack", unpushed->folder), &err) < 0) {
         git_error_set_str(GIT_ERROR_FILESYSTEM, err.message);
         return GIT_ERROR;
     }
     git_odb *odb = NULL;
-    int rc = oc_draft_open(&draft->repo, draft->cache, draft->folder);
+    int rc = oc_unpushed_open(&unpushed->repo, unpushed->cache, unpushed->folder);
     if (rc == 0)
-        rc = git_repository_odb(&odb, draft->repo);
+        rc = git_repository_odb(&odb, unpushed->repo);
     if (rc == 0)
         rc = git_mempack_new(&b->memory);
     if (rc == 0)
         rc = git_odb_add_backend(odb, b->memory, 1000);
     git_odb_free(odb);
-    if (rc == 0 && !git_oid_is_zero(&draft->parent))
-        rc = oc_git_tree_of(&b->base, draft->repo, &draft->parent);
+    if (rc == 0 && !git_oid_is_zero(&unpushed->parent))
+        rc = oc_git_tree_of(&b->base, unpushed->repo, &unpushed->parent);
     return rc;
 }
 
-int oc_draft_write(oc_draft *draft, const char *message, oc_store_next *next, void *context,
-                   oc_arena *arena) {
-    builder b = {.draft = draft, .arena = arena};
+int oc_unpushed_write(oc_unpushed *unpushed, const char *message, oc_store_next *next,
+                      void *context, oc_arena *arena) {
+    builder b = {.unpushed = unpushed, .arena = arena};
     git_tree *root = NULL;
     int rc = start_building(&b);
     for (oc_store_file file; rc == 0 && next(&file, context);)
@@ -150,11 +150,11 @@ int oc_draft_write(oc_draft *draft, const char *message, oc_store_next *next, vo
     return rc;
 }
 
-static int copy_object(const oc_draft *draft, const git_oid *id, git_odb *to) {
+static int copy_object(const oc_unpushed *unpushed, const git_oid *id, git_odb *to) {
     git_odb *from = NULL;
     git_odb_object *object = NULL;
     git_oid written;
-    int rc = git_repository_odb(&from, draft->repo);
+    int rc = git_repository_odb(&from, unpushed->repo);
     if (rc == 0)
         rc = git_odb_read(&object, from, id);
     if (rc == 0)
@@ -188,36 +188,36 @@ static int copy_pack(const char *path, git_odb *to) {
 }
 
 /* As git does it: nobody may ever repack that repository, and many packs would slow it down. */
-int oc_draft_copy(const oc_draft *draft, git_repository *to, oc_arena *arena) {
+int oc_unpushed_copy(const oc_unpushed *unpushed, git_repository *to, oc_arena *arena) {
     git_odb *odb = NULL;
     int rc = git_repository_odb(&odb, to);
-    if (draft->objects.len <= MOST_LOOSE) {
-        for (size_t i = 0; rc == 0 && i < draft->objects.len; i++)
-            rc = copy_object(draft, &draft->objects.items[i], odb);
+    if (unpushed->objects.len <= MOST_LOOSE) {
+        for (size_t i = 0; rc == 0 && i < unpushed->objects.len; i++)
+            rc = copy_object(unpushed, &unpushed->objects.items[i], odb);
     } else {
-        for (size_t i = 0; rc == 0 && i < draft->packs.len; i++)
-            rc = copy_pack(oc_format(arena, "%s.pack", draft->packs.items[i]), odb);
+        for (size_t i = 0; rc == 0 && i < unpushed->packs.len; i++)
+            rc = copy_pack(oc_format(arena, "%s.pack", unpushed->packs.items[i]), odb);
     }
     git_odb_free(odb);
     return rc;
 }
 
-static bool move_to_cache(const oc_draft *draft, const char *path, oc_arena *arena) {
-    return rename(path, oc_format(arena, "%s/objects/pack%s", draft->cache, strrchr(path, '/'))) ==
-           0;
+static bool move_to_cache(const oc_unpushed *unpushed, const char *path, oc_arena *arena) {
+    return rename(path,
+                  oc_format(arena, "%s/objects/pack%s", unpushed->cache, strrchr(path, '/'))) == 0;
 }
 
 /* In order, so that whoever sees the commit sees its files too. */
-bool oc_draft_keep(const oc_draft *draft, oc_arena *arena) {
-    OC_EACH (pack, draft->packs)
-        if (!move_to_cache(draft, oc_format(arena, "%s.pack", *pack), arena) ||
-            !move_to_cache(draft, oc_format(arena, "%s.idx", *pack), arena))
+bool oc_unpushed_keep(const oc_unpushed *unpushed, oc_arena *arena) {
+    OC_EACH (pack, unpushed->packs)
+        if (!move_to_cache(unpushed, oc_format(arena, "%s.pack", *pack), arena) ||
+            !move_to_cache(unpushed, oc_format(arena, "%s.idx", *pack), arena))
             return false;
     return true;
 }
 
-void oc_draft_discard(oc_draft *draft) {
-    git_repository_free(draft->repo);
-    draft->repo = NULL;
-    oc_path_remove(draft->folder);
+void oc_unpushed_discard(oc_unpushed *unpushed) {
+    git_repository_free(unpushed->repo);
+    unpushed->repo = NULL;
+    oc_path_remove(unpushed->folder);
 }

@@ -10,18 +10,19 @@ typedef struct {
     const char *folder; /* Laid out like that repository's objects/. */
     git_oid parent;     /* All zeros for the first commit. */
     git_oid id;
-    git_repository *repo;    /* Sees both the cache and the draft. */
+    git_repository *repo;    /* Sees both the cache and this commit. */
     OC_VEC(git_oid) objects; /* All that it adds to its parent. */
     oc_texts packs;          /* Their paths without an extension. The commit is in the last. */
-} oc_draft;
+} oc_unpushed;
 
-/* Set `cache`, `folder` and `parent` first, and call oc_draft_discard() whatever the result. */
-int oc_draft_write(oc_draft *draft, const char *message, oc_store_next *next, void *context,
-                   oc_arena *arena);
-/* Opens the repository `cache` so that it also sees a draft's `folder`, unless that is NULL. */
-int oc_draft_open(git_repository **out, const char *cache, const char *folder);
+/* Set `cache`, `folder` and `parent` first, and call oc_unpushed_discard() whatever the result. */
+int oc_unpushed_write(oc_unpushed *unpushed, const char *message, oc_store_next *next,
+                      void *context, oc_arena *arena);
+/* Opens the repository `cache` so that it also sees such a commit's `folder`, unless that is NULL.
+ */
+int oc_unpushed_open(git_repository **out, const char *cache, const char *folder);
 /* Adds the objects to another repository, which must have the parent. */
-int oc_draft_copy(const oc_draft *draft, git_repository *to, oc_arena *arena);
+int oc_unpushed_copy(const oc_unpushed *unpushed, git_repository *to, oc_arena *arena);
 /* Moves the objects into the cache. */
-bool oc_draft_keep(const oc_draft *draft, oc_arena *arena);
-void oc_draft_discard(oc_draft *draft);
+bool oc_unpushed_keep(const oc_unpushed *unpushed, oc_arena *arena);
+void oc_unpushed_discard(oc_unpushed *unpushed);

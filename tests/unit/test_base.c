@@ -1,0 +1,71 @@
+/* The map, arenas that are shared, and jobs. */
+#include "check.h"
+#include "offsetctl/base/map.h"
+#include "offsetctl/base/thread.h"
+
+static void keys_are_bytes(void **state) {
+    static const oc_bytes keys[] = {{"", 0}, {"a", 1}, {"a\0", 2}, {"a\0b", 3}};
+    oc_map map = {0};
+    for (size_t i = 0; i < OC_COUNT(keys); i++)
+        oc_map_put_bytes(&map, keys[i], &keys[i], test_arena);
+    for (size_t i = 0; i < OC_COUNT(keys); i++)
+        assert_ptr_equal(oc_map_get_bytes(&map, keys[i]), &keys[i]);
+    assert_ptr_equal(oc_map_get(&map, "a"), &keys[1]);
+    assert_null(oc_map_get_bytes(&map, (oc_bytes){0}));
+}
+
+static void removing_keys_hides_no_other_and_frees_their_room(void **state) {
+    enum { COUNT = 5000, AT_ONCE = 90 };
+    const char *keys[COUNT];
+    oc_map map = {0};
+    for (size_t i = 0; i < COUNT; i++) {
+        keys[i] = oc_format(test_arena, "key-%zu", i);
+        oc_map_put(&map, keys[i], keys[i], test_arena);
+        if (i < AT_ONCE)
+            continue;
+        oc_map_remove(&map, oc_bytes_of(keys[i - AT_ONCE]));
+        assert_null(oc_map_get(&map, keys[i - AT_ONCE]));
+        for (size_t kept = i - AT_ONCE + 1; kept <= i; kept++)
+            assert_ptr_equal(oc_map_get(&map, keys[kept]), keys[kept]);
+    }
+    assert_int_equal(map.len, AT_ONCE);
+    assert_int_equal(map.cap, 128);
+}
+
+/* The sanitizers judge this too: an early release is a use after free, and none is a leak. */
+static void an_arena_lasts_until_its_last_reader_is_freed(void **state) {
+    oc_arena *shared = oc_arena_new(), *first = oc_arena_new(), *second = oc_arena_new();
+    const char *text = oc_text_copy(shared, "still here");
+    oc_arena_keep(first, shared);
+    oc_arena_keep(second, shared);
+    oc_arena_free(shared);
+    oc_arena_free(first);
+    assert_string_equal(text, "still here");
+    oc_arena_free(second);
+}
+
+static void pass_through(void *lock, oc_arena *unused) {
+    oc_lock_take(lock);
+    oc_lock_release(lock);
+}
+
+static void the_wait_for_a_job_ends_with_the_patience_or_the_job(void **state) {
+    oc_lock lock;
+    oc_lock_init(&lock);
+    oc_lock_take(&lock);
+    oc_job *job = oc_job_start(pass_through, &lock, NULL);
+    assert_false(oc_job_finish(&job, 0));
+    assert_false(oc_job_finish(&job, 20));
+    oc_lock_release(&lock);
+    assert_true(oc_job_finish(&job, OC_FOREVER));
+    assert_null(job);
+    oc_lock_destroy(&lock);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {TEST(keys_are_bytes),
+                                       TEST(removing_keys_hides_no_other_and_frees_their_room),
+                                       TEST(an_arena_lasts_until_its_last_reader_is_freed),
+                                       TEST(the_wait_for_a_job_ends_with_the_patience_or_the_job)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -21,8 +21,8 @@ int oc_draft_number(int64_t *out, const oc_cli *cli, const char *flag, int64_t l
     return 0;
 }
 
-int oc_draft_begin(oc_manifest *out, const oc_kind *kind, const oc_cli *cli, oc_error *err) {
-    *out = oc_manifest_blank(kind);
+int oc_draft_begin(oc_manifest *out, const char *kind, const oc_cli *cli, oc_error *err) {
+    *out = *oc_manifest_new(cli->arena, oc_kind_find(oc_all_kinds, kind));
     out->cluster.name = oc_cli_flag(cli, "cluster");
     out->reason = oc_cli_flag(cli, "reason");
     out->drain.hook.name = oc_cli_flag(cli, "drain");
@@ -77,8 +77,8 @@ static int check_reads_back(oc_bytes text, oc_arena *arena, oc_error *err) {
     oc_memory_file file = {"new.yaml", text};
     const char *root = "";
     oc_manifests read;
-    if (oc_manifests_load(&read, oc_tree_in_memory(&file, 1, arena), (oc_texts){&root, 1, 0}, arena,
-                          err) < 0)
+    if (oc_manifests_load(&read, oc_all_kinds, oc_tree_in_memory(&file, 1, arena),
+                          (oc_texts){&root, 1, 0}, arena, err) < 0)
         return -1;
     if (read.errors.len > 0)
         return oc_fail(err, OC_REASON_USAGE, "%s", read.errors.items->message);

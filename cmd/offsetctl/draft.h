@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli.h"
+#include "offsetctl/kinds.h"
 
 typedef OC_VEC(oc_manifest) oc_drafts;
 
@@ -14,7 +15,7 @@ typedef OC_VEC(oc_manifest) oc_drafts;
 // clang-format on
 
 /* A blank manifest with OC_DRAFT_FLAGS and --cluster filled in. */
-int oc_draft_begin(oc_manifest *out, const oc_kind *kind, const oc_cli *cli, oc_error *err);
+int oc_draft_begin(oc_manifest *out, const char *kind, const oc_cli *cli, oc_error *err);
 /* Leaves *out alone if the flag was not given. */
 int oc_draft_number(int64_t *out, const oc_cli *cli, const char *flag, int64_t least,
                     oc_error *err);

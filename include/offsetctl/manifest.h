@@ -9,21 +9,44 @@
 /* Of a manifest file or a CSV. */
 #define OC_MOST_FILE_BYTES ((size_t)8 * 1024 * 1024)
 
+/* Targets. Each is one row here, and one row with its function in the planner's table. */
+
+/* Those that are written as a word: X(ID, word). */
+#define OC_TARGET_WORDS(X)                                                                         \
+    X(EARLIEST, "earliest")                                                                        \
+    X(LATEST, "latest")
+
+/* Those that are written as a mapping: X(ID, key, the oc_type_ of its value, the member of
+ * oc_target that holds the value, whether only a request may use it, its description in the
+ * schema). */
+// clang-format off
+#define OC_TARGET_MAPPINGS(X) \
+    X(TIME, "time", time, value, false, \
+      "The first record at or after this time, which needs a zone. With none, the end.") \
+    X(AGO, "ago", duration, value, false, \
+      "The same, this long before the request was first seen, or before each check of a rule.") \
+    X(OFFSET, "offset", count, value, false, "This offset, in every partition.") \
+    X(OFFSETS, "offsets", offsets, offsets, false, \
+      "An offset for each of these partitions, and for no other.") \
+    X(SHIFT, "shift", int, value, true, \
+      "This far from the committed offset: negative replays, and positive skips.") \
+    X(FROM_END, "fromEnd", count, value, false, \
+      "This far before the end, or the start where the log is shorter.") \
+    X(GROUP, "group", label, name, false, "Another group's committed offsets.") \
+    X(FILE, "file", label, name, true, \
+      "The CSV of kafka-consumer-groups --export, relative to this manifest.") \
+    X(BEFORE, "before", name, name, true, \
+      "The offsets that this earlier request backed up: a rollback.")
+
+#define OC_TARGET_ENUM(id, ...) OC_TARGET_##id,
 typedef enum {
-    OC_TARGET_NONE, /* Not given. */
-    OC_TARGET_EARLIEST,
-    OC_TARGET_LATEST,
-    OC_TARGET_TIME,     /* value: an oc_time */
-    OC_TARGET_AGO,      /* value: an oc_duration */
-    OC_TARGET_OFFSET,   /* value */
-    OC_TARGET_OFFSETS,  /* offsets, whose topics are NULL */
-    OC_TARGET_SHIFT,    /* value */
-    OC_TARGET_FROM_END, /* value */
-    OC_TARGET_GROUP,    /* name */
-    OC_TARGET_FILE,     /* name, and in offsets the file's rows for this manifest's group */
-    OC_TARGET_BEFORE    /* name */
+    OC_TARGET_NONE, /* No target was given. */
+    OC_TARGET_WORDS(OC_TARGET_ENUM)
+    OC_TARGET_MAPPINGS(OC_TARGET_ENUM)
 } oc_target_kind;
-enum { OC_TARGET_COUNT = OC_TARGET_BEFORE + 1 };
+#define OC_TARGET_ONE(...) +1 /* NOLINT(bugprone-macro-parentheses): a term of the sum below */
+enum { OC_TARGET_COUNT = 1 OC_TARGET_WORDS(OC_TARGET_ONE) OC_TARGET_MAPPINGS(OC_TARGET_ONE) };
+// clang-format on
 
 /* The one way in which a commit may move. */
 typedef enum { OC_DIRECTION_ANY, OC_DIRECTION_BACK, OC_DIRECTION_FORWARD } oc_direction;
@@ -34,7 +57,7 @@ typedef struct {
     oc_target_kind kind;
     int64_t value;
     const char *name;
-    oc_offsets offsets;     /* Sorted, and without repeats. */
+    oc_offsets offsets;     /* Sorted. Only the rows of a `file` have their topics. */
     bool clamp;             /* `outOfRange: clamp` on the target, its topic or its request. */
     oc_direction direction; /* From the nearest of those three that gives one. */
     oc_position at;
@@ -54,12 +77,19 @@ typedef struct {
     oc_duration timeout; /* 10m by default. */
 } oc_drain;
 
+/* As written beside a target. Reading moves them into the targets, and leaves these zero. */
+typedef struct {
+    bool clamp;
+    oc_direction direction;
+} oc_target_options;
+
 /* In `partitions` and `expect` the topic is NULL, and so is the broker of a bare number. */
 typedef struct {
     oc_reference topic;
     oc_partitions partitions; /* Empty: all of them, or those that the target selects. */
     oc_position partitions_at;
     oc_target to; /* The entry's own, else the request's. */
+    oc_target_options options;
     oc_offsets expect;
     oc_position expect_at;
 } oc_reset_topic;
@@ -67,6 +97,7 @@ typedef struct {
 typedef struct {
     oc_target to;                  /* Given whenever `topics` is empty, and then not `offsets`. */
     OC_VEC(oc_reset_topic) topics; /* A topic may come twice, with different partitions. */
+    oc_target_options options;
     bool create_group;
     bool allow_moved;            /* A forward shift goes on although the commit has moved. */
     oc_time not_before, expires; /* 0 if not given. */
@@ -121,12 +152,31 @@ typedef struct {
     const char *reason;
     oc_limits limits;
     oc_drain drain;
+    oc_health_spec health;
+    void *spec; /* The kind's own struct. Copies of a manifest share it. */
     union {
         oc_reset_spec reset;
         oc_group_spec rules;
         oc_recovery_spec recovery;
     };
 } oc_manifest;
+
+typedef struct oc_type oc_type; /* See manifest/fields.h. */
+
+/* A kind's part in reading, printing and digesting its manifests. The functions may be NULL. */
+typedef struct oc_spec_part {
+    const char *summary; /* One sentence for the schema. */
+    const oc_type *type; /* It has the table of fields. */
+    size_t size;         /* Of the kind's own struct. */
+    const void *defaults;
+    bool others_use_the_name; /* So the kind's name alone does not make a broken file ours. */
+    /* The topics that it names, which count towards a repository's limit. */
+    oc_texts (*topics)(const oc_manifest *manifest, oc_arena *arena);
+    /* Takes out of a copy what has no meaning. */
+    void (*before_digest)(oc_manifest *copy, oc_arena *arena);
+    /* Shortens a copy, and sets the defaults that depend on other fields. */
+    void (*before_print)(oc_manifest *copy, oc_manifest *usual, oc_arena *arena);
+} oc_spec_part;
 
 typedef struct {
     OC_VEC(oc_manifest) valid; /* Sorted by kind and name. A name used twice is valid nowhere. */
@@ -136,8 +186,8 @@ typedef struct {
 
 /* Reads every manifest at or below `paths`. A bad file or document adds to out->errors and stops no
  * other; this fails only if the tree cannot be listed or read. */
-int oc_manifests_load(oc_manifests *out, const oc_tree *tree, oc_texts paths, oc_arena *arena,
-                      oc_error *err);
+int oc_manifests_load(oc_manifests *out, oc_kind_table kinds, const oc_tree *tree, oc_texts paths,
+                      oc_arena *arena, oc_error *err);
 const oc_manifest *oc_manifests_find(const oc_manifests *manifests, const oc_kind *kind,
                                      const char *name);
 /* Whether a resource that is not among the valid ones may only be broken rather than deleted: its
@@ -168,9 +218,13 @@ oc_problems oc_manifests_errors_of(const oc_manifests *manifests, const char *na
 /* One YAML document that reads back as `manifest`, with defaults left out. */
 void oc_manifest_print(FILE *out, const oc_manifest *manifest);
 /* A manifest of `kind` with every default, to fill in and print. */
-oc_manifest oc_manifest_blank(const oc_kind *kind);
+oc_manifest *oc_manifest_new(oc_arena *arena, const oc_kind *kind);
+/* The copy has a spec of its own, but shares its lists and texts. */
+oc_manifest *oc_manifest_copy(oc_arena *arena, const oc_manifest *manifest);
+/* A text as YAML that reads back as that text, and is safe to show. NULL gives NULL. */
+const char *oc_yaml_text(oc_arena *arena, const char *text);
 /* The JSON Schema of all kinds, from the tables that the parser uses. */
-void oc_manifest_print_schema(FILE *out);
+void oc_manifest_print_schema(FILE *out, oc_kind_table kinds);
 
 /* Whether it may be a metadata.name. */
 bool oc_name_is_valid(const char *name);

@@ -88,7 +88,9 @@ typedef struct {
     const char *ledger_folder; /* "resets/" */
     bool once;                 /* It is a request, and not a standing rule. */
     bool delivers; /* It delivers records instead of moving commits, so it has no backup. */
-    const struct oc_planner *planner; /* See plan.h. */
+    const struct oc_spec_part *spec;   /* manifest.h */
+    const struct oc_words_part *words; /* report.h */
+    const struct oc_planner *planner;  /* See plan.h. */
 } oc_kind;
 
 /* The layers below src/kinds are given the table as an argument. */

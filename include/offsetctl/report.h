@@ -6,6 +6,13 @@
 /* How a resource is put into words, so that a plan, a comment and a chat message agree. The results
  * hold users' text as it is: whoever shows them cleans or escapes it. */
 
+/* A kind's part in that. */
+typedef struct oc_words_part {
+    const char *replays, *replayed, *would_replay; /* What it does to the records that it counts. */
+    /* Prints a manifest called `name` that undoes an applied request. NULL if none can. */
+    void (*print_rollback)(FILE *out, const oc_status *status, const char *name, oc_arena *arena);
+} oc_words_part;
+
 /* "Applied", or "Waiting (GroupActive)" */
 const char *oc_phase_text(oc_arena *arena, const oc_status *status);
 oc_colour oc_phase_colour(const oc_status *status);

@@ -25,7 +25,7 @@ size_t oc_utf8_next(uint32_t *code_point, const char *text, size_t len) {
     return value < least[size] || value > 0x10ffff || surrogate ? 0 : size;
 }
 
-static bool steers_display(uint32_t c) {
+bool oc_steers_display(uint32_t c) {
     return c < 0x20 || (c >= 0x7f && c <= 0x9f) || (c >= 0x2028 && c <= 0x202e) ||
            (c >= 0x2066 && c <= 0x2069);
 }
@@ -42,9 +42,9 @@ const char *oc_text_clean(oc_arena *arena, const char *text, size_t max_bytes) {
     while (left > 0) {
         uint32_t c = 0;
         size_t size = oc_utf8_next(&c, text, left);
-        oc_bytes shown = size == 0           ? oc_bytes_of("\xef\xbf\xbd")
-                         : steers_display(c) ? oc_bytes_of(" ")
-                                             : (oc_bytes){text, size};
+        oc_bytes shown = size == 0              ? oc_bytes_of("\xef\xbf\xbd")
+                         : oc_steers_display(c) ? oc_bytes_of(" ")
+                                                : (oc_bytes){text, size};
         if (len + shown.len > room) {
             memcpy(clean + cut, "...", sizeof "...");
             break;

@@ -55,24 +55,17 @@ static const char *rollback_name(oc_arena *arena, const char *request) {
                      (uint32_t)oc_hash(OC_HASH_SEED, name, strlen(name)));
 }
 
-static void put_rollback(FILE *out, const oc_status *status, oc_arena *arena) {
-    oc_manifest manifest = oc_manifest_blank(OC_KIND_RESET);
-    manifest.name = rollback_name(arena, status->name);
-    manifest.cluster.name = status->cluster;
-    manifest.group.name = status->group;
-    manifest.reason = oc_format(arena, "Roll back %s", status->name);
-    manifest.reset.to = (oc_target){.kind = OC_TARGET_BEFORE, .name = status->name};
-    if (ftell(out) > 0)
-        fputs("---\n", out);
-    oc_manifest_print(out, &manifest);
-}
-
 static const char *rollback_section(oc_arena *arena, oc_events events) {
     oc_capture capture;
     FILE *out = oc_capture_begin(&capture);
-    OC_EACH (event, events)
-        if (oc_status_can_roll_back(&event->status))
-            put_rollback(out, &event->status, arena);
+    OC_EACH (event, events) {
+        const oc_status *status = &event->status;
+        if (!oc_status_can_roll_back(status))
+            continue;
+        if (ftell(out) > 0)
+            fputs("---\n", out);
+        status->kind->words->print_rollback(out, status, rollback_name(arena, status->name), arena);
+    }
     oc_bytes manifests = oc_capture_end(&capture, arena);
     if (manifests.len == 0)
         return "";

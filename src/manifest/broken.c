@@ -1,9 +1,13 @@
-/* Questions about what did not load: what it may hide, and which namesake goes on. */
+/* Questions about the loaded manifests: what an error may hide, and which namesake goes on. */
 #include "broken.h"
 
 #include <string.h>
 
-#include "offsetctl/manifest.h"
+int oc_by_kind_and_name(const void *a, const void *b) {
+    const oc_manifest *left = a, *right = b;
+    return left->kind != right->kind ? (int)(left->kind - right->kind)
+                                     : strcmp(left->name, right->name);
+}
 
 static bool mentions(const oc_obscure_file *file, const char *name) {
     return file->may_hold_any || (file->text.len > 0 && memmem(file->text.data, file->text.len,
@@ -112,4 +116,10 @@ const oc_manifests *oc_manifests_settle_names(const oc_manifests *manifests,
         if (oc_map_get(&winners, oc_position_text(arena, error->at)) == NULL)
             OC_PUSH(arena, settled->errors, *error);
     return settled;
+}
+
+const oc_manifest *oc_manifests_find(const oc_manifests *manifests, const oc_kind *kind,
+                                     const char *name) {
+    oc_manifest key = {.kind = kind, .name = name};
+    return OC_SEARCH(manifests->valid, &key, oc_by_kind_and_name);
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cells.h"
-#include "spec.h"
+#include "document.h"
 
 enum { GROUP, TOPIC, PARTITION, OFFSET, ROLES, LONGEST_CELL = 255, MOST_ROWS = 250000 };
 

@@ -1,9 +1,8 @@
 /* The CSV files that `file` targets name. */
 #pragma once
 
-#include "field.h"
 #include "offsetctl/base/map.h"
-#include "offsetctl/manifest.h"
+#include "offsetctl/manifest/fields.h"
 
 /* Each is parsed once, however many manifests name it. Start with {tree, arena, scratch}. */
 typedef struct {
@@ -13,9 +12,6 @@ typedef struct {
     size_t rows_used, bytes_kept;
     oc_fault failure; /* The tree could not be read, which says nothing about any file. */
 } oc_csv_files;
-
-/* The part of a group's rows that is for `topic`. */
-oc_offsets oc_csv_rows_of(oc_offsets rows, const char *topic);
 
 /* Fills in target->offsets with the rows of target->name that are for `group`. */
 int oc_csv_fill_target(oc_target *target, const char *group, oc_csv_files *files,

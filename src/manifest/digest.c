@@ -1,131 +1,103 @@
 /* What a spec means, as sorted lines of text, hashed. Ledgers hold the result, so these lines are a
- * format: never change one, and let a new field add a line only when it is used. */
+ * format. A field adds a line only when it is not at its default, so a new field changes no digest
+ * of a manifest that lacks it. */
 #include <inttypes.h>
 #include <string.h>
 
-#include "csv.h"
+#include "document.h"
 #include "offsetctl/base/crypto.h"
-#include "spec.h"
 
-typedef struct {
-    oc_texts lines;
-    oc_arena *arena;
-} meaning;
-
-static void add_text(meaning *m, const char *key, const char *text) {
+void oc_digest_add(oc_digest *digest, const char *key, const char *text) {
     if (text != NULL)
-        OC_PUSH(m->arena, m->lines, oc_format(m->arena, "%s %zu:%s", key, strlen(text), text));
+        OC_PUSH(digest->arena, digest->lines,
+                oc_format(digest->arena, "%s %zu:%s", key, strlen(text), text));
 }
 
-static void add_number(meaning *m, const char *key, int64_t number, int64_t none) {
-    if (number != none)
-        OC_PUSH(m->arena, m->lines, oc_format(m->arena, "%s %" PRId64, key, number));
+void oc_digest_text(oc_digest *digest, const char *key, const void *value, const void *usual) {
+    if (!oc_text_equal(*(const char *const *)value, *(const char *const *)usual))
+        oc_digest_add(digest, key, *(const char *const *)value);
 }
 
-static const char *partition_text(meaning *m, oc_partition partition) {
-    return oc_format(m->arena, "%s/%s:%" PRId32, partition.topic != NULL ? partition.topic : "",
-                     partition.broker != NULL ? partition.broker : "", partition.id);
+void oc_digest_int(oc_digest *digest, const char *key, const void *value, const void *usual) {
+    int64_t number = *(const int64_t *)value;
+    if (number != *(const int64_t *)usual)
+        OC_PUSH(digest->arena, digest->lines, oc_format(digest->arena, "%s %" PRId64, key, number));
 }
 
-static void add_offsets(meaning *m, const char *key, oc_offsets offsets) {
-    OC_EACH (offset, offsets)
-        add_text(m, key,
-                 oc_format(m->arena, "%s=%" PRId64, partition_text(m, offset->partition),
-                           offset->offset));
+void oc_digest_bool(oc_digest *digest, const char *key, const void *value, const void *usual) {
+    oc_digest_int(digest, key, &(int64_t){*(const bool *)value}, &(int64_t){*(const bool *)usual});
 }
 
-/* Joins the lines into one hash, so that their order does not count. */
-static const char *hash(meaning *m) {
-    oc_texts_sort_unique(&m->lines);
+static const char *partition_text(oc_arena *arena, const oc_partition *partition) {
+    return oc_format(arena, "%s/%s:%" PRId32, partition->topic != NULL ? partition->topic : "",
+                     partition->broker != NULL ? partition->broker : "", partition->id);
+}
+
+void oc_digest_partition(oc_digest *digest, const char *key, const void *value, const void *usual) {
+    (void)usual;
+    oc_digest_add(digest, key, partition_text(digest->arena, value));
+}
+
+void oc_digest_offsets(oc_digest *digest, const char *key, const void *value, const void *usual) {
+    (void)usual;
+    OC_EACH (offset, *(const oc_offsets *)value)
+        oc_digest_add(digest, key,
+                      oc_format(digest->arena, "%s=%" PRId64,
+                                partition_text(digest->arena, &offset->partition), offset->offset));
+}
+
+const char *oc_digest_hash(oc_digest *digest) {
+    oc_texts_sort_unique(&digest->lines);
     oc_capture capture;
     FILE *out = oc_capture_begin(&capture);
-    OC_EACH (line, m->lines)
+    OC_EACH (line, digest->lines)
         fprintf(out, "%s\n", *line);
-    return oc_hex(m->arena, oc_sha256(m->arena, oc_capture_end(&capture, m->arena)));
+    return oc_hex(digest->arena, oc_sha256(digest->arena, oc_capture_end(&capture, digest->arena)));
 }
 
-static void add_target(meaning *m, const char *key, oc_target target) {
-    if (target.kind == OC_TARGET_NONE)
-        return;
-    meaning inner = {.arena = m->arena};
-    add_text(&inner, "kind", oc_target_key(target.kind));
-    add_number(&inner, "value", target.value, 0);
-    add_text(&inner, "name", target.kind == OC_TARGET_FILE ? NULL : target.name);
-    add_offsets(&inner, "offset", target.offsets);
-    add_number(&inner, "clamp", target.clamp, false);
-    add_text(&inner, "direction", oc_direction_name(target.direction));
-    add_text(m, key, hash(&inner));
-}
-
-static void add_reset(meaning *m, const oc_reset_spec *spec) {
-    if (spec->topics.len == 0)
-        add_target(m, "to", spec->to);
-    OC_EACH (entry, spec->topics) {
-        meaning inner = {.arena = m->arena};
-        oc_target to = entry->to;
-        if (to.kind == OC_TARGET_FILE)
-            to.offsets = oc_csv_rows_of(to.offsets, entry->topic.name);
-        add_text(&inner, "name", entry->topic.name);
-        OC_EACH (partition, entry->partitions)
-            add_text(&inner, "partition", partition_text(m, *partition));
-        add_target(&inner, "to", to);
-        add_offsets(&inner, "expect", entry->expect);
-        add_text(m, "topic", hash(&inner));
+/* Each item is one line, which for a mapping holds the hash of its fields. */
+static void add_items(oc_digest *digest, const char *key, const oc_type *type, const void *value) {
+    oc_any_list list;
+    memcpy(&list, value, sizeof list);
+    const void *zeros = oc_alloc(digest->arena, 1, type->item_size);
+    for (size_t i = 0; i < list.len; i++) {
+        const char *item = list.items + i * type->item_size;
+        if (type->item->digest != NULL) {
+            type->item->digest(digest, key, item, zeros);
+        } else {
+            oc_digest inner = {.arena = digest->arena};
+            oc_digest_fields(&inner, type->item, item, zeros);
+            oc_digest_add(digest, key, oc_digest_hash(&inner));
+        }
     }
-    add_number(m, "createGroup", spec->create_group, false);
-    add_number(m, "allowMoved", spec->allow_moved, false);
-    add_number(m, "notBefore", spec->not_before, 0);
-    add_number(m, "expires", spec->expires, 0);
 }
 
-static void add_rules(meaning *m, const oc_group_spec *spec) {
-    OC_EACH (rule, spec->topics) {
-        meaning inner = {.arena = m->arena};
-        add_text(&inner, "name", rule->topic.name);
-        add_target(&inner, "initial", rule->initial);
-        add_target(&inner, "outOfRange", rule->out_of_range);
-        add_target(&inner, "atLeast", rule->at_least);
-        add_target(&inner, "exactly", rule->exactly);
-        add_text(m, "rule", hash(&inner));
-    }
-    add_number(m, "enforce", spec->enforce, true);
-    add_number(m, "cooldown", spec->cooldown, 0);
-    add_number(m, "health", spec->health.given, false);
-    add_number(m, "maxLag", spec->health.max_lag, OC_UNSET);
-    add_number(m, "maxTimeLag", spec->health.max_time_lag, OC_UNSET);
-    add_number(m, "stalledAfter", spec->health.stalled_after, OC_UNSET);
+static const char *name_of(const oc_digest_name *names, const char *key) {
+    for (; names != NULL && names->key != NULL; names++)
+        if (strcmp(names->key, key) == 0)
+            return names->name;
+    return key;
 }
 
-static void add_recovery(meaning *m, const oc_recovery_spec *spec) {
-    static const char *const ways[] = {[OC_DELIVER_HOOK] = "hook",
-                                       [OC_DELIVER_ORIGINAL] = "original",
-                                       [OC_DELIVER_TOPIC] = "topic",
-                                       [OC_DELIVER_RETRY] = "retry"};
-    add_text(m, "deadLetters", spec->topic.name);
-    add_text(m, "deliver", ways[spec->deliver]);
-    add_text(m, "deliverTo", spec->to.name);
-    add_text(m, "unblock", spec->unblock.name);
-    add_text(m, "recoveryGroup", spec->recovery_group);
-    add_offsets(m, "skip", spec->skip);
-    add_number(m, "rate", spec->rate, OC_UNSET);
-    add_number(m, "allGroups", spec->all_groups, false);
-    add_number(m, "allowCompacted", spec->allow_compacted, false);
-}
-
-const char *oc_manifest_digest(const oc_manifest *manifest, oc_arena *arena, oc_arena *scratch) {
-    meaning m = {.arena = scratch};
-    add_text(&m, "cluster", manifest->cluster.name);
-    add_text(&m, "group", manifest->group.name);
-    add_text(&m, "reason", manifest->reason);
-    add_number(&m, "maxSkipped", manifest->limits.max_skipped, OC_UNSET);
-    add_number(&m, "maxReplayed", manifest->limits.max_replayed, OC_UNSET);
-    add_text(&m, "drain", manifest->drain.hook.name);
-    add_number(&m, "drainTimeout", manifest->drain.timeout, OC_DEFAULT_DRAIN_TIMEOUT);
-    if (manifest->kind == OC_KIND_RESET)
-        add_reset(&m, &manifest->reset);
-    else if (manifest->kind == OC_KIND_GROUP)
-        add_rules(&m, &manifest->rules);
+/* The fields of a nested mapping stand beside its neighbours, so their names must differ. */
+void oc_digest_field(oc_digest *digest, const oc_type *owner, const oc_field *field,
+                     const void *value, const void *usual) {
+    const char *key = name_of(owner->digest_names, field->key);
+    const oc_type *type = field->type;
+    value = (const char *)value + field->offset;
+    usual = (const char *)usual + field->offset;
+    OC_ASSERT(type->digest != NULL || type->fields != NULL || type->item != NULL);
+    if (type->digest != NULL)
+        type->digest(digest, key, value, usual);
+    else if (type->fields != NULL)
+        oc_digest_fields(digest, type, value, usual);
     else
-        add_recovery(&m, &manifest->recovery);
-    return oc_text_copy(arena, hash(&m));
+        add_items(digest, key, type, value);
+}
+
+void oc_digest_fields(oc_digest *digest, const oc_type *type, const void *value,
+                      const void *usual) {
+    for (const oc_field *field = type->fields; field->key != NULL; field++)
+        if (field->presence != OC_ONE_OF)
+            oc_digest_field(digest, type, field, value, usual);
 }

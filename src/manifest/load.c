@@ -3,9 +3,8 @@
 
 #include "broken.h"
 #include "csv.h"
-#include "offsetctl/model.h"
+#include "document.h"
 #include "recognise.h"
-#include "spec.h"
 
 /* docs/manifests.md states these. One file cannot use up what all may have. */
 enum {
@@ -27,6 +26,7 @@ typedef struct {
 
 typedef struct {
     oc_manifests *out;
+    oc_kind_table kinds;
     OC_VEC(const oc_manifest *) valid;
     oc_csv_files csv_files;
     oc_arena *arena, *scratch;
@@ -46,34 +46,40 @@ static void add_error(loader *l, oc_position at, const char *message) {
     OC_PUSH(l->arena, l->out->errors, problem);
 }
 
-static int read_kind(const oc_kind **out, const oc_node *root, oc_yaml_reader *reader) {
+static int read_kind(const oc_kind **out, const oc_node *root, oc_kind_table kinds,
+                     oc_yaml_reader *reader) {
     if (root->type != OC_NODE_MAP)
         return oc_reject(reader, root, "put a space after each colon");
     const char *kind = oc_node_text(oc_node_get(root, "kind"));
-    if (kind != NULL && oc_kind_parse(out, kind))
+    *out = oc_kind_find(kinds, kind);
+    if (*out != NULL)
         return 0;
-    oc_texts kinds = oc_kind_names(reader->scratch);
-    const char *hint = kind != NULL ? oc_suggest(reader->scratch, kind, kinds) : "";
+    oc_texts names = {0};
+    OC_EACH (each, kinds)
+        OC_PUSH(reader->scratch, names, each->name);
+    const char *hint = kind != NULL ? oc_suggest(reader->scratch, kind, names) : "";
     if (*hint == '\0')
         hint = oc_format(reader->scratch, "; the kinds are %s",
-                         oc_texts_join(reader->scratch, kinds, SIZE_MAX));
+                         oc_texts_join(reader->scratch, names, SIZE_MAX));
     if (kind == NULL)
         return oc_reject(reader, root, "\"kind\" is missing%s", hint);
     return oc_reject(reader, oc_node_get(root, "kind"), "unknown kind \"%s\"%s",
                      oc_yaml_show(reader, kind), hint);
 }
 
-static int read_manifest(oc_manifest *out, const oc_document *document, oc_yaml_reader *reader) {
+/* *out lives in the reader's scratch. After a failure it still has its place, and any kind. */
+static int read_manifest(oc_manifest **out, const oc_document *document, oc_kind_table kinds,
+                         oc_yaml_reader *reader) {
+    oc_arena *scratch = reader->scratch;
     const oc_kind *kind = NULL;
-    int rc = read_kind(&kind, document->root, reader);
-    *out = oc_manifest_blank(kind);
-    out->at = oc_yaml_position(reader, document->root);
+    int rc = read_kind(&kind, document->root, kinds, reader);
+    *out = kind != NULL ? oc_manifest_new(scratch, kind) : OC_NEW(scratch, oc_manifest);
+    (*out)->at = oc_yaml_position(reader, document->root);
     if (document->flaw.message != NULL)
         return oc_reject_at(reader, document->flaw.at, "%s", document->flaw.message);
-    if (rc < 0 ||
-        oc_read_value(out, document->root, &oc_type_documents[kind - oc_kinds], reader) < 0)
+    if (rc < 0 || oc_read_value(*out, document->root, oc_document_type(scratch, kind), reader) < 0)
         return -1;
-    out->digest = oc_manifest_digest(out, reader->arena, reader->scratch);
+    (*out)->digest = oc_text_copy(reader->arena, oc_manifest_digest(scratch, *out));
     return 0;
 }
 
@@ -102,25 +108,12 @@ static const char *limit_passed(const loader *l) {
                      oc_thousands(l->file.arena, MOST_MANIFESTS), MOST_MIB);
 }
 
-static oc_texts topics_of(const oc_manifest *manifest, oc_arena *arena) {
-    oc_texts topics = {0};
-    if (manifest->kind == OC_KIND_GROUP) {
-        OC_EACH (rule, manifest->rules.topics)
-            OC_PUSH(arena, topics, rule->topic.name);
-    } else if (manifest->kind == OC_KIND_RESET && manifest->reset.topics.len > 0) {
-        OC_EACH (entry, manifest->reset.topics)
-            OC_PUSH(arena, topics, entry->topic.name);
-    } else if (manifest->kind == OC_KIND_RESET) {
-        OC_EACH (row, manifest->reset.to.offsets)
-            OC_PUSH(arena, topics, row->partition.topic);
-    }
-    oc_texts_sort_unique(&topics);
-    return topics;
-}
-
 /* Asking a cluster about a topic takes far more memory than its name does. */
 static int count_topics(loader *l, const oc_manifest *manifest, oc_yaml_reader *reader) {
-    oc_texts named = topics_of(manifest, reader->scratch), added = {0};
+    if (manifest->kind->spec->topics == NULL)
+        return 0;
+    oc_texts named = manifest->kind->spec->topics(manifest, reader->scratch), added = {0};
+    oc_texts_sort_unique(&named);
     OC_EACH (topic, named)
         if (oc_map_get(&l->topics, *topic) == NULL)
             OC_PUSH(reader->scratch, added, *topic);
@@ -160,8 +153,8 @@ static void visit_document(const oc_document *document, void *context) {
                              .context = &l->csv_files};
     if (file->refusal != NULL)
         return;
-    if (!oc_looks_like_ours(document->root, document->arena)) {
-        const oc_node *listed = oc_listed_manifest(document->root, document->arena);
+    if (!oc_looks_like_ours(document->root, l->kinds, document->arena)) {
+        const oc_node *listed = oc_listed_manifest(document->root, l->kinds, document->arena);
         if (listed != NULL)
             add_error(l, oc_yaml_position(&reader, listed),
                       "a manifest cannot be an item of a list: put --- between manifests");
@@ -169,12 +162,12 @@ static void visit_document(const oc_document *document, void *context) {
         return;
     }
     file->ours++;
-    oc_manifest manifest;
-    if (read_manifest(&manifest, document, &reader) == 0 &&
-        count_topics(l, &manifest, &reader) == 0)
-        OC_PUSH(l->scratch, l->valid, oc_copy(file->arena, &manifest, 1, sizeof manifest));
+    oc_manifest *manifest = NULL;
+    if (read_manifest(&manifest, document, l->kinds, &reader) == 0 &&
+        count_topics(l, manifest, &reader) == 0)
+        OC_PUSH(l->scratch, l->valid, oc_manifest_copy(file->arena, manifest));
     else
-        reject_document(l, document, manifest, reader.problem);
+        reject_document(l, document, *manifest, reader.problem);
     file->refusal = limit_passed(l);
 }
 
@@ -203,7 +196,7 @@ static void load_text(loader *l, oc_bytes text, oc_arena *scratch) {
     } else if (!is_whole) {
         while (l->valid.len > valid_before)
             add_invalid(l, l->valid.items[--l->valid.len], NULL);
-        if (file->ours > 0 || oc_mentions_us(text))
+        if (file->ours > 0 || oc_mentions_us(text, l->kinds, scratch))
             add_error(l, problem.at, problem.message);
     }
     file->is_obscure |= !is_whole || file->refusal != NULL;
@@ -271,12 +264,6 @@ static int by_position(const void *left, const void *right) {
     return order != 0 ? order : a->line != b->line ? a->line - b->line : a->column - b->column;
 }
 
-int oc_by_kind_and_name(const void *a, const void *b) {
-    const oc_manifest *left = a, *right = b;
-    return left->kind != right->kind ? (int)(left->kind - right->kind)
-                                     : strcmp(left->name, right->name);
-}
-
 static int by_identity_and_position(const void *left, const void *right) {
     const oc_manifest *a = *(const oc_manifest *const *)left,
                       *b = *(const oc_manifest *const *)right;
@@ -286,14 +273,16 @@ static int by_identity_and_position(const void *left, const void *right) {
 
 /* Only the ledger can say which of two namesakes was meant, even if one of them has an error. */
 static void keep_unique(loader *l) {
-    oc_map invalid[OC_KIND_COUNT] = {0};
+    oc_map *invalid = oc_alloc(l->scratch, l->kinds.len, sizeof *invalid);
     OC_EACH (document, l->out->broken->documents)
-        oc_map_put(&invalid[document->kind - oc_kinds], document->name, &document->at, l->scratch);
+        oc_map_put(&invalid[document->kind - l->kinds.items], document->name, &document->at,
+                   l->scratch);
     OC_SORT(l->valid, by_identity_and_position);
     OC_RESERVE(l->arena, l->out->valid, l->valid.len);
     for (size_t i = 0; i < l->valid.len; i++) {
         const oc_manifest *manifest = l->valid.items[i];
-        const oc_position *other = oc_map_get(&invalid[manifest->kind - oc_kinds], manifest->name);
+        const oc_position *other =
+            oc_map_get(&invalid[manifest->kind - l->kinds.items], manifest->name);
         if (i + 1 < l->valid.len && oc_by_kind_and_name(manifest, l->valid.items[i + 1]) == 0)
             other = &l->valid.items[i + 1]->at;
         if (i > 0 && oc_by_kind_and_name(manifest, l->valid.items[i - 1]) == 0)
@@ -336,10 +325,10 @@ static int load_paths(loader *l, oc_texts paths, oc_error *err) {
     return 0;
 }
 
-int oc_manifests_load(oc_manifests *out, const oc_tree *tree, oc_texts paths, oc_arena *arena,
-                      oc_error *err) {
+int oc_manifests_load(oc_manifests *out, oc_kind_table kinds, const oc_tree *tree, oc_texts paths,
+                      oc_arena *arena, oc_error *err) {
     *out = (oc_manifests){.broken = OC_NEW(arena, struct oc_broken_files)};
-    loader l = {.out = out, .arena = arena, .scratch = oc_arena_new()};
+    loader l = {.out = out, .kinds = kinds, .arena = arena, .scratch = oc_arena_new()};
     l.csv_files = (oc_csv_files){.tree = tree, .arena = arena, .scratch = l.scratch};
     int rc = load_paths(&l, paths, err);
     if (rc == 0)
@@ -347,10 +336,4 @@ int oc_manifests_load(oc_manifests *out, const oc_tree *tree, oc_texts paths, oc
     OC_SORT(out->errors, by_position);
     oc_arena_free(l.scratch);
     return rc;
-}
-
-const oc_manifest *oc_manifests_find(const oc_manifests *manifests, const oc_kind *kind,
-                                     const char *name) {
-    oc_manifest key = {.kind = kind, .name = name};
-    return OC_SEARCH(manifests->valid, &key, oc_by_kind_and_name);
 }

@@ -3,18 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "spec.h"
+#include "document.h"
 
 bool oc_is_yaml_path(const char *path) {
     const char *dot = strrchr(path, '.');
     return dot != NULL && (strcasecmp(dot, ".yaml") == 0 || strcasecmp(dot, ".yml") == 0);
-}
-
-oc_texts oc_kind_names(oc_arena *arena) {
-    oc_texts names = {0};
-    for (size_t kind = 0; kind < OC_KIND_COUNT; kind++)
-        OC_PUSH(arena, names, oc_type_documents[kind].definition);
-    return names;
 }
 
 /* Stricter than oc_nearest(), for which a "Group" is near a "ConsumerGroup". */
@@ -34,7 +27,7 @@ static const char *value_of_key_like(const oc_node *map, const char *key, oc_are
     return NULL;
 }
 
-bool oc_looks_like_ours(const oc_node *root, oc_arena *scratch) {
+bool oc_looks_like_ours(const oc_node *root, oc_kind_table kinds, oc_arena *scratch) {
     if (root->type == OC_NODE_TEXT) /* No space after any colon. */
         return strstr(root->text, ":" OC_API_VERSION) != NULL;
     if (root->type != OC_NODE_MAP)
@@ -49,21 +42,21 @@ bool oc_looks_like_ours(const oc_node *root, oc_arena *scratch) {
         if (strchr(version, '.') != NULL && strchr(version, '/') != NULL)
             return false; /* Another tool's domain: several have a ConsumerGroup of their own. */
     }
-    for (size_t i = 0; i < OC_KIND_COUNT && kind != NULL; i++)
-        if (is_spelt_like(kind, oc_type_documents[i].definition, scratch))
+    OC_EACH (each, kinds)
+        if (kind != NULL && is_spelt_like(kind, each->name, scratch))
             return true;
     const oc_node *spec = oc_node_get(root, "spec");
     return version == NULL && oc_node_get(spec, "group") != NULL &&
            (oc_node_get(spec, "to") != NULL || oc_node_get(spec, "topics") != NULL);
 }
 
-const oc_node *oc_listed_manifest(const oc_node *root, oc_arena *scratch) {
+const oc_node *oc_listed_manifest(const oc_node *root, oc_kind_table kinds, oc_arena *scratch) {
     const oc_node *list = root->type == OC_NODE_LIST ? root : oc_node_get(root, "items");
     if (list == NULL || list->type != OC_NODE_LIST)
         return NULL;
     OC_EACH (member, list->members)
         if (oc_node_get(member->value, "spec") != NULL &&
-            oc_looks_like_ours(member->value, scratch))
+            oc_looks_like_ours(member->value, kinds, scratch))
             return member->value;
     return NULL;
 }
@@ -72,9 +65,12 @@ static bool mentions(oc_bytes text, const char *word) {
     return memmem(text.data, text.len, word, strlen(word)) != NULL;
 }
 
-bool oc_mentions_us(oc_bytes text) {
+bool oc_mentions_us(oc_bytes text, oc_kind_table kinds, oc_arena *scratch) {
     /* "OffsetReset" alone is also the end of autoOffsetReset, which charts for consumers have. */
-    return mentions(text, "offsetctl/v") || mentions(text, "kind: OffsetReset") ||
-           mentions(text, "kind: DeadLetterRecovery") ||
+    OC_EACH (kind, kinds)
+        if (!kind->spec->others_use_the_name &&
+            mentions(text, oc_format(scratch, "kind: %s", kind->name)))
+            return true;
+    return mentions(text, "offsetctl/v") ||
            memchr(text.data, '\0', text.len) != NULL; /* Unreadable, so we cannot tell. */
 }

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "field.h"
 #include "offsetctl/base/time.h"
+#include "offsetctl/manifest/fields.h"
 
 static int expanded(const char **out, const oc_node *node, const char *expected,
                     oc_yaml_reader *reader) {
@@ -105,21 +105,35 @@ static int read_nothing(void *out, const oc_node *node, const oc_type *type,
     return 0;
 }
 
+static const char *print_time(oc_arena *arena, const void *value) {
+    return oc_time_text(arena, *(const oc_time *)value);
+}
+
+static const char *print_duration(oc_arena *arena, const void *value) {
+    oc_duration duration = *(const oc_duration *)value;
+    return duration != OC_UNSET ? oc_duration_text(arena, duration) : NULL;
+}
+
+#define INTEGER                                                                                    \
+    .read = oc_read_int, .print = oc_print_int, .digest = oc_digest_int, .json = {"integer"}
+#define CLOCK_VALUE(printer) .read = read_clock_value, .print = (printer), .digest = oc_digest_int
 #define DURATION_PATTERN "^(0|[Pp][0-9.TtWwDdHhMmSs]+|([0-9.]+ *(ms|[wWdDhHmsS]) *)+)$"
 
-const oc_type oc_type_text = {.read = oc_read_text, .finish = refuse_empty, .json = {"string"}};
-const oc_type oc_type_bool = {.read = read_bool, .json = {"boolean"}};
-const oc_type oc_type_int = {.read = oc_read_int, .least = INT64_MIN, .json = {"integer"}};
-const oc_type oc_type_count = {.read = oc_read_int, .least = 0, .json = {"integer"}};
-const oc_type oc_type_positive = {.read = oc_read_int, .least = 1, .json = {"integer"}};
+const oc_type oc_type_text = {.read = oc_read_text,
+                              .print = oc_print_text,
+                              .digest = oc_digest_text,
+                              .finish = refuse_empty,
+                              .json = {"string"}};
+const oc_type oc_type_bool = {
+    .read = read_bool, .print = oc_print_bool, .digest = oc_digest_bool, .json = {"boolean"}};
+const oc_type oc_type_int = {INTEGER, .least = INT64_MIN};
+const oc_type oc_type_count = {INTEGER, .least = 0};
+const oc_type oc_type_positive = {INTEGER, .least = 1};
 const oc_type oc_type_time = {
-    .read = read_clock_value,
-    .json = {"string", "integer"},
+    CLOCK_VALUE(print_time), .json = {"string", "integer"},
     .pattern = "^([0-9]{12,15}|[0-9]{4}-[0-9]{2}-[0-9]{2}[Tt ][0-9:.,]+ ?([Zz]|UTC|[+-][0-9:]+))$"};
-const oc_type oc_type_duration = {
-    .read = read_clock_value, .json = {"string", "integer"}, .pattern = DURATION_PATTERN};
-const oc_type oc_type_period = {.read = read_clock_value,
-                                .finish = refuse_zero,
-                                .json = {"string"},
-                                .pattern = DURATION_PATTERN};
+const oc_type oc_type_duration = {CLOCK_VALUE(print_duration), .json = {"string", "integer"},
+                                  .pattern = DURATION_PATTERN};
+const oc_type oc_type_period = {CLOCK_VALUE(print_duration), .finish = refuse_zero,
+                                .json = {"string"}, .pattern = DURATION_PATTERN};
 const oc_type oc_type_ignored = {.read = read_nothing};

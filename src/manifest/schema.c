@@ -1,7 +1,7 @@
 /* The JSON Schema, for editors. What it cannot say, such as rules across fields, `validate` checks.
  */
+#include "document.h"
 #include "offsetctl/base/json.h"
-#include "spec.h"
 
 typedef struct {
     oc_json_writer json;
@@ -105,14 +105,14 @@ static void put_type(schema *s, const char *key, const oc_type *type, const char
     oc_json_close_object(&s->json);
 }
 
-void oc_manifest_print_schema(FILE *out) {
+void oc_manifest_print_schema(FILE *out, oc_kind_table kinds) {
     schema s = {.json = {.out = out, .indent_depth = 6}, .arena = oc_arena_new()};
     oc_json_open_object(&s.json, NULL);
     oc_json_put_text(&s.json, "$schema", "https://json-schema.org/draft/2020-12/schema");
     oc_json_put_text(&s.json, "title", "offsetctl manifest");
     oc_json_open_array(&s.json, "oneOf");
-    for (size_t kind = 0; kind < OC_KIND_COUNT; kind++)
-        put_type(&s, NULL, &oc_type_documents[kind], NULL);
+    OC_EACH (kind, kinds)
+        put_type(&s, NULL, oc_document_type(s.arena, kind), NULL);
     oc_json_close_array(&s.json);
     oc_json_open_object(&s.json, "$defs");
     for (size_t i = 0; i < s.definitions.len; i++) { /* The list grows as they are printed. */

@@ -2,9 +2,16 @@
 #include <string.h>
 #include <yaml.h>
 
-#include "node.h"
 #include "offsetctl/base/map.h"
-#include "offsetctl/manifest.h"
+#include "offsetctl/manifest/fields.h"
+
+/* docs/manifests.md states these. */
+enum {
+    OC_MOST_DEPTH = 64,
+    OC_MOST_DOCUMENTS = 15000,      /* In a file. */
+    OC_MOST_NODES = 100000,         /* In a document, with those that its aliases stand for. */
+    OC_MOST_ALIASED_NODES = 1000000 /* That the aliases of a file stand for. */
+};
 
 enum { MOST_DIRECTIVES = 100, BYTES_PER_WEIGHT = 64 };
 

@@ -5,6 +5,7 @@
 #include "offsetctl/base/log.h"
 #include "offsetctl/base/thread.h"
 #include "offsetctl/git.h"
+#include "offsetctl/kinds.h"
 #include "offsetctl/reconcile.h"
 #include "rows.h"
 
@@ -106,7 +107,8 @@ static int read_branch(branch *out, const oc_journal *journal, oc_error *err) {
     if (oc_source_open(&source, oc_config_git(journal->config), err) == 0 &&
         oc_source_fetch(&out->revision, source, arena, err) == 0 &&
         oc_source_tree(&tree, source, out->revision, arena, err) == 0 &&
-        oc_manifests_load(&out->manifests, tree, (oc_texts){&path, 1, 1}, arena, err) == 0)
+        oc_manifests_load(&out->manifests, oc_all_kinds, tree, (oc_texts){&path, 1, 1}, arena,
+                          err) == 0)
         rc = oc_find_merge_times(&out->merged_at, source, out->revision, &out->manifests,
                                  oc_ledger_current(journal->ledger), arena, err);
     oc_source_free(source);

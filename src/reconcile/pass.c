@@ -5,6 +5,7 @@
 #include "invalid.h"
 #include "merge_times.h"
 #include "offsetctl/base/clock.h"
+#include "offsetctl/kinds.h"
 #include "pin.h"
 #include "rows.h"
 #include "state.h"
@@ -38,8 +39,8 @@ static int read_manifests(oc_controller *c, oc_error *err) {
     const oc_tree *tree;
     const char *path = c->config->source_path;
     if (oc_source_tree(&tree, c->source, revision, c->manifests_arena, err) < 0 ||
-        oc_manifests_load(&c->manifests, tree, (oc_texts){&path, 1, 1}, c->manifests_arena, err) <
-            0)
+        oc_manifests_load(&c->manifests, oc_all_kinds, tree, (oc_texts){&path, 1, 1},
+                          c->manifests_arena, err) < 0)
         return -1;
     c->revision = oc_text_copy(c->manifests_arena, revision);
     return 0;

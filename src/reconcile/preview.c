@@ -1,3 +1,4 @@
+#include "offsetctl/kinds.h"
 #include "offsetctl/reconcile.h"
 
 #include "fleet.h"
@@ -24,7 +25,7 @@ typedef struct {
 } preview;
 
 static int load(oc_manifests *out, preview *p, const oc_tree *tree, oc_error *err) {
-    return oc_manifests_load(out, tree, (oc_texts){&p->inside, 1, 1}, p->arena, err);
+    return oc_manifests_load(out, oc_all_kinds, tree, (oc_texts){&p->inside, 1, 1}, p->arena, err);
 }
 
 static int read_branch(preview *p, oc_error *err) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "offsetctl/git.h"
+#include "offsetctl/kinds.h"
 #include "offsetctl/manifest.h"
 #include "offsetctl/reconcile.h"
 #include "rows.h"
@@ -51,7 +52,8 @@ static const oc_manifests *read_manifests(oc_report *report, const oc_config *co
     if (oc_source_open(&source, oc_config_git(config), &err) < 0 ||
         oc_source_fetch(&revision, source, arena, &err) < 0 ||
         oc_source_tree(&tree, source, revision, arena, &err) < 0 ||
-        oc_manifests_load(manifests, tree, (oc_texts){&path, 1, 1}, arena, &err) < 0) {
+        oc_manifests_load(manifests, oc_all_kinds, tree, (oc_texts){&path, 1, 1}, arena, &err) <
+            0) {
         *manifests = (oc_manifests){0};
         OC_PUSH(arena, report->warnings,
                 oc_format(arena, "the manifests were not checked: %s", err.message));

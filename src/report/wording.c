@@ -56,13 +56,13 @@ const char *oc_effect_text(oc_arena *arena, const oc_status *status) {
     if (oc_status_will_not_run(status) ||
         (status->moves.len == 0 && status->replayed <= 0 && status->skipped <= 0))
         return NULL;
-    bool recovers = status->kind == OC_KIND_RECOVERY;
+    const oc_words_part *words = status->kind->words;
     if (status->phase == OC_PHASE_APPLIED || status->phase == OC_PHASE_IN_SYNC ||
         oc_counts_deliveries(status))
-        return oc_figures_text(arena, status, recovers ? "delivered" : "replayed", "skipped");
+        return oc_figures_text(arena, status, words->replayed, "skipped");
     if (oc_phase_needs_person(status->phase) || oc_phase_is_over(status->phase))
-        return oc_figures_text(arena, status, recovers ? "would deliver" : "would replay", "skip");
-    return oc_figures_text(arena, status, recovers ? "delivers" : "replays", "skips");
+        return oc_figures_text(arena, status, words->would_replay, "skip");
+    return oc_figures_text(arena, status, words->replays, "skips");
 }
 
 const char *oc_group_text(oc_arena *arena, const oc_status *status) {
@@ -76,6 +76,6 @@ const char *oc_short_commit(oc_arena *arena, const char *commit) {
 }
 
 bool oc_status_can_roll_back(const oc_status *status) {
-    return status->kind == OC_KIND_RESET && status->phase == OC_PHASE_APPLIED &&
+    return status->kind->words->print_rollback != NULL && status->phase == OC_PHASE_APPLIED &&
            status->moves.len > 0;
 }

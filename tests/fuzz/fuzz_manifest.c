@@ -1,4 +1,5 @@
 /* Any bytes as a manifest file. What is valid must print, and read back with the same digest. */
+#include "offsetctl/kinds.h"
 #include "offsetctl/manifest.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -10,7 +11,8 @@ static oc_manifests load(oc_bytes text, oc_arena *arena) {
     const char *root = "";
     oc_manifests manifests;
     oc_error err;
-    int rc = oc_manifests_load(&manifests, tree, (oc_texts){&root, 1, 0}, arena, &err);
+    int rc =
+        oc_manifests_load(&manifests, oc_all_kinds, tree, (oc_texts){&root, 1, 0}, arena, &err);
     OC_ASSERT(rc == 0);
     return manifests;
 }

@@ -45,8 +45,8 @@ def messages():
 
 # Seeds beside those in seeds/NAME/, and the sources whose short strings make the dictionary.
 FUZZERS = {
-    "manifest": (files("examples/**/*.yaml") + documented(True), "src/manifest/[!c]*.c"),
-    "config": (files("examples/**/config.yaml") + documented(False), "src/manifest/config*.c"),
+    "manifest": (files("examples/**/*.yaml") + documented(True), "src/manifest/*.c"),
+    "config": (files("examples/**/config.yaml") + documented(False), "src/config/*.c"),
     "csv": (files("examples/**/*.csv"), "src/manifest/csv.c"),
     "properties": ([], "src/broker/kafka/*.c"),
     "ledger": (files("tests/fixtures/ledger-1/**/*.json"), "src/ledger/*.c"),

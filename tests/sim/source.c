@@ -73,14 +73,14 @@ int oc_source_origins(oc_source *source, const char *revision, oc_origins origin
     return 0;
 }
 
-SIM_WRAP(int, oc_manifests_load, oc_manifests *out, const oc_tree *tree, oc_texts paths,
-         oc_arena *arena, oc_error *err) {
+SIM_WRAP(int, oc_manifests_load, oc_manifests *out, oc_kind_table kinds, const oc_tree *tree,
+         oc_texts paths, oc_arena *arena, oc_error *err) {
     (void)arena;
     commit *found = commits.items;
     while (found->tree != tree)
         found++;
     if (!found->parsed &&
-        real_oc_manifests_load(&found->manifests, tree, paths, history.arena, err) < 0)
+        real_oc_manifests_load(&found->manifests, kinds, tree, paths, history.arena, err) < 0)
         return -1;
     found->parsed = true;
     *out = found->manifests;

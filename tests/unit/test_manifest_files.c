@@ -198,8 +198,9 @@ static void a_fault_of_the_cache_is_no_verdict_on_a_manifest(void **state) {
         oc_manifests manifests;
         oc_error err;
         lost_file = files[i].path;
-        assert_int_equal(
-            oc_manifests_load(&manifests, &tree, (oc_texts){&root, 1, 0}, test_arena, &err), -1);
+        assert_int_equal(oc_manifests_load(&manifests, oc_all_kinds, &tree, (oc_texts){&root, 1, 0},
+                                           test_arena, &err),
+                         -1);
         assert_int_equal(err.reason, OC_REASON_SOURCE_FAILED);
     }
 }

@@ -1,5 +1,8 @@
 /* What a manifest means, what is refused, and its digest and printed form. */
+#include <string.h>
+
 #include "manifests.h"
+#include "offsetctl/base/system.h"
 
 #define RESET(spec) MANIFEST("OffsetReset", "r") "{" spec "}"
 #define RULES(spec) MANIFEST("ConsumerGroup", "billing") "{" spec "}"
@@ -237,14 +240,49 @@ static void what_is_printed_reads_back(void **state) {
     }
 }
 
+/* Each case in the file is a line "=== KIND SPEC", the digest, and the spec as it is printed. */
+static void every_field_and_target_keeps_its_digest_and_printed_form(void **state) {
+    (void)state;
+    oc_bytes recorded;
+    oc_error err;
+    assert_int_equal(
+        oc_file_read(&recorded, "tests/fixtures/manifests.txt", SIZE_MAX / 2, test_arena, &err), 0);
+    oc_capture all;
+    FILE *out = oc_capture_begin(&all);
+    for (const char *at = recorded.data; (at = strstr(at, "=== ")) != NULL; at++) {
+        char *spec = oc_text_slice(test_arena, at + 4, strcspn(at + 4, "\n"));
+        const char *kind = strsep(&spec, " ");
+        oc_memory_file files[] = {
+            {"a.yaml", oc_bytes_of(oc_format(test_arena, MANIFEST("%s", "r") "%s", kind, spec))},
+            {"offsets.csv", oc_bytes_of("orders,0,5\norders,1,6\nrefunds,1,7\n")}};
+        oc_manifests manifests = manifests_in_files(files, OC_COUNT(files));
+        assert_int_equal(manifests.valid.len, 1);
+        oc_capture one;
+        oc_manifest_print(oc_capture_begin(&one), manifests.valid.items);
+        fprintf(out, "=== %s %s\n%s\n%s", kind, spec, manifests.valid.items->digest,
+                strstr(oc_capture_end(&one, test_arena).data, "spec:\n") + strlen("spec:\n"));
+    }
+    assert_string_equal(oc_capture_end(&all, test_arena).data, recorded.data);
+}
+
+static void a_character_that_turns_text_around_is_printed_as_an_escape(void **state) {
+    (void)state;
+    oc_capture capture;
+    oc_manifest_print(oc_capture_begin(&capture), manifest_in(RULES("reason: \"a\\u2067b\"")));
+    assert_contains(oc_capture_end(&capture, test_arena).data, "reason: \"a\\u2067b\"\n");
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(every_target_is_read),
-                                       TEST(a_topic_inherits_the_target),
-                                       TEST(clamp_reaches_only_what_it_was_given_for),
-                                       TEST(defaults_are_filled_in),
-                                       TEST(mistakes_are_named_and_placed),
-                                       TEST(digests_never_change),
-                                       TEST(a_digest_follows_meaning_and_not_layout),
-                                       TEST(what_is_printed_reads_back)};
+    const struct CMUnitTest tests[] = {
+        TEST(every_target_is_read),
+        TEST(a_topic_inherits_the_target),
+        TEST(clamp_reaches_only_what_it_was_given_for),
+        TEST(defaults_are_filled_in),
+        TEST(mistakes_are_named_and_placed),
+        TEST(digests_never_change),
+        TEST(every_field_and_target_keeps_its_digest_and_printed_form),
+        TEST(a_character_that_turns_text_around_is_printed_as_an_escape),
+        TEST(a_digest_follows_meaning_and_not_layout),
+        TEST(what_is_printed_reads_back)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

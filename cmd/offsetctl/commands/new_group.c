@@ -4,6 +4,7 @@
 #include "draft.h"
 #include "live_groups.h"
 #include "offsetctl/broker.h"
+#include "offsetctl/kinds/rules.h"
 
 static int read_end(oc_target *out, const oc_cli *cli, const char *flag, oc_error *err) {
     const char *given = oc_cli_flag(cli, flag);
@@ -39,19 +40,19 @@ static oc_exit run(oc_cli *cli) {
     oc_rule rule = {0};
     oc_groups groups;
     oc_error err;
-    if (oc_draft_begin(&shared, OC_KIND_GROUP, cli, &err) < 0 ||
+    if (oc_draft_begin(&shared, "ConsumerGroup", cli, &err) < 0 ||
         read_end(&rule.initial, cli, "initial", &err) < 0 ||
         read_end(&rule.out_of_range, cli, "out-of-range", &err) < 0 ||
         oc_live_groups(&groups, &shared.cluster.name, cli, cli->arguments, &err) < 0)
         return oc_cli_fail(cli, &err);
-    shared.rules.enforce = oc_cli_flag(cli, "enforce") != NULL;
+    ((oc_group_spec *)shared.spec)->enforce = oc_cli_flag(cli, "enforce") != NULL;
     oc_drafts drafts = {0};
     oc_map taken = {0};
     OC_EACH (group, groups) {
-        oc_manifest adopted = shared;
+        oc_manifest adopted = *oc_manifest_copy(cli->arena, &shared);
         adopted.name = oc_draft_name(group->name, &taken, cli->arena);
         adopted.group.name = group->name;
-        add_rules(&adopted.rules, group, rule, cli->arena);
+        add_rules(adopted.spec, group, rule, cli->arena);
         OC_PUSH(cli->arena, drafts, adopted);
     }
     return oc_drafts_print(cli, drafts);

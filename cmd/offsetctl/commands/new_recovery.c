@@ -3,6 +3,7 @@
 
 #include "draft.h"
 #include "offsetctl/base/clock.h"
+#include "offsetctl/kinds/recovery.h"
 
 static int read_delivery(oc_recovery_spec *spec, const oc_cli *cli, oc_error *err) {
     const char *ways[] = {"deliver", "republish", "republish-to"}, *way = NULL;
@@ -38,7 +39,7 @@ static int read_skips(oc_offsets *out, const oc_cli *cli, oc_error *err) {
 }
 
 static int draft(oc_manifest *out, const oc_cli *cli, oc_error *err) {
-    if (oc_draft_begin(out, OC_KIND_RECOVERY, cli, err) < 0)
+    if (oc_draft_begin(out, "DeadLetterRecovery", cli, err) < 0)
         return -1;
     out->group.name = oc_cli_flag(cli, "group");
     if (out->group.name == NULL)
@@ -50,7 +51,7 @@ static int draft(oc_manifest *out, const oc_cli *cli, oc_error *err) {
         out->name = oc_draft_name(
             oc_draft_dated_name("recover", out->group.name, oc_clock_now(), cli->arena), &taken,
             cli->arena);
-    oc_recovery_spec *spec = &out->recovery;
+    oc_recovery_spec *spec = out->spec;
     spec->topic.name = oc_cli_flag(cli, "topic");
     spec->unblock.name = oc_cli_flag(cli, "unblock");
     spec->recovery_group = oc_cli_flag(cli, "recovery-group");

@@ -6,6 +6,7 @@
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
 #include "offsetctl/base/system.h"
+#include "offsetctl/kinds/reset.h"
 #include "reset_target.h"
 
 /* "orders", "orders:0,2" or "orders:broker-a:0" */
@@ -55,14 +56,16 @@ static int read_time_flag(oc_time *out, const oc_cli *cli, const char *flag, oc_
 
 /* All but the name and the group. */
 static int read_request(oc_manifest *out, const oc_cli *cli, oc_time now, oc_error *err) {
-    if (oc_draft_begin(out, OC_KIND_RESET, cli, err) < 0 ||
-        oc_target_from_flags(&out->reset.to, cli, now, err) < 0 ||
-        read_time_flag(&out->reset.not_before, cli, "not-before", err) < 0 ||
-        read_time_flag(&out->reset.expires, cli, "expires", err) < 0)
+    if (oc_draft_begin(out, "OffsetReset", cli, err) < 0)
         return -1;
-    out->reset.create_group = oc_cli_flag(cli, "create-group") != NULL;
-    out->reset.allow_moved = oc_cli_flag(cli, "allow-moved") != NULL;
-    return read_topics(&out->reset, cli, err);
+    oc_reset_spec *spec = out->spec;
+    if (oc_target_from_flags(&spec->to, cli, now, err) < 0 ||
+        read_time_flag(&spec->not_before, cli, "not-before", err) < 0 ||
+        read_time_flag(&spec->expires, cli, "expires", err) < 0)
+        return -1;
+    spec->create_group = oc_cli_flag(cli, "create-group") != NULL;
+    spec->allow_moved = oc_cli_flag(cli, "allow-moved") != NULL;
+    return read_topics(spec, cli, err);
 }
 
 static int read_csv(oc_csv *out, const char *path, oc_arena *arena, oc_error *err) {
@@ -78,7 +81,7 @@ static int read_csv(oc_csv *out, const char *path, oc_arena *arena, oc_error *er
 
 /* The rows go into the request itself, where a reviewer sees them. */
 static int inline_rows(oc_manifest *request, const oc_csv *csv, oc_arena *arena, oc_error *err) {
-    oc_reset_spec *spec = &request->reset;
+    oc_reset_spec *spec = request->spec;
     oc_offsets rows = oc_csv_offsets(csv, request->group.name);
     if (rows.len == 0)
         return oc_fail(err, OC_REASON_USAGE, "%s has no rows for the group \"%s\"", spec->to.name,
@@ -111,8 +114,8 @@ static int choose_groups(oc_texts *out, oc_manifest *request, const oc_csv *csv,
          oc_live_groups(&live, &request->cluster.name, cli, (oc_texts){0}, err) < 0))
         return -1;
     OC_EACH (group, live) {
-        bool reads_a_topic = request->reset.topics.len == 0;
-        OC_EACH (entry, request->reset.topics)
+        bool reads_a_topic = oc_reset_spec_of(request)->topics.len == 0;
+        OC_EACH (entry, oc_reset_spec_of(request)->topics)
             OC_EACH (commit, group->commits)
                 reads_a_topic |= strcmp(commit->partition.topic, entry->topic.name) == 0;
         if (reads_a_topic)
@@ -137,7 +140,7 @@ static int draft(oc_drafts *out, const oc_cli *cli, oc_error *err) {
         return -1;
     oc_map taken = {0};
     OC_EACH (group, groups) {
-        oc_manifest request = shared;
+        oc_manifest request = *oc_manifest_copy(arena, &shared);
         request.group.name = *group;
         const char *wanted = name != NULL ? oc_format(arena, "%s-%s", name, *group)
                                           : oc_draft_dated_name("reset", *group, now, arena);

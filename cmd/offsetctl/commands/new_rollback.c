@@ -1,14 +1,16 @@
 /* offsetctl new rollback: requests that put back what earlier ones backed up. */
 #include "draft.h"
+#include "offsetctl/kinds/reset.h"
 #include "offsetctl/ledger.h"
 
 static int find_backup(const oc_record **out, const oc_ledger_view *view, const char *name,
                        oc_arena *arena, oc_error *err) {
-    *out = oc_view_record(view, OC_KIND_RESET, name);
+    const oc_kind *reset = oc_kind_find(oc_all_kinds, "OffsetReset");
+    *out = oc_view_record(view, reset, name);
     if (*out == NULL) {
         oc_texts known = {0};
         OC_EACH (record, view->records)
-            if ((*record)->status.kind == OC_KIND_RESET)
+            if ((*record)->status.kind == reset)
                 OC_PUSH(arena, known, (*record)->status.name);
         return oc_fail(err, OC_REASON_UNKNOWN_REQUEST, "the ledger has no request \"%s\"%s", name,
                        oc_suggest(arena, name, known));
@@ -26,9 +28,10 @@ static int draft(oc_drafts *out, const oc_cli *cli, const oc_config *config,
     const char *given = oc_cli_flag(cli, "name");
     oc_texts names = cli->arguments;
     oc_texts_sort_unique(&names);
+    const oc_kind *reset = oc_kind_find(oc_all_kinds, "OffsetReset");
     oc_map taken = {0}; /* A name that the ledger knows would never run. */
     OC_EACH (record, view->records)
-        if ((*record)->status.kind == OC_KIND_RESET)
+        if ((*record)->status.kind == reset)
             oc_map_put(&taken, (*record)->status.name, *record, arena);
     if (given != NULL && oc_map_get(&taken, given) != NULL)
         return oc_fail(err, OC_REASON_USAGE,
@@ -36,7 +39,7 @@ static int draft(oc_drafts *out, const oc_cli *cli, const oc_config *config,
     OC_EACH (name, names) {
         const oc_record *record = NULL;
         oc_manifest request;
-        if (oc_draft_begin(&request, OC_KIND_RESET, cli, err) < 0 ||
+        if (oc_draft_begin(&request, "OffsetReset", cli, err) < 0 ||
             find_backup(&record, view, *name, arena, err) < 0)
             return -1;
         const char *wanted = oc_format(arena, "%s-%s", given != NULL ? given : "rollback", *name);
@@ -47,7 +50,7 @@ static int draft(oc_drafts *out, const oc_cli *cli, const oc_config *config,
         request.group.name = oc_text_copy(arena, record->status.group);
         if (request.reason == NULL)
             request.reason = oc_format(arena, "Roll back %s", *name);
-        request.reset.to = (oc_target){
+        ((oc_reset_spec *)request.spec)->to = (oc_target){
             .kind = OC_TARGET_BEFORE, .name = *name, .clamp = oc_cli_flag(cli, "clamp") != NULL};
         OC_PUSH(arena, *out, request);
     }

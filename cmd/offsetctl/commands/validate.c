@@ -4,6 +4,7 @@
 #include "cli.h"
 #include "offsetctl/base/system.h"
 #include "offsetctl/forge.h"
+#include "offsetctl/kinds.h"
 #include "offsetctl/plan.h"
 
 /* Paths of one repository are read together, so that a name used in two of them is noticed. */
@@ -63,7 +64,7 @@ static oc_status status_of(const oc_manifest *manifest, const oc_config *config,
 static int check(oc_report *report, const repository *repo, const oc_config *config,
                  oc_arena *arena, oc_error *err) {
     oc_manifests manifests;
-    if (oc_manifests_load(&manifests, repo->tree, repo->paths, arena, err) < 0)
+    if (oc_manifests_load(&manifests, oc_all_kinds, repo->tree, repo->paths, arena, err) < 0)
         return -1;
     OC_EACH (error, manifests.errors)
         OC_PUSH(arena, report->errors, *error);

@@ -47,3 +47,8 @@ typedef struct {
 } oc_memory_file;
 /* A tree that borrows `files`. */
 const oc_tree *oc_tree_in_memory(const oc_memory_file *files, size_t count, oc_arena *arena);
+
+/* `relative` as seen from `folder`, without "." and "..". False if it leaves the repository. */
+bool oc_path_within(const char **out, const char *folder, const char *relative, oc_arena *arena);
+/* All before the last slash; "" if there is none. */
+const char *oc_path_folder(oc_arena *arena, const char *path);

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "offsetctl/manifest.h"
+#include "offsetctl/report.h"
 
 static inline const oc_reset_spec *oc_reset_spec_of(const oc_manifest *manifest) {
-    return &manifest->reset;
+    return manifest->spec;
 }
+
+extern const oc_spec_part oc_reset_spec_part;
+extern const oc_words_part oc_reset_words;

@@ -107,19 +107,26 @@ static const char *skip_name(const oc_judgement *j, const oc_partition_sample *s
 
 static const char *skip_manifest(const oc_judgement *j, const oc_partition_sample *sample) {
     oc_partition partition = sample->log->partition;
-    oc_reset_topic topic = {.topic.name = partition.topic,
-                            .to = {.kind = OC_TARGET_SHIFT, .value = skip_distance(sample)}};
-    partition.topic = NULL;
-    OC_PUSH(j->arena, topic.partitions, partition);
-    OC_PUSH(j->arena, topic.expect, (oc_offset){partition, sample->committed, NULL});
-    oc_manifest manifest = oc_manifest_blank(OC_KIND_RESET);
-    manifest.name = skip_name(j, sample);
-    manifest.cluster.name = j->sample->cluster;
-    manifest.group.name = j->sample->group->name;
-    manifest.reason = "Skip a record that the consumer cannot get past";
-    OC_PUSH(j->arena, manifest.reset.topics, topic);
+    oc_arena *arena = j->arena;
+    const char *label = oc_partition_label(arena, partition);
+    if (partition.broker != NULL)
+        label = oc_yaml_text(arena, label);
     oc_capture capture;
-    oc_manifest_print(oc_capture_begin(&capture), &manifest);
+    FILE *out = oc_capture_begin(&capture);
+    fprintf(out, "apiVersion: offsetctl/v1\nkind: OffsetReset\nmetadata:\n  name: %s\nspec:\n",
+            oc_yaml_text(arena, skip_name(j, sample)));
+    if (j->sample->cluster != NULL)
+        fprintf(out, "  cluster: %s\n", oc_yaml_text(arena, j->sample->cluster));
+    fprintf(out,
+            "  group: %s\n"
+            "  reason: Skip a record that the consumer cannot get past\n"
+            "  topics:\n"
+            "    - name: %s\n"
+            "      partitions: [%s]\n"
+            "      to: {shift: %" PRId64 "}\n"
+            "      expect: {%s: %" PRId64 "}\n",
+            oc_yaml_text(arena, j->sample->group->name), oc_yaml_text(arena, partition.topic),
+            label, skip_distance(sample), label, sample->committed);
     return oc_capture_end(&capture, j->arena).data;
 }
 

@@ -5,7 +5,8 @@ oc_manifests manifests_in_files(const oc_memory_file *files, size_t count) {
     oc_error err;
     const char *root = "";
     const oc_tree *tree = oc_tree_in_memory(files, count, test_arena);
-    assert_int_equal(oc_manifests_load(&manifests, tree, (oc_texts){&root, 1, 0}, test_arena, &err),
+    assert_int_equal(oc_manifests_load(&manifests, oc_all_kinds, tree, (oc_texts){&root, 1, 0},
+                                       test_arena, &err),
                      0);
     return manifests;
 }

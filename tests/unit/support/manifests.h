@@ -2,7 +2,7 @@
 #pragma once
 
 #include "check.h"
-#include "offsetctl/manifest.h"
+#include "offsetctl/kinds.h"
 
 /* The first three lines of a manifest; its spec starts on line 4, column 7. */
 #define MANIFEST(kind, name)                                                                       \

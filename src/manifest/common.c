@@ -1,5 +1,5 @@
-/* The envelope of a manifest, and the fields that all kinds have. */
-#include "spec.h"
+/* Names, and the fields that all kinds have. */
+#include "document.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -70,17 +70,15 @@ static int check_topic(void *out, const oc_node *node, oc_yaml_reader *reader) {
                                   : "it may hold letters, digits, '.', '_' and '-'");
 }
 
-const oc_type oc_type_name = {.read = oc_read_text,
-                              .finish = check_name,
-                              .json = {"string"},
+/* An oc_reference starts with its name, so it is printed and digested as that text. */
+#define TEXT(reader) .read = (reader), .print = oc_print_text, .digest = oc_digest_text
+const oc_type oc_type_name = {TEXT(oc_read_text), .finish = check_name, .json = {"string"},
                               .pattern = "^[A-Za-z0-9][A-Za-z0-9._-]{0,199}$"};
-const oc_type oc_type_label = {.read = oc_read_text, .finish = check_label, .json = {"string"}};
-const oc_type oc_type_reason = {
-    .read = oc_read_text, .finish = check_reason, .json = {"string", "null"}};
-const oc_type oc_type_reference = {.read = read_reference, .json = {"string"}};
-const oc_type oc_type_topic = {.read = read_reference,
-                               .finish = check_topic,
-                               .json = {"string"},
+const oc_type oc_type_label = {TEXT(oc_read_text), .finish = check_label, .json = {"string"}};
+const oc_type oc_type_reason = {TEXT(oc_read_text), .finish = check_reason,
+                                .json = {"string", "null"}};
+const oc_type oc_type_reference = {TEXT(read_reference), .json = {"string"}};
+const oc_type oc_type_topic = {TEXT(read_reference), .finish = check_topic, .json = {"string"},
                                .pattern = "^[A-Za-z0-9._%|-]{1,255}$"};
 
 static const oc_field limit_fields[] = {
@@ -99,53 +97,7 @@ static const oc_field drain_fields[] = {
      "How long the group may take to drain. 10m by default."},
     {0}};
 const oc_type oc_type_drain = {
-    .read = oc_read_object, .fields = drain_fields, .definition = "drain"};
-
-static const oc_field metadata_fields[] = {
-    {"name", &oc_type_name, OC_SPEC(name), OC_REQUIRED,
-     "Unique within its kind. A request of this name runs once, ever."},
-    {"namespace", &oc_type_ignored, 0, OC_MAY_BE_BLANK, "Ignored."},
-    {"labels", &oc_type_ignored, 0, OC_MAY_BE_BLANK, "Ignored."},
-    {"annotations", &oc_type_ignored, 0, OC_MAY_BE_BLANK, "Ignored."},
-    {0}};
-static const oc_type metadata = {
-    .read = oc_read_object, .fields = metadata_fields, .definition = "metadata"};
-
-static int read_constant(void *out, const oc_node *node, const oc_type *type,
-                         oc_yaml_reader *reader) {
-    (void)out;
-    unsigned index = 0;
-    return oc_read_choice(&index, node, type, reader);
-}
-
-#define CONSTANT(word)                                                                             \
-    (&(const oc_type){.read = read_constant, .choices = (const char *const[]){word, NULL}})
-// clang-format off
-#define DOCUMENT(kind, spec, summary) {.read = oc_read_object, .definition = (kind), .fields = \
-    (const oc_field[]){ \
-        {"apiVersion", CONSTANT(OC_API_VERSION), 0, OC_REQUIRED, NULL}, \
-        {"kind", CONSTANT(kind), 0, OC_REQUIRED, summary}, \
-        {"metadata", &metadata, 0, OC_REQUIRED, NULL}, \
-        {"spec", &(spec), 0, OC_REQUIRED, NULL}, \
-        {0}}}
-// clang-format on
-
-const oc_type oc_type_documents[OC_KIND_COUNT] = {
-    DOCUMENT("OffsetReset", oc_type_reset_spec, "Moves a group's offsets, once."),
-    DOCUMENT("ConsumerGroup", oc_type_group_spec, "Rules that a group's offsets keep to."),
-    DOCUMENT("DeadLetterRecovery", oc_type_recovery_spec,
-             "Delivers a group's dead letters, in order.")};
-
-oc_manifest oc_manifest_blank(const oc_kind *kind) {
-    oc_manifest manifest;
-    memset(&manifest, 0, sizeof manifest); /* All of the union, whichever member is largest. */
-    manifest.kind = kind;
-    manifest.limits = (oc_limits){OC_UNSET, OC_UNSET};
-    manifest.drain.timeout = OC_DEFAULT_DRAIN_TIMEOUT;
-    if (kind == OC_KIND_GROUP)
-        manifest.rules =
-            (oc_group_spec){.enforce = true, .health = {false, OC_UNSET, OC_UNSET, OC_UNSET}};
-    if (kind == OC_KIND_RECOVERY)
-        manifest.recovery.rate = OC_UNSET;
-    return manifest;
-}
+    .read = oc_read_object,
+    .fields = drain_fields,
+    .digest_names = (const oc_digest_name[]){{"hook", "drain"}, {"timeout", "drainTimeout"}, {0}},
+    .definition = "drain"};

@@ -1,5 +1,4 @@
-#include "path.h"
-
+/* Paths inside a repository. */
 #include <string.h>
 
 #include "offsetctl/base/tree.h"

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "offsetctl/base/tree.h"
-#include "path.h"
 
 typedef struct {
     oc_tree tree;

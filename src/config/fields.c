@@ -1,9 +1,8 @@
 /* The config's tables, apart from hooks. docs/config.md describes each field. */
 #include <string.h>
 
-#include "config_parts.h"
 #include "offsetctl/model.h"
-#include "path.h"
+#include "parts.h"
 
 #define CONFIG(member) offsetof(oc_config, member)
 

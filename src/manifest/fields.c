@@ -1,9 +1,7 @@
 /* Mappings and lists, read as their tables say. */
-#include "field.h"
+#include "offsetctl/manifest/fields.h"
 
 #include <string.h>
-
-typedef OC_VEC(char) any_vec;
 
 oc_position oc_yaml_position(const oc_yaml_reader *reader, const oc_node *node) {
     return (oc_position){reader->file, node->line, node->column};
@@ -143,7 +141,7 @@ static int read_items(void *out, const oc_node *node, const oc_type *type, oc_ya
     size_t count = node->members.len;
     if (count == 0 && type->needs_items)
         return oc_reject(reader, node, "it is empty: add an entry, or remove it");
-    any_vec items = {oc_alloc(reader->arena, count, type->item_size), count, count};
+    oc_any_list items = {oc_alloc(reader->arena, count, type->item_size), count, count};
     const char *outer = reader->key;
     for (size_t i = 0; i < count; i++) {
         const oc_node_member *member = &node->members.items[i];

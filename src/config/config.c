@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "config_parts.h"
 #include "offsetctl/base/system.h"
+#include "parts.h"
 
 enum { MOST_CONFIG_BYTES = 4 * 1024 * 1024 };
 

@@ -1,8 +1,8 @@
 /* What the files that read the config share. Their reader's context is the config's folder. */
 #pragma once
 
-#include "field.h"
 #include "offsetctl/config.h"
+#include "offsetctl/manifest/fields.h"
 
 #define OC_DEFAULT_BOOT_GRACE OC_MINUTE
 

@@ -1,7 +1,7 @@
 /* The config's `hooks`. */
 #include <string.h>
 
-#include "config_parts.h"
+#include "parts.h"
 
 #define ACTION(member) offsetof(oc_action_config, member)
 static const oc_field action_fields[] = {

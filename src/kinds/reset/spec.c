@@ -1,8 +1,8 @@
-/* OffsetReset */
+/* The fields of an OffsetReset, and the checks that span several of them. */
 #include <string.h>
 
-#include "csv.h"
-#include "spec.h"
+#include "offsetctl/kinds/reset.h"
+#include "offsetctl/manifest/fields.h"
 
 enum { MOST_OFFSETS = 50000 }; /* docs/manifests.md states it. */
 
@@ -12,9 +12,9 @@ static const oc_field topic_fields[] = {
     {"partitions", &oc_type_partitions, TOPIC(partitions), OC_OPTIONAL,
      "Only these. By default, all."},
     {"to", &oc_type_target, TOPIC(to), OC_OPTIONAL, "Instead of the request's own target."},
-    {"outOfRange", &oc_type_clamp, TOPIC(to.clamp), OC_OPTIONAL,
+    {"outOfRange", &oc_type_clamp, TOPIC(options.clamp), OC_OPTIONAL,
      "Clamp this topic's target to the log, instead of blocking."},
-    {"direction", &oc_type_direction, TOPIC(to.direction), OC_OPTIONAL,
+    {"direction", &oc_type_direction, TOPIC(options.direction), OC_OPTIONAL,
      "Move this topic's partitions only back, or only forward."},
     {"expect", &oc_type_offsets, TOPIC(expect), OC_OPTIONAL,
      "Move only while these are still the committed offsets."},
@@ -30,14 +30,17 @@ static int finish_topic(void *out, const oc_node *node, oc_yaml_reader *reader) 
 static const oc_type topic = {.read = oc_read_object,
                               .shorthand = &oc_type_topic,
                               .fields = topic_fields,
-                              .finish = finish_topic};
+                              .finish = finish_topic,
+                              .digest_names =
+                                  (const oc_digest_name[]){{"partitions", "partition"}, {0}}};
 static const oc_type topics = {
     .read = oc_read_list, .item = &topic, .item_size = sizeof(oc_reset_topic), .needs_items = true};
 
-static int complete_target(oc_target *target, const oc_manifest *manifest, oc_yaml_reader *reader) {
-    if (target->kind == OC_TARGET_FILE)
-        return oc_csv_fill_target(target, manifest->group.name, reader->context, reader);
-    return oc_target_check_owner(target, manifest, reader);
+/* The nearest direction wins. */
+static void apply_options(oc_target *target, oc_target_options options) {
+    target->clamp |= options.clamp;
+    if (target->direction == OC_DIRECTION_ANY)
+        target->direction = options.direction;
 }
 
 /* Empty when the entry covers the whole topic, or whatever a file or a backup holds. */
@@ -110,24 +113,25 @@ static int check_overlap(const oc_reset_topic *entry, oc_map *claimed, oc_yaml_r
     return 0;
 }
 
-/* `all` has the options that the spec itself gives to every target. */
-static int complete_topics(oc_manifest *manifest, oc_target all, oc_yaml_reader *reader) {
+static int complete_topics(const oc_manifest *manifest, oc_reset_spec *spec,
+                           oc_yaml_reader *reader) {
     oc_map claimed = {0};
     size_t offsets = 0;
-    if (manifest->reset.topics.len == 0)
-        return check_size(manifest->reset.to.offsets.len, &manifest->reset.to, reader);
-    OC_EACH (entry, manifest->reset.topics) {
-        bool clamp = entry->to.clamp || all.clamp;
-        oc_direction direction = entry->to.direction;
-        if (entry->to.kind == OC_TARGET_NONE)
-            entry->to = manifest->reset.to;
-        else if (complete_target(&entry->to, manifest, reader) < 0)
-            return -1;
-        entry->to.clamp |= clamp;
-        if (direction != OC_DIRECTION_ANY)
-            entry->to.direction = direction;
-        else if (entry->to.direction == OC_DIRECTION_ANY)
-            entry->to.direction = all.direction;
+    if (spec->topics.len == 0)
+        return check_size(spec->to.offsets.len, &spec->to, reader);
+    OC_EACH (entry, spec->topics) {
+        if (entry->to.kind == OC_TARGET_NONE) {
+            entry->to = spec->to;
+            entry->to.direction = OC_DIRECTION_ANY; /* The entry's own is nearer. */
+            apply_options(&entry->to, entry->options);
+            apply_options(&entry->to, (oc_target_options){.direction = spec->to.direction});
+        } else {
+            apply_options(&entry->to, entry->options);
+            apply_options(&entry->to, spec->options);
+            if (oc_target_complete(&entry->to, manifest, reader) < 0)
+                return -1;
+        }
+        entry->options = (oc_target_options){0};
         if (entry->to.kind == OC_TARGET_NONE)
             return oc_reject_at(reader, entry->topic.at,
                                 "\"%s\" has no target: add \"to\", here or for the whole request",
@@ -142,7 +146,7 @@ static int complete_topics(oc_manifest *manifest, oc_target all, oc_yaml_reader 
 
 static int finish_spec(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_manifest *manifest = out;
-    oc_reset_spec *spec = &manifest->reset;
+    oc_reset_spec *spec = manifest->spec;
     if (spec->topics.len == 0 && spec->to.kind == OC_TARGET_NONE)
         return oc_reject(reader, node, "\"to\" is missing: say where to, like \"to: earliest\"");
     if (spec->topics.len == 0 && spec->to.kind == OC_TARGET_OFFSETS)
@@ -151,35 +155,90 @@ static int finish_spec(void *out, const oc_node *node, oc_yaml_reader *reader) {
     const oc_node *expires = oc_node_get(node, "expires");
     if (expires != NULL && spec->expires <= spec->not_before)
         return oc_reject(reader, expires, "\"expires\" must be later than \"notBefore\"");
-    if (complete_target(&spec->to, manifest, reader) < 0)
+    apply_options(&spec->to, spec->options);
+    if (oc_target_complete(&spec->to, manifest, reader) < 0 ||
+        complete_topics(manifest, spec, reader) < 0)
         return -1;
-    oc_target all = {.clamp = oc_node_get(node, "outOfRange") != NULL};
-    const oc_node *direction = oc_node_get(node, "direction");
-    if (direction != NULL &&
-        oc_read_value(&all.direction, direction, &oc_type_direction, reader) < 0)
-        return -1;
-    return complete_topics(manifest, all, reader);
+    spec->options = (oc_target_options){0};
+    return 0;
 }
 
+#define OWN(member) OC_OWN(oc_reset_spec, member)
 static const oc_field spec_fields[] = {
-    {"group", &oc_type_reference, OC_SPEC(group), OC_REQUIRED, "The consumer group to move."},
-    {"to", &oc_type_target, OC_SPEC(reset.to), OC_OPTIONAL,
+    {"group", &oc_type_reference, OC_COMMON(group), OC_REQUIRED, "The consumer group to move."},
+    {"to", &oc_type_target, OWN(to), OC_OPTIONAL,
      "Where to. Needed unless every topic has a target of its own."},
-    {"topics", &topics, OC_SPEC(reset.topics), OC_OPTIONAL,
+    {"topics", &topics, OWN(topics), OC_OPTIONAL,
      "By default, every topic that the group has commits on."},
-    {"outOfRange", &oc_type_clamp, OC_SPEC(reset.to.clamp), OC_OPTIONAL,
+    {"outOfRange", &oc_type_clamp, OWN(options.clamp), OC_OPTIONAL,
      "Clamp every target to the log, instead of blocking."},
-    {"direction", &oc_type_direction, OC_SPEC(reset.to.direction), OC_OPTIONAL,
+    {"direction", &oc_type_direction, OWN(options.direction), OC_OPTIONAL,
      "Leave a partition where it is, if it would move the other way. A replay needs back."},
-    {"allowMoved", &oc_type_bool, OC_SPEC(reset.allow_moved), OC_OPTIONAL,
+    {"allowMoved", &oc_type_bool, OWN(allow_moved), OC_OPTIONAL,
      "Shift forward even if the commit has moved since the request was first recorded."},
-    {"createGroup", &oc_type_bool, OC_SPEC(reset.create_group), OC_OPTIONAL,
+    {"createGroup", &oc_type_bool, OWN(create_group), OC_OPTIONAL,
      "A group that the broker does not know is taken for a typo unless this is true."},
-    {"notBefore", &oc_type_time, OC_SPEC(reset.not_before), OC_OPTIONAL, "Wait until then."},
-    {"expires", &oc_type_time, OC_SPEC(reset.expires), OC_OPTIONAL,
+    {"notBefore", &oc_type_time, OWN(not_before), OC_OPTIONAL, "Wait until then."},
+    {"expires", &oc_type_time, OWN(expires), OC_OPTIONAL,
      "Give up then. By default 7 days after it was first seen, or after notBefore."},
-    OC_LIMITS_FIELD,
     OC_COMMON_FIELDS,
     {0}};
-const oc_type oc_type_reset_spec = {
-    .read = oc_read_object, .fields = spec_fields, .finish = finish_spec};
+static const oc_type spec_type = {
+    .read = oc_read_object,
+    .fields = spec_fields,
+    .finish = finish_spec,
+    .printed_first =
+        (const char *const[]){OC_PRINTED_FIRST, "to", "direction", "topics", "createGroup", NULL},
+    .digest_names = (const oc_digest_name[]){{"topics", "topic"}, {0}}};
+
+static oc_texts named_topics(const oc_manifest *manifest, oc_arena *arena) {
+    const oc_reset_spec *spec = manifest->spec;
+    oc_texts names = {0};
+    OC_EACH (entry, spec->topics)
+        OC_PUSH(arena, names, entry->topic.name);
+    if (spec->topics.len == 0)
+        OC_EACH (row, spec->to.offsets)
+            OC_PUSH(arena, names, row->partition.topic);
+    return names;
+}
+
+/* Where topics are listed, only what each of them gets has a meaning. */
+static void before_digest(oc_manifest *copy, oc_arena *arena) {
+    oc_reset_spec *spec = copy->spec;
+    if (spec->topics.len > 0)
+        spec->to = (oc_target){0};
+    OC_UNSHARE(arena, spec->topics);
+    OC_EACH (entry, spec->topics)
+        if (entry->to.kind == OC_TARGET_FILE)
+            entry->to.offsets = oc_csv_rows_of(entry->to.offsets, entry->topic.name);
+}
+
+/* A direction is printed beside its target, and what the topics share is printed once. */
+static void before_print(oc_manifest *copy, oc_manifest *usual, oc_arena *arena) {
+    (void)usual;
+    oc_reset_spec *spec = copy->spec;
+    oc_direction common = (spec->topics.len > 0 ? spec->topics.items[0].to : spec->to).direction;
+    OC_EACH (entry, spec->topics)
+        if (entry->to.direction != common)
+            common = OC_DIRECTION_ANY; /* The spec's would also bind an entry that has none. */
+    spec->options.direction = common;
+    spec->to.direction = OC_DIRECTION_ANY;
+    const char *shared = oc_type_target.print(arena, &spec->to);
+    OC_UNSHARE(arena, spec->topics);
+    OC_EACH (entry, spec->topics) {
+        if (common == OC_DIRECTION_ANY)
+            entry->options.direction = entry->to.direction;
+        entry->to.direction = OC_DIRECTION_ANY;
+        if (oc_text_equal(oc_type_target.print(arena, &entry->to), shared))
+            entry->to = (oc_target){0};
+    }
+}
+
+const oc_spec_part oc_reset_spec_part = {.summary = "Moves a group's offsets, once.",
+                                         .type = &spec_type,
+                                         .size = sizeof(oc_reset_spec),
+                                         .defaults =
+                                             &(const oc_reset_spec){.to.kind = OC_TARGET_NONE},
+                                         .topics = named_topics,
+                                         .before_digest = before_digest,
+                                         .before_print = before_print};

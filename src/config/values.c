@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "config_parts.h"
 #include "offsetctl/base/secret.h"
 #include "offsetctl/base/system.h"
+#include "parts.h"
 
 enum { MOST_SECRET_BYTES = 1024 * 1024 };
 

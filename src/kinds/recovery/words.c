@@ -1,0 +1,3 @@
+#include "offsetctl/kinds/recovery.h"
+
+const oc_words_part oc_recovery_words = {"delivers", "delivered", "would deliver", NULL};

@@ -1,0 +1,3 @@
+#include "offsetctl/kinds/rules.h"
+
+const oc_words_part oc_rules_words = {"replays", "replayed", "would replay", NULL};

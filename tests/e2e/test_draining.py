@@ -14,6 +14,8 @@ from harness.manifests import consumer_group
 from harness.proxy import Proxy
 from harness.repository import LEDGER, git
 
+pytestmark = pytest.mark.threads
+
 DRAIN = {"hook": "app"}
 
 

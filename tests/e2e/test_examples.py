@@ -10,6 +10,8 @@ from demo import tell_the_story
 from harness import ROOT, unique
 from harness.runner import BINARY
 
+pytestmark = pytest.mark.old_kafka
+
 EXAMPLES = ROOT / "examples"
 FOLDERS = sorted(each.name for each in EXAMPLES.iterdir() if each.is_dir())
 NAMES = re.compile(r"(?<![\w-])(orders|billing|analytics|payments|rehearsal)(?![\w-])")

@@ -11,6 +11,8 @@ import yaml
 from harness import unique
 from harness.kafka_server import consumer_groups_command
 
+pytestmark = pytest.mark.old_kafka
+
 
 @pytest.fixture
 def export(cli, kafka):

@@ -14,6 +14,8 @@ from harness.process import Child, free_port
 from harness.proxy import Proxy
 from harness.repository import LEDGER, Repository, git
 
+pytestmark = pytest.mark.threads
+
 
 def using(offsetctl, source):
     offsetctl.config["source"] = source

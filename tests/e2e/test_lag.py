@@ -17,6 +17,8 @@ from harness.lag import ODD_NAME
 from harness.process import free_port
 from harness.wiretap import Wiretap
 
+pytestmark = pytest.mark.threads
+
 IMPATIENT = "--window", "1s", "--stalled-after", "500ms"
 
 

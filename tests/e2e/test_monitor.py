@@ -15,6 +15,8 @@ from harness.manifests import consumer_group, reset
 from harness.process import Child, free_port
 from harness.wiretap import Wiretap
 
+pytestmark = pytest.mark.threads
+
 MONITORING = ROOT / "manifests/monitoring"
 
 

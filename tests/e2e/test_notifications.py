@@ -15,6 +15,8 @@ from harness.process import free_port
 from harness.receiver import Receiver
 from harness.repository import LEDGER, git
 
+pytestmark = pytest.mark.threads
+
 KEY = bytes(range(32))
 SECRET = "whsec_" + base64.b64encode(KEY).decode()
 

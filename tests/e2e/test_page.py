@@ -1,8 +1,12 @@
 """The page of `run`, in Chromium."""
 
+import pytest
+
 from harness import eventually, unique
 from harness.lag import ODD_NAME
 from harness.manifests import recovery, reset
+
+pytestmark = pytest.mark.threads
 
 SIDEWAYS = "document.documentElement.scrollWidth - arguments[0]"
 BACKGROUND = "getComputedStyle(document.body).backgroundColor.match(/\\d+/g).map(Number)"

@@ -15,6 +15,8 @@ from harness.clock import WallClock
 from harness.controller import holds
 from harness.dead_letters import Pause, bodies
 
+pytestmark = pytest.mark.threads
+
 HOOKS = {"deliver": {"hook": "retry"}, "unblock": {"hook": "flags"}}
 KEYS = "abc" * 20
 IN_ORDER = [f"{key}{offset}" for offset, key in enumerate(KEYS)]

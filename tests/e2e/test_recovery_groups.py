@@ -10,6 +10,8 @@ from harness.controller import record
 from harness.dead_letters import Pause, bodies
 from harness.manifests import recovery, reset
 
+pytestmark = pytest.mark.threads
+
 RETRY = {"deliver": {"hook": "retry"}}
 HOOKS = RETRY | {"unblock": {"hook": "flags"}}
 

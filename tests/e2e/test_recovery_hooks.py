@@ -12,6 +12,8 @@ from harness.manifests import reset
 from harness.process import free_port
 from harness.redis import Redis
 
+pytestmark = pytest.mark.threads
+
 HOOKS = {"deliver": {"hook": "retry"}, "unblock": {"hook": "flags"}}
 WAIT = ("reconcile", "--wait", "2m")
 

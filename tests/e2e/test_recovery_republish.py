@@ -10,6 +10,8 @@ from harness import eventually
 from harness.kafka_access import signed_in
 from harness.manifests import recovery
 
+pytestmark = pytest.mark.threads
+
 ORIGINAL = {"republish": "original"}
 TAG = "offsetctl-dead-letter"
 

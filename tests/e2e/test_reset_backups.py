@@ -8,6 +8,8 @@ from confluent_kafka import Consumer, TopicPartition
 from harness.commits import Commit, read_commit, write_commit
 from harness.subject import column, remarks
 
+pytestmark = [pytest.mark.threads, pytest.mark.old_kafka]
+
 WORDS = b"finished: 91, 93"
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from harness.subject import column
 
+pytestmark = [pytest.mark.threads, pytest.mark.old_kafka]
+
 
 def test_a_forward_shift_is_bound_to_the_commits_first_recorded(offsetctl, repo, billing):
     consumer = billing.consumer(paused=True)

@@ -8,6 +8,8 @@ from harness.repository import LEDGER, git
 from harness.subject import column
 from harness.wiretap import OFFSET_FETCH, api_key
 
+pytestmark = [pytest.mark.threads, pytest.mark.old_kafka]
+
 SHIFT, SHIFTED = {"shift": -10}, [80, 70]  # Applying it twice would show.
 
 

@@ -5,6 +5,8 @@ import pytest
 from harness.manifests import consumer_group, reset
 from harness.subject import column, remarks
 
+pytestmark = [pytest.mark.threads, pytest.mark.old_kafka]
+
 DAY = 1766534400000
 
 

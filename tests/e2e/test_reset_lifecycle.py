@@ -3,8 +3,12 @@
 import dataclasses
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from harness import eventually
 from harness.subject import column
+
+pytestmark = [pytest.mark.threads, pytest.mark.old_kafka]
 
 
 def from_now(**offset):

@@ -9,6 +9,8 @@ from harness.connect import join_as_worker
 from harness.manifests import reset
 from harness.subject import remarks
 
+pytestmark = [pytest.mark.threads, pytest.mark.old_kafka]
+
 
 def test_by_default_every_topic_with_commits_moves(offsetctl, repo, kafka):
     orders, refunds, unread = (kafka.topic(10) for _ in range(3))

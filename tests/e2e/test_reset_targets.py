@@ -9,6 +9,8 @@ from harness.manifests import reset
 from harness.subject import column, remarks
 from harness.wiretap import LIST_OFFSETS, api_key
 
+pytestmark = [pytest.mark.threads, pytest.mark.old_kafka]
+
 
 def test_every_target_in_one_pass(offsetctl, repo, kafka):
     topic = kafka.topic(100, partitions=2)

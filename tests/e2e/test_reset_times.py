@@ -2,10 +2,13 @@
 
 import time
 
+import pytest
 import yaml
 
 from harness.manifests import consumer_group, reset
 from harness.subject import column, remarks
+
+pytestmark = [pytest.mark.threads, pytest.mark.old_kafka]
 
 DAY = 1766534400000
 

@@ -11,6 +11,8 @@ from harness.process import free_port
 from harness.subject import column
 from harness.wiretap import OFFSET_FETCH, api_key
 
+pytestmark = [pytest.mark.threads, pytest.mark.old_kafka]
+
 
 @pytest.mark.parametrize("protocol", ["classic", "consumer"])
 def test_a_live_member_holds_the_reset_up(offsetctl, repo, subject, protocol):

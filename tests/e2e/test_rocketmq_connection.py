@@ -13,6 +13,8 @@ from harness.proxy import Proxy
 from harness.receiver import Receiver
 from harness.rocketmq_tap import COMMIT
 
+pytestmark = pytest.mark.rocketmq
+
 
 @pytest.fixture
 def billing(rocketmq, repo):

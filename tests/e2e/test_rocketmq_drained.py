@@ -10,6 +10,8 @@ from harness.clock import WallClock
 from harness.manifests import reset
 from harness.process import free_port
 
+pytestmark = pytest.mark.rocketmq
+
 
 @pytest.mark.parametrize("kind", ["push", "lite", pytest.param("pop", marks=pytest.mark.needs_v5)])
 def test_a_live_consumer_holds_the_reset_up(mq_offsetctl, repo, rocketmq, kind):

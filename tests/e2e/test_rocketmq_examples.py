@@ -2,7 +2,11 @@
 
 import re
 
+import pytest
+
 from harness import ROOT, unique
+
+pytestmark = pytest.mark.rocketmq
 
 NAMES = re.compile(r"(?<![\w-])(orders|billing|analytics|pricing-shared|alerts)(?![\w-])")
 TIME = "2025-12-24T17:00:00+08:00"

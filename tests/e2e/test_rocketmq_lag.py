@@ -3,10 +3,14 @@
 import signal
 import time
 
+import pytest
+
 from harness import eventually, unique
 from harness.browser import get
 from harness.manifests import reset
 from harness.process import free_port
+
+pytestmark = pytest.mark.rocketmq
 
 
 def lag_of(offsetctl, group, *options):

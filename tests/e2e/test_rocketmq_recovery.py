@@ -5,6 +5,8 @@ import pytest
 from harness import eventually, unique
 from harness.manifests import recovery
 
+pytestmark = pytest.mark.rocketmq
+
 CODECS = ("ZLIB", "LZ4", "ZSTD")
 KEYS = ("order-1", "order-22", "commande-é", "注文😀", "polygenelubricants")
 

@@ -8,6 +8,8 @@ import yaml
 from harness import eventually, unique
 from harness.manifests import consumer_group, reset
 
+pytestmark = pytest.mark.rocketmq
+
 QUEUES = ["broker-a:0", "broker-a:1", "broker-b:0", "broker-b:1"]
 TOMORROW = int(time.time() + 86400) * 1000
 

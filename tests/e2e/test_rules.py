@@ -2,8 +2,12 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from harness import eventually
 from harness.subject import column, remarks
+
+pytestmark = [pytest.mark.threads, pytest.mark.old_kafka]
 
 
 def test_initial_places_a_new_group_and_then_only_new_partitions(offsetctl, repo, kafka, subject):

@@ -11,6 +11,8 @@ from harness.manifests import reset
 from harness.proxy import Proxy
 from harness.wiretap import Wiretap
 
+pytestmark = pytest.mark.threads
+
 
 def test_a_signed_push_wakes_it_and_nothing_else_does(start, repo, billing):
     controller = start().wait_until_ready()

@@ -39,11 +39,6 @@ def kept_cluster():
     return None
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "alone: no other test may use RocketMQ meanwhile")
-    config.addinivalue_line("markers", "needs_v5: it cannot run on RocketMQ 4.9")
-
-
 @pytest.fixture
 def rocketmq(shared, request):
     """A client of the shared cluster. A test that stops a server must be marked `alone`."""

@@ -12,6 +12,8 @@ from harness.browser import get
 from harness.manifests import reset
 from harness.process import free_port
 
+pytestmark = pytest.mark.rocketmq_outages
+
 
 @pytest.mark.alone
 def test_a_stopped_broker_holds_everything_up(mq_offsetctl, repo, rocketmq):

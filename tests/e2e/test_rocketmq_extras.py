@@ -11,6 +11,8 @@ from harness.manifests import recovery, reset
 from harness.process import Child
 from harness.rocketmq_client import Topic
 
+pytestmark = pytest.mark.rocketmq_extras
+
 
 class GrpcConsumer(Child):
     def __init__(self, rocketmq, group, topic, log, result="SUCCESS"):

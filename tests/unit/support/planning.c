@@ -85,13 +85,25 @@ static void answer(oc_observation *wanted, const oc_plan *plan, const model_clus
         peek->offset = OC_NO_OFFSET;
 }
 
+const char *planning_observe(oc_plan *plan, const model_cluster *cluster) {
+    oc_texts asked = {0};
+    for (oc_observations round; (round = oc_plan_wants(plan, test_arena)).len > 0;)
+        OC_EACH (wanted, round) {
+            OC_PUSH(test_arena, asked,
+                    oc_format(test_arena, "%zu/%zu/%zu/%zu", wanted->groups.len, wanted->topics.len,
+                              wanted->times.len, wanted->peeks.len));
+            answer(wanted, plan, cluster);
+            oc_plan_observe(plan, wanted);
+        }
+    const char *text = "";
+    OC_EACH (each, asked)
+        text = oc_format(test_arena, "%s%s%s", text, *text != '\0' ? " " : "", *each);
+    return text;
+}
+
 oc_plan plan_against(const model_cluster *cluster, const oc_plan_input *input) {
     oc_plan plan = oc_plan_begin(input, test_arena);
-    for (oc_observations round; (round = oc_plan_wants(&plan, test_arena)).len > 0;)
-        OC_EACH (wanted, round) {
-            answer(wanted, &plan, cluster);
-            oc_plan_observe(&plan, wanted);
-        }
+    planning_observe(&plan, cluster);
     OC_EACH (observed, plan.observations) {
         oc_quiet quiet =
             oc_quiet_update(observed, &(oc_quiet){0}, QUIET_PERIOD, test_arena, test_arena);

@@ -30,6 +30,8 @@ oc_config *planning_config(void);
 /* An input for PLAN_NOW, with that config and an empty ledger. */
 oc_plan_input planning_input(const char *manifests);
 void planning_add_record(oc_plan_input *input, oc_record record);
+/* Answers every want. Gives how many groups, topics, times and peeks each round asked for. */
+const char *planning_observe(oc_plan *plan, const model_cluster *cluster);
 oc_plan plan_against(const model_cluster *cluster, const oc_plan_input *input);
 /* "apply 90>40 80>40", "Waiting/GroupActive 90>40", "Blocked/OutOfRange"; " | " between items. */
 const char *plan_text(const oc_plan *plan);

@@ -11,5 +11,5 @@ install(FILES packaging/completions/offsetctl.bash RENAME offsetctl
 install(FILES packaging/completions/_offsetctl DESTINATION ${share}/zsh/site-functions)
 install(FILES packaging/completions/offsetctl.fish DESTINATION ${share}/fish/vendor_completions.d)
 # Side by side as they are here, so that their links to each other hold.
-install(FILES README.md TYPE DOC OPTIONAL)
+install(FILES README.md CHANGELOG.md TYPE DOC OPTIONAL)
 install(DIRECTORY docs examples manifests TYPE DOC)

@@ -1,5 +1,6 @@
 /* Format 1. Every later release must read what these tables write, so no key is ever renamed or
- * removed, and a new one is OC_IF_SET. Add it to docs/ledger.md and tests/fixtures/ledger-1 too. */
+ * removed, and a new one is OC_IF_SET. Add it to docs/development/ledger-format.md and to
+ * tests/fixtures/ledger-additions too. */
 #include "format.h"
 
 #define FIELD(type, member, key, form, presence)                                                   \

@@ -1,46 +1,50 @@
-/* The work of a dead-letter recovery: first a survey, then a catch-up. It knows nothing of git or
- * of passes, and goes in short steps that suit worker.h. Each borrows what it is given until it is
- * freed, and uses the broker only within a step. */
+/* A kind is one row of the table below and one folder in src/kinds. The row points to one part for
+ * each layer in which kinds differ: its spec, its words, its planner and, if it works in the
+ * background, its worker. A worker runs one task for each resource that needs it, on a thread of
+ * its own, so that no pass waits for it. The pass tells the planner how far each task has come, and
+ * once the plan is in the ledger it lets the task follow that plan. A task changes nothing outside
+ * without a permit, which the pass extends each time that it has pushed the resource's lease. */
 #pragma once
 
-#include "offsetctl/base/worker.h"
+#include "offsetctl/base/thread.h"
 #include "offsetctl/plan.h"
+
+/* The table */
 
 extern const oc_kind_table oc_all_kinds;
 
-/* Calls nothing. Fails with HookFailed for a hook that cannot work as it is set up. */
-int oc_recovery_check_hooks(const oc_recovery_order *order, oc_arena *arena, oc_error *err);
+/* Background work */
 
-/* Reads the dead letters to learn each key's last record. Its memory grows with the keys. */
-typedef struct oc_survey oc_survey;
+/* A kind's own task begins with this. */
+typedef struct oc_task {
+    const oc_kind *kind;
+    const char *name;
+    oc_job *job;        /* The kind starts it, and the pass finishes it. NULL while none runs. */
+    oc_duration permit; /* When it ends, on the boot clock; 0 if the task has no lease. */
+    bool discarded;     /* It is freed as soon as its job has ended. */
+    struct oc_task *next;
+} oc_task;
 
-/* `counted` is the progress that the ledger has counted, where that may be behind; else empty. */
-oc_survey *oc_survey_new(const oc_recovery_order *order, oc_broker *broker, oc_spans spans,
-                         oc_offsets counted);
-/* Makes a finished survey read on to later ends. False if `spans` differ in any other way. */
-bool oc_survey_extend(oc_survey *survey, oc_spans spans);
-oc_duration oc_survey_step(void *survey);
-/* After the last step. A survey that failed or was halted is of no further use. */
-int oc_survey_findings(oc_findings *out, const oc_survey *survey, oc_arena *arena, oc_error *err);
-void oc_survey_free(oc_survey *survey);
-/* These two are safe on any thread. */
-void oc_survey_halt(oc_survey *survey);
-int64_t oc_survey_records_read(const oc_survey *survey);
+typedef struct oc_worker {
+    /* Tells the planner how far the task has come. What an earlier call gave is no longer valid. */
+    const void *(*collect)(oc_task *task, oc_arena *arena);
+    /* Ends what the plan no longer wants, and is false if that is the whole task. `item` is NULL if
+     * the plan lacks the resource. */
+    bool (*review)(oc_task *task, const oc_plan_item *item);
+    /* Begins what the plan wants. `task` is NULL if the resource has none, and the result is the
+     * task that it has afterwards. A lease that the plan has pushed is named `attempt`. */
+    oc_task *(*follow)(oc_task *task, const oc_plan *plan, const oc_plan_item *item,
+                       const char *attempt, oc_duration permit);
+    /* Brings a status up to date between passes. */
+    void (*show)(oc_task *task, oc_status *status, oc_arena *arena);
+    /* Asks the job to end. */
+    void (*halt)(oc_task *task);
+    /* These two follow the job's end. The first lets go of the config, and keeps the result. */
+    void (*rest)(oc_task *task);
+    void (*free)(oc_task *task);
+} oc_worker;
 
-/* Delivers what a survey found, unblocks the keys, and commits the progress. */
-typedef struct oc_catch_up oc_catch_up;
+/* Versions */
 
-/* Copies `clearance`, and uses the survey up. It sends nothing until it has a permit. */
-oc_catch_up *oc_catch_up_new(oc_survey *survey, const oc_clearance *clearance);
-oc_duration oc_catch_up_step(void *catch_up);
-void oc_catch_up_free(oc_catch_up *catch_up);
-
-/* The rest are safe on any thread. */
-/* Lets it send until oc_clock_uptime() reaches `until`. Then it rests until the next permit. */
-void oc_catch_up_permit(oc_catch_up *catch_up, oc_duration until);
-/* Asks it to end after the calls in flight, and to commit them if its permit still holds. */
-void oc_catch_up_halt(oc_catch_up *catch_up);
-oc_advance oc_catch_up_advance(oc_catch_up *catch_up, oc_arena *arena);
-
-/* The one that it was built with, since hiredis does not say which is loaded. */
+/* This is the one that it was built with, since hiredis does not say which is loaded. */
 const char *oc_redis_library_version(void);

@@ -91,6 +91,7 @@ typedef struct {
     const struct oc_spec_part *spec;   /* manifest.h */
     const struct oc_words_part *words; /* report.h */
     const struct oc_planner *planner;  /* See plan.h. */
+    const struct oc_worker *worker;    /* See kinds.h. It is NULL without background work. */
 } oc_kind;
 
 /* The layers below src/kinds are given the table as an argument. */

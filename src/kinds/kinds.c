@@ -6,6 +6,7 @@
 #include "offsetctl/kinds/rules.h"
 
 extern const oc_planner oc_reset_planner, oc_rules_planner, oc_recovery_planner;
+extern const oc_worker oc_recovery_worker;
 
 const oc_kind oc_kinds[] = {
     {.name = "OffsetReset",
@@ -25,7 +26,8 @@ const oc_kind oc_kinds[] = {
      .words = &oc_recovery_words,
      .once = true,
      .delivers = true,
-     .planner = &oc_recovery_planner},
+     .planner = &oc_recovery_planner,
+     .worker = &oc_recovery_worker},
 };
 
 const oc_kind_table oc_all_kinds = {oc_kinds, OC_COUNT(oc_kinds), 0};

@@ -260,7 +260,7 @@ static oc_hold wanted_hold(const oc_plan *plan, const char *hook) {
         const oc_holder *was = holder_of(old, &item->status);
         oc_holder holder = {item->status.kind, item->status.name, plan->in.now};
         /* Background work may run for hours, and the drain's timeout counts from when it pauses. */
-        bool runs = item->recovery != NULL && item->status.phase == OC_PHASE_APPLYING;
+        bool runs = item->status.kind->worker != NULL && item->status.phase == OC_PHASE_APPLYING;
         OC_PUSH(plan->arena, hold.holders, was != NULL && !runs ? *was : holder);
         if (hold.group == NULL) {
             hold.cluster = item->status.cluster;

@@ -36,7 +36,7 @@ static int connect_to(oc_controller *c, const oc_config *config, oc_error *err) 
         disconnect(&next);
         return -1;
     }
-    oc_recoveries_interrupt(&c->recoveries);
+    oc_tasks_interrupt(&c->tasks);
     disconnect(c);
     c->config = c->drains.config = config;
     c->source = next.source;
@@ -66,7 +66,7 @@ int oc_controller_new(oc_controller **out, const oc_config *config, oc_error *er
 void oc_controller_free(oc_controller *c) {
     if (c == NULL)
         return;
-    oc_recoveries_clear(&c->recoveries);
+    oc_tasks_clear(&c->tasks);
     oc_drains_clear(&c->drains);
     disconnect(c);
     oc_results_clear(&c->results);
@@ -114,7 +114,7 @@ static bool is_busy(const oc_controller *c) {
         return true;
     if (!c->result.fresh)
         return oc_results_pending(&c->results, oc_clock_uptime()) ||
-               oc_recoveries_leased(&c->recoveries, c->config);
+               oc_tasks_leased(&c->tasks, c->config);
     bool busy = oc_drains_busy(&c->drains) || (c->wake_at != 0 && c->wake_at <= c->plan.in.uptime);
     OC_EACH (item, c->plan.items)
         busy |= oc_action_is_under_way(item->action);
@@ -126,7 +126,7 @@ const oc_pass_result *oc_controller_pass(oc_controller *c, oc_pass_kind kind) {
     if (kind == OC_PASS_FETCH || oc_watch_finds_work(c))
         full_pass(c);
     c->trails = c->plan.in.trails = (oc_group_trails){0};
-    oc_recoveries_show(&c->recoveries, &c->result.report);
+    oc_tasks_show(&c->tasks, &c->result.report);
     c->result.watch_in = oc_watch_due_in(c);
     c->result.busy = is_busy(c);
     c->result.notify_failures = oc_notifier_count(c->notifier).failed_tries;
@@ -185,7 +185,7 @@ int oc_controller_reconfigure(oc_controller *c, const oc_config *config, oc_erro
 }
 
 bool oc_controller_may_use_old_configs(const oc_controller *c) {
-    return c->drains.runs != NULL || c->recoveries.runs.len > 0;
+    return c->drains.runs != NULL || c->tasks.first != NULL;
 }
 
 /* Those that were given up may have landed after all. A pass would replace the report's error. */
@@ -204,7 +204,7 @@ static void confirm_writes(oc_controller *c) {
         if (item->memory.attempt != NULL && item->memory.settle_at <= limit)
             last = OC_MAX(last, item->memory.settle_at);
     if (last == 0 && !oc_results_pending(&c->results, 0) &&
-        !oc_recoveries_leased(&c->recoveries, c->config)) {
+        !oc_tasks_leased(&c->tasks, c->config)) {
         take_back_intents(c);
         return;
     }
@@ -214,7 +214,7 @@ static void confirm_writes(oc_controller *c) {
 }
 
 const oc_pass_result *oc_controller_finish(oc_controller *c) {
-    oc_recoveries_stop(&c->recoveries);
+    oc_tasks_stop(&c->tasks);
     confirm_writes(c);
     oc_drains_release_own(&c->drains, oc_ledger_current(c->ledger));
     oc_notifier_flush(c->notifier, OC_MIN(c->config->timeout, PATIENCE_WITH_RECEIVERS));

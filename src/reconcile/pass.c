@@ -90,7 +90,7 @@ static int make_plan(oc_controller *c, oc_error *err) {
                            .trails = c->trails,
                            .memories = c->memories,
                            .hooks = oc_drains_progress(&c->drains, view, c->pass_arena),
-                           .recoveries = oc_recoveries_states(&c->recoveries, c->pass_arena)};
+                           .tasks = oc_tasks_collect(&c->tasks, c->pass_arena)};
     c->plan = oc_plan_begin(&input, c->pass_arena);
     oc_fleet_observe(c->fleet, &c->plan);
     oc_hook_inspections inspections = oc_plan_decide(&c->plan);
@@ -132,7 +132,7 @@ static void abandon_intents(oc_controller *c, const oc_journal *journal, const c
     oc_fault fault = {OC_REASON_LEDGER_FAILED, "its intent did not reach the ledger"};
     OC_EACH (item, c->plan.items) {
         if (item->action == OC_ACTION_WRITE ||
-            (item->recovery != NULL && item->recovery->step == OC_RECOVERY_START))
+            (item->question == OC_QUESTION_MOVES && item->status.phase == OC_PHASE_APPLYING))
             item->status = oc_plan_outcome(&c->plan, item, &(oc_write_facts){.held_back = fault},
                                            c->pass_arena)
                                .status;
@@ -204,7 +204,7 @@ static bool act(oc_controller *c) {
         report_error(c, &err);
         return true;
     }
-    oc_recoveries_follow(&c->recoveries, &c->plan, attempt, send_by);
+    oc_tasks_follow(&c->tasks, &c->plan, attempt, send_by);
     write_offsets(c, &journal, attempt, send_by);
     return true;
 }
@@ -268,8 +268,7 @@ static void get_by_offline(oc_controller *c) {
         c->awaits_lease |= oc_hold_looks_abandoned(*hold, times);
     }
     oc_drains_retry_starts(&c->drains);
-    if (oc_results_pending(&c->results, times->uptime) ||
-        oc_recoveries_leased(&c->recoveries, c->config))
+    if (oc_results_pending(&c->results, times->uptime) || oc_tasks_leased(&c->tasks, c->config))
         wake_at(c, times->uptime + OC_SECOND);
 }
 

@@ -7,8 +7,8 @@
 #include "offsetctl/git.h"
 #include "offsetctl/ledger.h"
 #include "offsetctl/manifest.h"
-#include "recoveries.h"
 #include "rows.h"
+#include "tasks.h"
 
 enum { MOST_SURVEYS = 3 };
 
@@ -20,7 +20,7 @@ typedef struct {
     const char *root, *inside; /* Of a tree on disk. */
     oc_manifests manifests, base;
     oc_map merged_at;
-    oc_recoveries recoveries;
+    oc_tasks tasks;
     oc_report report;
 } preview;
 
@@ -146,7 +146,7 @@ static void keep_changes(preview *p, const oc_plan *plan) {
 static oc_plan plan_once(preview *p, oc_plan_input input, oc_fleet *fleet) {
     input.now = oc_clock_now();
     input.uptime = oc_clock_uptime();
-    input.recoveries = oc_recoveries_states(&p->recoveries, p->arena);
+    input.tasks = oc_tasks_collect(&p->tasks, p->arena);
     oc_plan plan = oc_plan_begin(&input, p->arena);
     oc_fleet_observe(fleet, &plan);
     oc_plan_decide(&plan);
@@ -158,8 +158,8 @@ static oc_plan plan_with_surveys(preview *p, oc_plan_input input) {
     oc_fleet *fleet = oc_fleet_new(p->config, 0);
     oc_plan plan = plan_once(p, input, fleet);
     for (int round = 0; round < MOST_SURVEYS; round++) {
-        oc_recoveries_follow(&p->recoveries, &plan, NULL, 0);
-        if (!oc_recoveries_await(&p->recoveries))
+        oc_tasks_follow(&p->tasks, &plan, NULL, 0);
+        if (!oc_tasks_await(&p->tasks, &plan))
             break;
         plan = plan_once(p, input, fleet);
     }
@@ -203,7 +203,7 @@ int oc_preview(const oc_config *config, oc_preview_options options, oc_preview_s
         decide(&p, options.base != NULL);
         rc = show(&p.report, context, err);
     }
-    oc_recoveries_clear(&p.recoveries);
+    oc_tasks_clear(&p.tasks);
     oc_ledger_free(p.ledger);
     oc_source_free(p.source);
     oc_arena_free(p.arena);

@@ -42,13 +42,6 @@ static int check_ruling(const oc_record *record, oc_resolution as, oc_error *err
                                            : "a controller settles it by its deadline");
 }
 
-static void settle_recovery_figures(oc_status *status, const oc_record *record, oc_arena *arena) {
-    if (status->phase == OC_PHASE_WAITING)
-        oc_recovery_clear_figures(status);
-    else if (record->status.phase != OC_PHASE_FAILED) /* That has them already. */
-        oc_recovery_turn_to_done(status, &record->recovered, arena);
-}
-
 static void put_ruling(oc_journal *journal, oc_record *record, const oc_ruling *ruling) {
     static const struct {
         oc_phase phase;
@@ -62,8 +55,8 @@ static void put_ruling(oc_journal *journal, oc_record *record, const oc_ruling *
     status.message =
         oc_format(journal->arena, "%s %s%s%s", ruling->by, effects[ruling->as].words,
                   ruling->note != NULL ? ": " : "", ruling->note != NULL ? ruling->note : "");
-    if (status.kind == OC_KIND_RECOVERY)
-        settle_recovery_figures(&status, record, journal->arena);
+    if (status.kind->planner->rule_on != NULL)
+        status.kind->planner->rule_on(&status, record, journal->arena);
     record->intent.retry = ruling->as == OC_RESOLVE_RETRY && record->intent.attempt != NULL;
     if (record->intent.retry)
         record->intent.at = journal->now; /* A retry expires too. */

@@ -7,8 +7,8 @@
 #include "offsetctl/git.h"
 #include "offsetctl/reconcile.h"
 #include "outbox.h"
-#include "recoveries.h"
 #include "results.h"
+#include "tasks.h"
 
 struct oc_controller {
     oc_arena *own;
@@ -24,7 +24,7 @@ struct oc_controller {
     oc_drains drains;
     oc_ledger_times times;
     oc_results results;
-    oc_recoveries recoveries;
+    oc_tasks tasks;
     oc_followed followed;
     oc_group_trails trails; /* Borrowed for one pass. */
 

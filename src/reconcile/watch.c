@@ -63,7 +63,7 @@ static bool finds_reset_undone(oc_controller *c) {
 }
 
 bool oc_watch_finds_work(oc_controller *c) {
-    if (oc_drains_poll(&c->drains) || oc_recoveries_poll(&c->recoveries) ||
+    if (oc_drains_poll(&c->drains) || oc_tasks_poll(&c->tasks) ||
         (c->wake_at != 0 && oc_clock_uptime() >= c->wake_at))
         return true;
     return c->result.fresh && (c->news.len > 0 || has_deliveries_to_record(c) ||
@@ -87,7 +87,7 @@ oc_duration oc_watch_due_in(const oc_controller *c) {
         due = BETWEEN_LOOKS;
         if (quiet_ends != 0 && c->result.fresh)
             due = OC_MIN(due, quiet_ends - oc_clock_uptime());
-    } else if (oc_recoveries_working(&c->recoveries)) {
+    } else if (oc_tasks_working(&c->tasks)) {
         due = BETWEEN_POLLS;
     }
     oc_duration next_look = oc_followed_due_in(&c->followed);

@@ -117,23 +117,23 @@ GUARDS = [
     Guard(
         "a key is unblocked only after its last dead letter",
         "unblocked",
-        "src/kinds/recovery/hook_deliverer.c",
+        "src/kinds/recovery/work/hook_deliverer.c",
         " || !oc_key_ends_at(key, queue, letter->offset, deliverer->buffer->positions)",
         "",
     ),
     Guard(
         "a key with new dead letters stays blocked",
         "unblocked",
-        "src/kinds/recovery/checks.c",
+        "src/kinds/recovery/work/checks.c",
         "key->has_later_letters = true;",
         "key->has_later_letters = false;",
     ),
     Guard(
         "a recovery sends nothing once its permit has run out",
         "lease",
-        "src/reconcile/recovery_run.c",
-        "run->permit = until;",
-        "run->permit = until += until > 0 ? OC_HOUR : 0;",
+        "src/kinds/recovery/worker.c",
+        "self->task.permit = until;",
+        "self->task.permit = until += until > 0 ? OC_HOUR : 0;",
     ),
     Guard(
         "a backup has the commit's metadata and epoch",
@@ -159,8 +159,8 @@ GUARDS = [
     Guard(
         "a recovery's lease has a backup of its group",
         "backup",
-        "src/plan/recovery_lease.c",
-        ".backup = item->recovery->clearance.progress,",
+        "src/kinds/recovery/lease.c",
+        ".backup = oc_recovery_of(item)->baseline.progress,",
         "",
     ),
     Guard(

@@ -1,10 +1,9 @@
-/* Replaces clock.h, worker.h and the threads of system.h. A thread is a fiber of its process. */
+/* Replaces clock.h and the jobs of thread.h. A thread is a fiber of its process. */
 #include <pthread.h>
 
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/crypto.h"
 #include "offsetctl/base/thread.h"
-#include "offsetctl/base/worker.h"
 #include "process.h"
 #include "wrap.h"
 
@@ -76,33 +75,4 @@ void oc_parallel(oc_work *work, void *items, size_t count, size_t size, oc_arena
     else
         work(items, arena);
     oc_job_finish(&first, -1);
-}
-
-struct oc_worker {
-    oc_step *step;
-    void *item;
-    oc_job *job;
-};
-
-static void take_steps(void *item, oc_arena *unused) {
-    (void)unused;
-    const oc_worker *worker = item;
-    for (oc_duration rest; (rest = worker->step(worker->item)) != OC_WORK_DONE;)
-        oc_clock_sleep(rest);
-}
-
-oc_worker *oc_worker_start(oc_step *step, void *item) {
-    oc_worker *worker = OC_NEW(history.arena, oc_worker);
-    *worker = (oc_worker){.step = step, .item = item};
-    worker->job = oc_job_start(take_steps, worker, NULL);
-    return worker;
-}
-
-bool oc_worker_finished(oc_worker *worker, oc_duration patience) {
-    return oc_job_finish(&worker->job, patience);
-}
-
-void oc_worker_free(oc_worker *worker) {
-    if (worker != NULL)
-        oc_job_finish(&worker->job, -1);
 }

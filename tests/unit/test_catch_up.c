@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "check.h"
+#include "kinds/recovery/work/work.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/thread.h"
 #include "offsetctl/hooks.h"
-#include "offsetctl/kinds.h"
 
 enum { SEEDS = 300, PARTITIONS = 3, LOG_SIZE = 60, KEYS = 9, NO_KEY = -1, GAP = -2 };
 enum { HUGE_VALUE = 5 * 1024 * 1024, LEASE_MS = 700 };
@@ -178,7 +178,7 @@ static const oc_hook_config unblock = {
     .name = "unblock", .kind = OC_HOOK_ACTION, .action.url = "unblock"};
 
 /* One attempt, which may crash between any two steps. */
-static oc_advance attempt(int64_t rate) {
+static oc_delivery_progress attempt(int64_t rate) {
     oc_recovery_order order = {.topic = "dlq",
                                .timeout = OC_MINUTE,
                                .rate = rate,
@@ -192,16 +192,16 @@ static oc_advance attempt(int64_t rate) {
     oc_survey *survey = oc_survey_new(&order, &broker, spans, (oc_offsets){0});
     while (oc_survey_step(survey) != OC_WORK_DONE)
         continue;
-    oc_catch_up *catch_up = oc_catch_up_new(survey, &(oc_clearance){0});
+    oc_catch_up *catch_up = oc_catch_up_new(survey, &(oc_baseline){0});
     for (oc_duration rest = 0; rest != OC_WORK_DONE && !fault(15); oc_clock_sleep(rest)) {
         if (!fault(2))
             oc_catch_up_permit(catch_up, world.permit = world.now + LEASE_MS);
         rest = oc_catch_up_step(catch_up);
     }
-    oc_advance advance = oc_catch_up_advance(catch_up, test_arena);
+    oc_delivery_progress progress = oc_catch_up_progress(catch_up, test_arena);
     oc_catch_up_free(catch_up);
     oc_survey_free(survey);
-    return advance;
+    return progress;
 }
 
 static void start_world(uint64_t seed, int letters, bool huge) {
@@ -248,8 +248,8 @@ static void order_holds_when_the_records_outgrow_the_window(void **state) {
 
 static void the_rate_holds_for_all_partitions_together(void **state) {
     start_world(2, 60, false);
-    oc_advance advance = attempt(2);
-    int64_t delivered = oc_letters_total(advance.done).delivered;
+    oc_delivery_progress progress = attempt(2);
+    int64_t delivered = oc_letters_total(progress.done).delivered;
     assert_true(delivered > 40);
     assert_int_in_range(world.now, (delivered - 1) * 500 - 20, delivered * 600);
 }

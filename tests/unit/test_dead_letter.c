@@ -1,10 +1,10 @@
 #include <string.h>
 
 #include "check.h"
-#include "kinds/recovery/hook_call.h"
-#include "kinds/recovery/index.h"
-#include "kinds/recovery/letter.h"
-#include "kinds/recovery/redis.h"
+#include "kinds/recovery/work/hook_call.h"
+#include "kinds/recovery/work/index.h"
+#include "kinds/recovery/work/letter.h"
+#include "kinds/recovery/work/redis.h"
 
 #define BYTES(literal) {literal, sizeof(literal) - 1}
 #define HEADER(name, literal) {name, BYTES(literal)}
@@ -201,10 +201,10 @@ static void partitions_that_share_a_key_are_one_sequence(void **state) {
     static const size_t sequences[] = {0, 1, 1, 3, 1};
     for (size_t i = 0; i < OC_COUNT(sequences); i++)
         assert_int_equal(oc_index_sequence_of(&index, i), sequences[i]);
-    oc_findings findings = oc_index_findings(&index, test_arena);
-    assert_int_equal(findings.backlog.keys, 3);
-    assert_int_equal(findings.spread_keys, 2);
-    assert_int_equal(findings.orphans.count, 7);
+    oc_letter_summary summary = oc_index_summary(&index, test_arena);
+    assert_int_equal(summary.backlog.keys, 3);
+    assert_int_equal(summary.spread_keys, 2);
+    assert_int_equal(summary.orphans.count, 7);
 }
 
 static const char *read_url(const char *url) {

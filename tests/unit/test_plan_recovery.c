@@ -1,4 +1,6 @@
 /* The planner's decisions about recovery "r" of group "g", whose dead letters are in topic "d". */
+#include "kinds/recovery/planning.h"
+#include "offsetctl/kinds.h"
 #include "planning.h"
 
 #define RECOVERY(name)                                                                             \
@@ -20,20 +22,21 @@ typedef struct {
 } given;
 
 static oc_recovery_state state_of(const given *g, const char *digest) {
-    oc_recovery_state state = {.name = "r",
+    oc_recovery_state state = {.stage = g->lease == NULL ? OC_RECOVERY_IDLE
+                                        : g->ended       ? OC_RECOVERY_ENDED
+                                                         : OC_RECOVERY_DELIVERING,
                                .digest = g->edited ? "another" : digest,
                                .topic_id = "first",
                                .noted_drained = g->noted_drained,
-                               .attempt = g->lease != NULL ? "ours" : NULL,
-                               .advance = {.complete = g->complete, .fault = {g->fault, "why"}},
-                               .ended = g->ended,
+                               .attempt = "ours",
+                               .progress = {.complete = g->complete, .fault = {g->fault, "why"}},
                                .setbacks = g->setbacks};
     if (g->surveyed_to > 0) {
-        oc_findings *findings = OC_NEW(test_arena, oc_findings);
-        OC_PUSH(test_arena, findings->spans, (oc_span){{"d", NULL, 0}, 0, g->surveyed_to});
-        OC_PUSH(test_arena, findings->left, (oc_letter_count){0});
-        OC_PUSH(test_arena, findings->uncounted, (oc_letter_count){0});
-        state.findings = findings;
+        oc_letter_summary *summary = OC_NEW(test_arena, oc_letter_summary);
+        OC_PUSH(test_arena, summary->spans, (oc_span){{"d", NULL, 0}, 0, g->surveyed_to});
+        OC_PUSH(test_arena, summary->left, (oc_letter_count){0});
+        OC_PUSH(test_arena, summary->uncounted, (oc_letter_count){0});
+        state.summary = summary;
     }
     return state;
 }
@@ -56,7 +59,9 @@ static const char *decide(given g) {
     oc_plan_input input = planning_input(g.manifests != NULL ? g.manifests : RECOVERY("r"));
     const oc_manifest *manifest = oc_manifests_find(input.manifests, OC_KIND_RECOVERY, "r");
     const char *digest = manifest != NULL ? manifest->digest : "deleted";
-    OC_PUSH(test_arena, input.recoveries, state_of(&g, digest));
+    oc_recovery_state state = state_of(&g, digest);
+    OC_PUSH(test_arena, input.tasks,
+            (oc_task_state){oc_kind_find(oc_all_kinds, "DeadLetterRecovery"), "r", &state});
     if (g.lease != NULL)
         planning_add_record(&input, leased(&g, digest));
     model_cluster cluster = {.members = g.members};
@@ -64,7 +69,7 @@ static const char *decide(given g) {
     OC_PUSH(test_arena, cluster.logs, (model_log){"t", 0, 0, 100, 90});
     oc_plan plan = plan_against(&cluster, &input);
     return oc_format(test_arena, "%s: %s", plan_text(&plan),
-                     steps[oc_plan_find(&plan, OC_KIND_RECOVERY, "r")->recovery->step]);
+                     steps[oc_recovery_of(oc_plan_find(&plan, OC_KIND_RECOVERY, "r"))->step]);
 }
 
 #define EXPECT(expected, ...) assert_string_equal(decide((given){__VA_ARGS__}), expected)

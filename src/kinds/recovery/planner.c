@@ -1,5 +1,5 @@
 /* A DeadLetterRecovery's part in planning. */
-#include "../../plan/recovery.h"
+#include "planning.h"
 
 static void check_recovery_rule(oc_policy_check *in, const oc_policy_rule *rule) {
     const oc_recovery_spec *spec = &in->manifest->recovery;
@@ -51,8 +51,8 @@ static void want(oc_wants *wants, const oc_plan *plan, const oc_plan_item *item,
 }
 
 static bool needs_lease(const oc_plan_item *item) {
-    return item->recovery != NULL &&
-           (item->recovery->step == OC_RECOVERY_START || item->recovery->step == OC_RECOVERY_RENEW);
+    return item->own != NULL && (oc_recovery_of(item)->step == OC_RECOVERY_START ||
+                                 oc_recovery_of(item)->step == OC_RECOVERY_RENEW);
 }
 
 /* A call that begins as the permit ends must be over before anyone takes the lease. */
@@ -68,10 +68,10 @@ static oc_duration longest_call(const oc_config *config, const oc_recovery_spec 
 static void record(oc_record *record, oc_status *status, const oc_plan_item *item,
                    const oc_recording *recording) {
     (void)status;
-    if (item->recovery == NULL)
+    if (item->own == NULL)
         return;
-    record->recovered = item->recovery->recovered;
-    if (item->recovery->step == OC_RECOVERY_START)
+    record->recovered = oc_recovery_of(item)->recovered;
+    if (oc_recovery_of(item)->step == OC_RECOVERY_START)
         record->intent = (oc_intent){.attempt = recording->attempt, .topics = item->topics};
     if (!needs_lease(item))
         return;
@@ -80,21 +80,29 @@ static void record(oc_record *record, oc_status *status, const oc_plan_item *ite
                               longest_call(recording->config, &item->manifest->recovery);
 }
 
+static void rule_on(oc_status *status, const oc_record *record, oc_arena *arena) {
+    if (status->phase == OC_PHASE_WAITING)
+        oc_recovery_clear_figures(status);
+    else if (record->status.phase != OC_PHASE_FAILED) /* That has them already. */
+        oc_recovery_turn_to_done(status, &record->recovered, arena);
+}
+
 static const char *progress_group(const oc_record *record) {
     return record->recovered.group;
 }
 
 const oc_planner oc_recovery_planner = {
-    .resume = oc_plan_lease,
+    .resume = oc_lease_step,
     .check_rule = check_recovery_rule,
     .check_any_rule = check_recovery_group,
     .check_hooks = check_hooks,
     .want = want,
-    .propose = oc_plan_recovery,
-    .take_turns = oc_plan_recovery_conflicts,
-    .finish = oc_plan_recovery_starts,
+    .propose = oc_recovery_propose,
+    .take_turns = oc_recovery_take_turns,
+    .finish = oc_recovery_finish,
     .has_news = needs_lease,
     .record = record,
+    .rule_on = rule_on,
     .progress_group = progress_group,
     .first_pause = OC_MINUTE,
 };

@@ -18,27 +18,27 @@ struct oc_catch_up {
     bool in_doubt;
 
     pthread_mutex_t lock; /* For what other threads see. Only steps change it. */
-    oc_advance advance;
+    oc_delivery_progress progress;
     oc_error fault;
 };
 
-oc_catch_up *oc_catch_up_new(oc_survey *survey, const oc_clearance *clearance) {
+oc_catch_up *oc_catch_up_new(oc_survey *survey, const oc_baseline *baseline) {
     oc_arena *arena = oc_arena_new();
     oc_catch_up *self = OC_NEW(arena, oc_catch_up);
     oc_letter_index *index = oc_survey_index(survey);
     self->arena = arena;
     pthread_mutex_init(&self->lock, NULL);
-    oc_checks_init(&self->checks, index, oc_survey_broker(survey), clearance, arena);
+    oc_checks_init(&self->checks, index, oc_survey_broker(survey), baseline, arena);
     self->buffer = oc_buffer_new(index, arena);
     self->deliverer =
         index->order->deliver == OC_DELIVER_HOOK
             ? oc_hook_deliverer_new(&self->buffer, &self->checks, arena)
-            : oc_republisher_new(&self->buffer, &self->checks, clearance->targets, arena);
-    self->held = oc_commits_copy(arena, clearance->progress);
+            : oc_republisher_new(&self->buffer, &self->checks, baseline->targets, arena);
+    self->held = oc_commits_copy(arena, baseline->progress);
     OC_EACH (partition, index->partitions) {
-        OC_PUSH(arena, self->advance.positions,
+        OC_PUSH(arena, self->progress.positions,
                 (oc_offset){partition->span.partition, partition->span.from, NULL});
-        OC_PUSH(arena, self->advance.done, (oc_letter_count){0});
+        OC_PUSH(arena, self->progress.done, (oc_letter_count){0});
     }
     return self;
 }
@@ -55,22 +55,22 @@ void oc_catch_up_free(oc_catch_up *self) {
 
 static void publish_progress(oc_catch_up *self) {
     pthread_mutex_lock(&self->lock);
-    oc_advance *advance = &self->advance;
+    oc_delivery_progress *progress = &self->progress;
     for (size_t i = 0; i < self->buffer.queues.len; i++) {
-        advance->positions.items[i].offset = self->buffer.positions[i];
+        progress->positions.items[i].offset = self->buffer.positions[i];
         const oc_buffer_queue *queue = &self->buffer.queues.items[i];
-        advance->done.items[i] = (oc_letter_count){queue->delivered, queue->skipped};
+        progress->done.items[i] = (oc_letter_count){queue->delivered, queue->skipped};
     }
-    advance->kept_blocked = self->checks.kept_blocked;
-    advance->failed_unblocks = self->checks.failed_unblocks;
-    advance->complete = oc_buffer_is_complete(&self->buffer);
+    progress->kept_blocked = self->checks.kept_blocked;
+    progress->failed_unblocks = self->checks.failed_unblocks;
+    progress->complete = oc_buffer_is_complete(&self->buffer);
     pthread_mutex_unlock(&self->lock);
 }
 
 static oc_offsets uncommitted(const oc_catch_up *self, oc_arena *arena) {
     oc_offsets offsets = {0};
-    for (size_t i = 0; i < self->advance.positions.len; i++) {
-        const oc_offset *committed = &self->advance.positions.items[i];
+    for (size_t i = 0; i < self->progress.positions.len; i++) {
+        const oc_offset *committed = &self->progress.positions.items[i];
         if (!self->pinned || committed->offset != self->buffer.positions[i])
             OC_PUSH(arena, offsets,
                     (oc_offset){committed->partition, self->buffer.positions[i], NULL});
@@ -150,7 +150,7 @@ static commit_result commit(oc_catch_up *self) {
         self->pinned = true;
         self->failed_commits = 0;
         publish_progress(self);
-        self->held = self->advance.positions;
+        self->held = self->progress.positions;
     }
     return result;
 }
@@ -175,17 +175,16 @@ static void deliver_a_slice(oc_catch_up *self) {
 
 static oc_duration end(oc_catch_up *self) {
     pthread_mutex_lock(&self->lock);
-    self->advance.in_doubt = self->in_doubt;
-    if (!self->advance.complete) {
+    self->progress.in_doubt = self->in_doubt;
+    if (!self->progress.complete) {
         self->fault = self->checks.fault;
-        self->advance.stopped_at = self->checks.stopped_at;
+        self->progress.stopped_at = self->checks.stopped_at;
     }
     pthread_mutex_unlock(&self->lock);
     return OC_WORK_DONE;
 }
 
-oc_duration oc_catch_up_step(void *item) {
-    oc_catch_up *self = item;
+oc_duration oc_catch_up_step(oc_catch_up *self) {
     if (self->pinned && self->failed_commits == 0 && !self->checks.closed &&
         oc_checks_have_permit(&self->checks))
         deliver_a_slice(self);
@@ -194,7 +193,7 @@ oc_duration oc_catch_up_step(void *item) {
     commit_result result = commit(self);
     if (result == TRY_AGAIN)
         return REST_MS;
-    return result == GIVEN_UP || self->advance.complete || self->checks.closed ? end(self) : 0;
+    return result == GIVEN_UP || self->progress.complete || self->checks.closed ? end(self) : 0;
 }
 
 void oc_catch_up_permit(oc_catch_up *self, oc_duration until) {
@@ -206,14 +205,14 @@ void oc_catch_up_halt(oc_catch_up *self) {
     self->checks.closed = true;
 }
 
-oc_advance oc_catch_up_advance(oc_catch_up *self, oc_arena *arena) {
+oc_delivery_progress oc_catch_up_progress(oc_catch_up *self, oc_arena *arena) {
     pthread_mutex_lock(&self->lock);
-    oc_advance advance = self->advance;
-    advance.positions = oc_commits_copy(arena, advance.positions);
-    OC_UNSHARE(arena, advance.done);
-    advance.stopped_at.partition = oc_partition_copy(arena, advance.stopped_at.partition);
+    oc_delivery_progress progress = self->progress;
+    progress.positions = oc_commits_copy(arena, progress.positions);
+    OC_UNSHARE(arena, progress.done);
+    progress.stopped_at.partition = oc_partition_copy(arena, progress.stopped_at.partition);
     if (self->fault.reason != OC_REASON_NONE)
-        advance.fault = oc_fault_of(arena, &self->fault);
+        progress.fault = oc_fault_of(arena, &self->fault);
     pthread_mutex_unlock(&self->lock);
-    return advance;
+    return progress;
 }

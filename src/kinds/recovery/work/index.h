@@ -2,9 +2,9 @@
  * It numbers the partitions by their place in the sorted spans. */
 #pragma once
 
+#include "../types.h"
 #include "keys.h"
 #include "offsetctl/base/map.h"
-#include "offsetctl/plan.h"
 
 typedef struct {
     oc_span span;
@@ -15,22 +15,22 @@ typedef struct {
 
 typedef struct {
     oc_map by_name;
-    OC_VEC(oc_share *) shares;
-} oc_share_table;
+    OC_VEC(oc_letter_subset *) subsets;
+} oc_subset_table;
 
 typedef struct {
     const oc_recovery_order *order;
     oc_arena *arena;
     OC_VEC(oc_index_partition) partitions; /* Sorted. */
     oc_keys keys;
-    oc_share_table origins, errors;
-    oc_findings totals;
+    oc_subset_table origins, errors;
+    oc_letter_summary totals;
 } oc_letter_index;
 
 oc_letter_index oc_index_new(const oc_recovery_order *order, oc_spans spans, oc_arena *arena);
 /* One that lies before its span is only counted, as delivered already. */
 void oc_index_add(oc_letter_index *index, const oc_message *letter);
-oc_findings oc_index_findings(const oc_letter_index *index, oc_arena *arena);
+oc_letter_summary oc_index_summary(const oc_letter_index *index, oc_arena *arena);
 
 size_t oc_index_number_of(const oc_letter_index *index, oc_partition partition);
 /* Partitions that share keys, however indirectly, are delivered as one sequence. It has the number

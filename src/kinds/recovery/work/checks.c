@@ -12,12 +12,12 @@ enum {
 };
 
 void oc_checks_init(oc_send_checks *checks, oc_letter_index *index, oc_broker *broker,
-                    const oc_clearance *clearance, oc_arena *arena) {
+                    const oc_baseline *baseline, oc_arena *arena) {
     *checks = (oc_send_checks){.index = index,
                                .broker = broker,
-                               .main_commits = oc_commits_copy(arena, clearance->main_commits),
+                               .main_commits = oc_commits_copy(arena, baseline->main_commits),
                                .started = oc_clock_uptime(),
-                               .topic_id = oc_text_copy(arena, clearance->topic_id)};
+                               .topic_id = oc_text_copy(arena, baseline->topic_id)};
     pthread_mutex_init(&checks->lock, NULL);
     OC_EACH (partition, index->partitions)
         OC_PUSH(arena, checks->beyond,
@@ -30,7 +30,8 @@ void oc_checks_destroy(oc_send_checks *checks) {
 
 static void close_with(oc_send_checks *checks, oc_offset place, const oc_error *err) {
     if (checks->fault.reason == OC_REASON_NONE ||
-        (oc_recovery_has_failed(err->reason) && !oc_recovery_has_failed(checks->fault.reason))) {
+        (oc_reason_has(err->reason, OC_REASON_NEEDS_PERSON) &&
+         !oc_reason_has(checks->fault.reason, OC_REASON_NEEDS_PERSON))) {
         checks->fault = *err;
         checks->stopped_at = place;
     }

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 #include "index.h"
-#include "offsetctl/kinds.h"
+#include "work.h"
 
 typedef struct {
     oc_letter_index *index;
@@ -31,7 +31,7 @@ typedef struct {
 } oc_send_checks;
 
 void oc_checks_init(oc_send_checks *checks, oc_letter_index *index, oc_broker *broker,
-                    const oc_clearance *clearance, oc_arena *arena);
+                    const oc_baseline *baseline, oc_arena *arena);
 void oc_checks_destroy(oc_send_checks *checks);
 
 /* Nothing is sent after these. The first fault is kept, unless a later one needs a person and it

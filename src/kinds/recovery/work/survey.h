@@ -2,7 +2,7 @@
 #pragma once
 
 #include "index.h"
-#include "offsetctl/kinds.h"
+#include "work.h"
 
 oc_letter_index *oc_survey_index(oc_survey *survey);
 oc_broker *oc_survey_broker(const oc_survey *survey);

@@ -73,8 +73,7 @@ static oc_read_result read_some(oc_survey *survey) {
     return result;
 }
 
-oc_duration oc_survey_step(void *item) {
-    oc_survey *survey = item;
+oc_duration oc_survey_step(oc_survey *survey) {
     oc_read_result result = read_some(survey);
     if (result != OC_READ_DONE && result != OC_READ_FAILED)
         return 0;
@@ -82,12 +81,13 @@ oc_duration oc_survey_step(void *item) {
     return OC_WORK_DONE;
 }
 
-int oc_survey_findings(oc_findings *out, const oc_survey *survey, oc_arena *arena, oc_error *err) {
+int oc_survey_summary(oc_letter_summary *out, const oc_survey *survey, oc_arena *arena,
+                      oc_error *err) {
     if (survey->error.reason != OC_REASON_NONE) {
         *err = survey->error;
         return -1;
     }
-    *out = oc_index_findings(&survey->index, arena);
+    *out = oc_index_summary(&survey->index, arena);
     return 0;
 }
 

@@ -1,17 +1,17 @@
 /* The group that holds a recovery's progress: whether it may be used, and where it stands. */
-#include "recovery.h"
+#include "planning.h"
 
 /* A recovery of this ledger that kept its progress in the item's recovery group. */
 static bool has_used_group(const oc_plan *plan, const oc_plan_item *item, const oc_record *record) {
-    return oc_text_equal(record->recovered.group, item->recovery->order.recovery_group) &&
+    return oc_text_equal(record->recovered.group, oc_recovery_of(item)->order.recovery_group) &&
            oc_same_cluster(plan, item, record->status.cluster);
 }
 
 static bool was_set_by_reset(const oc_plan *plan, const oc_plan_item *item, oc_offset commit) {
     OC_EACH (each, plan->in.ledger->records) {
         const oc_status *reset = &(*each)->status;
-        if (reset->kind != OC_KIND_RESET || reset->phase != OC_PHASE_APPLIED ||
-            !oc_text_equal(reset->group, item->recovery->order.recovery_group) ||
+        if (!reset->kind->planner->keeps_backup || reset->phase != OC_PHASE_APPLIED ||
+            !oc_text_equal(reset->group, oc_recovery_of(item)->order.recovery_group) ||
             !oc_same_cluster(plan, item, reset->cluster))
             continue;
         const oc_move *move = OC_SEARCH(reset->moves, &commit.partition, oc_by_partition);
@@ -40,7 +40,8 @@ static bool is_progress(const oc_plan *plan, const oc_plan_item *item, oc_offset
 }
 
 const oc_group *oc_recovery_group(oc_plan *plan, oc_plan_item *item) {
-    const oc_group *group = oc_observed_group(item->observed, item->recovery->order.recovery_group);
+    const oc_group *group =
+        oc_observed_group(item->observed, oc_recovery_of(item)->order.recovery_group);
     oc_position at = item->manifest->at;
     if (!oc_item_check_fault(plan, item, at, group->fault))
         return NULL;
@@ -73,8 +74,8 @@ static bool has_progress_on(const oc_record *record, const oc_topic *topic) {
     return false;
 }
 
-bool oc_check_passed_over(oc_plan *plan, oc_plan_item *item, const oc_topic *topic) {
-    const oc_recovery_order *order = &item->recovery->order;
+bool oc_recovery_check_passed_over(oc_plan *plan, oc_plan_item *item, const oc_topic *topic) {
+    const oc_recovery_order *order = &oc_recovery_of(item)->order;
     OC_EACH (each, plan->in.ledger->records) {
         const oc_status *earlier = &(*each)->status;
         if (!(*each)->recovered.passes_over || !has_used_group(plan, item, *each) ||
@@ -105,20 +106,20 @@ static bool has_read(const oc_record *record, const oc_topic *topic) {
 
 /* Kafka drops the commits of a group that has had no members for a week, and starting over would
  * deliver stale records after newer ones. So the latest recovery's record stands in for them. */
-oc_moves oc_recorded_progress(const oc_plan *plan, const oc_plan_item *item,
-                              const oc_topic *topic) {
+oc_moves oc_recovery_recorded_progress(const oc_plan *plan, const oc_plan_item *item,
+                                       const oc_topic *topic) {
     const oc_record *latest = NULL;
     OC_EACH (each, plan->in.ledger->records) {
         const oc_record *record = *each;
-        if (oc_text_equal(record->recovered.group, item->recovery->order.recovery_group) &&
+        if (oc_text_equal(record->recovered.group, oc_recovery_of(item)->order.recovery_group) &&
             has_read(record, topic) && (latest == NULL || record->intent.at > latest->intent.at))
             latest = record;
     }
     return latest != NULL ? latest->recovered.moves : (oc_moves){0};
 }
 
-int64_t oc_progress_on(oc_plan *plan, oc_plan_item *item, oc_partition partition,
-                       const oc_group *progress, oc_moves recorded) {
+int64_t oc_recovery_progress_on(oc_plan *plan, oc_plan_item *item, oc_partition partition,
+                                const oc_group *progress, oc_moves recorded) {
     int64_t commit = oc_offsets_find(progress->commits, partition);
     const oc_move *known = OC_SEARCH(recorded, &partition, oc_by_partition);
     if (commit != OC_NO_OFFSET || known == NULL)

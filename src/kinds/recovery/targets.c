@@ -1,6 +1,11 @@
 /* Where a recovery may republish to, and what its reviewer should know. */
 #include "offsetctl/broker.h"
-#include "recovery.h"
+#include "planning.h"
+
+bool oc_topic_is_confirmed(const oc_plan_item *item, const char *name) {
+    const oc_topic *topic = oc_observed_topic(item->observed, name);
+    return topic->fault.reason == OC_REASON_NONE || topic->partitions.len > 0;
+}
 
 static bool policy_allows(const oc_plan *plan, const oc_plan_item *item, const char *topic) {
     OC_EACH (rule, plan->in.config->policy)
@@ -14,7 +19,7 @@ static bool policy_allows(const oc_plan *plan, const oc_plan_item *item, const c
 /* The broker makes a retry topic for every group, and takes messages for it that nobody will get.
  * Only the group's commits show who reads it. */
 static const char *why_retries_go_unread(const oc_plan_item *item) {
-    const oc_recovery_order *order = &item->recovery->order;
+    const oc_recovery_order *order = &oc_recovery_of(item)->order;
     bool read = false;
     OC_EACH (commit, oc_observed_group(item->observed, order->group)->commits) {
         if (oc_pop_retried_topic(commit->partition.topic, order->group) != NULL)
@@ -29,7 +34,7 @@ static const char *why_retries_go_unread(const oc_plan_item *item) {
 
 /* A group's own retry topic is covered by the right to the group. */
 static oc_fault objection(const oc_plan *plan, const oc_plan_item *item, const oc_topic *topic) {
-    const oc_recovery_order *order = &item->recovery->order;
+    const oc_recovery_order *order = &oc_recovery_of(item)->order;
     bool own_retries = order->deliver == OC_DELIVER_RETRY;
     if (oc_text_equal(topic->name, order->topic))
         return (oc_fault){OC_REASON_INVALID_TARGET, "is the dead-letter topic itself"};
@@ -62,7 +67,7 @@ static bool check_target(oc_plan *plan, oc_plan_item *item, const char *name, co
     if (fault.reason != OC_REASON_NONE)
         return oc_item_refuse(plan, item, at, fault.reason, "%s would go to topic \"%s\", which %s",
                               who, name, fault.message);
-    OC_PUSH(plan->arena, item->recovery->clearance.targets, name);
+    OC_PUSH(plan->arena, oc_recovery_of(item)->baseline.targets, name);
     return oc_item_topic(plan, item, name, at) != NULL;
 }
 
@@ -78,7 +83,7 @@ static bool refuse_unconfirmed(oc_plan *plan, oc_plan_item *item, const char *na
                           who, why);
 }
 
-static bool check_origin(oc_plan *plan, oc_plan_item *item, const oc_share *origin) {
+static bool check_origin(oc_plan *plan, oc_plan_item *item, const oc_letter_subset *origin) {
     const char *who = oc_format(plan->arena, "%s, first %s,",
                                 oc_plural(plan->arena, origin->count, "dead letter"),
                                 oc_place_text(plan->arena, origin->first));
@@ -95,20 +100,22 @@ static bool check_origin(oc_plan *plan, oc_plan_item *item, const oc_share *orig
     return true;
 }
 
-bool oc_check_targets(oc_plan *plan, oc_plan_item *item, const oc_findings *findings) {
-    const oc_recovery_order *order = &item->recovery->order;
-    if (order->to_topic != NULL && findings->spans.len > 0)
+bool oc_recovery_check_targets(oc_plan *plan, oc_plan_item *item,
+                               const oc_letter_summary *summary) {
+    const oc_recovery_order *order = &oc_recovery_of(item)->order;
+    if (order->to_topic != NULL && summary->spans.len > 0)
         return check_target(plan, item, order->to_topic, "the dead letters");
     if (order->deliver == OC_DELIVER_ORIGINAL)
-        OC_EACH (origin, findings->origins)
+        OC_EACH (origin, summary->origins)
             if (!check_origin(plan, item, origin))
                 return false;
     return true;
 }
 
-static void warn_of_republishing(oc_plan *plan, oc_plan_item *item, const oc_findings *findings) {
-    const oc_recovery_order *order = &item->recovery->order;
-    oc_texts targets = item->recovery->clearance.targets;
+static void warn_of_republishing(oc_plan *plan, oc_plan_item *item,
+                                 const oc_letter_summary *summary) {
+    const oc_recovery_order *order = &oc_recovery_of(item)->order;
+    oc_texts targets = oc_recovery_of(item)->baseline.targets;
     if (targets.len > 0)
         oc_item_warn(plan, item, "republishing puts old records behind newer ones of the same key");
     if (targets.len > 0 && order->deliver != OC_DELIVER_RETRY)
@@ -119,33 +126,33 @@ static void warn_of_republishing(oc_plan *plan, oc_plan_item *item, const oc_fin
             oc_item_warn(plan, item,
                          "%s is compacted, so an old value or tombstone replaces the current one",
                          *name);
-    if (order->deliver == OC_DELIVER_ORIGINAL && findings->orphans.count > 0)
+    if (order->deliver == OC_DELIVER_ORIGINAL && summary->orphans.count > 0)
         oc_item_warn(plan, item, "no original topic is named in %s, so the recovery stops at %s",
-                     oc_plural(plan->arena, findings->orphans.count, "dead letter"),
-                     oc_place_text(plan->arena, findings->orphans.first));
+                     oc_plural(plan->arena, summary->orphans.count, "dead letter"),
+                     oc_place_text(plan->arena, summary->orphans.first));
 }
 
-void oc_warn_of_recovery(oc_plan *plan, oc_plan_item *item, const oc_findings *findings) {
-    const oc_recovery_plan *next = item->recovery;
+void oc_recovery_warn(oc_plan *plan, oc_plan_item *item, const oc_letter_summary *summary) {
+    const oc_recovery_plan *next = item->own;
     if (next->order.deliver != OC_DELIVER_HOOK)
-        warn_of_republishing(plan, item, findings);
-    if (findings->backlog.other_groups > 0)
+        warn_of_republishing(plan, item, summary);
+    if (summary->backlog.other_groups > 0)
         oc_item_warn(
             plan, item,
             "it passes over %s of groups other than %s. A recovery of each of those groups "
             "delivers them, or allGroups: true does if it is set now",
-            oc_plural(plan->arena, findings->backlog.other_groups, "dead letter"),
+            oc_plural(plan->arena, summary->backlog.other_groups, "dead letter"),
             next->order.group);
-    if (findings->taken_from_others > 0)
+    if (summary->taken_from_others > 0)
         oc_item_warn(
             plan, item, "it also delivers %s of groups other than %s, which it does not wait for",
-            oc_plural(plan->arena, findings->taken_from_others, "dead letter"), next->order.group);
-    if (findings->spread_keys > 0)
+            oc_plural(plan->arena, summary->taken_from_others, "dead letter"), next->order.group);
+    if (summary->spread_keys > 0)
         oc_item_warn(plan, item,
                      "the records of %s lie in several partitions, and go in the order of their "
                      "timestamps",
-                     oc_plural(plan->arena, findings->spread_keys, "key"));
-    OC_EACH (commit, next->clearance.main_commits)
+                     oc_plural(plan->arena, summary->spread_keys, "key"));
+    OC_EACH (commit, next->baseline.main_commits)
         if (oc_text_equal(commit->partition.topic, next->order.topic))
             oc_item_warn(plan, item, "%s itself reads %s: is that really its dead-letter topic?",
                          next->order.group, next->order.topic);

@@ -42,27 +42,27 @@ size_t oc_letter_size(const oc_message *letter) {
     return size;
 }
 
-static void count_in(oc_share *share, oc_offset place, int32_t origin_partition) {
-    if (share->count++ == 0)
-        share->first = place;
-    share->highest_partition = OC_MAX(share->highest_partition, origin_partition);
+static void count_in(oc_letter_subset *subset, oc_offset place, int32_t origin_partition) {
+    if (subset->count++ == 0)
+        subset->first = place;
+    subset->highest_partition = OC_MAX(subset->highest_partition, origin_partition);
 }
 
-static void tally(oc_share_table *table, oc_bytes bytes, oc_offset place, int32_t origin_partition,
+static void tally(oc_subset_table *table, oc_bytes bytes, oc_offset place, int32_t origin_partition,
                   oc_arena *arena) {
     char name[LONGEST_NAME + 1];
     size_t len = OC_MIN(bytes.len, (size_t)LONGEST_NAME);
     memcpy(name, bytes.data, len);
     name[len] = '\0';
-    oc_share *share = oc_map_get(&table->by_name, name);
-    if (share == NULL && table->shares.len < MOST_NAMES) {
-        share = OC_NEW(arena, oc_share);
-        *share = (oc_share){.name = oc_text_copy(arena, name), .highest_partition = -1};
-        oc_map_put(&table->by_name, share->name, share, arena);
-        OC_PUSH(arena, table->shares, share);
+    oc_letter_subset *subset = oc_map_get(&table->by_name, name);
+    if (subset == NULL && table->subsets.len < MOST_NAMES) {
+        subset = OC_NEW(arena, oc_letter_subset);
+        *subset = (oc_letter_subset){.name = oc_text_copy(arena, name), .highest_partition = -1};
+        oc_map_put(&table->by_name, subset->name, subset, arena);
+        OC_PUSH(arena, table->subsets, subset);
     }
-    if (share != NULL)
-        count_in(share, place, origin_partition);
+    if (subset != NULL)
+        count_in(subset, place, origin_partition);
 }
 
 static void describe(oc_letter_index *index, const oc_message *letter, oc_offset place) {
@@ -111,33 +111,33 @@ void oc_index_add(oc_letter_index *index, const oc_message *letter) {
         describe(index, letter, (oc_offset){partition->span.partition, letter->offset, NULL});
 }
 
-static oc_tallies commonest(const oc_share_table *table, oc_arena *arena) {
+static oc_tallies commonest(const oc_subset_table *table, oc_arena *arena) {
     oc_tallies tallies = {0};
-    OC_EACH (share, table->shares)
-        OC_PUSH(arena, tallies, (oc_tally){oc_text_copy(arena, (*share)->name), (*share)->count});
+    OC_EACH (subset, table->subsets)
+        OC_PUSH(arena, tallies, (oc_tally){oc_text_copy(arena, (*subset)->name), (*subset)->count});
     return oc_tallies_commonest(tallies);
 }
 
-static oc_share copy_share(oc_share share, oc_arena *arena) {
-    share.name = oc_text_copy(arena, share.name);
-    share.first.partition = oc_partition_copy(arena, share.first.partition);
-    return share;
+static oc_letter_subset copy_subset(oc_letter_subset subset, oc_arena *arena) {
+    subset.name = oc_text_copy(arena, subset.name);
+    subset.first.partition = oc_partition_copy(arena, subset.first.partition);
+    return subset;
 }
 
-oc_findings oc_index_findings(const oc_letter_index *index, oc_arena *arena) {
-    oc_findings findings = index->totals;
+oc_letter_summary oc_index_summary(const oc_letter_index *index, oc_arena *arena) {
+    oc_letter_summary summary = index->totals;
     OC_EACH (partition, index->partitions) {
-        OC_PUSH(arena, findings.spans, partition->span);
-        OC_LAST(findings.spans)->partition = oc_partition_copy(arena, partition->span.partition);
-        OC_PUSH(arena, findings.left, partition->left);
-        OC_PUSH(arena, findings.uncounted, partition->uncounted);
+        OC_PUSH(arena, summary.spans, partition->span);
+        OC_LAST(summary.spans)->partition = oc_partition_copy(arena, partition->span.partition);
+        OC_PUSH(arena, summary.left, partition->left);
+        OC_PUSH(arena, summary.uncounted, partition->uncounted);
     }
-    findings.backlog.keys = (int64_t)index->keys.by_bytes.len;
-    findings.backlog.errors = commonest(&index->errors, arena);
-    findings.spread_keys = index->keys.spread;
-    findings.orphans = copy_share(findings.orphans, arena);
-    OC_EACH (share, index->origins.shares)
-        OC_PUSH(arena, findings.origins, copy_share(**share, arena));
-    OC_SORT(findings.origins, oc_by_name);
-    return findings;
+    summary.backlog.keys = (int64_t)index->keys.by_bytes.len;
+    summary.backlog.errors = commonest(&index->errors, arena);
+    summary.spread_keys = index->keys.spread;
+    summary.orphans = copy_subset(summary.orphans, arena);
+    OC_EACH (subset, index->origins.subsets)
+        OC_PUSH(arena, summary.origins, copy_subset(**subset, arena));
+    OC_SORT(summary.origins, oc_by_name);
+    return summary;
 }

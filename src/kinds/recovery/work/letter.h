@@ -1,7 +1,7 @@
 /* What the frameworks' headers say about a dead letter. Pure; the headers are not trusted. */
 #pragma once
 
-#include "offsetctl/plan.h"
+#include "../types.h"
 
 typedef struct {
     oc_bytes topic;    /* No value unless it is a legal name. */

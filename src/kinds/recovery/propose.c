@@ -1,6 +1,6 @@
 /* A recovery that is not running: from its manifest to the spans to survey, and from the survey to
  * what it would deliver. */
-#include "recovery.h"
+#include "planning.h"
 
 #include <inttypes.h>
 
@@ -10,9 +10,9 @@
 #define AFTER_FAILED_SURVEY (5 * OC_SECOND)
 
 const oc_recovery_state *oc_recovery_state_of(const oc_plan *plan, const oc_plan_item *item) {
-    OC_EACH (state, plan->in.recoveries)
-        if (oc_text_equal(state->name, item->status.name))
-            return state;
+    OC_EACH (task, plan->in.tasks)
+        if (task->kind == item->status.kind && oc_text_equal(task->name, item->status.name))
+            return task->state;
     return NULL;
 }
 
@@ -22,10 +22,10 @@ static const oc_recovery_state *state_of_spec(const oc_plan *plan, const oc_plan
 }
 
 oc_recovery_plan *oc_recovery_begin(oc_plan *plan, oc_plan_item *item) {
-    item->recovery = OC_NEW(plan->arena, oc_recovery_plan);
+    oc_recovery_plan *next = item->own = OC_NEW(plan->arena, oc_recovery_plan);
     if (item->record != NULL)
-        item->recovery->recovered = item->record->recovered;
-    return item->recovery;
+        next->recovered = item->record->recovered;
+    return next;
 }
 
 const char *oc_dead_letter_topic(const oc_manifest *manifest, oc_arena *arena) {
@@ -46,8 +46,8 @@ oc_texts oc_recovery_topics(const oc_plan *plan, const oc_plan_item *item, oc_ar
     OC_PUSH(arena, topics, oc_dead_letter_topic(item->manifest, arena));
     if (target != NULL)
         OC_PUSH(arena, topics, target);
-    if (state != NULL && state->findings != NULL)
-        OC_EACH (origin, state->findings->origins)
+    if (state != NULL && state->summary != NULL)
+        OC_EACH (origin, state->summary->origins)
             OC_PUSH(arena, topics, origin->name);
     return topics;
 }
@@ -98,11 +98,11 @@ static bool refuse_progress(oc_plan *plan, oc_plan_item *item, const oc_log_rang
                           ", and the progress is %" PRId64
                           ". To go on all the same, reset group \"%s\" to earliest",
                           what, oc_partition_text(plan->arena, log->partition), log->earliest,
-                          log->latest, commit, item->recovery->order.recovery_group);
+                          log->latest, commit, oc_recovery_of(item)->order.recovery_group);
 }
 
 static bool add_span(oc_plan *plan, oc_plan_item *item, const oc_log_range *log, int64_t commit) {
-    oc_recovery_plan *next = item->recovery;
+    oc_recovery_plan *next = item->own;
     if (!oc_item_check_fault(plan, item, item->manifest->recovery.topic.at, log->fault))
         return false;
     if (commit != OC_NO_OFFSET && (commit < log->earliest || commit > log->latest))
@@ -133,15 +133,15 @@ static bool resolve_skips(oc_plan *plan, oc_plan_item *item, const oc_topic *top
             return oc_item_refuse(plan, item, spec->skip_at, OC_REASON_OUT_OF_RANGE,
                                   "there is no %s to skip: the log ends before %" PRId64,
                                   oc_place_text(plan->arena, place), log->latest);
-        OC_PUSH(plan->arena, item->recovery->order.skip, place);
+        OC_PUSH(plan->arena, oc_recovery_of(item)->order.skip, place);
     }
-    OC_SORT(item->recovery->order.skip, oc_by_place);
+    OC_SORT(oc_recovery_of(item)->order.skip, oc_by_place);
     return true;
 }
 
 /* RocketMQ creates a group's dead-letter topic with its first message. */
 static bool has_no_dead_letters_yet(const oc_plan_item *item) {
-    const oc_topic *topic = oc_observed_topic(item->observed, item->recovery->order.topic);
+    const oc_topic *topic = oc_observed_topic(item->observed, oc_recovery_of(item)->order.topic);
     return item->manifest->recovery.topic.name == NULL &&
            topic->fault.reason == OC_REASON_UNKNOWN_TOPIC;
 }
@@ -158,26 +158,26 @@ static bool find_spans(oc_plan *plan, oc_plan_item *item) {
     if (progress == NULL || has_no_dead_letters_yet(item))
         return progress != NULL;
     oc_position at = item->manifest->recovery.topic.at;
-    const oc_topic *topic = oc_item_topic(plan, item, item->recovery->order.topic, at);
+    const oc_topic *topic = oc_item_topic(plan, item, oc_recovery_of(item)->order.topic, at);
     if (topic == NULL ||
         (item->record != NULL && !oc_check_topic_id(plan, item, topic, item->record, at)))
         return false;
     if (topic->internal)
         return oc_item_refuse(plan, item, at, OC_REASON_INVALID_TARGET,
                               "\"%s\" is one of the broker's own topics", topic->name);
-    if (!oc_check_passed_over(plan, item, topic))
+    if (!oc_recovery_check_passed_over(plan, item, topic))
         return false;
-    oc_recovery_plan *next = item->recovery;
-    next->clearance.topic_id = topic->id;
+    oc_recovery_plan *next = item->own;
+    next->baseline.topic_id = topic->id;
     next->order.topic_hash = topic_hash(item->observed->info.id, topic->id, plan->arena);
     OC_PUSH(plan->arena, item->topics, (oc_topic_id){topic->name, topic->id});
-    oc_moves recorded = oc_recorded_progress(plan, item, topic);
+    oc_moves recorded = oc_recovery_recorded_progress(plan, item, topic);
     OC_EACH (log, topic->partitions) {
         oc_offset held = oc_commit_of(progress->commits, log->partition);
-        OC_PUSH(plan->arena, next->clearance.progress,
+        OC_PUSH(plan->arena, next->baseline.progress,
                 (oc_offset){log->partition, held.offset, held.data});
         if (!add_span(plan, item, log,
-                      oc_progress_on(plan, item, log->partition, progress, recorded)))
+                      oc_recovery_progress_on(plan, item, log->partition, progress, recorded)))
             return false;
     }
     return resolve_skips(plan, item, topic);
@@ -185,11 +185,11 @@ static bool find_spans(oc_plan *plan, oc_plan_item *item) {
 
 /* Whether the survey is of these dead letters, though more may have come since. */
 static bool is_of_use(const oc_recovery_state *state, const oc_recovery_plan *next) {
-    if (state == NULL || state->findings == NULL || state->findings->spans.len != next->spans.len ||
-        !oc_text_equal(state->topic_id, next->clearance.topic_id))
+    if (state == NULL || state->summary == NULL || state->summary->spans.len != next->spans.len ||
+        !oc_text_equal(state->topic_id, next->baseline.topic_id))
         return false;
     for (size_t i = 0; i < next->spans.len; i++) {
-        const oc_span *was = &state->findings->spans.items[i], *is = &next->spans.items[i];
+        const oc_span *was = &state->summary->spans.items[i], *is = &next->spans.items[i];
         if (oc_by_partition(was, is) != 0 || was->from != is->from || was->end > is->end)
             return false;
     }
@@ -198,8 +198,8 @@ static bool is_of_use(const oc_recovery_state *state, const oc_recovery_plan *ne
 
 void oc_recovery_await_survey(oc_plan *plan, oc_plan_item *item) {
     oc_item_set(plan, item, OC_PHASE_WAITING, OC_REASON_SURVEYING, "reading the dead letters of %s",
-                item->recovery->order.topic);
-    item->recovery->step = OC_RECOVERY_SURVEY;
+                oc_recovery_of(item)->order.topic);
+    oc_recovery_of(item)->step = OC_RECOVERY_SURVEY;
     item->action = item->holds != NULL ? OC_ACTION_DRAIN : OC_ACTION_PREPARE;
     item->transient = true;
 }
@@ -221,13 +221,13 @@ static bool check_setbacks(oc_plan *plan, oc_plan_item *item, const oc_recovery_
 }
 
 static bool check_survey(oc_plan *plan, oc_plan_item *item, const oc_recovery_state *state) {
-    if (!is_of_use(state, item->recovery)) {
+    if (!is_of_use(state, item->own)) {
         oc_recovery_await_survey(plan, item);
         return false;
     }
     if (state->survey_fault.reason == OC_REASON_NONE)
         return true;
-    item->recovery->step = OC_RECOVERY_SURVEY;
+    oc_recovery_of(item)->step = OC_RECOVERY_SURVEY;
     oc_item_check_fault(plan, item, item->manifest->at, state->survey_fault);
     if (item->status.phase == OC_PHASE_WAITING)
         oc_plan_wake(plan, plan->in.now + AFTER_FAILED_SURVEY);
@@ -241,13 +241,9 @@ static const char *destination_text(const oc_recovery_order *order, oc_arena *ar
                                    : "where they came from";
 }
 
-bool oc_topic_is_confirmed(const oc_plan_item *item, const char *name) {
-    const oc_topic *topic = oc_observed_topic(item->observed, name);
-    return topic->fault.reason == OC_REASON_NONE || topic->partitions.len > 0;
-}
-
 /* A header can hold anything, so an origin is named only if it is one of the cluster's topics. */
-static oc_tallies origins_to_show(const oc_plan_item *item, oc_shares origins, oc_arena *arena) {
+static oc_tallies origins_to_show(const oc_plan_item *item, oc_letter_subsets origins,
+                                  oc_arena *arena) {
     oc_tallies tallies = {0};
     int64_t unknown = 0;
     OC_EACH (origin, origins) {
@@ -261,31 +257,31 @@ static oc_tallies origins_to_show(const oc_plan_item *item, oc_shares origins, o
     return oc_tallies_commonest(tallies);
 }
 
-static void describe(oc_plan *plan, oc_plan_item *item, const oc_findings *findings) {
-    const oc_recovery_order *order = &item->recovery->order;
+static void describe(oc_plan *plan, oc_plan_item *item, const oc_letter_summary *summary) {
+    const oc_recovery_order *order = &oc_recovery_of(item)->order;
     oc_status *status = &item->status;
-    for (size_t i = 0; i < findings->spans.len; i++) {
-        const oc_span *span = &findings->spans.items[i];
+    for (size_t i = 0; i < summary->spans.len; i++) {
+        const oc_span *span = &summary->spans.items[i];
         const oc_log_range *log = oc_observed_log(item->observed, span->partition);
         OC_PUSH(plan->arena, status->moves,
                 (oc_move){log->partition, span->from, span->end, log->earliest, span->end,
-                          .letters = &findings->left.items[i]});
+                          .letters = &summary->left.items[i]});
     }
-    oc_backlog *backlog = oc_copy(plan->arena, &findings->backlog, 1, sizeof *backlog);
-    backlog->origins = origins_to_show(item, findings->origins, plan->arena);
+    oc_backlog *backlog = oc_copy(plan->arena, &summary->backlog, 1, sizeof *backlog);
+    backlog->origins = origins_to_show(item, summary->origins, plan->arena);
     status->backlog = backlog;
-    status->replayed = findings->backlog.records;
-    status->skipped = oc_letters_total(findings->left).skipped;
+    status->replayed = summary->backlog.records;
+    status->skipped = oc_letters_total(summary->left).skipped;
     status->message = oc_format(plan->arena, "delivers %s of %s to %s",
                                 oc_plural(plan->arena, status->replayed, "dead letter"),
                                 order->topic, destination_text(order, plan->arena));
     if (order->unblock_hook != NULL)
         status->message = oc_format(
             plan->arena, "%s, and unblocks %s with hook \"%s\"", status->message,
-            oc_plural(plan->arena, findings->backlog.keys, "key"), order->unblock_hook->name);
+            oc_plural(plan->arena, summary->backlog.keys, "key"), order->unblock_hook->name);
 }
 
-void oc_plan_recovery(oc_plan *plan, oc_plan_item *item) {
+void oc_recovery_propose(oc_plan *plan, oc_plan_item *item) {
     oc_recovery_plan *next = oc_recovery_begin(plan, item);
     const oc_recovery_state *state = state_of_spec(plan, item);
     next->order = order_of(plan, item);
@@ -293,13 +289,13 @@ void oc_plan_recovery(oc_plan *plan, oc_plan_item *item) {
     if (group == NULL || !find_spans(plan, item) || !check_setbacks(plan, item, state) ||
         !check_survey(plan, item, state))
         return;
-    const oc_findings *findings = state->findings;
-    next->clearance.main_commits = group->commits;
-    describe(plan, item, findings);
-    oc_letter_count uncounted = oc_letters_total(findings->uncounted);
+    const oc_letter_summary *summary = state->summary;
+    next->baseline.main_commits = group->commits;
+    describe(plan, item, summary);
+    oc_letter_count uncounted = oc_letters_total(summary->uncounted);
     oc_status whole = {
         .replayed = next->recovered.delivered + uncounted.delivered + item->status.replayed,
         .skipped = next->recovered.skipped + uncounted.skipped + item->status.skipped};
-    if (oc_check_targets(plan, item, findings) && oc_check_limits(plan, item, &whole))
-        oc_warn_of_recovery(plan, item, findings);
+    if (oc_recovery_check_targets(plan, item, summary) && oc_check_limits(plan, item, &whole))
+        oc_recovery_warn(plan, item, summary);
 }

@@ -1,6 +1,6 @@
 #include "offsetctl/hooks.h"
-#include "offsetctl/kinds.h"
 #include "redis.h"
+#include "work.h"
 
 static int check_hook(const oc_hook_config *hook, oc_arena *arena, oc_error *err) {
     oc_redis_target target;

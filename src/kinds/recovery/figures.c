@@ -1,4 +1,4 @@
-#include "offsetctl/plan.h"
+#include "types.h"
 
 #include <inttypes.h>
 
@@ -13,10 +13,6 @@ int oc_by_place(const void *a, const void *b) {
 const char *oc_place_text(oc_arena *arena, oc_offset place) {
     return oc_format(arena, "%s partition %s offset %" PRId64, place.partition.topic,
                      oc_partition_label(arena, place.partition), place.offset);
-}
-
-bool oc_recovery_has_failed(oc_reason reason) {
-    return oc_reason_has(reason, OC_REASON_NEEDS_PERSON);
 }
 
 oc_letter_count oc_letters_add(oc_letter_count a, oc_letter_count b) {

@@ -1,5 +1,5 @@
 /* A recovery needs its main group to stand still, and its progress to itself. */
-#include "recovery.h"
+#include "planning.h"
 
 static bool is_running(const oc_plan_item *item) {
     return item->status.phase == OC_PHASE_APPLYING;
@@ -39,12 +39,12 @@ static void check_rival(oc_plan *plan, oc_plan_item *recovery, const oc_plan_ite
                    "recovery \"%s\" (%s) is unfinished and has the same dead letters; %s",
                    other->status.name, other->status.file,
                    is_running(other) ? "this goes on after it" : "delete one of the two");
-    recovery->recovery->step = OC_RECOVERY_REST;
+    oc_recovery_of(recovery)->step = OC_RECOVERY_REST;
     recovery->action = OC_ACTION_NONE;
     recovery->transient = false;
 }
 
-void oc_plan_recovery_conflicts(oc_plan *plan, oc_plan_item *recovery) {
+void oc_recovery_take_turns(oc_plan *plan, oc_plan_item *recovery) {
     if (!has_say(recovery))
         return;
     OC_EACH (other, plan->items) {

@@ -46,7 +46,7 @@ int oc_forge_api_url(const char **out, const oc_forge_config *config, oc_arena *
     url = oc_text_slice(arena, url, strlen(url) - oc_ends_with(url, "/"));
     const char *path = service->api_path;
     bool lacks_path =
-        config->kind == OC_FORGE_GITHUB ? is_enterprise_server(url) : !oc_ends_with(url, path);
+        service->api_may_have_own_host ? is_enterprise_server(url) : !oc_ends_with(url, path);
     *out = lacks_path ? oc_format(arena, "%s%s", url, path) : url;
     return 0;
 }

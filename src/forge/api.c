@@ -19,7 +19,7 @@ static const char *repository_url(const oc_forge *forge, const char *name) {
     oc_arena *arena = forge->arena;
     if (name == NULL || *name == '\0')
         return NULL;
-    if (forge->kind == OC_FORGE_GITLAB)
+    if (forge->service->names_projects)
         return oc_format(arena, "%s/projects/%s", forge->api,
                          oc_url_escape(arena, oc_bytes_of(name)));
     const char *slash = strchr(name, '/');
@@ -59,7 +59,7 @@ int oc_forge_new(oc_forge **out, const oc_forge_config *config, oc_forge_callbac
     oc_arena *arena = oc_arena_new();
     *out = OC_NEW(arena, oc_forge);
     **out = (oc_forge){.arena = arena,
-                       .kind = config->kind,
+
                        .service = oc_forge_service_of(config->kind),
                        .ca_file = config->ca_file,
                        .callbacks = callbacks};

@@ -12,7 +12,6 @@ enum { OC_LONGEST_COMMENT = 60000 };
 
 struct oc_forge {
     oc_arena *arena;
-    oc_forge_kind kind;
     const oc_forge_service *service;
     const char *api, *repository; /* URLs. */
     const char *ca_file;

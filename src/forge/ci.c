@@ -48,7 +48,7 @@ static void read_gitlab(oc_ci_job *job) {
 static int read_event(oc_ci_job *job, const char *path, oc_arena *arena, oc_error *err) {
     oc_bytes text;
     oc_json *event;
-    if (oc_file_read(&text, path, LONGEST_EVENT, arena, err) < 0 ||
+    if (oc_file_read_text(&text, path, LONGEST_EVENT, arena, err) < 0 ||
         oc_json_parse(&event, text, err) < 0)
         return oc_wrap(err, "GITHUB_EVENT_PATH");
     const oc_json *pull_request = oc_json_get(event, "pull_request");
@@ -94,13 +94,13 @@ static int settle_pull_request(oc_ci_job *job, oc_arena *arena, oc_error *err) {
 }
 
 static int settle_token(oc_forge_config *forge, oc_error *err) {
-    const char *name = oc_forge_service_of(forge->kind)->token_variable;
+    const oc_forge_service *service = oc_forge_service_of(forge->kind);
+    const char *name = service->token_variable;
     forge->token = either(forge->token, variable(name));
     oc_secret_declare(forge->token);
     if (forge->token == NULL)
         return oc_fail(err, OC_REASON_USAGE, "--comment needs a token: set %s or forge.token%s",
-                       name,
-                       forge->kind == OC_FORGE_GITLAB ? " (CI_JOB_TOKEN cannot comment)" : "");
+                       name, service->token_remark != NULL ? service->token_remark : "");
     return 0;
 }
 

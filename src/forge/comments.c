@@ -19,8 +19,8 @@ static int identify(oc_forge *forge, oc_arena *arena, oc_error *err) {
     int rc = oc_forge_get(&user, NULL, forge, oc_format(arena, "%s/user", forge->api), arena, err);
     forge->user = oc_json_int(oc_json_get(user, "id"), 0);
     oc_json_free(user);
-    bool is_app = forge->kind == OC_FORGE_GITHUB && forge->setback.status == 403 &&
-                  !forge->setback.worth_retrying;
+    bool is_app =
+        forge->service->has_apps && forge->setback.status == 403 && !forge->setback.worth_retrying;
     forge->knows_itself = rc == 0 || is_app;
     return forge->knows_itself ? 0 : -1;
 }
@@ -84,10 +84,10 @@ int oc_forge_add_comment(oc_forge *forge, int64_t pull_request, const char *body
 
 static int edit_comment(oc_forge *forge, int64_t pull_request, int64_t id, const char *body,
                         oc_arena *arena, oc_error *err) {
-    bool gitlab = forge->kind == OC_FORGE_GITLAB;
-    const char *parent = gitlab ? comments_url(forge, pull_request, arena)
-                                : oc_format(arena, "%s/issues/comments", forge->repository);
-    return send_comment(forge, gitlab ? "PUT" : "PATCH",
+    bool in_place = forge->service->edits_in_place;
+    const char *parent = in_place ? comments_url(forge, pull_request, arena)
+                                  : oc_format(arena, "%s/issues/comments", forge->repository);
+    return send_comment(forge, in_place ? "PUT" : "PATCH",
                         oc_format(arena, "%s/%" PRId64, parent, id), body, arena, err);
 }
 

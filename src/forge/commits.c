@@ -45,7 +45,7 @@ int oc_forge_set_check(oc_forge *forge, const oc_check *check, oc_arena *arena, 
     /* GitLab's way to say that it is running already. */
     if (response.status == 400 && strstr(response.body.data, "Cannot transition status") != NULL)
         return 0;
-    if (forge->kind == OC_FORGE_GITEA && response.status == 500)
+    if (forge->service->fails_unknown_commit && response.status == 500)
         return explain_gitea_error(forge, commit, arena, err);
     return -1;
 }
@@ -67,7 +67,7 @@ int oc_forge_merged_by(int64_t *out, oc_forge *forge, const char *commit, oc_are
     oc_json *answer;
     *out = 0;
     if (oc_forge_get(&answer, NULL, forge, url, arena, err) < 0)
-        return forge->kind == OC_FORGE_GITEA && forge->setback.status == 404 ? 0 : -1;
+        return forge->service->misses_unmerged && forge->setback.status == 404 ? 0 : -1;
     *out = merged_number(answer); /* Gitea gives one, the others a list. */
     for (size_t i = 0; i < oc_json_len(answer) && *out == 0; i++)
         *out = merged_number(oc_json_at(answer, i));

@@ -17,7 +17,9 @@ static const oc_forge_service github = {.name = "GitHub",
                                         .oldest_first = "",
                                         .author_key = "user",
                                         .commits = "commits",
-                                        .merged_by = "pulls"};
+                                        .merged_by = "pulls",
+                                        .api_may_have_own_host = true,
+                                        .has_apps = true};
 
 static const oc_forge_service gitlab = {.name = "GitLab",
                                         .public_host = "gitlab.com",
@@ -34,7 +36,10 @@ static const oc_forge_service gitlab = {.name = "GitLab",
                                         .oldest_first = "&sort=asc",
                                         .author_key = "author",
                                         .commits = "repository/commits",
-                                        .merged_by = "merge_requests"};
+                                        .merged_by = "merge_requests",
+                                        .token_remark = " (CI_JOB_TOKEN cannot comment)",
+                                        .names_projects = true,
+                                        .edits_in_place = true};
 
 static const oc_forge_service gitea = {.name = "Gitea",
                                        .api_path = "/api/v1",
@@ -48,7 +53,9 @@ static const oc_forge_service gitea = {.name = "Gitea",
                                        .oldest_first = "",
                                        .author_key = "user",
                                        .commits = "commits",
-                                       .merged_by = "pull"};
+                                       .merged_by = "pull",
+                                       .fails_unknown_commit = true,
+                                       .misses_unmerged = true};
 
 const oc_forge_service *oc_forge_service_of(oc_forge_kind kind) {
     static const oc_forge_service *const services[] = {

@@ -18,6 +18,15 @@ typedef struct {
     const char *pull_requests, *comments, *oldest_first, *author_key;
     /* A commit's pull requests are at COMMITS/ID/MERGED_BY. */
     const char *commits, *merged_by;
+    const char *token_remark; /* Ends the message that the token is missing; or NULL. */
+
+    /* Where it departs from the others. */
+    bool api_may_have_own_host; /* There the API has no path. */
+    bool names_projects;        /* A repository is one escaped path, of any depth. */
+    bool has_apps;              /* An app's token may not ask who it is. */
+    bool edits_in_place;        /* A comment is edited by a PUT under its pull request. */
+    bool fails_unknown_commit;  /* A status on a commit that it lacks gets a 500. */
+    bool misses_unmerged;       /* Asking for the pull request of a commit with none gets a 404. */
 } oc_forge_service;
 
 const oc_forge_service *oc_forge_service_of(oc_forge_kind kind);

@@ -2,7 +2,7 @@
 file(GLOB support CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/support/*.c)
 add_library(unit_support STATIC ${support})
 target_include_directories(unit_support PUBLIC ${CMAKE_CURRENT_LIST_DIR}/support src)
-target_link_libraries(unit_support PUBLIC offsetctl_core PkgConfig::cmocka)
+target_link_libraries(unit_support PUBLIC offsetctl_core PkgConfig::cmocka ${CMAKE_DL_LIBS})
 
 file(GLOB unit_tests CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/test_*.c)
 foreach(source IN LISTS unit_tests)

@@ -1,10 +1,19 @@
+/* The planner decides what happens to each resource. It does no I/O and reads no clock, so a dry
+ * run and a real one decide alike. A plan begins by pairing manifests with the ledger's records,
+ * one item for each resource, and settles all that needs no broker. It then says what it wants to
+ * know of the clusters, and the caller reads that, in rounds, until nothing new is wanted. Next,
+ * each resource's kind proposes its moves, and the planner holds them against limits, conflicts,
+ * pauses and the group's activity. Each item ends with a status and one action, and from then on
+ * the plan is constant. Whoever carries out a write reports only facts, which oc_plan_outcome()
+ * turns into a phase. The first half of this header is for the pass, and the second half, from
+ * oc_planner on, is for the kinds. */
 #pragma once
 
 #include "offsetctl/base/map.h"
 #include "offsetctl/broker.h"
 #include "offsetctl/model.h"
 
-/* What one cluster showed at one moment, as plain data. */
+/* ---- Observations: what a cluster showed ---- */
 
 typedef enum {
     OC_ACTIVITY_UNREAD,
@@ -48,6 +57,8 @@ oc_activity oc_observed_activity(const oc_observation *observed, const char *gro
 oc_fault oc_activity_fault(const oc_observation *observed, const oc_group *group,
                            oc_activity activity, oc_arena *arena);
 
+/* ---- The quiet period ---- */
+
 /* How long the groups of one cluster have stood still. All zeros has seen none. */
 typedef struct {
     oc_map groups;
@@ -60,9 +71,11 @@ oc_quiet oc_quiet_update(oc_observation *observed, const oc_quiet *before, oc_du
 /* After a write of our own, which must not pass for a consumer's commit. */
 void oc_quiet_forget(oc_quiet *quiet, const char *group);
 
-/* The ledger's times, as this process may rely on them. They come from wall clocks, which differ
+/* ---- The ledger's times ---- */
+
+/* These times come from wall clocks, which differ
  * between replicas and can be stepped. So each is noted when it is first seen, and ages on this
- * process's boot clock from then on. It reads no clock itself. */
+ * process's boot clock from then on. */
 
 /* All zeros has seen nothing. */
 typedef struct {
@@ -95,24 +108,9 @@ oc_time oc_lease_end(const oc_ledger_times *times, const char *owner, oc_time de
  */
 bool oc_lease_looks_abandoned(const oc_ledger_times *times, const char *owner, oc_time deadline);
 
-/* The planner: manifests, ledger, observations and a time in, decisions out. It does no I/O and
- * reads no clock, so a dry run and a real one decide alike. The order of calls:
- *
- *   oc_plan_begin        settles all that needs no broker
- *   oc_plan_want_*       say what to ask each cluster, each from the answers before
- *   oc_plan_decide       settles the rest */
+/* ---- Holds ---- */
 
-/* What this process remembers of a resource. Losing it costs time, never safety. */
-typedef struct {
-    oc_time first_seen;    /* Until the ledger has it. */
-    const char *attempt;   /* An intent of ours whose result is still open... */
-    oc_duration settle_at; /* ...and when the broker may be asked for it, on the boot clock. */
-} oc_memory;
-typedef struct {
-    oc_map of_kind[OC_KIND_COUNT];
-} oc_memories;
-
-/* Holds. A process is in one of these states with each drain hook. */
+/* A process is in one of these states with each drain hook. */
 typedef enum {
     OC_HOLD_IDLE,        /* It has not called the hook. */
     OC_HOLD_STOP_CALLED, /* The stop call has not returned. */
@@ -176,6 +174,18 @@ typedef struct {
 } oc_hook_progress;
 typedef OC_VEC(oc_hook_progress) oc_hooks_progress;
 
+/* ---- What a plan is made from ---- */
+
+/* What this process remembers of a resource. Losing it costs time, never safety. */
+typedef struct {
+    oc_time first_seen;    /* Until the ledger has it. */
+    const char *attempt;   /* An intent of ours whose result is still open... */
+    oc_duration settle_at; /* ...and when the broker may be asked for it, on the boot clock. */
+} oc_memory;
+typedef struct {
+    oc_map of_kind[OC_KIND_COUNT];
+} oc_memories;
+
 /* How far this process has come with a resource's background work. Only its kind reads `state`. */
 typedef struct {
     const oc_kind *kind;
@@ -203,11 +213,14 @@ typedef struct {
     oc_task_states tasks;
 } oc_plan_input;
 
+/* ---- A plan and its items ---- */
+
+/* What an item needs its cluster for. */
 typedef enum {
-    OC_QUESTION_NONE,  /* Decided without a broker. */
-    OC_QUESTION_MOVES, /* Work out what the manifest asks for. */
-    OC_QUESTION_RETRY, /* Write the recorded targets again, as a person has asked. */
-    OC_QUESTION_RESULT /* Find out what came of an intent. */
+    OC_QUESTION_NONE,  /* It is decided without a broker. */
+    OC_QUESTION_MOVES, /* Which moves does the manifest ask for? */
+    OC_QUESTION_RETRY, /* Can the recorded targets be written again, as a person asks? */
+    OC_QUESTION_RESULT /* What came of its intent? */
 } oc_question;
 
 /* What this process does about a resource, besides recording its status. */
@@ -230,29 +243,30 @@ static inline bool oc_action_is_under_way(oc_plan_action action) {
 }
 
 typedef struct {
+    /* What was decided. */
     oc_status status;
+    oc_plan_action action;
+    const char *holds;   /* The hook whose consumers it needs stopped, or NULL. */
+    oc_topic_ids topics; /* The topics of its moves. */
+
+    /* What it was decided from. */
     const oc_manifest *manifest; /* NULL if it is deleted or broken. */
     const oc_record *record;     /* NULL if the ledger has none. */
+    oc_question question;
     const oc_cluster_config *cluster;
-    const oc_observation *observed;
+    const oc_observation *observed; /* NULL if it has no question. */
     oc_memory memory;
     oc_time first_seen;
-    oc_question question;
-    bool current; /* Its status comes from the manifest as it is now, not from the record. */
-
     bool elsewhere; /* It lies outside the scope, and is here only to block others. */
 
-    oc_plan_action action;
-    bool transient;    /* Its status lasts a moment, or is another replica's to record. */
-    const char *holds; /* The hook whose consumers it needs stopped. */
-
-    oc_partitions touched; /* Sorted; also those that it could not find a target for. */
-    oc_topic_ids topics;   /* Of its moves. */
-
-    oc_time not_before;
+    /* What the planner and the kind note on the way. */
+    bool current;       /* Its status comes from the manifest as it is now, not from the record. */
+    bool transient;     /* Its status lasts a moment, or is another replica's to record. */
     bool may_drain;     /* It may use its manifest's drain hook. */
     bool creates_group; /* Its write creates a group that does not exist. */
-    void *own;          /* What its kind has worked out besides; NULL if the kind was not asked. */
+    oc_time not_before;
+    oc_partitions touched; /* Sorted; also those that it could not find a target for. */
+    void *own; /* What its kind has worked out besides; NULL if the kind was not asked. */
 } oc_plan_item;
 
 typedef enum {
@@ -286,6 +300,8 @@ typedef struct {
     oc_arena *arena;
 } oc_plan;
 
+/* ---- Making a plan ---- */
+
 oc_plan oc_plan_begin(const oc_plan_input *input, oc_arena *arena);
 /* What is still to be asked, as one blank observation for each cluster. Each has either groups,
  * topics, times or peeks to fill in. There is none once nothing new is wanted. */
@@ -307,11 +323,38 @@ oc_problem oc_plan_check(const oc_config *config, const oc_manifest *manifest, o
 bool oc_in_scope(const char *scope, const char *file);
 /* Whether a request that was merged at that time would have stopped waiting by now. */
 bool oc_is_stale(const oc_manifest *manifest, oc_time merged_at, oc_time now);
+/* ---- Recording a plan ---- */
+
+/* The ledger commit that an item goes into. */
+typedef struct {
+    const oc_config *config;
+    const char *attempt;
+    oc_time now;
+    oc_arena *arena;
+} oc_recording;
+
+/* Whether the ledger must get the item. */
+bool oc_plan_has_news(const oc_plan_item *item);
+/* Whether its status is of a spec that the ledger does not have yet. */
+bool oc_plan_has_new_spec(const oc_plan_item *item);
+/* Brings a copy of the item's record up to date, and gives the status that is still to be set. */
+oc_status oc_plan_record(oc_record *record, const oc_plan_item *item,
+                         const oc_recording *recording);
+/* How long after its intent the result of a write is due. */
+oc_duration oc_plan_intent_length(const oc_config *config, const oc_plan_item *item);
+
 /* If the last entry in the record's history is a try that went wrong: the end of the pause that
  * follows it. Otherwise 0. */
 oc_time oc_pause_begun_by_last_entry(const oc_record *record);
 /* The message of a resource that pauses until then. */
 const char *oc_pause_message(const char *message, oc_time until, oc_arena *arena);
+
+/* Whether a rule's status is that of a correction that went wrong. */
+bool oc_plan_correction_failed(const oc_status *status);
+/* Says on a status that its consumers could not be started again. */
+void oc_plan_mark_restart_failed(oc_status *status, const oc_hold *hold, oc_arena *arena);
+
+/* ---- Writing, and its outcome ---- */
 
 /* Why moves must not be written after all, going by an observation from after their intent. */
 oc_fault oc_plan_recheck(const oc_plan_item *item, const oc_observation *later, oc_arena *arena);
@@ -344,29 +387,7 @@ typedef struct {
 oc_outcome oc_plan_outcome(const oc_plan *plan, const oc_plan_item *item,
                            const oc_write_facts *facts, oc_arena *arena);
 
-/* The ledger commit that an item goes into. */
-typedef struct {
-    const oc_config *config;
-    const char *attempt;
-    oc_time now;
-    oc_arena *arena;
-} oc_recording;
-
-/* Whether the ledger must get the item. */
-bool oc_plan_has_news(const oc_plan_item *item);
-/* Whether its status is of a spec that the ledger does not have yet. */
-bool oc_plan_has_new_spec(const oc_plan_item *item);
-/* Brings a copy of the item's record up to date, and gives the status that is still to be set. */
-oc_status oc_plan_record(oc_record *record, const oc_plan_item *item,
-                         const oc_recording *recording);
-oc_duration oc_plan_intent_length(const oc_config *config, const oc_plan_item *item);
-
-/* Says on a status that its consumers could not be started again. */
-void oc_plan_mark_restart_failed(oc_status *status, const oc_hold *hold, oc_arena *arena);
-/* Whether a ConsumerGroup's status is that of a correction that went wrong. */
-bool oc_plan_correction_failed(const oc_status *status);
-
-/* Whether an applied reset still stands, from looks at its group. Pure. */
+/* ---- Whether an applied request still stands ---- */
 
 typedef enum {
     OC_FOLLOW_UNSEEN,    /* It was applied before this process began, and is yet to be looked at. */
@@ -491,7 +512,7 @@ void oc_want_target(oc_wants *wants, const oc_plan_item *item, const oc_target *
 #define OC_UNDECIDED OC_PHASE_COUNT
 #define OC_NOWHERE ((oc_position){0})
 
-bool oc_item_is_ready(const oc_plan_item *item);
+bool oc_item_is_undecided(const oc_plan_item *item);
 /* Whether its cluster has yet to answer. */
 bool oc_item_is_late(const oc_plan_item *item);
 void oc_item_set(oc_plan *plan, oc_plan_item *item, oc_phase phase, oc_reason reason,
@@ -507,7 +528,7 @@ bool oc_item_refuse(oc_plan *plan, oc_plan_item *item, oc_position at, oc_reason
 /* A request then waits for a person. A rule is only Blocked, and is tried again later. */
 void oc_item_fail(oc_plan *plan, oc_plan_item *item, oc_phase phase, oc_fault fault);
 bool oc_item_check_fault(oc_plan *plan, oc_plan_item *item, oc_position at, oc_fault fault);
-bool oc_check_limits(oc_plan *plan, oc_plan_item *item, const oc_status *figures);
+bool oc_item_check_limits(oc_plan *plan, oc_plan_item *item, const oc_status *figures);
 void oc_item_warn(oc_plan *plan, oc_plan_item *item, const char *format, ...) OC_PRINTF(3, 4);
 /* Asks for a pass at that time. */
 void oc_plan_wake(oc_plan *plan, oc_time at);
@@ -516,25 +537,27 @@ void oc_plan_wake(oc_plan *plan, oc_time at);
 
 /* Each of these four gives NULL once it has refused the item. */
 const oc_group *oc_item_group(oc_plan *plan, oc_plan_item *item, bool may_be_new);
-const oc_group *oc_other_group(oc_plan *plan, oc_plan_item *item, const char *name, oc_position at);
+const oc_group *oc_item_other_group(oc_plan *plan, oc_plan_item *item, const char *name,
+                                    oc_position at);
 const oc_topic *oc_item_topic(oc_plan *plan, oc_plan_item *item, const char *name, oc_position at);
 /* `named` is as a manifest gives it: its topic is NULL, and its broker may be. */
 const oc_log_range *oc_item_log(oc_plan *plan, oc_plan_item *item, const oc_topic *topic,
                                 oc_partition named, oc_position at);
 /* Refuses a topic that was recreated after the intent of `earlier`. */
-bool oc_check_topic_id(oc_plan *plan, oc_plan_item *item, const oc_topic *topic,
-                       const oc_record *earlier, oc_position at);
+bool oc_item_check_topic_id(oc_plan *plan, oc_plan_item *item, const oc_topic *topic,
+                            const oc_record *earlier, oc_position at);
 /* Why nothing that the observation shows can be relied on. */
 oc_fault oc_cluster_fault(const oc_plan *plan, const oc_observation *observed);
-bool oc_same_cluster(const oc_plan *plan, const oc_plan_item *item, const char *name);
-bool oc_share_cluster(const oc_plan *plan, const oc_plan_item *a, const oc_plan_item *b);
+bool oc_item_is_on_cluster(const oc_plan *plan, const oc_plan_item *item, const char *name);
+bool oc_items_share_cluster(const oc_plan *plan, const oc_plan_item *a, const oc_plan_item *b);
 /* The recorded status, without what is only said for as long as it holds. */
 oc_status oc_recorded_status(const oc_record *record);
 /* The group whose commits the record's intent is about. */
 const char *oc_written_group(const oc_record *record);
 /* Whether another resource has moved the item's group on one of these partitions since that time,
  * or is about to. */
-bool oc_moved_since(const oc_plan *plan, const oc_plan_item *item, oc_moves moves, oc_time since);
+bool oc_item_moved_since(const oc_plan *plan, const oc_plan_item *item, oc_moves moves,
+                         oc_time since);
 
 /* ---- For the kinds: targets and moves ---- */
 
@@ -582,12 +605,12 @@ void oc_target_keep_direction(oc_move *move, const oc_target *target);
 /* Raises the target to the log's new start. */
 void oc_move_follow_start(oc_move *move, int64_t start);
 /* Sorts and totals the item's moves, and notes their topics. */
-void oc_finish_moves(oc_plan *plan, oc_plan_item *item);
+void oc_item_finish_moves(oc_plan *plan, oc_plan_item *item);
 /* Those of sorted moves that belong to `wanted`. */
 oc_move_refs oc_target_moves(const oc_plan *plan, const oc_plan_item *item, oc_moves moves,
                              const oc_topic_target *wanted);
 
 /* These warn of the item's finished moves. */
-void oc_warn_of_log(oc_plan *plan, oc_plan_item *item);
-void oc_warn_of_time(oc_plan *plan, oc_plan_item *item, const oc_topic_target *wanted);
-void oc_warn_of_partitions(oc_plan *plan, oc_plan_item *item, int64_t count, const char *what);
+void oc_item_warn_of_log(oc_plan *plan, oc_plan_item *item);
+void oc_item_warn_of_time(oc_plan *plan, oc_plan_item *item, const oc_topic_target *wanted);
+void oc_item_warn_of_partitions(oc_plan *plan, oc_plan_item *item, int64_t count, const char *what);

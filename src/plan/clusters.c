@@ -34,7 +34,7 @@ static const oc_cluster_record *remembered(const oc_plan *plan, const oc_cluster
 }
 
 /* A cluster that was renamed in the config is still known by its id. */
-bool oc_same_cluster(const oc_plan *plan, const oc_plan_item *item, const char *name) {
+bool oc_item_is_on_cluster(const oc_plan *plan, const oc_plan_item *item, const char *name) {
     const oc_cluster_config *named = oc_plan_cluster(plan, name);
     if (named != NULL)
         return named == item->cluster;
@@ -102,7 +102,7 @@ static bool learn_modes(oc_cluster_record *record, const oc_observation *observe
     return changed;
 }
 
-void oc_remember_clusters(oc_plan *plan) {
+void oc_clusters_remember(oc_plan *plan) {
     OC_EACH (observed, plan->observations) {
         if (observed->late || oc_cluster_fault(plan, observed).reason != OC_REASON_NONE)
             continue;

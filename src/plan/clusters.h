@@ -7,4 +7,4 @@ const char *oc_stand_in_name(const oc_plan_input *input);
 const oc_cluster_config *oc_plan_cluster(const oc_plan *plan, const char *name);
 const char *oc_plan_cluster_name(const oc_plan *plan, const oc_cluster_config *cluster);
 bool oc_is_broadcasting(const oc_plan *plan, const oc_plan_item *item, const oc_group *group);
-void oc_remember_clusters(oc_plan *plan);
+void oc_clusters_remember(oc_plan *plan);

@@ -38,7 +38,7 @@ static const oc_cluster_config *config_of(const oc_plan *plan, const oc_plan_ite
 
 /* Two names may lead to one Kafka cluster, and a name may have left the config. RocketMQ's ids are
  * not unique, so there two names that are both in the config stand for two clusters. */
-bool oc_share_cluster(const oc_plan *plan, const oc_plan_item *a, const oc_plan_item *b) {
+bool oc_items_share_cluster(const oc_plan *plan, const oc_plan_item *a, const oc_plan_item *b) {
     const oc_cluster_config *first = config_of(plan, a), *second = config_of(plan, b);
     if (first != NULL && first == second)
         return true;
@@ -48,7 +48,8 @@ bool oc_share_cluster(const oc_plan *plan, const oc_plan_item *a, const oc_plan_
     return id != NULL && oc_text_equal(id, cluster_id(plan, b));
 }
 
-bool oc_moved_since(const oc_plan *plan, const oc_plan_item *item, oc_moves moves, oc_time since) {
+bool oc_item_moved_since(const oc_plan *plan, const oc_plan_item *item, oc_moves moves,
+                         oc_time since) {
     OC_EACH (other, plan->items) {
         const oc_record *record = other->record;
         if (record == NULL || (other->status.kind == item->status.kind &&
@@ -56,7 +57,7 @@ bool oc_moved_since(const oc_plan *plan, const oc_plan_item *item, oc_moves move
             continue;
         if (OC_MAX(record->intent.at, record->corrected_at) < since ||
             !oc_text_equal(oc_written_group(record), item->status.group) ||
-            !oc_share_cluster(plan, item, other))
+            !oc_items_share_cluster(plan, item, other))
             continue;
         if (!record->status.kind->planner
                  ->keeps_backup) /* Its record may no longer say what it moved. */
@@ -119,7 +120,7 @@ static void check_overlap(rivals *found, oc_plan *plan, const oc_plan_item *item
 static void check_pair(rivals *found, oc_plan *plan, oc_plan_item *item,
                        const oc_plan_item *other) {
     if (is_rule(item) && !is_rule(other)) {
-        if (oc_item_is_ready(item))
+        if (oc_item_is_undecided(item))
             oc_item_tell(plan, item, OC_REASON_REQUEST_PENDING, "%s, but %s \"%s\" comes first",
                          item->status.message, other->status.kind->name, other->status.name);
     } else if (is_rule(other) && (is_rule(item) || other->status.phase != OC_PHASE_APPLYING)) {
@@ -141,7 +142,7 @@ static void check_item(oc_plan *plan, oc_plan_item *item, item_refs same_group) 
         return;
     rivals found = {0};
     OC_EACH (other, same_group)
-        if (*other != item && oc_share_cluster(plan, item, *other))
+        if (*other != item && oc_items_share_cluster(plan, item, *other))
             check_pair(&found, plan, item, *other);
     block(plan, item, &found);
 }

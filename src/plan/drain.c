@@ -159,7 +159,7 @@ void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity) {
     item->transient = held == TENURE_FOREIGN || held == TENURE_ENDING;
     if (!item->transient)
         follow_drain(plan, item, hold, held == TENURE_OURS, activity, obstacle);
-    if (item->action != OC_ACTION_WRITE && oc_item_is_ready(item))
+    if (item->action != OC_ACTION_WRITE && oc_item_is_undecided(item))
         oc_item_set(plan, item, OC_PHASE_WAITING, OC_REASON_DRAINING,
                     "hook \"%s\" is stopping the consumers; %s", hook, obstacle);
     /* A hold that was turned back stays on record as that, so that it can become overdue. */

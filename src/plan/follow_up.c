@@ -29,7 +29,7 @@ bool oc_is_followed(const oc_plan *plan, const oc_record *record) {
 
 const oc_cluster_config *oc_cluster_to_follow(const oc_plan *plan, const oc_record *record) {
     oc_plan_item item = {.status = record->status};
-    if (oc_moved_since(plan, &item, record->status.moves, record->intent.at))
+    if (oc_item_moved_since(plan, &item, record->status.moves, record->intent.at))
         return NULL;
     return oc_plan_cluster(plan, record->status.cluster);
 }

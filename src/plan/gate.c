@@ -33,7 +33,7 @@ static void wait_for_group(oc_plan *plan, oc_plan_item *item, oc_activity activi
 
 void oc_plan_gate(oc_plan *plan, oc_plan_item *item) {
     const oc_planner *planner = item->status.kind->planner;
-    if (!check_not_before(plan, item) || !oc_check_pause(plan, item, drains_itself(item)) ||
+    if (!check_not_before(plan, item) || !oc_pause_check(plan, item, drains_itself(item)) ||
         (planner->may_start != NULL && !planner->may_start(plan, item)))
         return;
     oc_activity activity = oc_observed_activity(item->observed, item->status.group);
@@ -58,6 +58,6 @@ void oc_plan_gate(oc_plan *plan, oc_plan_item *item) {
             item->status.message, oc_duration_text(plan->arena, quiet.gap),
             oc_duration_text(plan->arena, quiet.period));
     if (!item->status.kind->once &&
-        (item->status.phase == OC_PHASE_WAITING || oc_item_is_ready(item)))
+        (item->status.phase == OC_PHASE_WAITING || oc_item_is_undecided(item)))
         item->status.phase = OC_PHASE_DRIFTED;
 }

@@ -24,14 +24,14 @@ void oc_item_tell(oc_plan *plan, oc_plan_item *item, oc_reason reason, const cha
     va_end(args);
 }
 
-bool oc_item_is_ready(const oc_plan_item *item) {
+bool oc_item_is_undecided(const oc_plan_item *item) {
     return item->status.phase == OC_UNDECIDED;
 }
 
 bool oc_item_refuse(oc_plan *plan, oc_plan_item *item, oc_position at, oc_reason reason,
                     const char *format, ...) {
     oc_phase phase = oc_reason_has(reason, OC_REASON_PASSES) ? OC_PHASE_WAITING : OC_PHASE_BLOCKED;
-    if (!oc_item_is_ready(item) &&
+    if (!oc_item_is_undecided(item) &&
         !(item->status.phase == OC_PHASE_WAITING && phase == OC_PHASE_BLOCKED))
         return false;
     va_list args;

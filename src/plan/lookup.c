@@ -20,8 +20,8 @@ static const oc_group *unknown_group(oc_plan *plan, oc_plan_item *item, const ch
     return NULL;
 }
 
-const oc_group *oc_other_group(oc_plan *plan, oc_plan_item *item, const char *name,
-                               oc_position at) {
+const oc_group *oc_item_other_group(oc_plan *plan, oc_plan_item *item, const char *name,
+                                    oc_position at) {
     const oc_group *group = readable_group(plan, item, name, at);
     return group == NULL || group->exists ? group : unknown_group(plan, item, name, at, "");
 }
@@ -127,8 +127,8 @@ static bool has_shrunk(const oc_topic *topic, const oc_record *earlier) {
 }
 
 /* Where topics have no ids, only an end that has gone down gives a new one away. */
-bool oc_check_topic_id(oc_plan *plan, oc_plan_item *item, const oc_topic *topic,
-                       const oc_record *earlier, oc_position at) {
+bool oc_item_check_topic_id(oc_plan *plan, oc_plan_item *item, const oc_topic *topic,
+                            const oc_record *earlier, oc_position at) {
     const char *id = recorded_id(earlier, topic->name);
     bool has_ids = id != NULL && topic->id != NULL;
     if (has_ids ? !oc_text_equal(id, topic->id) : has_shrunk(topic, earlier))
@@ -144,7 +144,7 @@ bool oc_check_topic_id(oc_plan *plan, oc_plan_item *item, const oc_topic *topic,
     return true;
 }
 
-void oc_finish_moves(oc_plan *plan, oc_plan_item *item) {
+void oc_item_finish_moves(oc_plan *plan, oc_plan_item *item) {
     oc_status *status = &item->status;
     OC_SORT(status->moves, oc_by_partition);
     oc_status_total(status);

@@ -93,7 +93,7 @@ static void withdraw(oc_outcome *outcome, const oc_plan_item *item, const oc_wri
 static void judge_partial_write(oc_status *status, const oc_plan_item *item,
                                 const oc_write_facts *facts, oc_arena *arena) {
     oc_fault refusal = facts->write.fault;
-    bool restored = oc_was_put_back(item, facts);
+    bool restored = oc_write_was_put_back(item, facts);
     bool denied = refusal.reason == OC_REASON_NOT_AUTHORIZED && status->kind->once;
     const char *message =
         oc_format(arena, "the broker took only part of the write, %s: %s",

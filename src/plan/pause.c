@@ -95,7 +95,7 @@ static oc_time time_of(const oc_plan *plan, const oc_record *record,
     return oc_ledger_time(plan->in.times, last) - OC_MAX(last - entry->at, 0);
 }
 
-bool oc_check_pause(oc_plan *plan, oc_plan_item *item, bool drains) {
+bool oc_pause_check(oc_plan *plan, oc_plan_item *item, bool drains) {
     bool is_new = item->record == NULL || oc_plan_has_new_spec(item);
     setbacks past = is_new ? (setbacks){0} : count_setbacks(item->record);
     /* A pause that one clock has ended must not come back by another, in the middle of a drain. */
@@ -126,7 +126,7 @@ static bool only_informs(const oc_status *status) {
            status->reason != OC_REASON_DRAINING && status->reason != OC_REASON_RESTART_FAILED;
 }
 
-void oc_damp_flapping(oc_plan *plan, oc_plan_item *item) {
+void oc_pause_flapping(oc_plan *plan, oc_plan_item *item) {
     const oc_planner *planner = item->status.kind->planner;
     if (item->action == OC_ACTION_WRITE || item->transient || item->record == NULL ||
         oc_plan_has_new_spec(item) || (planner->has_news != NULL && planner->has_news(item)))

@@ -42,7 +42,7 @@ oc_hook_inspections oc_plan_decide(oc_plan *plan) {
     }
     oc_plan_conflicts(plan);
     OC_EACH (item, plan->items)
-        if (oc_item_is_ready(item))
+        if (oc_item_is_undecided(item))
             oc_plan_gate(plan, item);
     OC_EACH (item, plan->items)
         if (item->status.kind->planner->finish != NULL && !oc_item_is_late(item))
@@ -52,11 +52,11 @@ oc_hook_inspections oc_plan_decide(oc_plan *plan) {
         if (item->action == OC_ACTION_WRITE) {
             item->status.phase = OC_PHASE_APPLYING;
             item->status.reason = OC_REASON_NONE;
-        } else if (oc_item_is_ready(item)) {
+        } else if (oc_item_is_undecided(item)) {
             item->status.phase = OC_PHASE_READY; /* It is a dry run. */
         }
-        oc_damp_flapping(plan, item);
+        oc_pause_flapping(plan, item);
     }
-    oc_remember_clusters(plan);
+    oc_clusters_remember(plan);
     return inspections;
 }

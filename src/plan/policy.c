@@ -143,7 +143,7 @@ static bool within(oc_plan *plan, oc_plan_item *item, const oc_status *figures, 
         oc_thousands(plan->arena, skips_more ? limits.max_skipped : limits.max_replayed));
 }
 
-bool oc_check_limits(oc_plan *plan, oc_plan_item *item, const oc_status *figures) {
+bool oc_item_check_limits(oc_plan *plan, oc_plan_item *item, const oc_status *figures) {
     const oc_status *status = &item->status;
     OC_EACH (rule, plan->in.config->policy)
         if (oc_policy_matches(rule, item->manifest->at.file, status->cluster, status->group) &&

@@ -61,7 +61,7 @@ static void want_group(oc_wants *wants, const oc_plan_item *item, const oc_targe
 }
 
 static bool to_group(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_target *target) {
-    const oc_group *other = oc_other_group(plan, item, target->name, target->at);
+    const oc_group *other = oc_item_other_group(plan, item, target->name, target->at);
     if (other == NULL)
         return false;
     move->target = oc_offsets_find(other->commits, move->partition);
@@ -122,6 +122,7 @@ static const oc_target_planner *const rows[] = {
     [OC_TARGET_FILE] = ROW(.find = find_row, .listed = listed_row, .text = file_text),
     [OC_TARGET_BEFORE] = &oc_rollback_target,
 };
+_Static_assert(OC_COUNT(rows) == OC_TARGET_COUNT, "Every target needs a row.");
 
 void oc_want_target(oc_wants *wants, const oc_plan_item *item, const oc_target *target,
                     const char *topic, unsigned may_skip) {

@@ -24,7 +24,7 @@ static bool check(oc_plan *plan, oc_plan_item *item, const oc_target *to) {
                               oc_suggest(plan->arena, to->name, names));
     }
     return (oc_text_equal(backup->status.group, item->status.group) &&
-            oc_same_cluster(plan, item, backup->status.cluster)) ||
+            oc_item_is_on_cluster(plan, item, backup->status.cluster)) ||
            oc_item_refuse(plan, item, to->at, OC_REASON_INVALID_TARGET,
                           "request \"%s\" moved group \"%s\" on cluster \"%s\", not this one",
                           to->name, backup->status.group, backup->status.cluster);
@@ -32,7 +32,7 @@ static bool check(oc_plan *plan, oc_plan_item *item, const oc_target *to) {
 
 static bool check_topic(oc_plan *plan, oc_plan_item *item, const oc_target *to,
                         const oc_topic *topic) {
-    return oc_check_topic_id(plan, item, topic, oc_target_backup(plan, item, to), to->at);
+    return oc_item_check_topic_id(plan, item, topic, oc_target_backup(plan, item, to), to->at);
 }
 
 static oc_moves backed_up(const oc_plan *plan, const oc_plan_item *item, const oc_target *target) {

@@ -1,7 +1,8 @@
 /* What a reviewer should know about moves that their figures do not show. */
 #include "offsetctl/plan.h"
 
-void oc_warn_of_partitions(oc_plan *plan, oc_plan_item *item, int64_t count, const char *what) {
+void oc_item_warn_of_partitions(oc_plan *plan, oc_plan_item *item, int64_t count,
+                                const char *what) {
     if (count > 0)
         oc_item_warn(plan, item, "%s: %s", oc_plural(plan->arena, count, "partition"), what);
 }
@@ -17,7 +18,7 @@ static bool reaches_past_retention(oc_move_refs moves, oc_time time) {
     return false;
 }
 
-void oc_warn_of_time(oc_plan *plan, oc_plan_item *item, const oc_topic_target *wanted) {
+void oc_item_warn_of_time(oc_plan *plan, oc_plan_item *item, const oc_topic_target *wanted) {
     oc_time time = oc_target_time(item, wanted->to);
     if (time > item->observed->asked_at)
         oc_item_warn(plan, item, "%s is in the future, so the target is the end of the log",
@@ -30,7 +31,7 @@ void oc_warn_of_time(oc_plan *plan, oc_plan_item *item, const oc_topic_target *w
                      wanted->topic.name, oc_time_text(plan->arena, time));
 }
 
-void oc_warn_of_log(oc_plan *plan, oc_plan_item *item) {
+void oc_item_warn_of_log(oc_plan *plan, oc_plan_item *item) {
     int64_t deleted_unread = 0, odd_timestamps = 0, in_transaction = 0;
     OC_EACH (move, item->status.moves) {
         if (move->before != OC_NO_OFFSET)
@@ -43,11 +44,11 @@ void oc_warn_of_log(oc_plan *plan, oc_plan_item *item) {
                      "retention has already deleted %s that the group had not read; they are not "
                      "counted as skipped",
                      oc_plural(plan->arena, deleted_unread, "record"));
-    oc_warn_of_partitions(
+    oc_item_warn_of_partitions(
         plan, item, odd_timestamps,
         "a record's timestamp is before 2000 or in the future, so a time may find "
         "the wrong place");
-    oc_warn_of_partitions(
+    oc_item_warn_of_partitions(
         plan, item, in_transaction,
         "an open transaction holds the stable end below the high watermark, and the "
         "counts go by the high watermark");

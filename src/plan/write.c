@@ -114,7 +114,7 @@ oc_offsets oc_plan_put_back(const oc_plan_item *item, oc_moves moves, const oc_g
     return offsets;
 }
 
-bool oc_was_put_back(const oc_plan_item *item, const oc_write_facts *facts) {
+bool oc_write_was_put_back(const oc_plan_item *item, const oc_write_facts *facts) {
     const oc_group *group = facts->read_back;
     oc_offsets before = commits_before(item);
     /* Where nothing was put back, a consumer may have replayed its way to the old offsets. */

@@ -10,7 +10,7 @@ static bool has_say(const oc_plan_item *item) {
 }
 
 static bool is_due(const oc_plan *plan, const oc_plan_item *reset) {
-    return is_running(reset) || (oc_item_is_ready(reset) && reset->not_before <= plan->in.now);
+    return is_running(reset) || (oc_item_is_undecided(reset) && reset->not_before <= plan->in.now);
 }
 
 static void take_turns(oc_plan *plan, oc_plan_item *recovery, oc_plan_item *reset) {
@@ -22,7 +22,7 @@ static void take_turns(oc_plan *plan, oc_plan_item *recovery, oc_plan_item *rese
         oc_item_refuse(plan, reset, reset->manifest->at, OC_REASON_CONFLICT,
                        "recovery \"%s\" (%s) is running and uses this group; this goes on after it",
                        recovery->status.name, recovery->status.file);
-    else if (oc_item_is_ready(recovery) && is_due(plan, reset))
+    else if (oc_item_is_undecided(recovery) && is_due(plan, reset))
         oc_item_set(plan, recovery, OC_PHASE_WAITING, OC_REASON_REQUEST_PENDING,
                     "%s, but request \"%s\" comes first", recovery->status.message,
                     reset->status.name);
@@ -49,7 +49,7 @@ void oc_recovery_take_turns(oc_plan *plan, oc_plan_item *recovery) {
         return;
     OC_EACH (other, plan->items) {
         if (other == recovery || !other->status.kind->once || !has_say(other) ||
-            !oc_share_cluster(plan, recovery, other))
+            !oc_items_share_cluster(plan, recovery, other))
             continue;
         if (other->status.kind == recovery->status.kind)
             check_rival(plan, recovery, other);

@@ -4,7 +4,7 @@
 /* A recovery of this ledger that kept its progress in the item's recovery group. */
 static bool has_used_group(const oc_plan *plan, const oc_plan_item *item, const oc_record *record) {
     return oc_text_equal(record->recovered.group, oc_recovery_of(item)->order.recovery_group) &&
-           oc_same_cluster(plan, item, record->status.cluster);
+           oc_item_is_on_cluster(plan, item, record->status.cluster);
 }
 
 static bool was_set_by_reset(const oc_plan *plan, const oc_plan_item *item, oc_offset commit) {
@@ -12,7 +12,7 @@ static bool was_set_by_reset(const oc_plan *plan, const oc_plan_item *item, oc_o
         const oc_status *reset = &(*each)->status;
         if (!reset->kind->planner->keeps_backup || reset->phase != OC_PHASE_APPLIED ||
             !oc_text_equal(reset->group, oc_recovery_of(item)->order.recovery_group) ||
-            !oc_same_cluster(plan, item, reset->cluster))
+            !oc_item_is_on_cluster(plan, item, reset->cluster))
             continue;
         const oc_move *move = OC_SEARCH(reset->moves, &commit.partition, oc_by_partition);
         if (move != NULL && move->target == commit.offset)

@@ -160,7 +160,7 @@ static bool find_spans(oc_plan *plan, oc_plan_item *item) {
     oc_position at = item->manifest->recovery.topic.at;
     const oc_topic *topic = oc_item_topic(plan, item, oc_recovery_of(item)->order.topic, at);
     if (topic == NULL ||
-        (item->record != NULL && !oc_check_topic_id(plan, item, topic, item->record, at)))
+        (item->record != NULL && !oc_item_check_topic_id(plan, item, topic, item->record, at)))
         return false;
     if (topic->internal)
         return oc_item_refuse(plan, item, at, OC_REASON_INVALID_TARGET,
@@ -296,6 +296,6 @@ void oc_recovery_propose(oc_plan *plan, oc_plan_item *item) {
     oc_status whole = {
         .replayed = next->recovered.delivered + uncounted.delivered + item->status.replayed,
         .skipped = next->recovered.skipped + uncounted.skipped + item->status.skipped};
-    if (oc_recovery_check_targets(plan, item, summary) && oc_check_limits(plan, item, &whole))
+    if (oc_recovery_check_targets(plan, item, summary) && oc_item_check_limits(plan, item, &whole))
         oc_recovery_warn(plan, item, summary);
 }

@@ -3,8 +3,8 @@
 
 #include "planning.h"
 
-void oc_check_expected(oc_plan *plan, oc_plan_item *item, const oc_reset_topic *entry,
-                       const oc_topic *topic) {
+void oc_reset_check_expected(oc_plan *plan, oc_plan_item *item, const oc_reset_topic *entry,
+                             const oc_topic *topic) {
     const oc_group *group = oc_observed_group(item->observed, item->status.group);
     OC_EACH (expected, entry->expect) {
         const oc_log_range *log =
@@ -26,7 +26,7 @@ static const oc_record *record_of_spec(const oc_plan_item *item) {
     return record != NULL && oc_text_equal(record->digest, item->manifest->digest) ? record : NULL;
 }
 
-oc_offsets oc_recall_shifts(const oc_plan_item *item, oc_arena *arena) {
+oc_offsets oc_reset_recall_shifts(const oc_plan_item *item, oc_arena *arena) {
     const oc_record *record = record_of_spec(item);
     oc_offsets shifts = record != NULL ? record->shifts_from : (oc_offsets){0};
     OC_UNSHARE(arena, shifts);
@@ -40,8 +40,8 @@ static bool is_expected(const oc_reset_topic *entry, oc_partition partition) {
                              OC_SEARCH(entry->expect, &bare, oc_by_partition) != NULL);
 }
 
-bool oc_check_shift(oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wanted,
-                    const oc_move *move) {
+bool oc_reset_check_shift(oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wanted,
+                          const oc_move *move) {
     const oc_target *to = wanted->part.to;
     if (to->kind != OC_TARGET_SHIFT || to->value <= 0 ||
         oc_reset_spec_of(item->manifest)->allow_moved ||

@@ -16,7 +16,7 @@ static void add_move(const walk *w, const oc_log_range *log) {
     OC_PUSH(plan->arena, w->item->touched, log->partition);
     if (!oc_item_check_fault(plan, w->item, w->wanted->part.topic.at, log->fault) ||
         !oc_target_resolve(&move, plan, w->item, w->wanted->part.to) ||
-        !oc_check_shift(plan, w->item, w->wanted, &move) ||
+        !oc_reset_check_shift(plan, w->item, w->wanted, &move) ||
         !oc_target_fit(&move, plan, w->item, w->wanted->part.to))
         return;
     oc_target_keep_direction(&move, w->wanted->part.to);
@@ -44,7 +44,7 @@ static void add_topic(walk *w) {
     if (w->topic == NULL)
         return;
     if (entry != NULL)
-        oc_check_expected(w->plan, w->item, entry, w->topic);
+        oc_reset_check_expected(w->plan, w->item, entry, w->topic);
     if (entry == NULL || entry->partitions.len == 0) {
         add_whole_topic(w);
         return;
@@ -61,7 +61,7 @@ static void refuse_empty_scope(oc_plan *plan, oc_plan_item *item) {
     const oc_target *to = &oc_reset_spec_of(item->manifest)->to;
     const char *copied = oc_target_copied_group(to);
     if (!oc_target_check(plan, item, to) ||
-        (copied != NULL && oc_other_group(plan, item, copied, to->at) == NULL))
+        (copied != NULL && oc_item_other_group(plan, item, copied, to->at) == NULL))
         return;
     oc_item_refuse(plan, item, item->manifest->at, OC_REASON_NO_COMMIT,
                    "group \"%s\" has no commits to take its topics from; name them in spec.topics",
@@ -92,11 +92,11 @@ void oc_reset_propose(oc_plan *plan, oc_plan_item *item) {
     walk w = {.plan = plan, .item = item, .group = oc_item_group(plan, item, spec->create_group)};
     if (w.group == NULL)
         return;
-    oc_scope scope = oc_request_scope(plan, item, plan->arena);
+    oc_scope scope = oc_reset_scope(plan, item, plan->arena);
     if (scope.len == 0)
         refuse_empty_scope(plan, item);
     oc_reset_plan *own = OC_NEW(plan->arena, oc_reset_plan);
-    own->shifts_from = oc_recall_shifts(item, plan->arena);
+    own->shifts_from = oc_reset_recall_shifts(item, plan->arena);
     item->own = own;
     item->creates_group = spec->create_group;
     OC_EACH (wanted, scope) {
@@ -105,16 +105,16 @@ void oc_reset_propose(oc_plan *plan, oc_plan_item *item) {
     }
     OC_SORT(own->shifts_from, oc_by_partition);
     check_distinct(plan, item);
-    if (!oc_item_is_ready(item)) {
+    if (!oc_item_is_undecided(item)) {
         item->status.moves = (oc_moves){0}; /* Part of a plan would read as the whole. */
         return;
     }
-    oc_finish_moves(plan, item);
+    oc_item_finish_moves(plan, item);
     OC_EACH (wanted, scope)
         if (wanted->part.to->kind == OC_TARGET_BEFORE)
-            oc_note_already_read(plan, item, wanted);
+            oc_reset_note_already_read(plan, item, wanted);
     oc_status_total(&item->status);
-    oc_warn_of_reset(plan, item, scope);
-    if (oc_check_limits(plan, item, &item->status))
+    oc_reset_warn(plan, item, scope);
+    if (oc_item_check_limits(plan, item, &item->status))
         describe(plan, item, scope);
 }

@@ -17,25 +17,26 @@ typedef struct {
 typedef OC_VEC(oc_scope_topic) oc_scope;
 /* The topics of a request, with their targets. Those that come from a group's commits are missing
  * until the group has been observed. */
-oc_scope oc_request_scope(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena);
+oc_scope oc_reset_scope(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena);
 bool oc_is_streams_topic(const char *group, const char *topic);
 
 /* expect.c */
-void oc_check_expected(oc_plan *plan, oc_plan_item *item, const oc_reset_topic *entry,
-                       const oc_topic *topic);
+void oc_reset_check_expected(oc_plan *plan, oc_plan_item *item, const oc_reset_topic *entry,
+                             const oc_topic *topic);
 /* The shifts that the ledger has for this spec. */
-oc_offsets oc_recall_shifts(const oc_plan_item *item, oc_arena *arena);
+oc_offsets oc_reset_recall_shifts(const oc_plan_item *item, oc_arena *arena);
 /* Refuses a forward shift whose commit has moved since then, and adds one that is new. */
-bool oc_check_shift(oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wanted,
-                    const oc_move *move);
+bool oc_reset_check_shift(oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wanted,
+                          const oc_move *move);
 
 /* rollback.c: sets `already_read` on the moves that restore the backup of `wanted`. */
-void oc_note_already_read(const oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wanted);
+void oc_reset_note_already_read(const oc_plan *plan, oc_plan_item *item,
+                                const oc_scope_topic *wanted);
 
 /* warnings.c */
-void oc_warn_of_reset(oc_plan *plan, oc_plan_item *item, oc_scope scope);
+void oc_reset_warn(oc_plan *plan, oc_plan_item *item, oc_scope scope);
 /* The part that needs only the moves. */
-void oc_warn_of_moves(oc_plan *plan, oc_plan_item *item);
+void oc_reset_warn_of_moves(oc_plan *plan, oc_plan_item *item);
 
 /* moves.c */
 void oc_reset_propose(oc_plan *plan, oc_plan_item *item);

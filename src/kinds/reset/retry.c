@@ -30,7 +30,7 @@ static bool check_retry_subject(oc_plan *plan, oc_plan_item *item) {
     if (!oc_item_check_fault(plan, item, OC_NOWHERE, oc_cluster_fault(plan, item->observed)))
         return false;
     if (!oc_text_equal(item->manifest->group.name, item->status.group) ||
-        !oc_same_cluster(plan, item, item->status.cluster))
+        !oc_item_is_on_cluster(plan, item, item->status.cluster))
         return oc_item_refuse(plan, item, at, OC_REASON_INVALID_TARGET,
                               "the recorded targets are for group \"%s\" on cluster \"%s\", and "
                               "the manifest now names another",
@@ -39,7 +39,7 @@ static bool check_retry_subject(oc_plan *plan, oc_plan_item *item) {
         return false;
     OC_EACH (was, item->record->intent.topics) {
         const oc_topic *topic = oc_item_topic(plan, item, was->topic, at);
-        if (topic == NULL || !oc_check_topic_id(plan, item, topic, item->record, at))
+        if (topic == NULL || !oc_item_check_topic_id(plan, item, topic, item->record, at))
             return false;
     }
     return true;
@@ -47,12 +47,12 @@ static bool check_retry_subject(oc_plan *plan, oc_plan_item *item) {
 
 /* The manifest's `expect` and `direction` hold for today's commits too. */
 static void apply_conditions(oc_plan *plan, oc_plan_item *item, oc_moves today) {
-    oc_scope scope = oc_request_scope(plan, item, plan->arena);
+    oc_scope scope = oc_reset_scope(plan, item, plan->arena);
     OC_EACH (wanted, scope) {
         oc_move_refs moves = oc_target_moves(plan, item, today, &wanted->part);
         if (moves.len > 0 && wanted->entry != NULL)
-            oc_check_expected(plan, item, wanted->entry,
-                              oc_observed_topic(item->observed, wanted->part.topic.name));
+            oc_reset_check_expected(plan, item, wanted->entry,
+                                    oc_observed_topic(item->observed, wanted->part.topic.name));
         OC_EACH (move, moves)
             oc_target_keep_direction(*move, wanted->part.to);
     }
@@ -71,14 +71,14 @@ void oc_reset_retry(oc_plan *plan, oc_plan_item *item) {
         OC_PUSH(plan->arena, today, move);
     }
     apply_conditions(plan, item, today);
-    if (!oc_item_is_ready(item))
+    if (!oc_item_is_undecided(item))
         return;
     item->topics = item->record->intent.topics;
     item->creates_group = oc_reset_spec_of(item->manifest)->create_group;
     status->moves = today;
     oc_status_total(status);
-    oc_warn_of_moves(plan, item);
-    if (oc_check_limits(plan, item, status))
+    oc_reset_warn_of_moves(plan, item);
+    if (oc_item_check_limits(plan, item, status))
         status->message = oc_format(
             plan->arena, "writes the recorded targets again, which now replays %s and skips %s",
             oc_plural(plan->arena, status->replayed, "record"),

@@ -30,7 +30,8 @@ static int64_t read_up_to(oc_partition partition, int64_t commit, records earlie
     return commit;
 }
 
-void oc_note_already_read(const oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wanted) {
+void oc_reset_note_already_read(const oc_plan *plan, oc_plan_item *item,
+                                const oc_scope_topic *wanted) {
     records earlier = writes_before(plan, oc_target_backup(plan, item, wanted->part.to));
     oc_move_refs moves = oc_target_moves(plan, item, item->status.moves, &wanted->part);
     OC_EACH (ref, moves) {

@@ -45,7 +45,7 @@ static oc_scope default_scope(const oc_plan *plan, const oc_plan_item *item, oc_
     return scope;
 }
 
-oc_scope oc_request_scope(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena) {
+oc_scope oc_reset_scope(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena) {
     const oc_reset_spec *spec = oc_reset_spec_of(item->manifest);
     if (spec->topics.len == 0)
         return default_scope(plan, item, arena);

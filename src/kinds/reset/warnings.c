@@ -31,27 +31,28 @@ static move_counts count_moves(oc_moves moves) {
     return counts;
 }
 
-void oc_warn_of_moves(oc_plan *plan, oc_plan_item *item) {
+void oc_reset_warn_of_moves(oc_plan *plan, oc_plan_item *item) {
     move_counts counts = count_moves(item->status.moves);
-    oc_warn_of_log(plan, item);
+    oc_item_warn_of_log(plan, item);
     if (counts.moving > 0 && plan->in.dry_run)
         oc_item_warn(plan, item,
                      "the target is moving: it is worked out again, and limits are checked again, "
                      "at the moment of applying");
-    oc_warn_of_partitions(plan, item, counts.no_later_record,
-                          "no record at or after that time, so the target is the end of the log");
-    oc_warn_of_partitions(plan, item, counts.clamped, "outside the log, and clamped to it");
-    oc_warn_of_partitions(plan, item, counts.left, "left in place by the request's direction");
-    oc_warn_of_partitions(
+    oc_item_warn_of_partitions(
+        plan, item, counts.no_later_record,
+        "no record at or after that time, so the target is the end of the log");
+    oc_item_warn_of_partitions(plan, item, counts.clamped, "outside the log, and clamped to it");
+    oc_item_warn_of_partitions(plan, item, counts.left, "left in place by the request's direction");
+    oc_item_warn_of_partitions(
         plan, item, counts.uncommitted,
         "no commit, so all before the target counts as skipped and all after it as "
         "replayed");
-    oc_warn_of_partitions(
+    oc_item_warn_of_partitions(
         plan, item, counts.removed,
         "the commit is removed, so the consumer's own reset policy places it. All "
         "that it has read counts as replayed, and all that is left as skipped");
-    oc_warn_of_partitions(plan, item, counts.loses_metadata,
-                          "the commit's metadata is cleared; a rollback restores it");
+    oc_item_warn_of_partitions(plan, item, counts.loses_metadata,
+                               "the commit's metadata is cleared; a rollback restores it");
     if (counts.read_before > 0)
         oc_item_warn(
             plan, item,
@@ -136,12 +137,12 @@ static void warn_of_expiry(oc_plan *plan, oc_plan_item *item, const oc_group *gr
                  "last member left, and a reset does not extend that; start the consumers soon");
 }
 
-void oc_warn_of_reset(oc_plan *plan, oc_plan_item *item, oc_scope scope) {
+void oc_reset_warn(oc_plan *plan, oc_plan_item *item, oc_scope scope) {
     const oc_group *group = oc_observed_group(item->observed, item->status.group);
     warn_of_forward_times(plan, item, scope);
     OC_EACH (wanted, scope)
-        oc_warn_of_time(plan, item, &wanted->part);
-    oc_warn_of_moves(plan, item);
+        oc_item_warn_of_time(plan, item, &wanted->part);
+    oc_reset_warn_of_moves(plan, item);
     warn_of_expiry(plan, item, group);
     if (!group->exists)
         oc_item_warn(plan, item, "the group does not exist, and is created");

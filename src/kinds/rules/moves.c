@@ -194,16 +194,17 @@ static void conclude(const audit *a) {
         oc_item_set(plan, item, OC_PHASE_IN_SYNC, OC_REASON_NONE, "every rule holds");
     else if (!oc_rules_spec_of(item->manifest)->enforce)
         oc_item_tell(plan, item, OC_REASON_NOT_ENFORCED, "%s, but enforce is false", drift);
-    else if (oc_check_limits(plan, item, &item->status))
+    else if (oc_item_check_limits(plan, item, &item->status))
         item->status.message = drift;
 }
 
 static void warn(oc_plan *plan, oc_plan_item *item) {
-    oc_warn_of_log(plan, item);
+    oc_item_warn_of_log(plan, item);
     OC_EACH (rule, oc_rules_spec_of(item->manifest)->topics) {
         const oc_target *targets[] = {&rule->initial, &rule->out_of_range, &rule->exactly};
         for (size_t i = 0; i < OC_COUNT(targets); i++)
-            oc_warn_of_time(plan, item, &(oc_topic_target){.topic = rule->topic, .to = targets[i]});
+            oc_item_warn_of_time(plan, item,
+                                 &(oc_topic_target){.topic = rule->topic, .to = targets[i]});
     }
 }
 
@@ -223,7 +224,7 @@ void oc_rules_check(oc_plan *plan, oc_plan_item *item) {
         audit_topic(&a);
     }
     OC_SORT(own->bounds, oc_by_partition);
-    if (!oc_item_is_ready(item)) {
+    if (!oc_item_is_undecided(item)) {
         item->status.moves = (oc_moves){0};
         own->seen = (oc_seen_topics){0};
         own->has_news = false;
@@ -231,7 +232,7 @@ void oc_rules_check(oc_plan *plan, oc_plan_item *item) {
         item->transient = item->status.reason == OC_REASON_PARTITION_UNAVAILABLE;
         return;
     }
-    oc_finish_moves(plan, item);
+    oc_item_finish_moves(plan, item);
     if (item->status.moves.len > 0)
         warn(plan, item);
     conclude(&a);

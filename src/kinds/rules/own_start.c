@@ -76,14 +76,14 @@ static void tell(oc_plan *plan, oc_plan_item *item, oc_moves starts) {
         oc_item_warn(plan, item, "%s", message);
 }
 
-void oc_note_own_starts(oc_plan *plan, oc_plan_item *item) {
+void oc_rules_note_own_starts(oc_plan *plan, oc_plan_item *item) {
     const oc_record *record = item->record;
     if (record == NULL || !oc_text_equal(record->digest, item->manifest->digest))
         return;
     oc_moves starts = record->own_starts;
     OC_UNSHARE(plan->arena, starts);
     add_new(&starts, plan, item);
-    if (starts.len == 0 || oc_moved_since(plan, item, starts, last_out_of_sync(record)))
+    if (starts.len == 0 || oc_item_moved_since(plan, item, starts, last_out_of_sync(record)))
         return;
     oc_rules_plan *own = item->own;
     own->own_starts = starts;

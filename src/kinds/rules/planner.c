@@ -29,7 +29,7 @@ static void want(oc_wants *wants, const oc_plan *plan, const oc_plan_item *item,
 
 static void propose(oc_plan *plan, oc_plan_item *item) {
     oc_rules_check(plan, item);
-    oc_note_own_starts(plan, item);
+    oc_rules_note_own_starts(plan, item);
 }
 
 static const char *shared_topic(const oc_group_spec *a, const oc_group_spec *b) {

@@ -23,4 +23,4 @@ typedef struct {
 void oc_rules_check(oc_plan *plan, oc_plan_item *item);
 
 /* own_start.c: for an item whose rules have been checked. */
-void oc_note_own_starts(oc_plan *plan, oc_plan_item *item);
+void oc_rules_note_own_starts(oc_plan *plan, oc_plan_item *item);

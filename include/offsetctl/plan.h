@@ -178,13 +178,14 @@ typedef OC_VEC(oc_hook_progress) oc_hooks_progress;
 
 /* What this process remembers of a resource. Losing it costs time, never safety. */
 typedef struct {
+    const char *name;
+    const oc_kind *kind;
     oc_time first_seen;    /* Until the ledger has it. */
     const char *attempt;   /* An intent of ours whose result is still open... */
     oc_duration settle_at; /* ...and when the broker may be asked for it, on the boot clock. */
 } oc_memory;
-typedef struct {
-    oc_map of_kind[OC_KIND_COUNT];
-} oc_memories;
+typedef OC_VEC(oc_memory) oc_memories; /* Sorted by oc_by_memory(). */
+int oc_by_memory(const void *a, const void *b);
 
 /* How far this process has come with a resource's background work. Only its kind reads `state`. */
 typedef struct {

@@ -228,7 +228,8 @@ static void add_item(oc_plan *plan, const oc_manifest *manifest, const oc_record
     item.status.kind = manifest != NULL ? manifest->kind : record->status.kind;
     item.status.name = manifest != NULL ? manifest->name : record->status.name;
     const oc_memory *memory =
-        oc_map_get(&plan->in.memories.of_kind[item.status.kind - oc_kinds], item.status.name);
+        OC_SEARCH(plan->in.memories,
+                  (&(oc_memory){.name = item.status.name, .kind = item.status.kind}), oc_by_memory);
     if (memory != NULL)
         item.memory = *memory;
     item.first_seen = record != NULL ? record->first_seen : item.memory.first_seen;
@@ -287,4 +288,9 @@ oc_plan_item *oc_plan_find(const oc_plan *plan, const oc_kind *kind, const char 
     oc_status key = {.kind = kind, .name = name};
     oc_plan_item *item = OC_SEARCH(plan->items, &key, by_identity);
     return item != NULL && !item->elsewhere ? item : NULL;
+}
+
+int oc_by_memory(const void *a, const void *b) {
+    const oc_kind *left = ((const oc_memory *)a)->kind, *right = ((const oc_memory *)b)->kind;
+    return left != right ? (left > right) - (left < right) : oc_by_name(a, b);
 }

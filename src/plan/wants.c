@@ -185,6 +185,11 @@ oc_observation *oc_plan_observation(oc_plan *plan, const oc_cluster_config *clus
 void oc_plan_observe(oc_plan *plan, const oc_observation *answer) {
     oc_observation *known = oc_plan_observation(plan, answer->config);
     known->fault = answer->fault;
+    known->late = answer->late;
+    if (answer->all_groups.len > 0)
+        known->all_groups = answer->all_groups;
+    if (answer->all_topics.len > 0)
+        known->all_topics = answer->all_topics;
     if (answer->groups.len > 0) {
         known->info = answer->info;
         known->began = known->groups.len > 0 ? known->began : answer->began;

@@ -1,158 +1,180 @@
 #include "apply.h"
 
 #include "offsetctl/base/clock.h"
-#include "offsetctl/base/thread.h"
 
+/* One item's write. */
 typedef struct {
-    oc_applied result;
+    const oc_plan_item *item;
+    enum { UNCHECKED, TO_SEND, SENT, DONE } state;
+    oc_write *write; /* That of the facts, and after a partial write the one that undoes it. */
     oc_write_facts facts;
-    oc_write *next; /* The write, and then the one that undoes a partial write. */
-    bool sent;      /* That write has had its turn. */
-    bool open;      /* Its outcome is not decided yet. */
+    oc_outcome outcome;
 } change;
 
-/* The work on one cluster. */
-typedef struct {
-    oc_fleet *fleet;
-    const oc_plan *plan;
-    const oc_observation *observed;
+typedef struct oc_write_job {
+    oc_cluster *cluster;
+    oc_plan plan;
+    const char *attempt;
     oc_duration send_by;
     OC_VEC(change) changes;
     oc_arena *arena;
-} batch;
+} write_job;
 
-static oc_observation read_again(const batch *b, bool with_topics, oc_arena *arena) {
-    oc_observation later = {.config = b->observed->config, .topic_flags = OC_READ_HIGH_WATERMARK};
+/* Reads the groups of the open changes, and the topics of those that are yet to be checked. */
+static oc_observation read_again(const write_job *job, oc_arena *arena) {
+    oc_observation later = {.config = job->cluster->config, .topic_flags = OC_READ_HIGH_WATERMARK};
     oc_texts groups = {0}, topics = {0};
-    OC_EACH (each, b->changes) {
-        if (!each->open)
-            continue;
-        OC_PUSH(arena, groups, each->result.item->status.group);
-        for (size_t i = 0; with_topics && i < each->result.item->topics.len; i++)
-            OC_PUSH(arena, topics, each->result.item->topics.items[i].topic);
+    OC_EACH (each, job->changes) {
+        if (each->state != DONE)
+            OC_PUSH(arena, groups, each->item->status.group);
+        for (size_t i = 0; each->state == UNCHECKED && i < each->item->topics.len; i++)
+            OC_PUSH(arena, topics, each->item->topics.items[i].topic);
     }
     oc_texts_sort_unique(&groups);
     oc_texts_sort_unique(&topics);
+    const oc_observation *before = job->changes.items[0].item->observed;
     OC_EACH (name, groups)
         OC_PUSH(arena, later.groups,
-                (oc_group){.name = *name, .topics = oc_observed_group(b->observed, *name)->topics});
+                (oc_group){.name = *name, .topics = oc_observed_group(before, *name)->topics});
     OC_EACH (name, topics)
         OC_PUSH(arena, later.topics, (oc_topic){.name = *name});
-    if (groups.len > 0)
-        oc_fleet_reread(b->fleet, &later, arena);
+    oc_cluster_read(job->cluster, OC_FOR_CHECK, &later, arena);
     return later;
 }
 
-static void conclude(const batch *b, change *c) {
+static void conclude(const write_job *job, change *c) {
     c->facts.uptime = oc_clock_uptime();
-    c->result.outcome = oc_plan_outcome(b->plan, c->result.item, &c->facts, b->arena);
-    c->open = false;
+    c->outcome = oc_plan_outcome(&job->plan, c->item, &c->facts, job->arena);
+    c->state = DONE;
 }
 
-static void recheck(const batch *b) {
+static void recheck(const write_job *job) {
     oc_arena *scratch = oc_arena_new();
-    oc_observation later = read_again(b, true, scratch);
-    OC_EACH (each, b->changes) {
-        const oc_plan_item *item = each->result.item;
-        each->facts.held_back = oc_plan_recheck(item, &later, scratch);
+    oc_observation later = read_again(job, scratch);
+    OC_EACH (each, job->changes) {
+        each->facts.held_back = oc_plan_recheck(each->item, &later, scratch);
         if (each->facts.held_back.reason != OC_REASON_NONE) {
-            conclude(b, each);
+            conclude(job, each);
             continue;
         }
-        each->facts.moves = oc_plan_follow_start(item, &later, b->arena);
-        each->facts.write = oc_plan_write(item, each->facts.moves, b->arena);
-        each->next = &each->facts.write;
+        each->facts.moves = oc_plan_follow_start(each->item, &later, job->arena);
+        each->facts.write = oc_plan_write(each->item, each->facts.moves, job->arena);
+        each->write = &each->facts.write;
+        each->state = TO_SEND;
     }
     oc_arena_free(scratch);
 }
 
 /* The broker takes each group once a call, so two requests for one group go in turn. */
-static bool send_round(const batch *b) {
-    OC_VEC(change *) turn = {0};
-    oc_writes writes = {0};
-    oc_map groups = {0};
-    OC_EACH (each, b->changes) {
-        if (!each->open || each->sent || oc_map_get(&groups, each->next->group) != NULL)
-            continue;
-        each->sent = true;
-        each->next->outcome = OC_WRITE_ACCEPTED;
-        if (each->next->offsets.len == 0)
-            continue;
-        oc_map_put(&groups, each->next->group, each, b->arena);
-        OC_PUSH(b->arena, turn, each);
-        OC_PUSH(b->arena, writes, *each->next);
+static void send_writes(const write_job *job) {
+    for (;;) {
+        OC_VEC(change *) turn = {0};
+        oc_writes writes = {0};
+        oc_map groups = {0};
+        OC_EACH (each, job->changes) {
+            if (each->state != TO_SEND || oc_map_get(&groups, each->write->group) != NULL)
+                continue;
+            each->state = SENT;
+            each->write->outcome = OC_WRITE_ACCEPTED;
+            if (each->write->offsets.len == 0)
+                continue;
+            oc_map_put(&groups, each->write->group, each, job->arena);
+            OC_PUSH(job->arena, turn, each);
+            OC_PUSH(job->arena, writes, *each->write);
+        }
+        if (writes.len == 0)
+            return;
+        oc_broker *broker = job->cluster->broker;
+        broker->ops->write_offsets(broker, writes, job->send_by, job->arena);
+        for (size_t i = 0; i < turn.len; i++) {
+            *turn.items[i]->write = writes.items[i];
+            oc_quiet_forget(&job->cluster->quiet, writes.items[i].group);
+        }
     }
-    if (writes.len == 0)
-        return false;
-    oc_broker *broker = oc_fleet_broker(b->fleet, b->observed->config);
-    broker->ops->write_offsets(broker, writes, b->send_by, b->arena);
-    for (size_t i = 0; i < turn.len; i++) {
-        *turn.items[i]->next = writes.items[i];
-        oc_fleet_forget_quiet(b->fleet, b->observed->config, writes.items[i].group);
-    }
-    return true;
 }
 
-static void send_all(const batch *b) {
-    while (send_round(b))
-        continue;
-}
-
-static const oc_group *readable(const oc_observation *later, const char *name) {
-    const oc_group *group = oc_observed_group(later, name);
-    bool read = later->fault.reason == OC_REASON_NONE && group->fault.reason == OC_REASON_NONE;
-    return read ? group : NULL;
-}
-
-static void read_back(const batch *b) {
+static void read_back(const write_job *job) {
     oc_arena *scratch = oc_arena_new();
-    oc_observation later = read_again(b, false, scratch);
-    OC_EACH (each, b->changes) {
-        if (!each->open)
+    oc_observation later = read_again(job, scratch);
+    OC_EACH (each, job->changes) {
+        if (each->state == DONE)
             continue;
         oc_write_facts *facts = &each->facts;
-        facts->read_back = readable(&later, facts->write.group);
-        if (facts->write.outcome != OC_WRITE_PARTIAL || each->next == &facts->put_back) {
-            conclude(b, each);
+        const oc_group *group = oc_observed_group(&later, facts->write.group);
+        bool read = later.fault.reason == OC_REASON_NONE && group->fault.reason == OC_REASON_NONE;
+        facts->read_back = read ? group : NULL;
+        if (facts->write.outcome != OC_WRITE_PARTIAL || each->write == &facts->put_back) {
+            conclude(job, each);
             continue;
         }
-        facts->put_back = (oc_write){.group = facts->write.group,
-                                     .offsets = oc_plan_put_back(each->result.item, facts->moves,
-                                                                 facts->read_back, b->arena)};
-        each->next = &facts->put_back;
-        each->sent = false;
+        facts->put_back = (oc_write){
+            .group = facts->write.group,
+            .offsets = oc_plan_put_back(each->item, facts->moves, facts->read_back, job->arena)};
+        each->write = &facts->put_back;
+        each->state = TO_SEND;
     }
     oc_arena_free(scratch);
 }
 
-static void apply_batch(void *item, oc_arena *arena) {
-    batch *b = item;
-    b->arena = arena;
-    recheck(b);
-    send_all(b);
-    OC_EACH (each, b->changes)
-        if (each->open &&
-            (each->next->outcome == OC_WRITE_REFUSED || each->next->outcome == OC_WRITE_NOT_SENT))
-            conclude(b, each);
-    read_back(b);
-    send_all(b); /* What is to be put back. */
-    read_back(b);
+static void write_all(void *item, oc_arena *unused) {
+    (void)unused;
+    const write_job *job = item;
+    recheck(job);
+    send_writes(job);
+    OC_EACH (each, job->changes)
+        if (each->state == SENT &&
+            (each->write->outcome == OC_WRITE_REFUSED || each->write->outcome == OC_WRITE_NOT_SENT))
+            conclude(job, each);
+    read_back(job);
+    send_writes(job); /* These put partial writes back. */
+    read_back(job);
 }
 
-oc_applieds oc_apply(oc_fleet *fleet, oc_plan *plan, oc_duration send_by) {
-    OC_VEC(batch) batches = {0};
+void oc_apply_start(oc_clusters *clusters, const oc_plan *plan, const char *attempt,
+                    oc_duration send_by) {
     OC_EACH (observed, plan->observations) {
-        batch b = {.fleet = fleet, .plan = plan, .observed = observed, .send_by = send_by};
+        write_job job = {
+            oc_clusters_find(clusters, observed->config), *plan, attempt, send_by, {0}, NULL};
         OC_EACH (item, plan->items)
             if (item->action == OC_ACTION_WRITE && item->observed == observed)
-                OC_PUSH(plan->arena, b.changes, (change){.result.item = item, .open = true});
-        if (b.changes.len > 0)
-            OC_PUSH(plan->arena, batches, b);
+                OC_PUSH(plan->arena, job.changes, (change){.item = item});
+        if (job.changes.len == 0)
+            continue;
+        OC_ASSERT(!observed->late);
+        job.arena = oc_arena_new();
+        job.cluster->writing = oc_copy(job.arena, &job, 1, sizeof job);
+        oc_cluster_start(job.cluster, write_all, job.cluster->writing, job.arena);
     }
-    OC_PARALLEL(apply_batch, batches, plan->arena);
-    oc_applieds results = {0};
-    OC_EACH (b, batches)
-        OC_EACH (each, b->changes)
-            OC_PUSH(plan->arena, results, each->result);
+}
+
+bool oc_apply_is_under_way(const oc_clusters *clusters) {
+    OC_EACH (c, clusters->all)
+        if (c->writing != NULL)
+            return true;
+    return false;
+}
+
+bool oc_apply_has_ended(oc_clusters *clusters) {
+    OC_EACH (c, clusters->all)
+        if (c->writing != NULL && oc_job_finish(&c->job, 0))
+            return true;
+    return false;
+}
+
+oc_result_list oc_apply_collect(oc_clusters *clusters, oc_arena *arena) {
+    oc_result_list results = {0};
+    OC_EACH (c, clusters->all) {
+        const write_job *job = c->writing;
+        if (job == NULL || !oc_job_finish(&c->job, 0))
+            continue;
+        OC_EACH (each, job->changes) {
+            oc_duration length = oc_plan_intent_length(clusters->config, each->item);
+            OC_PUSH(arena, results,
+                    (oc_result){each->outcome, job->attempt, oc_clock_uptime() + length});
+        }
+        oc_arena_keep(arena, job->arena);
+        oc_arena_free(job->arena);
+        c->writing = NULL;
+    }
     return results;
 }

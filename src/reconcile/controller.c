@@ -1,28 +1,15 @@
 /* The controller's life: its start, a new config, and leaving with nothing half done. */
+#include "apply.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
-#include "state.h"
+#include "pass.h"
+#include "watch.h"
 
 #define PATIENCE_WITH_RECEIVERS (5 * OC_SECOND)
 
-const oc_ledger_times *oc_controller_times(oc_controller *c) {
-    oc_ledger_times_update(&c->times, oc_ledger_current(c->ledger), c->config->apply_timeout,
-                           oc_clock_now(), oc_clock_uptime());
-    return &c->times;
-}
-
-oc_journal oc_controller_journal(oc_controller *c, oc_arena *arena) {
-    return (oc_journal){.ledger = c->ledger,
-                        .config = c->config,
-                        .owner = c->owner,
-                        .now = oc_controller_times(c)->now,
-                        .times = &c->times,
-                        .arena = arena};
-}
-
 static void disconnect(oc_controller *c) {
     oc_notifier_free(c->notifier);
-    oc_fleet_free(c->fleet);
+    oc_clusters_free(c->clusters);
     oc_ledger_free(c->ledger);
     oc_source_free(c->source);
 }
@@ -42,7 +29,7 @@ static int connect_to(oc_controller *c, const oc_config *config, oc_error *err) 
     c->source = next.source;
     c->ledger = next.ledger;
     c->notifier = next.notifier;
-    c->fleet = oc_fleet_new(config, config->quiet_period);
+    c->clusters = oc_clusters_new(config, config->quiet_period);
     c->revision = NULL;
     c->plan = (oc_plan){0};
     c->result = (oc_pass_result){.report.style = OC_REPORT_RESULT};
@@ -70,26 +57,22 @@ void oc_controller_free(oc_controller *c) {
     oc_drains_clear(&c->drains);
     disconnect(c);
     oc_results_clear(&c->results);
-    oc_followed_clear(&c->followed);
+    oc_follow_ups_clear(&c->follow_ups);
     oc_ledger_times_clear(&c->times);
     oc_arena_free(c->manifests_arena);
-    oc_arena_free(c->memories_arena);
-    oc_arena_free(c->news_arena);
     oc_arena_free(c->pass_arena);
     oc_arena_free(c->own);
 }
 
 void oc_controller_announce(oc_controller *c, const oc_announcement *announcement) {
-    OC_EACH (news, c->news)
-        if (news->kind == announcement->kind && oc_text_equal(news->name, announcement->name))
+    OC_EACH (each, c->announcements)
+        if (each->kind == announcement->kind && oc_text_equal(each->name, announcement->name))
             return;
-    if (c->news_arena == NULL)
-        c->news_arena = oc_arena_new();
     oc_announcement copy = *announcement;
-    copy.name = oc_text_copy(c->news_arena, copy.name);
-    copy.verdict = oc_text_copy(c->news_arena, copy.verdict);
-    copy.advice = oc_text_copy(c->news_arena, copy.advice);
-    OC_PUSH(c->news_arena, c->news, copy);
+    copy.name = oc_text_copy(c->pass_arena, copy.name);
+    copy.verdict = oc_text_copy(c->pass_arena, copy.verdict);
+    copy.advice = oc_text_copy(c->pass_arena, copy.advice);
+    OC_PUSH(c->pass_arena, c->announcements, copy);
 }
 
 void oc_controller_show_trails(oc_controller *c, oc_group_trails trails) {
@@ -97,34 +80,25 @@ void oc_controller_show_trails(oc_controller *c, oc_group_trails trails) {
 }
 
 void oc_controller_follow_resets(oc_controller *c) {
-    c->followed.enabled = true;
-}
-
-static void full_pass(oc_controller *c) {
-    oc_pass_run(c);
-    c->passed_at = oc_clock_uptime();
-    oc_arena_free(c->news_arena); /* What did not reach the ledger is announced again. */
-    c->news_arena = NULL;
-    c->news.items = NULL;
-    c->news.len = c->news.cap = 0;
+    c->follow_ups.enabled = true;
 }
 
 static bool is_busy(const oc_controller *c) {
-    if (c->awaits_lease)
+    if (c->awaits_lease || oc_apply_is_under_way(c->clusters))
         return true;
     if (!c->result.fresh)
         return oc_results_pending(&c->results, oc_clock_uptime()) ||
                oc_tasks_leased(&c->tasks, c->config);
     bool busy = oc_drains_busy(&c->drains) || (c->wake_at != 0 && c->wake_at <= c->plan.in.uptime);
-    OC_EACH (item, c->plan.items)
-        busy |= oc_action_is_under_way(item->action);
+    for (size_t i = 0; i < c->plan.items.len; i++)
+        busy |= oc_action_is_under_way(c->outcomes[i].action);
     return busy;
 }
 
 const oc_pass_result *oc_controller_pass(oc_controller *c, oc_pass_kind kind) {
     c->result.fetched = false;
     if (kind == OC_PASS_FETCH || oc_watch_finds_work(c))
-        full_pass(c);
+        oc_pass_run(c);
     c->trails = c->plan.in.trails = (oc_group_trails){0};
     oc_tasks_show(&c->tasks, &c->result.report);
     c->result.watch_in = oc_watch_due_in(c);
@@ -142,29 +116,29 @@ static void mark_rows(oc_controller *c, const oc_hold *hold) {
             }
 }
 
-static void record_starts(oc_controller *c, oc_journal *journal) {
+static void record_starts(oc_controller *c, oc_update *update) {
     const oc_ledger_view *view = oc_ledger_current(c->ledger);
-    oc_hooks_progress all = oc_drains_progress(&c->drains, view, journal->arena);
+    oc_hooks_progress all = oc_drains_progress(&c->drains, view, update->arena);
     OC_EACH (progress, all) {
         const oc_hold *hold = oc_view_hold(view, progress->hook);
         if (hold != NULL && progress->state == OC_HOLD_STARTED)
-            OC_PUSH(journal->arena, journal->change.released, hold->hook);
+            OC_PUSH(update->arena, update->change.released, hold->hook);
         if (hold == NULL || progress->state != OC_HOLD_START_FAILED)
             continue;
         oc_hold failed = *hold;
         failed.failure = progress->detail;
         mark_rows(c, &failed);
         if (hold->failure == NULL)
-            OC_PUSH(journal->arena, journal->change.holds, failed);
+            OC_PUSH(update->arena, update->change.holds, failed);
     }
 }
 
-static int put_deliveries(oc_journal *journal, void *controller, oc_error *err) {
+static int put_deliveries(oc_update *update, void *controller, oc_error *err) {
     (void)err;
     oc_controller *c = controller;
-    oc_outbox_record(c->notifier, journal, c->leaving);
+    oc_outbox_record(c->notifier, update, c->leaving);
     if (c->leaving)
-        record_starts(c, journal);
+        record_starts(c, update);
     return 0;
 }
 
@@ -173,12 +147,15 @@ static void record_deliveries_and_starts(oc_controller *c) {
     oc_error err;
     if (!c->result.fresh && oc_ledger_refresh(c->ledger, &err) < 0)
         return;
-    oc_journal journal = oc_controller_journal(c, c->pass_arena);
-    if (oc_journal_commit(&journal, put_deliveries, c, &err) != OC_SWAP_WON && c->result.fresh)
+    oc_update update = oc_controller_update(c);
+    if (oc_update_commit(&update, put_deliveries, c, &err) != OC_SWAP_WON && c->result.fresh)
         oc_log(OC_LOG_WARNING, "deliveries and restarts could not be recorded in the ledger");
 }
 
 int oc_controller_reconfigure(oc_controller *c, const oc_config *config, oc_error *err) {
+    oc_clusters_finish(c->clusters);
+    if (oc_pass_collect_outcomes(c))
+        oc_controller_wake(c, oc_clock_uptime());
     oc_notifier_flush(c->notifier, OC_SECOND);
     record_deliveries_and_starts(c); /* Or the new notifier would send them again. */
     return connect_to(c, config, err);
@@ -191,26 +168,28 @@ bool oc_controller_may_use_old_configs(const oc_controller *c) {
 /* Those that were given up may have landed after all. A pass would replace the report's error. */
 static void take_back_intents(oc_controller *c) {
     oc_error ignored;
-    oc_journal blank = oc_controller_journal(c, c->pass_arena);
     if (c->results.unsaved.len > 0 && oc_ledger_refresh(c->ledger, &ignored) == 0)
-        (void)oc_results_save(&c->results, &blank, &ignored);
+        (void)oc_results_save(&c->results, oc_controller_update(c), &ignored);
 }
 
 /* A write that only awaits its confirmation is seen through, or it would end in doubt. A
  * recovery gives up its lease, so that the next process need not wait for it. */
 static void confirm_writes(oc_controller *c) {
+    oc_clusters_finish(c->clusters);
+    c->clusters->patient = true;
+    bool collected = oc_pass_collect_outcomes(c);
     oc_duration last = 0, limit = oc_clock_uptime() + c->config->quiet_period;
-    OC_EACH (item, c->plan.items)
-        if (item->memory.attempt != NULL && item->memory.settle_at <= limit)
-            last = OC_MAX(last, item->memory.settle_at);
-    if (last == 0 && !oc_results_pending(&c->results, 0) &&
+    OC_EACH (memory, c->memories)
+        if (c->result.fresh && memory->attempt != NULL && memory->settle_at <= limit)
+            last = OC_MAX(last, memory->settle_at);
+    if (last == 0 && !collected && !oc_results_pending(&c->results, 0) &&
         !oc_tasks_leased(&c->tasks, c->config)) {
         take_back_intents(c);
         return;
     }
     oc_clock_sleep(OC_MAX(last - oc_clock_uptime(), 0) + 1);
     c->leaving = true;
-    full_pass(c);
+    oc_pass_run(c);
 }
 
 const oc_pass_result *oc_controller_finish(oc_controller *c) {

@@ -1,27 +1,27 @@
 #include "decisions.h"
 
 /* To receivers it is the manifest that is blocked, and nothing was applied. */
-static void put_refusal(oc_journal *journal, const oc_plan_item *item, const oc_origin *origin) {
-    oc_record *record = oc_journal_edit(journal, item->status.kind, item->status.name);
-    oc_journal_set_status(journal, record, &item->status, NULL);
+static void put_refusal(oc_update *update, const oc_plan_item *item, const oc_origin *origin) {
+    oc_record *record = oc_update_edit(update, item->status.kind, item->status.name);
+    oc_update_set_status(update, record, &item->status, NULL);
     oc_event event = {.type = OC_EVENT_PHASE,
                       .status = oc_status_of_refused(&item->status, item->manifest),
                       .commit = origin->commit,
                       .author = origin->author};
     event.status.phase = OC_PHASE_BLOCKED;
-    oc_journal_notify(journal, record, event);
+    oc_update_notify(update, record, event);
 }
 
-static void put_item(oc_journal *journal, const oc_plan_item *item, const char *attempt,
+static void put_item(oc_update *update, const oc_plan_item *item, const char *attempt,
                      const oc_origin *origin) {
-    oc_record *record = oc_journal_edit(journal, item->status.kind, item->status.name);
+    oc_record *record = oc_update_edit(update, item->status.kind, item->status.name);
     if (origin != NULL) {
         record->commit = origin->commit;
         record->author = origin->author;
     }
     oc_status status = oc_plan_record(
-        record, item, &(oc_recording){journal->config, attempt, journal->now, journal->arena});
-    oc_journal_set_status(journal, record, &status, NULL);
+        record, item, &(oc_recording){update->config, attempt, update->now, update->arena});
+    oc_update_set_status(update, record, &status, NULL);
 }
 
 static int find_origins(oc_origins *out, const oc_plan *plan, oc_source *source,
@@ -37,8 +37,8 @@ static int find_origins(oc_origins *out, const oc_plan *plan, oc_source *source,
     return out->len > 0 ? oc_source_origins(source, revision, *out, plan->arena, err) : 0;
 }
 
-int oc_journal_plan(oc_journal *journal, oc_plan *plan, const char *attempt, oc_source *source,
-                    const char *revision, oc_error *err) {
+int oc_decisions_record(oc_update *update, const oc_plan *plan, const char *attempt,
+                        oc_source *source, const char *revision, oc_error *err) {
     oc_origins origins = {0};
     if (find_origins(&origins, plan, source, revision, err) < 0)
         return -1;
@@ -46,20 +46,20 @@ int oc_journal_plan(oc_journal *journal, oc_plan *plan, const char *attempt, oc_
         if (!oc_plan_has_news(item))
             continue;
         if (oc_status_will_not_run(&item->status))
-            put_refusal(journal, item, OC_SEARCH(origins, &item->manifest->at.file, oc_by_name));
+            put_refusal(update, item, OC_SEARCH(origins, &item->manifest->at.file, oc_by_name));
         else
-            put_item(journal, item, attempt,
+            put_item(update, item, attempt,
                      oc_plan_has_new_spec(item)
                          ? OC_SEARCH(origins, &item->manifest->at.file, oc_by_name)
                          : NULL);
     }
     OC_EACH (next, plan->holds) {
         if (next->step == OC_HOLD_DELETE)
-            OC_PUSH(journal->arena, journal->change.released, next->hold.hook);
+            OC_PUSH(update->arena, update->change.released, next->hold.hook);
         else if (next->changed)
-            OC_PUSH(journal->arena, journal->change.holds, next->hold);
+            OC_PUSH(update->arena, update->change.holds, next->hold);
     }
     OC_EACH (cluster, plan->clusters)
-        OC_PUSH(journal->arena, journal->change.clusters, *cluster);
+        OC_PUSH(update->arena, update->change.clusters, *cluster);
     return 0;
 }

@@ -1,5 +1,4 @@
 /* Creating the ledger, and pinning clusters in it. */
-#include "journal.h"
 #include "merge_times.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
@@ -8,6 +7,7 @@
 #include "offsetctl/kinds.h"
 #include "offsetctl/reconcile.h"
 #include "rows.h"
+#include "update.h"
 
 typedef struct {
     const oc_cluster_config *cluster;
@@ -27,21 +27,21 @@ static void identify(void *item, oc_arena *arena) {
     oc_broker_close(broker);
 }
 
-static void pin_clusters(oc_journal *journal, oc_report *report) {
+static void pin_clusters(oc_update *update, oc_report *report) {
     OC_VEC(identity) all = {0};
-    OC_EACH (cluster, journal->config->clusters)
-        OC_PUSH(journal->arena, all,
-                (identity){.cluster = cluster, .timeout = journal->config->timeout});
-    OC_PARALLEL(identify, all, journal->arena);
+    OC_EACH (cluster, update->config->clusters)
+        OC_PUSH(update->arena, all,
+                (identity){.cluster = cluster, .timeout = update->config->timeout});
+    OC_PARALLEL(identify, all, update->arena);
     OC_EACH (each, all) {
         if (each->rc == 0)
-            OC_PUSH(journal->arena, journal->change.clusters,
+            OC_PUSH(update->arena, update->change.clusters,
                     (oc_cluster_record){.name = each->cluster->name,
                                         .id = each->info.id,
                                         .brokers = each->info.brokers});
         else
-            OC_PUSH(journal->arena, report->warnings,
-                    oc_format(journal->arena, "cluster \"%s\" is pinned when it first answers: %s",
+            OC_PUSH(update->arena, report->warnings,
+                    oc_format(update->arena, "cluster \"%s\" is pinned when it first answers: %s",
                               each->cluster->name, each->err.message));
     }
 }
@@ -57,26 +57,26 @@ static oc_status status_of(const oc_manifest *manifest, const oc_config *config)
                        .why = manifest->reason};
 }
 
-static oc_record *skip(oc_journal *journal, oc_status status) {
+static oc_record *skip(oc_update *update, oc_status status) {
     status.phase = OC_PHASE_SKIPPED;
     status.reason = OC_REASON_PRE_EXISTING;
     status.message = "it was in the repository before the ledger, so it may have run already";
-    oc_record *record = oc_journal_edit(journal, status.kind, status.name);
-    oc_journal_set_status(journal, record, &status, NULL);
+    oc_record *record = oc_update_edit(update, status.kind, status.name);
+    oc_update_set_status(update, record, &status, NULL);
     return record;
 }
 
 /* Broken ones too: mending an old request's typo must not run it. */
-static void skip_existing(oc_journal *journal, const oc_manifests *manifests) {
+static void skip_existing(oc_update *update, const oc_manifests *manifests) {
     OC_EACH (manifest, manifests->valid)
-        if (manifest->kind != OC_KIND_GROUP)
-            skip(journal, status_of(manifest, journal->config))->digest = manifest->digest;
-    static const oc_kind *const requests[] = {OC_KIND_RESET, OC_KIND_RECOVERY};
-    for (size_t i = 0; i < OC_COUNT(requests); i++) {
-        oc_broken_requests broken = oc_manifests_invalid(manifests, requests[i], journal->arena);
+        if (manifest->kind->once)
+            skip(update, status_of(manifest, update->config))->digest = manifest->digest;
+    OC_EACH (kind, oc_all_kinds) {
+        if (!kind->once)
+            continue;
+        oc_broken_requests broken = oc_manifests_invalid(manifests, kind, update->arena);
         OC_EACH (each, broken)
-            skip(journal,
-                 (oc_status){.kind = requests[i], .name = each->name, .file = each->at.file});
+            skip(update, (oc_status){.kind = kind, .name = each->name, .file = each->at.file});
     }
 }
 
@@ -98,55 +98,55 @@ typedef struct {
     oc_map merged_at;
 } branch;
 
-static int read_branch(branch *out, const oc_journal *journal, oc_error *err) {
-    oc_arena *arena = journal->arena;
+static int read_branch(branch *out, const oc_update *update, oc_error *err) {
+    oc_arena *arena = update->arena;
     oc_source *source = NULL;
     const oc_tree *tree;
-    const char *path = journal->config->source_path;
+    const char *path = update->config->source_path;
     int rc = -1;
-    if (oc_source_open(&source, oc_config_git(journal->config), err) == 0 &&
+    if (oc_source_open(&source, oc_config_git(update->config), err) == 0 &&
         oc_source_fetch(&out->revision, source, arena, err) == 0 &&
         oc_source_tree(&tree, source, out->revision, arena, err) == 0 &&
         oc_manifests_load(&out->manifests, oc_all_kinds, tree, (oc_texts){&path, 1, 1}, arena,
                           err) == 0)
         rc = oc_find_merge_times(&out->merged_at, source, out->revision, &out->manifests,
-                                 oc_ledger_current(journal->ledger), arena, err);
+                                 oc_ledger_current(update->ledger), arena, err);
     oc_source_free(source);
     return rc;
 }
 
-static bool is_stale(const oc_manifest *manifest, const branch *found, const oc_journal *journal) {
+static bool is_stale(const oc_manifest *manifest, const branch *found, const oc_update *update) {
     const oc_record *record =
-        oc_view_record(oc_ledger_current(journal->ledger), manifest->kind, manifest->name);
+        oc_view_record(oc_ledger_current(update->ledger), manifest->kind, manifest->name);
     if (record != NULL)
         return record->status.reason == OC_REASON_STALE;
     const oc_time *merged_at = oc_map_get(&found->merged_at, manifest->at.file);
-    return merged_at != NULL && oc_is_stale(manifest, *merged_at, journal->now);
+    return merged_at != NULL && oc_is_stale(manifest, *merged_at, update->now);
 }
 
 /* A request that the ledger knows is not stale, and its time to wait begins now. */
-static int admit_existing(oc_journal *journal, bool only_stale, oc_error *err) {
+static int admit_existing(oc_update *update, bool only_stale, oc_error *err) {
     branch found;
-    if (read_branch(&found, journal, err) < 0)
+    if (read_branch(&found, update, err) < 0)
         return -1;
     OC_EACH (manifest, found.manifests.valid) {
-        if (manifest->kind == OC_KIND_GROUP || (only_stale && !is_stale(manifest, &found, journal)))
+        if (!manifest->kind->once || (only_stale && !is_stale(manifest, &found, update)))
             continue;
-        oc_status status = status_of(manifest, journal->config);
+        oc_status status = status_of(manifest, update->config);
         status.phase = OC_PHASE_WAITING;
         status.reason = OC_REASON_PRE_EXISTING;
         status.message = "init --run-existing has let it run";
-        oc_record *record = oc_journal_edit(journal, status.kind, status.name);
-        record->first_seen = journal->now;
-        oc_journal_set_status(journal, record, &status, NULL);
+        oc_record *record = oc_update_edit(update, status.kind, status.name);
+        record->first_seen = update->now;
+        oc_update_set_status(update, record, &status, NULL);
     }
     return 0;
 }
 
-static int read_existing(oc_journal *journal, oc_report *report, oc_error *err) {
-    oc_arena *arena = journal->arena;
+static int read_existing(oc_update *update, oc_report *report, oc_error *err) {
+    oc_arena *arena = update->arena;
     branch found;
-    if (read_branch(&found, journal, err) < 0)
+    if (read_branch(&found, update, err) < 0)
         return -1;
     report->revision = found.revision;
     oc_manifests manifests = found.manifests;
@@ -156,7 +156,7 @@ static int read_existing(oc_journal *journal, oc_report *report, oc_error *err) 
                        "no ledger was created, because a request that has run already may hide in "
                        "a broken file. Mend or delete it: %s: %s",
                        oc_position_text(arena, obscure->at), obscure->message);
-    skip_existing(journal, &manifests);
+    skip_existing(update, &manifests);
     OC_EACH (problem, manifests.errors)
         OC_PUSH(arena, report->warnings,
                 oc_format(arena, "%s: %s", oc_position_text(arena, problem->at), problem->message));
@@ -169,32 +169,31 @@ static int leave_alone(oc_report *out, oc_arena *arena) {
     return 0;
 }
 
-static int admit_stale(oc_journal *journal, void *unused, oc_error *err) {
+static int admit_stale(oc_update *update, void *unused, oc_error *err) {
     (void)unused;
-    return admit_existing(journal, true, err);
+    return admit_existing(update, true, err);
 }
 
 int oc_admin_init(oc_report *out, oc_ledger *ledger, const oc_config *config, bool run_existing,
                   oc_arena *arena, oc_error *err) {
     *out = (oc_report){.style = OC_REPORT_RESULT};
-    oc_journal journal = {
-        .ledger = ledger, .config = config, .now = oc_clock_now(), .arena = arena};
+    oc_update update = {.ledger = ledger, .config = config, .now = oc_clock_now(), .arena = arena};
     if (oc_ledger_refresh(ledger, err) == 0) {
-        if (run_existing && oc_journal_commit(&journal, admit_stale, NULL, err) != OC_SWAP_WON)
+        if (run_existing && oc_update_commit(&update, admit_stale, NULL, err) != OC_SWAP_WON)
             return -1;
-        return journal.records.len > 0 ? 0 : leave_alone(out, arena);
+        return update.records.len > 0 ? 0 : leave_alone(out, arena);
     }
     if (err->reason != OC_REASON_LEDGER_MISSING)
         return -1;
-    journal.change.subject = "Create the ledger";
-    if (!run_existing && read_existing(&journal, out, err) < 0)
+    update.change.subject = "Create the ledger";
+    if (!run_existing && read_existing(&update, out, err) < 0)
         return -1;
-    if (run_existing && admit_existing(&journal, false, err) < 0) /* There may be no branch yet. */
+    if (run_existing && admit_existing(&update, false, err) < 0) /* There may be no branch yet. */
         OC_PUSH(arena, out->warnings, oc_format(arena, "no request was read: %s", err->message));
     oc_error no_manifests_yet; /* Then the controller's first commit pins them. */
-    (void)read_pin(&journal.change.source, config, arena, &no_manifests_yet);
-    pin_clusters(&journal, out);
-    oc_swap push = oc_ledger_create(ledger, oc_journal_change(&journal), err);
+    (void)read_pin(&update.change.source, config, arena, &no_manifests_yet);
+    pin_clusters(&update, out);
+    oc_swap push = oc_ledger_create(ledger, oc_update_change(&update), err);
     if (push != OC_SWAP_WON)
         return push == OC_SWAP_LOST ? leave_alone(out, arena) : -1;
     oc_log(OC_LOG_INFO, "created the ledger on branch %s; protect it from force-push and deletion",
@@ -204,14 +203,14 @@ int oc_admin_init(oc_report *out, oc_ledger *ledger, const oc_config *config, bo
     return 0;
 }
 
-static int repin_cluster(oc_journal *journal, void *context, oc_error *err) {
+static int repin_cluster(oc_update *update, void *context, oc_error *err) {
     (void)err;
     oc_cluster_record record = *(const oc_cluster_record *)context;
-    const oc_cluster_record *old = oc_view_cluster(journal->base, record.name);
+    const oc_cluster_record *old = oc_view_cluster(update->base, record.name);
     if (old != NULL && oc_text_equal(old->id, record.id))
         record.broadcasting = old->broadcasting;
-    journal->change.subject = oc_format(journal->arena, "Repin cluster %s", record.name);
-    OC_PUSH(journal->arena, journal->change.clusters, record);
+    update->change.subject = oc_format(update->arena, "Repin cluster %s", record.name);
+    OC_PUSH(update->arena, update->change.clusters, record);
     return 0;
 }
 
@@ -226,30 +225,30 @@ int oc_admin_repin(oc_report *out, oc_ledger *ledger, const oc_config *config, c
     identify(&in, arena);
     if (in.rc < 0)
         return oc_fail(err, in.err.reason, "%s", in.err.message);
-    oc_journal journal = {.ledger = ledger, .config = config, .arena = arena};
+    oc_update update = {.ledger = ledger, .config = config, .arena = arena};
     oc_cluster_record record = {.name = cluster, .id = in.info.id, .brokers = in.info.brokers};
     if (oc_ledger_refresh(ledger, err) < 0 ||
-        oc_journal_commit(&journal, repin_cluster, &record, err) != OC_SWAP_WON)
+        oc_update_commit(&update, repin_cluster, &record, err) != OC_SWAP_WON)
         return -1;
     oc_log(OC_LOG_INFO, "pinned cluster \"%s\" to %s", cluster,
            in.info.id != NULL ? in.info.id : oc_texts_join(arena, in.info.brokers, SIZE_MAX));
     return 0;
 }
 
-static int repin_source(oc_journal *journal, void *pin, oc_error *err) {
+static int repin_source(oc_update *update, void *pin, oc_error *err) {
     (void)err;
-    journal->change.subject = "Repin the source";
-    journal->change.source = *(const oc_source_pin *)pin;
+    update->change.subject = "Repin the source";
+    update->change.source = *(const oc_source_pin *)pin;
     return 0;
 }
 
 int oc_admin_repin_source(oc_report *out, oc_ledger *ledger, const oc_config *config,
                           oc_arena *arena, oc_error *err) {
     *out = (oc_report){.style = OC_REPORT_RESULT};
-    oc_journal journal = {.ledger = ledger, .config = config, .arena = arena};
+    oc_update update = {.ledger = ledger, .config = config, .arena = arena};
     oc_source_pin pin;
     if (read_pin(&pin, config, arena, err) < 0 || oc_ledger_refresh(ledger, err) < 0 ||
-        oc_journal_commit(&journal, repin_source, &pin, err) != OC_SWAP_WON)
+        oc_update_commit(&update, repin_source, &pin, err) != OC_SWAP_WON)
         return -1;
     oc_log(OC_LOG_INFO,
            "pinned the source to %s; unfinished requests that it lacks will be cancelled", pin.url);

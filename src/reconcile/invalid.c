@@ -1,12 +1,16 @@
 #include "invalid.h"
 
+#include "offsetctl/kinds.h"
+
 /* Further errors are told once these are mended. */
 enum { MOST_TOLD = 50 };
+/* What belongs to no kind is filed under the first. */
+#define HOST_KIND (&oc_all_kinds.items[0])
 
 /* No manifest can have this name. Configs that share a ledger each have their own. */
-static const char *record_name(const oc_journal *journal) {
-    const char *path = journal->config->source_path;
-    return oc_format(journal->arena, "(errors in /%s)", oc_text_clean(journal->arena, path, 200));
+static const char *record_name(const oc_update *update) {
+    const char *path = update->config->source_path;
+    return oc_format(update->arena, "(errors in /%s)", oc_text_clean(update->arena, path, 200));
 }
 
 /* Without its line, which an edit elsewhere in the file would change. */
@@ -20,7 +24,7 @@ static const char *key_of(const oc_problem *error, const oc_broken_request *subj
 static oc_event event_of(const oc_problem *error, const oc_broken_request *subject,
                          oc_arena *arena) {
     const char *file = oc_text_clean(arena, error->at.file, 300);
-    oc_status status = {.kind = subject != NULL ? subject->kind : OC_KIND_RESET,
+    oc_status status = {.kind = subject != NULL ? subject->kind : HOST_KIND,
                         .name = subject != NULL ? subject->name : file,
                         .group = subject != NULL ? subject->group : NULL,
                         .file = file,
@@ -31,12 +35,12 @@ static oc_event event_of(const oc_problem *error, const oc_broken_request *subje
     return (oc_event){.type = OC_EVENT_PHASE, .status = status};
 }
 
-void oc_journal_invalid(oc_journal *journal, const oc_manifests *manifests) {
-    if (journal->config->receivers.len == 0)
+void oc_invalid_record(oc_update *update, const oc_manifests *manifests) {
+    if (update->config->receivers.len == 0)
         return;
-    oc_arena *arena = journal->arena;
-    const char *name = record_name(journal);
-    const oc_record *old = oc_view_record(oc_ledger_current(journal->ledger), OC_KIND_RESET, name);
+    oc_arena *arena = update->arena;
+    const char *name = record_name(update);
+    const oc_record *old = oc_view_record(oc_ledger_current(update->ledger), HOST_KIND, name);
     oc_texts told = old != NULL ? old->status.warnings : (oc_texts){0}, standing = {0};
     oc_events news = {0};
     for (size_t i = 0; i < OC_MIN(manifests->errors.len, (size_t)MOST_TOLD); i++) {
@@ -49,12 +53,12 @@ void oc_journal_invalid(oc_journal *journal, const oc_manifests *manifests) {
     }
     if (news.len == 0 && standing.len == told.len)
         return;
-    oc_record *record = oc_journal_edit(journal, OC_KIND_RESET, name);
-    record->status = (oc_status){.kind = OC_KIND_RESET,
+    oc_record *record = oc_update_edit(update, HOST_KIND, name);
+    record->status = (oc_status){.kind = HOST_KIND,
                                  .name = name,
                                  .phase = OC_PHASE_SKIPPED,
                                  .message = "the errors that receivers have been told of",
                                  .warnings = standing};
     OC_EACH (event, news)
-        oc_journal_notify(journal, record, *event);
+        oc_update_notify(update, record, *event);
 }

@@ -2,6 +2,6 @@
  * not use up its name, so one record that belongs to no resource remembers what was told. */
 #pragma once
 
-#include "journal.h"
+#include "update.h"
 
-void oc_journal_invalid(oc_journal *journal, const oc_manifests *manifests);
+void oc_invalid_record(oc_update *update, const oc_manifests *manifests);

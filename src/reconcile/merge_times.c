@@ -6,8 +6,7 @@ int oc_find_merge_times(oc_map *out, oc_source *source, const char *revision,
     *out = (oc_map){0};
     oc_origins origins = {0};
     OC_EACH (manifest, manifests->valid)
-        if (manifest->kind != OC_KIND_GROUP &&
-            oc_view_record(view, manifest->kind, manifest->name) == NULL)
+        if (manifest->kind->once && oc_view_record(view, manifest->kind, manifest->name) == NULL)
             OC_PUSH(arena, origins, (oc_origin){.file = manifest->at.file});
     if (origins.len > 0 && oc_source_origins(source, revision, origins, arena, err) < 0)
         return -1;

@@ -1,11 +1,11 @@
 #include "outbox.h"
 
-static bool is_ours(const oc_event *event, const oc_journal *journal) {
-    return oc_text_equal(event->owner, journal->owner);
+static bool is_ours(const oc_event *event, const oc_update *update) {
+    return oc_text_equal(event->owner, update->owner);
 }
 
-static oc_duration owned_for(const oc_event *event, const oc_journal *journal) {
-    return oc_lease_end(journal->times, event->id, event->owned_until) - journal->now;
+static oc_duration owned_for(const oc_event *event, const oc_update *update) {
+    return oc_lease_end(update->times, event->id, event->owned_until) - update->now;
 }
 
 /* Its events are for that config's receivers, which this one would take for removed. */
@@ -13,7 +13,7 @@ static bool is_of_other_config(const oc_record *record, const oc_config *config)
     return record->status.file != NULL && !oc_in_scope(config->source_path, record->status.file);
 }
 
-void oc_outbox_send(oc_notifier *notifier, const oc_journal *blank) {
+void oc_outbox_send(oc_notifier *notifier, const oc_update *blank) {
     /* A run from bare flags knows no receivers, and must not take them for removed. */
     if (blank->config->receivers.len == 0 && blank->config->forge.kind == OC_FORGE_NONE)
         return;
@@ -28,7 +28,7 @@ void oc_outbox_send(oc_notifier *notifier, const oc_journal *blank) {
 
 /* Gives whether `event` has changed. A claim is renewed only while deliveries go through, so that a
  * receiver that stays down causes no commits. */
-static bool update_event(oc_event *event, oc_notifier *notifier, const oc_journal *journal,
+static bool update_event(oc_event *event, oc_notifier *notifier, const oc_update *update,
                          bool leaving) {
     oc_texts left = {0};
     bool queued = false;
@@ -36,30 +36,30 @@ static bool update_event(oc_event *event, oc_notifier *notifier, const oc_journa
         oc_delivery delivery = oc_notifier_check(notifier, *receiver, event->id);
         queued |= delivery == OC_DELIVERY_PENDING;
         if (delivery != OC_DELIVERY_SETTLED)
-            OC_PUSH(journal->arena, left, *receiver);
+            OC_PUSH(update->arena, left, *receiver);
     }
     bool changed = left.len < event->receivers.len;
     event->receivers = left;
-    oc_duration lease = journal->config->apply_timeout, rest = owned_for(event, journal);
-    if (!is_ours(event, journal) || rest <= 0 || (!leaving && (!queued || rest > lease / 2)))
+    oc_duration lease = update->config->apply_timeout, rest = owned_for(event, update);
+    if (!is_ours(event, update) || rest <= 0 || (!leaving && (!queued || rest > lease / 2)))
         return changed;
     event->owner = leaving ? NULL : event->owner;
-    event->owned_until = leaving ? 0 : journal->now + lease;
+    event->owned_until = leaving ? 0 : update->now + lease;
     return true;
 }
 
-void oc_outbox_record(oc_notifier *notifier, oc_journal *journal, bool leaving) {
-    OC_EACH (record, oc_ledger_current(journal->ledger)->records) {
+void oc_outbox_record(oc_notifier *notifier, oc_update *update, bool leaving) {
+    OC_EACH (record, oc_ledger_current(update->ledger)->records) {
         oc_events left = {0};
         bool changed = false;
         OC_EACH (recorded, (*record)->outbox) {
             oc_event event = *recorded;
-            changed |= update_event(&event, notifier, journal, leaving);
+            changed |= update_event(&event, notifier, update, leaving);
             if (event.receivers.len > 0)
-                OC_PUSH(journal->arena, left, event);
+                OC_PUSH(update->arena, left, event);
         }
-        journal->delivered |= left.len < (*record)->outbox.len;
+        update->delivered |= left.len < (*record)->outbox.len;
         if (changed)
-            oc_journal_edit(journal, (*record)->status.kind, (*record)->status.name)->outbox = left;
+            oc_update_edit(update, (*record)->status.kind, (*record)->status.name)->outbox = left;
     }
 }

@@ -1,31 +1,50 @@
-/* A full pass, from the fetch to the report. */
+/* A pass has six steps, and this file has them in order: fetch, plan, record, act, report and
+ * follow up. The first three are one compare-and-swap on the ledger. Nothing is stopped or written
+ * until that has won, and it begins again whenever another writer comes first. */
+#include "pass.h"
+
 #include "abandoned.h"
 #include "apply.h"
 #include "decisions.h"
 #include "invalid.h"
 #include "merge_times.h"
+#include "observe.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/kinds.h"
 #include "pin.h"
 #include "rows.h"
-#include "state.h"
-
-enum { MOST_RACES = 5 };
 
 static void report_error(oc_controller *c, const oc_error *err) {
     oc_problems_add(&c->result.report.errors, err, c->pass_arena);
     c->result.fresh = false;
 }
 
+/* Lets go of the last pass, unless a write that it began still reads its plan. */
 static void begin(oc_controller *c) {
+    oc_arena *arena = oc_arena_new();
+    OC_UNSHARE(arena, c->memories);
+    OC_EACH (memory, c->memories) {
+        memory->name = oc_text_copy(arena, memory->name);
+        memory->attempt = oc_text_copy(arena, memory->attempt);
+    }
+    OC_UNSHARE(arena, c->announcements);
+    OC_EACH (each, c->announcements) {
+        each->name = oc_text_copy(arena, each->name);
+        each->verdict = oc_text_copy(arena, each->verdict);
+        each->advice = oc_text_copy(arena, each->advice);
+    }
+    if (oc_apply_is_under_way(c->clusters))
+        oc_arena_keep(arena, c->pass_arena);
+    else
+        oc_ledger_sweep(c->ledger);
     oc_arena_free(c->pass_arena);
-    oc_ledger_sweep(c->ledger);
-    c->pass_arena = oc_arena_new();
+    c->pass_arena = arena;
     c->plan = (oc_plan){0};
-    c->wrote = false;
     c->wake_at = 0;
     c->result = (oc_pass_result){.report.style = OC_REPORT_RESULT, .fetched = true, .fresh = true};
 }
+
+/* 1. Fetch */
 
 static int read_manifests(oc_controller *c, oc_error *err) {
     const char *revision;
@@ -46,27 +65,44 @@ static int read_manifests(oc_controller *c, oc_error *err) {
     return 0;
 }
 
-static int save_results(oc_controller *c, oc_error *err) {
-    oc_journal blank = oc_controller_journal(c, c->pass_arena);
-    return oc_results_save(&c->results, &blank, err);
-}
-
 static oc_pin_input pin_input(const oc_controller *c) {
     return (oc_pin_input){c->config, oc_ledger_current(c->ledger), c->source, c->revision,
                           &c->manifests};
 }
 
-/* The ledger comes first. Were the manifests the older of the two, a request that another replica
- * has just recorded would look deleted, and be cancelled for good. */
+/* The ledger has just been fetched, and must come first. Were the manifests the older of the two, a
+ * request that another replica has just recorded would look deleted, and be cancelled for good. */
 static int fetch(oc_controller *c, oc_error *err) {
-    if (oc_ledger_refresh(c->ledger, err) < 0 || save_results(c, err) < 0)
+    if (oc_results_save(&c->results, oc_controller_update(c), err) < 0)
         return -1;
     if (c->manifests_arena == NULL && oc_release_abandoned_holds(c, err) < 0)
         return -1;
     if (read_manifests(c, err) < 0)
         return -1;
+    oc_arena_keep(c->pass_arena, c->manifests_arena);
     oc_pin_input pin = pin_input(c);
     return oc_pin_check(&pin, err);
+}
+
+/* 2. Plan */
+
+/* The ledger does not know when a resource without a record was first seen, nor which open intents
+ * are this process's. The memory of an item that is to be written gets its attempt later. */
+static void remember(oc_controller *c) {
+    c->memories = (oc_memories){0};
+    OC_EACH (item, c->plan.items) {
+        bool open = item->status.phase == OC_PHASE_APPLYING && item->memory.attempt != NULL;
+        if (item->record == NULL || open || item->action == OC_ACTION_WRITE)
+            OC_PUSH(c->pass_arena, c->memories,
+                    (oc_memory){item->status.name, item->status.kind, item->first_seen,
+                                open ? item->memory.attempt : NULL, item->memory.settle_at});
+    }
+    OC_SORT(c->memories, oc_by_memory);
+}
+
+static oc_memory *memory_of(const oc_controller *c, const oc_status *status) {
+    return OC_SEARCH(c->memories, (&(oc_memory){.name = status->name, .kind = status->kind}),
+                     oc_by_memory);
 }
 
 static int make_plan(oc_controller *c, oc_error *err) {
@@ -92,167 +128,159 @@ static int make_plan(oc_controller *c, oc_error *err) {
                            .hooks = oc_drains_progress(&c->drains, view, c->pass_arena),
                            .tasks = oc_tasks_collect(&c->tasks, c->pass_arena)};
     c->plan = oc_plan_begin(&input, c->pass_arena);
-    oc_fleet_observe(c->fleet, &c->plan);
+    oc_observe(c->clusters, &c->plan);
     oc_hook_inspections inspections = oc_plan_decide(&c->plan);
     oc_drains_inspect(&c->drains, inspections, c->pass_arena);
     oc_plan_new_holds(&c->plan, inspections);
     c->wake_at = c->plan.wake_at != 0 ? input.uptime + (c->plan.wake_at - input.now) : 0;
     c->awaits_lease = oc_has_abandoned_lease(view, times);
+
+    remember(c);
+    c->outcomes = oc_alloc(c->pass_arena, c->plan.items.len, sizeof *c->outcomes);
+    OC_EACH (item, c->plan.items)
+        c->outcomes[item - c->plan.items.items] =
+            (oc_outcome){.status = item->status, .action = item->action};
     return 0;
 }
 
-static void put_news(oc_controller *c, oc_journal *journal) {
-    OC_EACH (news, c->news) {
-        const oc_record *was = oc_view_record(c->plan.in.ledger, news->kind, news->name);
-        if (was == NULL || oc_text_equal(was->verdict, news->verdict))
+/* 3. Record */
+
+static void record_announcements(const oc_controller *c, oc_update *update) {
+    OC_EACH (each, c->announcements) {
+        const oc_record *was = oc_view_record(update->base, each->kind, each->name);
+        if (was == NULL || oc_text_equal(was->verdict, each->verdict))
             continue;
-        oc_record *record = oc_journal_edit(journal, news->kind, news->name);
-        if (news->type == OC_EVENT_CAUGHT_UP && record->verdict != NULL /* It was undone. */)
+        oc_record *record = oc_update_edit(update, each->kind, each->name);
+        if (each->type == OC_EVENT_CAUGHT_UP && record->verdict != NULL /* It was undone. */)
             continue;
-        record->verdict = news->verdict;
-        oc_journal_notify(
-            journal, record,
-            (oc_event){.type = news->type, .verdict = news->verdict, .advice = news->advice});
+        record->verdict = each->verdict;
+        oc_update_notify(
+            update, record,
+            (oc_event){.type = each->type, .verdict = each->verdict, .advice = each->advice});
     }
 }
 
-static oc_duration intent_ends(const oc_journal *intents, const oc_plan_item *item) {
-    return oc_clock_uptime() + oc_plan_intent_length(intents->config, item);
+/* One commit has the intents with their backups, the holds, the new phases and their events. */
+static int record(oc_controller *c, oc_update *update, oc_error *err) {
+    c->attempt = oc_random_id(c->pass_arena);
+    c->send_by = oc_clock_uptime() + c->config->apply_timeout / 2;
+    *update = oc_controller_update(c);
+    oc_outbox_record(c->notifier, update, false);
+    if (oc_decisions_record(update, &c->plan, c->attempt, c->source, c->revision, err) < 0)
+        return -1;
+    oc_follow_ups_record(&c->follow_ups, update, &c->plan, c->outcomes);
+    record_announcements(c, update);
+    oc_invalid_record(update, c->plan.in.manifests);
+    oc_pin_input pin = pin_input(c);
+    update->change.source = oc_pin_if_missing(&pin);
+    return 0;
 }
 
-static void add_result(oc_controller *c, const oc_journal *intents, const oc_plan_item *item,
-                       const char *attempt, bool withdrawn) {
-    oc_result result = {item->status, attempt, withdrawn, intent_ends(intents, item)};
-    oc_results_add(&c->results, &result);
+/* One try of the compare-and-swap. */
+static int fetch_plan_and_record(oc_update *update, void *controller, oc_error *err) {
+    oc_controller *c = controller;
+    if (c->plan.arena != NULL)
+        begin(c);
+    return fetch(c, err) < 0 || make_plan(c, err) < 0 ? -1 : record(c, update, err);
 }
+
+/* 4. Act */
 
 /* Without a won commit nothing is written. One that may still land is taken back if it does. */
-static void abandon_intents(oc_controller *c, const oc_journal *journal, const char *attempt,
-                            oc_swap push) {
-    oc_fault fault = {OC_REASON_LEDGER_FAILED, "its intent did not reach the ledger"};
+static void withdraw_intents(oc_controller *c, oc_swap swap) {
+    oc_write_facts facts = {
+        .held_back = {OC_REASON_LEDGER_FAILED, "its intent did not reach the ledger"}};
     OC_EACH (item, c->plan.items) {
+        oc_outcome *outcome = &c->outcomes[item - c->plan.items.items];
         if (item->action == OC_ACTION_WRITE ||
             (item->question == OC_QUESTION_MOVES && item->status.phase == OC_PHASE_APPLYING))
-            item->status = oc_plan_outcome(&c->plan, item, &(oc_write_facts){.held_back = fault},
-                                           c->pass_arena)
-                               .status;
-        if (item->action == OC_ACTION_WRITE && push == OC_SWAP_UNKNOWN)
-            add_result(c, journal, item, attempt, true);
+            *outcome = oc_plan_outcome(&c->plan, item, &facts, c->pass_arena);
+        if (item->action == OC_ACTION_WRITE && swap == OC_SWAP_UNKNOWN)
+            oc_results_add(&c->results, &(oc_result){*outcome, c->attempt,
+                                                     oc_clock_uptime() +
+                                                         oc_plan_intent_length(c->config, item)});
     }
 }
 
-static void wake_at(oc_controller *c, oc_duration at) {
-    if (c->wake_at == 0 || at < c->wake_at)
-        c->wake_at = at;
+bool oc_pass_collect_outcomes(oc_controller *c) {
+    oc_result_list results = oc_apply_collect(c->clusters, c->pass_arena);
+    OC_EACH (result, results) {
+        const oc_outcome *outcome = &result->outcome;
+        oc_results_add(&c->results, result);
+        const oc_plan_item *item =
+            oc_plan_find(&c->plan, outcome->status.kind, outcome->status.name);
+        if (item != NULL)
+            c->outcomes[item - c->plan.items.items] = *outcome;
+        oc_memory *memory = memory_of(c, &outcome->status);
+        if (memory != NULL && outcome->action == OC_ACTION_AWAIT)
+            memory->settle_at = outcome->again_at;
+        else if (memory != NULL)
+            memory->attempt = NULL;
+        if (outcome->again_at != 0)
+            oc_controller_wake(c, OC_MIN(outcome->again_at, result->keep_until));
+    }
+    return results.len > 0;
 }
 
-static void follow_up(oc_controller *c, const oc_applied *applied, const char *attempt,
-                      oc_duration deadline) {
-    oc_plan_item *item = applied->item;
-    const oc_outcome *outcome = &applied->outcome;
-    item->status = outcome->status;
-    item->action = outcome->action;
-    c->wrote = true;
-    if (outcome->action == OC_ACTION_NONE)
-        item->holds = NULL;
-    if (outcome->action == OC_ACTION_AWAIT) {
-        item->memory.attempt = attempt;
-        item->memory.settle_at = outcome->again_at;
-        wake_at(c, OC_MIN(outcome->again_at, deadline));
-    } else if (outcome->again_at != 0) {
-        wake_at(c, outcome->again_at);
-    }
-}
-
-static void write_offsets(oc_controller *c, const oc_journal *intents, const char *attempt,
-                          oc_duration send_by) {
-    oc_applieds written = oc_apply(c->fleet, &c->plan, send_by);
-    if (written.len == 0)
-        return;
-    OC_EACH (applied, written) {
-        follow_up(c, applied, attempt, intent_ends(intents, applied->item));
-        add_result(c, intents, applied->item, attempt, applied->outcome.withdrawn);
-    }
-    oc_drains_release(&c->drains, &c->plan, (oc_finished_items){0});
-    oc_error err;
-    if (save_results(c, &err) < 0)
-        report_error(c, &err);
-}
-
-/* False if another writer came first: then the plan is void. */
-static bool act(oc_controller *c) {
-    oc_error err;
-    const char *attempt = oc_random_id(c->pass_arena);
-    oc_duration send_by = oc_clock_uptime() + c->config->apply_timeout / 2;
-    oc_journal journal = oc_controller_journal(c, c->pass_arena);
-    oc_outbox_record(c->notifier, &journal, false);
-    oc_swap push = OC_SWAP_FAILED;
-    if (oc_journal_plan(&journal, &c->plan, attempt, c->source, c->revision, &err) == 0) {
-        oc_followed_record(&c->followed, &journal, &c->plan);
-        put_news(c, &journal);
-        oc_journal_invalid(&journal, c->plan.in.manifests);
-        oc_pin_input pin = pin_input(c);
-        journal.change.source = oc_pin_if_missing(&pin);
-        push = oc_journal_push(&journal, &err);
-    }
-    if (push != OC_SWAP_WON)
-        abandon_intents(c, &journal, attempt, push);
-    if (push == OC_SWAP_LOST)
+/* True if some write has ended. A later pass collects those on a slow cluster. */
+static bool write_offsets(oc_controller *c) {
+    OC_EACH (item, c->plan.items)
+        if (item->action == OC_ACTION_WRITE) {
+            oc_memory *memory = memory_of(c, &item->status);
+            memory->attempt = c->attempt;
+            memory->settle_at = INT64_MAX;
+        }
+    oc_apply_start(c->clusters, &c->plan, c->attempt, c->send_by);
+    oc_clusters_wait(c->clusters);
+    if (!oc_pass_collect_outcomes(c))
         return false;
-    oc_drains_follow(&c->drains, &c->plan, push == OC_SWAP_WON, send_by);
-    if (push != OC_SWAP_WON) {
+    oc_finished_items finished = {0};
+    OC_EACH (item, c->plan.items)
+        if (item->action == OC_ACTION_WRITE &&
+            c->outcomes[item - c->plan.items.items].action == OC_ACTION_NONE)
+            OC_PUSH(c->pass_arena, finished, item);
+    oc_drains_release(&c->drains, &c->plan, finished);
+    oc_error err;
+    if (oc_results_save(&c->results, oc_controller_update(c), &err) < 0)
         report_error(c, &err);
-        return true;
-    }
-    oc_tasks_follow(&c->tasks, &c->plan, attempt, send_by);
-    write_offsets(c, &journal, attempt, send_by);
     return true;
 }
 
-/* Every item is given its new memory, so that none points into the old ones once they are freed. */
-static void keep_memories(oc_controller *c) {
-    oc_arena *arena = oc_arena_new();
-    oc_memories memories = {0};
-    OC_EACH (item, c->plan.items) {
-        oc_memory *memory = &item->memory;
-        bool open = item->status.phase == OC_PHASE_APPLYING && memory->attempt != NULL;
-        memory->first_seen = item->first_seen;
-        memory->attempt = open ? oc_text_copy(arena, memory->attempt) : NULL;
-        if (item->record == NULL || open)
-            oc_map_put(&memories.of_kind[item->status.kind - oc_kinds],
-                       oc_text_copy(arena, item->status.name),
-                       oc_copy(arena, memory, 1, sizeof *memory), arena);
-    }
-    oc_arena_free(c->memories_arena);
-    c->memories_arena = arena;
-    c->plan.in.memories = c->memories = memories;
-}
-
-static bool waits_for_another(const oc_plan_item *item) {
-    return oc_reason_has(item->status.reason, OC_REASON_AWAITS_OTHER);
-}
-
 /* Whether what has just ended lets something else go ahead. */
-static bool has_cleared_the_way(const oc_plan *plan, bool wrote) {
-    bool ended = wrote, awaited = false;
-    OC_EACH (item, plan->items) {
-        bool settled =
-            item->question == OC_QUESTION_RESULT && item->status.phase != OC_PHASE_APPLYING;
+static bool has_cleared_the_way(const oc_controller *c, bool wrote) {
+    bool ended = wrote, awaited = false, draining = false;
+    OC_EACH (item, c->plan.items) {
+        const oc_status *status = &c->outcomes[item - c->plan.items.items].status;
+        bool settled = item->question == OC_QUESTION_RESULT && status->phase != OC_PHASE_APPLYING;
         ended |= settled;
-        awaited |= waits_for_another(item) || (settled && item->status.kind == OC_KIND_GROUP);
+        awaited |= oc_reason_has(status->reason, OC_REASON_AWAITS_OTHER) ||
+                   (settled && !status->kind->once);
+        draining |= status->reason == OC_REASON_DRAINING;
     }
-    OC_EACH (next, plan->holds)
-        OC_EACH (item, plan->items)
-            if (next->step == OC_HOLD_DELETE && item->status.reason == OC_REASON_DRAINING)
-                return true;
-    OC_EACH (next, plan->holds)
-        if (next->step == OC_HOLD_DELETE && next->hold.failure != NULL)
-            return true; /* RestartFailed no longer holds. */
+    OC_EACH (next, c->plan.holds)
+        if (next->step == OC_HOLD_DELETE && (draining || next->hold.failure != NULL))
+            return true; /* The hook is free, or RestartFailed no longer holds. */
     return ended && awaited;
 }
 
-/* Nothing is stopped or written, but no consumer stays stopped past its lease. */
-static void get_by_offline(oc_controller *c) {
+static void act(oc_controller *c, oc_swap swap) {
+    if (swap != OC_SWAP_WON)
+        withdraw_intents(c, swap);
+    if (swap == OC_SWAP_LOST) {
+        oc_controller_wake(c, c->plan.in.uptime);
+        return;
+    }
+    oc_drains_follow(&c->drains, &c->plan, swap == OC_SWAP_WON, c->send_by);
+    if (swap != OC_SWAP_WON)
+        return;
+    oc_tasks_follow(&c->tasks, &c->plan, c->attempt, c->send_by);
+    bool wrote = write_offsets(c);
+    if (has_cleared_the_way(c, wrote))
+        oc_controller_wake(c, c->plan.in.uptime);
+}
+
+/* After a failure nothing is stopped or written, but no consumer stays stopped past its lease. */
+static void act_without_remote(oc_controller *c) {
     oc_error ignored; /* With no cache there is nothing to restart from. */
     if (oc_ledger_current(c->ledger)->tip == NULL)
         (void)oc_ledger_load_cached(c->ledger, &ignored);
@@ -264,52 +292,64 @@ static void get_by_offline(oc_controller *c) {
     OC_EACH (hold, view->holds) {
         oc_duration left = oc_drains_release_lapsed(&c->drains, *hold, times);
         if (left > 0)
-            wake_at(c, times->uptime + left);
+            oc_controller_wake(c, times->uptime + left);
         c->awaits_lease |= oc_hold_looks_abandoned(*hold, times);
     }
     oc_drains_retry_starts(&c->drains);
     if (oc_results_pending(&c->results, times->uptime) || oc_tasks_leased(&c->tasks, c->config))
-        wake_at(c, times->uptime + OC_SECOND);
+        oc_controller_wake(c, times->uptime + OC_SECOND);
 }
 
-static void publish(oc_controller *c, bool planned) {
-    oc_report *report = &c->result.report;
+/* 5. Report */
+
+static void report(oc_controller *c) {
+    oc_report *out = &c->result.report;
     const oc_ledger_view *view = oc_ledger_current(c->ledger);
-    report->revision = c->revision;
+    out->revision = c->revision;
     c->result.ledger = view;
-    c->result.manifests = c->revision != NULL ? &c->manifests : NULL;
-    if (planned) {
+    if (c->plan.arena != NULL) {
         c->result.manifests = c->plan.in.manifests;
-        oc_rows_from_plan(report, &c->plan, view, c->started);
+        oc_rows_from_plan(out, &c->plan, c->outcomes, view, c->started);
     } else {
-        oc_rows_from_ledger(report, view, c->started, c->pass_arena);
+        c->result.manifests = c->revision != NULL ? &c->manifests : NULL;
+        oc_rows_from_ledger(out, view, c->started, c->pass_arena);
     }
-    oc_journal blank = oc_controller_journal(c, c->pass_arena);
-    if (c->result.fresh)
-        oc_outbox_send(c->notifier, &blank);
+}
+
+/* 6. Follow up */
+
+/* Events go out only now that the ledger has them. */
+static void follow_up(oc_controller *c) {
+    oc_update now = oc_controller_update(c);
+    oc_outbox_send(c->notifier, &now);
+    if (oc_follow_ups_look(&c->follow_ups, c->clusters, &c->plan, now.base))
+        oc_controller_wake(c, c->plan.in.uptime);
 }
 
 void oc_pass_run(oc_controller *c) {
-    bool planned = false, acted = false;
-    for (int race = 0; race < MOST_RACES && !acted; race++) {
-        oc_error err;
-        begin(c);
-        planned = fetch(c, &err) == 0 && make_plan(c, &err) == 0;
-        if (!planned) {
-            report_error(c, &err);
-            break;
-        }
-        acted = act(c);
-        keep_memories(c);
-    }
-    if (!c->result.fresh)
-        get_by_offline(c);
-    else if (!acted || has_cleared_the_way(&c->plan, c->wrote))
-        wake_at(c, c->plan.in.uptime);
-    publish(c, planned);
-    if (c->result.fresh &&
-        oc_followed_look(&c->followed, c->fleet, &c->plan, oc_ledger_current(c->ledger)))
-        wake_at(c, c->plan.in.uptime);
-    if (!c->result.fresh)
+    oc_pass_collect_outcomes(c);
+    begin(c);
+
+    oc_error err;
+    oc_update update = {.ledger = c->ledger};
+    oc_swap swap = OC_SWAP_FAILED;
+    if (oc_ledger_refresh(c->ledger, &err) == 0)
+        swap = oc_update_commit(&update, fetch_plan_and_record, c, &err);
+    if (swap == OC_SWAP_FAILED || swap == OC_SWAP_UNKNOWN)
+        report_error(c, &err);
+
+    if (update.config != NULL) /* The last try got as far as its commit. */
+        act(c, swap);
+    else
         c->plan = (oc_plan){0};
+    if (!c->result.fresh)
+        act_without_remote(c);
+
+    report(c);
+    if (c->result.fresh)
+        follow_up(c);
+    else
+        c->plan = (oc_plan){0};
+    c->announcements.len = 0; /* What did not reach the ledger is announced again. */
+    c->passed_at = oc_clock_uptime();
 }

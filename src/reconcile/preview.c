@@ -1,8 +1,8 @@
 #include "offsetctl/kinds.h"
 #include "offsetctl/reconcile.h"
 
-#include "fleet.h"
 #include "merge_times.h"
+#include "observe.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/git.h"
 #include "offsetctl/ledger.h"
@@ -114,7 +114,7 @@ static void add_reverted(preview *p, const oc_plan *plan) {
             continue;
         status.message = "it was applied, and removing its manifest rolls nothing back";
         status.warnings = (oc_texts){0};
-        if (status.kind == OC_KIND_RESET)
+        if (status.kind->planner->keeps_backup)
             OC_PUSH(p->arena, status.warnings,
                     oc_format(p->arena,
                               "reverting rolls nothing back; to move the offsets back, merge the "
@@ -143,27 +143,28 @@ static void keep_changes(preview *p, const oc_plan *plan) {
     add_reverted(p, plan);
 }
 
-static oc_plan plan_once(preview *p, oc_plan_input input, oc_fleet *fleet) {
+static oc_plan plan_once(preview *p, oc_plan_input input, oc_clusters *clusters) {
     input.now = oc_clock_now();
     input.uptime = oc_clock_uptime();
     input.tasks = oc_tasks_collect(&p->tasks, p->arena);
     oc_plan plan = oc_plan_begin(&input, p->arena);
-    oc_fleet_observe(fleet, &plan);
+    oc_observe(clusters, &plan);
     oc_plan_decide(&plan);
     return plan;
 }
 
 /* A recovery is planned again once its dead letters have been read. */
 static oc_plan plan_with_surveys(preview *p, oc_plan_input input) {
-    oc_fleet *fleet = oc_fleet_new(p->config, 0);
-    oc_plan plan = plan_once(p, input, fleet);
+    oc_clusters *clusters = oc_clusters_new(p->config, 0);
+    clusters->patient = true;
+    oc_plan plan = plan_once(p, input, clusters);
     for (int round = 0; round < MOST_SURVEYS; round++) {
         oc_tasks_follow(&p->tasks, &plan, NULL, 0);
         if (!oc_tasks_await(&p->tasks, &plan))
             break;
-        plan = plan_once(p, input, fleet);
+        plan = plan_once(p, input, clusters);
     }
-    oc_fleet_free(fleet);
+    oc_clusters_free(clusters);
     return plan;
 }
 
@@ -178,7 +179,7 @@ static void decide(preview *p, bool since_base) {
     oc_plan plan = plan_with_surveys(p, input);
     p->manifests = *plan.in.manifests;
     p->base = *oc_manifests_settle_names(&p->base, input.ledger, p->arena);
-    oc_rows_from_plan(&p->report, &plan, input.ledger, INT64_MAX);
+    oc_rows_from_plan(&p->report, &plan, NULL, input.ledger, INT64_MAX);
     if (since_base)
         keep_changes(p, &plan);
 }

@@ -1,10 +1,10 @@
 /* Recording what a person decides. */
 #include <string.h>
 
-#include "journal.h"
 #include "offsetctl/plan.h"
 #include "offsetctl/reconcile.h"
 #include "status.h"
+#include "update.h"
 
 static int find_request(const oc_record **out, const oc_ledger_view *view, const char *name,
                         oc_arena *arena, oc_error *err) {
@@ -13,7 +13,7 @@ static int find_request(const oc_record **out, const oc_ledger_view *view, const
     if (oc_find_records(&found, view, name, arena, err) < 0)
         return -1;
     OC_EACH (record, found) {
-        if ((*record)->status.kind == OC_KIND_GROUP)
+        if (!(*record)->status.kind->once)
             continue;
         if (*out != NULL)
             return oc_fail(err, OC_REASON_USAGE,
@@ -42,7 +42,7 @@ static int check_ruling(const oc_record *record, oc_resolution as, oc_error *err
                                            : "a controller settles it by its deadline");
 }
 
-static void put_ruling(oc_journal *journal, oc_record *record, const oc_ruling *ruling) {
+static void put_ruling(oc_update *update, oc_record *record, const oc_ruling *ruling) {
     static const struct {
         oc_phase phase;
         const char *words;
@@ -53,14 +53,14 @@ static void put_ruling(oc_journal *journal, oc_record *record, const oc_ruling *
     status.phase = effects[ruling->as].phase;
     status.reason = OC_REASON_RESOLVED;
     status.message =
-        oc_format(journal->arena, "%s %s%s%s", ruling->by, effects[ruling->as].words,
+        oc_format(update->arena, "%s %s%s%s", ruling->by, effects[ruling->as].words,
                   ruling->note != NULL ? ": " : "", ruling->note != NULL ? ruling->note : "");
     if (status.kind->planner->rule_on != NULL)
-        status.kind->planner->rule_on(&status, record, journal->arena);
+        status.kind->planner->rule_on(&status, record, update->arena);
     record->intent.retry = ruling->as == OC_RESOLVE_RETRY && record->intent.attempt != NULL;
     if (record->intent.retry)
-        record->intent.at = journal->now; /* A retry expires too. */
-    oc_journal_set_status(journal, record, &status, ruling->by);
+        record->intent.at = update->now; /* A retry expires too. */
+    oc_update_set_status(update, record, &status, ruling->by);
 }
 
 typedef struct {
@@ -69,10 +69,10 @@ typedef struct {
     oc_record *ruled;
 } resolving;
 
-static int resolve(oc_journal *journal, void *context, oc_error *err) {
+static int resolve(oc_update *update, void *context, oc_error *err) {
     resolving *r = context;
     const oc_record *record;
-    if (find_request(&record, journal->base, r->ruling->name, journal->arena, err) < 0 ||
+    if (find_request(&record, update->base, r->ruling->name, update->arena, err) < 0 ||
         check_ruling(record, r->ruling->as, err) < 0)
         return -1;
     if (r->first_read == NULL)
@@ -81,17 +81,17 @@ static int resolve(oc_journal *journal, void *context, oc_error *err) {
     if (!oc_text_equal(r->first_read->intent.attempt, record->intent.attempt))
         return oc_fail(err, OC_REASON_LEDGER_FAILED,
                        "the ledger has changed meanwhile; look at `status` and try again");
-    r->ruled = oc_journal_edit(journal, record->status.kind, record->status.name);
-    put_ruling(journal, r->ruled, r->ruling);
+    r->ruled = oc_update_edit(update, record->status.kind, record->status.name);
+    put_ruling(update, r->ruled, r->ruling);
     return 0;
 }
 
 int oc_admin_resolve(oc_report *out, oc_ledger *ledger, const oc_config *config,
                      const oc_ruling *ruling, oc_arena *arena, oc_error *err) {
-    oc_journal journal = {.ledger = ledger, .config = config, .arena = arena};
+    oc_update update = {.ledger = ledger, .config = config, .arena = arena};
     resolving r = {.ruling = ruling};
     if (oc_ledger_refresh(ledger, err) < 0 ||
-        oc_journal_commit(&journal, resolve, &r, err) != OC_SWAP_WON)
+        oc_update_commit(&update, resolve, &r, err) != OC_SWAP_WON)
         return -1;
     *out = (oc_report){.style = OC_REPORT_RESULT};
     OC_PUSH(arena, out->rows, (oc_report_row){.status = r.ruled->status, .record = r.ruled});

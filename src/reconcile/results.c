@@ -5,15 +5,15 @@
 void oc_results_add(oc_results *results, const oc_result *result) {
     if (results->arena == NULL)
         results->arena = oc_arena_new();
-    const oc_status *status = &result->status;
+    const oc_status *status = &result->outcome.status;
     oc_result copy = *result;
     copy.attempt = oc_text_copy(results->arena, result->attempt);
-    copy.status = (oc_status){.kind = status->kind,
-                              .name = oc_text_copy(results->arena, status->name),
-                              .phase = status->phase,
-                              .reason = status->reason,
-                              .message = oc_text_copy(results->arena, status->message),
-                              .moves = oc_moves_copy(results->arena, status->moves)};
+    copy.outcome.status = (oc_status){.kind = status->kind,
+                                      .name = oc_text_copy(results->arena, status->name),
+                                      .phase = status->phase,
+                                      .reason = status->reason,
+                                      .message = oc_text_copy(results->arena, status->message),
+                                      .moves = oc_moves_copy(results->arena, status->moves)};
     OC_PUSH(results->arena, results->unsaved, copy);
 }
 
@@ -23,7 +23,8 @@ void oc_results_clear(oc_results *results) {
 }
 
 static const oc_record *record_of(const oc_result *result, const oc_ledger_view *view) {
-    const oc_record *record = oc_view_record(view, result->status.kind, result->status.name);
+    const oc_record *record =
+        oc_view_record(view, result->outcome.status.kind, result->outcome.status.name);
     return record != NULL && oc_text_equal(record->intent.attempt, result->attempt) ? record : NULL;
 }
 
@@ -32,45 +33,45 @@ static const oc_record *record_of(const oc_result *result, const oc_ledger_view 
 static bool is_wanted(const oc_result *result, const oc_record *record) {
     oc_phase phase = record->status.phase;
     if (phase == OC_PHASE_APPLYING || phase == OC_PHASE_INDETERMINATE)
-        return phase != result->status.phase;
-    return result->status.phase == OC_PHASE_APPLIED && !oc_phase_is_over(phase);
+        return phase != result->outcome.status.phase;
+    return result->outcome.status.phase == OC_PHASE_APPLIED && !oc_phase_is_over(phase);
 }
 
-static void put_result(oc_journal *journal, const oc_result *result) {
-    oc_record *record = oc_journal_edit(journal, result->status.kind, result->status.name);
+static void put_result(oc_update *update, const oc_result *result) {
+    oc_record *record =
+        oc_update_edit(update, result->outcome.status.kind, result->outcome.status.name);
     oc_status status = record->status;
-    status.phase = result->status.phase;
-    status.reason = result->status.reason;
-    status.message = result->status.message;
-    if (!result->withdrawn) /* A target may have followed the log's start. */
-        status.moves = oc_moves_copy(journal->arena, result->status.moves);
+    status.phase = result->outcome.status.phase;
+    status.reason = result->outcome.status.reason;
+    status.message = result->outcome.status.message;
+    if (!result->outcome.withdrawn) /* A target may have followed the log's start. */
+        status.moves = oc_moves_copy(update->arena, result->outcome.status.moves);
     else if (!record->intent.retry)
         record->intent = (oc_intent){0};
     else if (record->earlier_backups.len > 0) /* The attempt before is still the last write. */
         status.moves = record->earlier_backups.items[--record->earlier_backups.len].moves;
     oc_status_total(&status);
-    oc_journal_set_status(journal, record, &status, NULL);
+    oc_update_set_status(update, record, &status, NULL);
 }
 
-static int put_results(oc_journal *journal, void *context, oc_error *err) {
+static int put_results(oc_update *update, void *context, oc_error *err) {
     (void)err;
     const oc_results *results = context;
     OC_EACH (result, results->unsaved) {
-        const oc_record *record = record_of(result, oc_ledger_current(journal->ledger));
+        const oc_record *record = record_of(result, oc_ledger_current(update->ledger));
         if (record != NULL && is_wanted(result, record))
-            put_result(journal, result);
+            put_result(update, result);
     }
     return 0;
 }
 
-int oc_results_save(oc_results *results, const oc_journal *blank, oc_error *err) {
-    oc_journal journal = *blank;
-    if (oc_journal_commit(&journal, put_results, results, err) != OC_SWAP_WON)
+int oc_results_save(oc_results *results, oc_update update, oc_error *err) {
+    if (oc_update_commit(&update, put_results, results, err) != OC_SWAP_WON)
         return oc_wrap(err, "results are not recorded yet");
     oc_results awaited = {0};
     OC_EACH (result, results->unsaved)
-        if (result->withdrawn && oc_clock_uptime() < result->keep_until &&
-            record_of(result, journal.base) == NULL)
+        if (result->outcome.withdrawn && oc_clock_uptime() < result->keep_until &&
+            record_of(result, update.base) == NULL)
             oc_results_add(&awaited, result);
     oc_results_clear(results);
     *results = awaited;
@@ -79,7 +80,7 @@ int oc_results_save(oc_results *results, const oc_journal *blank, oc_error *err)
 
 bool oc_results_pending(const oc_results *results, oc_duration uptime) {
     OC_EACH (result, results->unsaved)
-        if (!result->withdrawn && uptime < result->keep_until)
+        if (!result->outcome.withdrawn && uptime < result->keep_until)
             return true;
     return false;
 }

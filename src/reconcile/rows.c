@@ -6,8 +6,7 @@ static bool ended_before(const oc_record *record, oc_time since) {
 }
 
 /* A manifest that runs nothing, though its author may think it does, is worth showing again. */
-static bool is_old(const oc_plan_item *item, const oc_record *record, oc_time since) {
-    const oc_status *status = &item->status;
+static bool is_old(const oc_status *status, const oc_record *record, oc_time since) {
     return ended_before(record, since) && oc_phase_is_over(status->phase) &&
            !oc_status_will_not_run(status) && status->reason != OC_REASON_RESTART_FAILED;
 }
@@ -20,14 +19,14 @@ static void add_stand_in(oc_report_row *row, const oc_plan_item *item, const oc_
     row->cluster_id = item->observed->info.id;
 }
 
-static bool was_corrected(const oc_plan_item *item, const oc_record *record, oc_time since) {
-    return item->status.phase == OC_PHASE_IN_SYNC && item->status.reason == OC_REASON_NONE &&
+static bool was_corrected(const oc_status *status, const oc_record *record, oc_time since) {
+    return status->phase == OC_PHASE_IN_SYNC && status->reason == OC_REASON_NONE &&
            record != NULL && record->status.phase == OC_PHASE_IN_SYNC &&
            record->intent.attempt != NULL && record->intent.at >= since;
 }
 
-void oc_rows_from_plan(oc_report *report, const oc_plan *plan, const oc_ledger_view *view,
-                       oc_time since) {
+void oc_rows_from_plan(oc_report *report, const oc_plan *plan, const oc_outcome *outcomes,
+                       const oc_ledger_view *view, oc_time since) {
     oc_arena *arena = plan->arena;
     OC_EACH (problem, plan->in.manifests->errors)
         OC_PUSH(arena, report->errors, *problem);
@@ -41,10 +40,12 @@ void oc_rows_from_plan(oc_report *report, const oc_plan *plan, const oc_ledger_v
         if (item->elsewhere)
             continue;
         const oc_record *record = oc_view_record(view, item->status.kind, item->status.name);
+        const oc_status *status =
+            outcomes != NULL ? &outcomes[item - plan->items.items].status : &item->status;
         oc_report_row row = {.status =
-                                 was_corrected(item, record, since) ? record->status : item->status,
+                                 was_corrected(status, record, since) ? record->status : *status,
                              .record = record,
-                             .old = is_old(item, record, since)};
+                             .old = is_old(status, record, since)};
         if (oc_status_will_not_run(&row.status))
             row = (oc_report_row){.status = oc_status_of_refused(&row.status, item->manifest)};
         add_stand_in(&row, item, plan->in.config);

@@ -1,9 +1,9 @@
-/* The controller's insides, shared by the pass, the watch and its life cycle. */
+/* What a controller holds. It is shared by the pass, the watch and the controller's life cycle. */
 #pragma once
 
+#include "cluster.h"
 #include "drains.h"
-#include "fleet.h"
-#include "followed.h"
+#include "follow_ups.h"
 #include "offsetctl/git.h"
 #include "offsetctl/reconcile.h"
 #include "outbox.h"
@@ -11,49 +11,47 @@
 #include "tasks.h"
 
 struct oc_controller {
+    /* These last as long as the controller. Each part owns the memory that it needs. */
     oc_arena *own;
-    const oc_config *config;
-    const char *owner; /* Names this process in the ledger. */
+    const char *owner; /* It names this process in the ledger. */
     oc_time started;
-    bool leaving; /* It is about to exit. */
-
-    oc_source *source;
-    oc_ledger *ledger;
-    oc_fleet *fleet;
-    oc_notifier *notifier;
+    bool leaving; /* The process is about to exit. */
     oc_drains drains;
+    oc_tasks tasks;
     oc_ledger_times times;
     oc_results results;
-    oc_tasks tasks;
-    oc_followed followed;
-    oc_group_trails trails; /* Borrowed for one pass. */
+    oc_follow_ups follow_ups;
 
-    oc_arena *manifests_arena; /* They are read once for each commit. */
+    /* These last until the config is replaced. */
+    const oc_config *config;
+    oc_source *source;
+    oc_ledger *ledger;
+    oc_clusters *clusters;
+    oc_notifier *notifier;
+
+    /* These last until the source has a new commit. */
+    oc_arena *manifests_arena;
     const char *revision;
     oc_manifests manifests;
 
-    oc_arena *memories_arena;
+    /* These last until the next pass begins, which copies the first two for itself. */
+    oc_arena *pass_arena;
     oc_memories memories;
-
-    oc_arena *news_arena;
-    OC_VEC(oc_announcement) news;
-
-    oc_arena *pass_arena; /* The last full pass, until the next. */
-    oc_plan plan;         /* All zeros unless it was fresh. */
-    bool wrote;
+    OC_VEC(oc_announcement) announcements;
+    oc_group_trails trails; /* They are borrowed for one call. */
+    oc_plan plan;           /* It is all zeros if the pass failed. */
+    oc_outcome *outcomes;   /* What became of each item. Unless it was written, that is its plan. */
+    const char *attempt;    /* The id of the plan's intents. */
+    oc_duration send_by;    /* Nothing is sent for them later. This and the next are uptimes. */
+    oc_duration passed_at;
+    oc_duration wake_at; /* When time alone calls for the next pass; 0 if never. */
+    bool awaits_lease;   /* A lease looks abandoned, and has yet to run out. */
     oc_pass_result result;
-    oc_duration passed_at; /* When it ended, on the boot clock. */
-    oc_duration wake_at;   /* When the next one is due without any news, likewise; 0 if never. */
-    bool awaits_lease;     /* It found a lease that looks abandoned, and has yet to run out. */
 };
 
 /* Reads the clocks, and notes the times in the ledger's current view. */
 const oc_ledger_times *oc_controller_times(oc_controller *controller);
-/* An empty journal on the ledger's current view. */
-oc_journal oc_controller_journal(oc_controller *controller, oc_arena *arena);
-/* A full pass: all but `watch_in` and `busy` of the result. */
-void oc_pass_run(oc_controller *controller);
-/* Whether something has happened that calls for a full pass. Reads only groups that wait. */
-bool oc_watch_finds_work(oc_controller *controller);
-/* How long until it should look again; OC_UNSET if there is nothing to look at. */
-oc_duration oc_watch_due_in(const oc_controller *controller);
+/* An empty update of the ledger's current view, in the pass's arena. */
+oc_update oc_controller_update(oc_controller *controller);
+/* Asks for a pass at that time on the boot clock, if none is due earlier. */
+void oc_controller_wake(oc_controller *controller, oc_duration at);

@@ -120,7 +120,7 @@ static const char *new_text(sim_name name) {
                                               : reset_spec(name);
     return oc_format(history.arena,
                      "{apiVersion: offsetctl/v1, kind: %s, metadata: {name: %s}, "
-                     "spec: {group: %s, %s%s}}",
+                     "spec: {cluster: prod, group: %s, %s%s}}",
                      kind->name, sim_names[name], group->name, spec, maybe_drain(group));
 }
 

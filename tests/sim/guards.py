@@ -27,8 +27,8 @@ GUARDS = [
         "only a push that won lets offsets be written",
         "backup twice",
         "src/reconcile/pass.c",
-        "push = oc_journal_push(&journal, &err);",
-        "push = oc_journal_push(&journal, &err) == OC_SWAP_LOST ? OC_SWAP_LOST : OC_SWAP_WON;",
+        "        act(c, swap);",
+        "        act(c, swap == OC_SWAP_LOST ? OC_SWAP_LOST : OC_SWAP_WON);",
     ),
     Guard(
         "an intent with no result is never simply tried again",
@@ -173,7 +173,7 @@ GUARDS = [
     Guard(
         "commits in an open transaction hold a reset back",
         "live",
-        "src/reconcile/fleet.c",
+        "src/reconcile/cluster.c",
         "observed->groups, OC_READ_STABLE,",
         "observed->groups, 0,",
     ),

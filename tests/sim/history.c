@@ -24,6 +24,9 @@ static void configure(void) {
     OC_PUSH(history.arena, config->clusters,
             (oc_cluster_config){.name = "prod",
                                 .kind = world.rocketmq ? OC_BROKER_ROCKETMQ : OC_BROKER_KAFKA});
+    /* With a second cluster, even an unused one, a pass does not wait for slow answers. */
+    if (sim_one_in(2))
+        OC_PUSH(history.arena, config->clusters, (oc_cluster_config){.name = "spare"});
     for (size_t i = 0; i < SIM_APPS; i++)
         add_hook(world.apps[i].hook, OC_HOOK_STOP_START, 2 * SIM_APPLY_TIMEOUT);
     add_hook(SIM_DELIVER_HOOK, OC_HOOK_ACTION, SIM_CALL_TIMEOUT);

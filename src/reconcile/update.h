@@ -15,30 +15,29 @@ typedef struct {
 
     const oc_ledger_view *base; /* The view that the last try was filled from. */
     OC_VEC(oc_record *) records;
-    oc_map by_name[OC_KIND_COUNT];
+    oc_map by_key;
     OC_VEC(const oc_record *) changed; /* Those with a new phase or reason. */
     bool delivered;                    /* A notification has left an outbox. */
     oc_texts dropped_for;              /* A receiver for each notification that had to go. */
     oc_ledger_change change;           /* Add holds and clusters here. */
-} oc_journal;
+} oc_update;
 
 /* The record as this commit will have it: a copy of the ledger's, or a new one. */
-oc_record *oc_journal_edit(oc_journal *journal, const oc_kind *kind, const char *name);
+oc_record *oc_update_edit(oc_update *update, const oc_kind *kind, const char *name);
 /* A new phase or reason goes into the history, and is notified. `by` is a person, or NULL. */
-void oc_journal_set_status(oc_journal *journal, oc_record *record, const oc_status *status,
-                           const char *by);
+void oc_update_set_status(oc_update *update, oc_record *record, const oc_status *status,
+                          const char *by);
 /* Gives an applied reset the reason why it no longer stands, and notifies that. */
-void oc_journal_set_undone(oc_journal *journal, oc_record *record, oc_fault fault);
+void oc_update_set_undone(oc_update *update, oc_record *record, oc_fault fault);
 /* Fills in the rest of an event from the record, and adds it for the receivers that want it. */
-void oc_journal_notify(oc_journal *journal, oc_record *record, oc_event event);
+void oc_update_notify(oc_update *update, oc_record *record, oc_event event);
 
-/* What the journal comes to. Without a subject, one is made from the changes. */
-const oc_ledger_change *oc_journal_change(oc_journal *journal);
-oc_swap oc_journal_push(oc_journal *journal, oc_error *err);
+/* What the update comes to. Without a subject, one is made from the changes. */
+const oc_ledger_change *oc_update_change(oc_update *update);
 
-/* Fills an empty journal from the ledger's current view. */
-typedef int oc_journal_fill(oc_journal *journal, void *context, oc_error *err);
-/* The compare-and-swap: fills the journal and pushes it. Whenever another writer comes first, it
- * fetches the ledger and begins again with an empty journal. It gives up with OC_SWAP_LOST after
- * many such tries. A journal with no changes and no subject wins without a push. */
-oc_swap oc_journal_commit(oc_journal *journal, oc_journal_fill *fill, void *context, oc_error *err);
+/* Fills an empty update from the ledger's current view. */
+typedef int oc_update_fill(oc_update *update, void *context, oc_error *err);
+/* The compare-and-swap: fills the update and pushes it. Whenever another writer comes first, it
+ * fetches the ledger and begins again with an empty update. It gives up with OC_SWAP_LOST after
+ * many such tries. A update with no changes and no subject wins without a push. */
+oc_swap oc_update_commit(oc_update *update, oc_update_fill *fill, void *context, oc_error *err);

@@ -1,4 +1,4 @@
-#include "journal.h"
+#include "update.h"
 
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
@@ -9,49 +9,50 @@
 enum { MOST_HISTORY = 100, MOST_EVENTS = 100 };
 enum { MOST_TRIES = 20 };
 
-oc_record *oc_journal_edit(oc_journal *journal, const oc_kind *kind, const char *name) {
-    oc_record *record = oc_map_get(&journal->by_name[kind - oc_kinds], name);
+oc_record *oc_update_edit(oc_update *update, const oc_kind *kind, const char *name) {
+    const char *key = oc_resource_key(update->arena, kind, name);
+    oc_record *record = oc_map_get(&update->by_key, key);
     if (record != NULL)
         return record;
-    const oc_record *old = oc_view_record(oc_ledger_current(journal->ledger), kind, name);
-    record = OC_NEW(journal->arena, oc_record);
+    const oc_record *old = oc_view_record(oc_ledger_current(update->ledger), kind, name);
+    record = OC_NEW(update->arena, oc_record);
     *record = old != NULL
                   ? *old
-                  : (oc_record){.status = {.kind = kind, .name = name}, .first_seen = journal->now};
-    OC_UNSHARE(journal->arena, record->history);
-    OC_UNSHARE(journal->arena, record->outbox);
-    oc_map_put(&journal->by_name[kind - oc_kinds], name, record, journal->arena);
-    OC_PUSH(journal->arena, journal->records, record);
+                  : (oc_record){.status = {.kind = kind, .name = name}, .first_seen = update->now};
+    OC_UNSHARE(update->arena, record->history);
+    OC_UNSHARE(update->arena, record->outbox);
+    oc_map_put(&update->by_key, key, record, update->arena);
+    OC_PUSH(update->arena, update->records, record);
     return record;
 }
 
-void oc_journal_notify(oc_journal *journal, oc_record *record, oc_event event) {
-    event.at = journal->now;
+void oc_update_notify(oc_update *update, oc_record *record, oc_event event) {
+    event.at = update->now;
     if (event.status.name == NULL) {
         event.status = record->status;
         event.commit = record->commit;
         event.author = record->author;
     }
-    event.receivers = oc_notify_receivers(journal->config, &event, journal->arena);
+    event.receivers = oc_notify_receivers(update->config, &event, update->arena);
     if (event.receivers.len == 0)
         return;
-    event.id = oc_random_id(journal->arena);
-    event.owner = journal->owner;
-    event.owned_until = event.owner != NULL ? journal->now + journal->config->apply_timeout : 0;
-    OC_PUSH(journal->arena, record->outbox, event);
+    event.id = oc_random_id(update->arena);
+    event.owner = update->owner;
+    event.owned_until = event.owner != NULL ? update->now + update->config->apply_timeout : 0;
+    OC_PUSH(update->arena, record->outbox, event);
     if (record->outbox.len > MOST_EVENTS) {
         oc_log(OC_LOG_WARNING, "%s: dropping the oldest of %d undelivered notifications",
                record->status.name, MOST_EVENTS);
         OC_EACH (receiver, record->outbox.items[0].receivers)
-            OC_PUSH(journal->arena, journal->dropped_for, *receiver);
+            OC_PUSH(update->arena, update->dropped_for, *receiver);
         record->outbox = (oc_events){record->outbox.items + 1, MOST_EVENTS, MOST_EVENTS};
     }
 }
 
-static void add_history(oc_journal *journal, oc_record *record, const char *by) {
+static void add_history(oc_update *update, oc_record *record, const char *by) {
     const oc_status *status = &record->status;
-    OC_PUSH(journal->arena, record->history,
-            (oc_history_entry){journal->now, status->phase, status->reason, status->message, by});
+    OC_PUSH(update->arena, record->history,
+            (oc_history_entry){update->now, status->phase, status->reason, status->message, by});
     if (record->history.len > MOST_HISTORY) {
         record->history.items += record->history.len - MOST_HISTORY;
         record->history.len = record->history.cap = MOST_HISTORY;
@@ -63,35 +64,35 @@ static bool ends_correction(const oc_status *before, const oc_status *after) {
            oc_plan_correction_failed(after);
 }
 
-void oc_journal_set_status(oc_journal *journal, oc_record *record, const oc_status *status,
-                           const char *by) {
+void oc_update_set_status(oc_update *update, oc_record *record, const oc_status *status,
+                          const char *by) {
     oc_status before = record->status;
     record->status = *status;
     if (before.phase == status->phase && before.reason == status->reason && by == NULL)
         return;
     if (ends_correction(&before, status))
-        record->corrected_at = journal->now;
-    add_history(journal, record, by);
-    OC_PUSH(journal->arena, journal->changed, record);
+        record->corrected_at = update->now;
+    add_history(update, record, by);
+    OC_PUSH(update->arena, update->changed, record);
     oc_time paused_until = oc_pause_begun_by_last_entry(record);
     if (paused_until != 0)
-        record->status.message = oc_pause_message(status->message, paused_until, journal->arena);
+        record->status.message = oc_pause_message(status->message, paused_until, update->arena);
     /* A manifest that takes a used name, or gives it up, is no news of the earlier request. */
     bool is_about_name = oc_status_will_not_run(status) ||
                          (oc_status_will_not_run(&before) && before.phase == status->phase &&
                           status->reason != OC_REASON_RESTART_FAILED);
     if (status->reason != OC_REASON_PRE_EXISTING && !is_about_name)
-        oc_journal_notify(journal, record, (oc_event){.type = OC_EVENT_PHASE});
+        oc_update_notify(update, record, (oc_event){.type = OC_EVENT_PHASE});
 }
 
-void oc_journal_set_undone(oc_journal *journal, oc_record *record, oc_fault fault) {
+void oc_update_set_undone(oc_update *update, oc_record *record, oc_fault fault) {
     record->status.reason = fault.reason;
     record->status.message = fault.message;
     record->verdict = oc_reason_name(fault.reason); /* So it is not announced as caught up. */
-    add_history(journal, record, NULL);
-    OC_PUSH(journal->arena, journal->changed, record);
-    oc_journal_notify(
-        journal, record,
+    add_history(update, record, NULL);
+    OC_PUSH(update->arena, update->changed, record);
+    oc_update_notify(
+        update, record,
         (oc_event){.type = OC_EVENT_UNDONE, .verdict = record->verdict, .advice = fault.message});
 }
 
@@ -110,11 +111,11 @@ static void trim_events(oc_record *record, const oc_config *config) {
             event->status.moves.len = 1;
 }
 
-static const char *subject_of(const oc_journal *journal) {
-    oc_arena *arena = journal->arena;
-    const oc_ledger_change *change = &journal->change;
+static const char *subject_of(const oc_update *update) {
+    oc_arena *arena = update->arena;
+    const oc_ledger_change *change = &update->change;
     oc_texts names = {0}, phases = {0};
-    OC_EACH (record, journal->changed) {
+    OC_EACH (record, update->changed) {
         OC_PUSH(arena, names, (*record)->status.name);
         oc_texts_add(&phases, oc_phase_text(arena, &(*record)->status), arena);
     }
@@ -127,56 +128,54 @@ static const char *subject_of(const oc_journal *journal) {
         return oc_format(arena, "Holding %s", change->holds.items[0].hook);
     if (change->clusters.len > 0)
         return oc_format(arena, "Remember cluster %s", change->clusters.items[0].name);
-    OC_EACH (record, journal->records)
+    OC_EACH (record, update->records)
         OC_PUSH(arena, names, (*record)->status.name);
-    return oc_format(arena, "%s: %s", journal->delivered ? "Notified" : "Updated",
+    return oc_format(arena, "%s: %s", update->delivered ? "Notified" : "Updated",
                      oc_texts_join(arena, names, 2));
 }
 
-const oc_ledger_change *oc_journal_change(oc_journal *journal) {
-    oc_ledger_change *change = &journal->change;
+const oc_ledger_change *oc_update_change(oc_update *update) {
+    oc_ledger_change *change = &update->change;
     change->records.len = 0;
-    OC_RESERVE(journal->arena, change->records, journal->records.len);
-    OC_EACH (record, journal->records) {
-        trim_events(*record, journal->config);
-        OC_PUSH(journal->arena, change->records, **record);
+    OC_RESERVE(update->arena, change->records, update->records.len);
+    OC_EACH (record, update->records) {
+        trim_events(*record, update->config);
+        OC_PUSH(update->arena, change->records, **record);
     }
     if (change->subject == NULL)
-        change->subject = subject_of(journal);
+        change->subject = subject_of(update);
     return change;
 }
 
-oc_swap oc_journal_push(oc_journal *journal, oc_error *err) {
-    const oc_ledger_change *change = &journal->change;
+static oc_swap push_once(oc_update *update, oc_error *err) {
+    const oc_ledger_change *change = &update->change;
     if (change->subject == NULL &&
-        journal->records.len + change->holds.len + change->released.len + change->clusters.len == 0)
+        update->records.len + change->holds.len + change->released.len + change->clusters.len == 0)
         return OC_SWAP_WON;
-    oc_swap push = oc_ledger_commit(journal->ledger, oc_journal_change(journal), err);
-    for (size_t i = 0; push == OC_SWAP_WON && i < journal->dropped_for.len; i++)
-        oc_drops_add(journal->dropped_for.items[i], 1);
-    for (size_t i = 0; push == OC_SWAP_WON && i < journal->changed.len; i++) {
-        const oc_status *status = &journal->changed.items[i]->status;
+    oc_swap push = oc_ledger_commit(update->ledger, oc_update_change(update), err);
+    for (size_t i = 0; push == OC_SWAP_WON && i < update->dropped_for.len; i++)
+        oc_drops_add(update->dropped_for.items[i], 1);
+    for (size_t i = 0; push == OC_SWAP_WON && i < update->changed.len; i++) {
+        const oc_status *status = &update->changed.items[i]->status;
         oc_log(oc_status_needs_person(status) ? OC_LOG_WARNING : OC_LOG_INFO, "%s %s: %s: %s",
-               status->kind->name, status->name, oc_phase_text(journal->arena, status),
+               status->kind->name, status->name, oc_phase_text(update->arena, status),
                status->message != NULL ? status->message : "");
     }
     return push;
 }
 
-oc_swap oc_journal_commit(oc_journal *journal, oc_journal_fill *fill, void *context,
-                          oc_error *err) {
-    const oc_journal empty = *journal;
+oc_swap oc_update_commit(oc_update *update, oc_update_fill *fill, void *context, oc_error *err) {
+    const oc_update empty = *update;
     for (int tries = 0; tries < MOST_TRIES; tries++) {
-        *journal = empty;
-        if (tries > 0 && oc_ledger_refresh(journal->ledger, err) < 0)
+        *update = empty;
+        if (tries > 0 && oc_ledger_refresh(update->ledger, err) < 0)
             return OC_SWAP_FAILED;
-        journal->base = oc_ledger_current(journal->ledger);
-        journal->now = oc_clock_now();
-        if (journal->times != NULL)
-            oc_ledger_times_update(journal->times, journal->base, journal->config->apply_timeout,
-                                   journal->now, oc_clock_uptime());
-        oc_swap push =
-            fill(journal, context, err) < 0 ? OC_SWAP_FAILED : oc_journal_push(journal, err);
+        update->base = oc_ledger_current(update->ledger);
+        update->now = oc_clock_now();
+        if (update->times != NULL)
+            oc_ledger_times_update(update->times, update->base, update->config->apply_timeout,
+                                   update->now, oc_clock_uptime());
+        oc_swap push = fill(update, context, err) < 0 ? OC_SWAP_FAILED : push_once(update, err);
         if (push != OC_SWAP_LOST)
             return push;
     }

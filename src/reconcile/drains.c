@@ -23,8 +23,8 @@ typedef struct {
 } hook_job;
 
 /* This process's work on one hook. Its times are on the boot clock. */
-typedef struct oc_drain drain;
-struct oc_drain {
+typedef struct oc_running_drain drain;
+struct oc_running_drain {
     drain *next;
     oc_arena *arena; /* It lives as long as the drain. */
     oc_hold hold;    /* As it was when we began to stop or start, with only its first holder. */

@@ -8,7 +8,7 @@
 typedef struct {
     const oc_config *config;
     const char *owner;
-    struct oc_drain *runs;
+    struct oc_running_drain *runs;
 } oc_drains;
 
 /* Waits for the calls that are under way and the starts that are due, for at most `patience`. */

@@ -53,9 +53,9 @@ static const struct {
     {"delayed-retry-exception-class-name", FIRST},
 };
 
-/* These are globs. A kept attempt count would cost the record its next retries,
- * and stack traces would pile up until it is too large to send. Karafka's stay: it replaces them at
- * the next failure, and an application may use such plain names for itself. */
+/* These are globs. A kept attempt count would cost the record its next retries, and stack traces
+ * would pile up until it is too large to send. Karafka's stay: it replaces them at the next
+ * failure, and an application may use such plain names for itself. */
 static const char *const kafka_failure_headers[] = {"kafka_dlt-*",
                                                     "kafka_original-*",
                                                     "kafka_exception-*",

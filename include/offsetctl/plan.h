@@ -255,7 +255,7 @@ typedef struct {
     const oc_record *record;     /* NULL if the ledger has none. */
     oc_question question;
     const oc_cluster_config *cluster;
-    const oc_observation *observed; /* NULL if it has no question. */
+    const oc_observation *observed; /* NULL if it has no question or no cluster. */
     oc_memory memory;
     oc_time first_seen;
     bool elsewhere; /* It lies outside the scope, and is here only to block others. */
@@ -478,6 +478,9 @@ typedef struct oc_planner {
     const char *unknown_group_advice; /* It ends the message about a group that does not exist. */
     oc_duration first_pause;          /* The pause after the first try that ended Blocked. */
     bool keeps_backup; /* Its record says for good what it moved, so it is followed up. */
+    /* It is about no group or cluster, so it wants nothing and has nothing to drain. Its worker
+     * reads and writes instead, so it needs `resume`, and `finish` must replace the write. */
+    bool has_no_group;
 } oc_planner;
 
 /* ---- For the kinds: the config ---- */

@@ -3,7 +3,7 @@
 
 /* The one cluster that the manifests name, else the ledger's only one; NULL if they name several.
  */
-const char *oc_stand_in_name(const oc_plan_input *input) {
+const char *oc_clusters_stand_in(const oc_plan_input *input) {
     if (!input->config->cluster_from_flags)
         return NULL;
     const char *named = NULL;

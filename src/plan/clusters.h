@@ -2,7 +2,7 @@
 
 #include "offsetctl/plan.h"
 
-const char *oc_stand_in_name(const oc_plan_input *input);
+const char *oc_clusters_stand_in(const oc_plan_input *input);
 /* NULL if `name`, which may be NULL itself, names none. */
 const oc_cluster_config *oc_plan_cluster(const oc_plan *plan, const char *name);
 const char *oc_plan_cluster_name(const oc_plan *plan, const oc_cluster_config *cluster);

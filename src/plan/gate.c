@@ -36,6 +36,10 @@ void oc_plan_gate(oc_plan *plan, oc_plan_item *item) {
     if (!check_not_before(plan, item) || !oc_pause_check(plan, item, drains_itself(item)) ||
         (planner->may_start != NULL && !planner->may_start(plan, item)))
         return;
+    if (planner->has_no_group) {
+        item->action = plan->in.dry_run ? OC_ACTION_NONE : OC_ACTION_WRITE;
+        return;
+    }
     oc_activity activity = oc_observed_activity(item->observed, item->status.group);
     oc_long_quiet quiet = oc_long_quiet_of(plan, item);
     bool lengthened = activity != OC_ACTIVITY_MEMBERS && activity != OC_ACTIVITY_UNSURE &&

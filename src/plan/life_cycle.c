@@ -136,10 +136,10 @@ static bool check_config(oc_plan *plan, oc_plan_item *item) {
     const oc_manifest *manifest = item->manifest;
     const char *cluster =
         item->cluster != NULL ? oc_plan_cluster_name(plan, item->cluster) : manifest->cluster.name;
-    oc_problem problem = oc_check_config(plan->in.config, manifest, cluster, plan->arena);
+    oc_problem problem = oc_policy_problem(plan->in.config, manifest, cluster, plan->arena);
     if (problem.reason != OC_REASON_NONE)
         return oc_item_refuse(plan, item, problem.at, problem.reason, "%s", problem.message);
-    return item->cluster != NULL ||
+    return item->cluster != NULL || manifest->kind->planner->has_no_group ||
            oc_item_refuse(plan, item, manifest->cluster.at, OC_REASON_UNKNOWN_CLUSTER,
                           "the manifests name several clusters, so one from the command line "
                           "cannot stand in for \"%s\"; use --config",
@@ -148,7 +148,8 @@ static bool check_config(oc_plan *plan, oc_plan_item *item) {
 
 static void take_up(oc_plan *plan, oc_plan_item *item) {
     const oc_manifest *manifest = item->manifest;
-    item->cluster = oc_plan_cluster(plan, manifest->cluster.name);
+    if (!manifest->kind->planner->has_no_group)
+        item->cluster = oc_plan_cluster(plan, manifest->cluster.name);
     if (is_retry(item)) {
         keep_recorded(item);
     } else {
@@ -271,10 +272,10 @@ static void add_items(oc_plan *plan) {
 oc_plan oc_plan_begin(const oc_plan_input *input, oc_arena *arena) {
     oc_plan plan = {.in = *input, .arena = arena};
     plan.in.manifests = oc_manifests_settle_names(input->manifests, input->ledger, arena);
-    plan.stand_in = oc_stand_in_name(&plan.in);
+    plan.stand_in = oc_clusters_stand_in(&plan.in);
     add_items(&plan);
     OC_EACH (item, plan.items)
-        if (item->question != OC_QUESTION_NONE)
+        if (item->question != OC_QUESTION_NONE && item->cluster != NULL)
             item->observed = oc_plan_observation(&plan, item->cluster);
     return plan;
 }

@@ -29,7 +29,7 @@ static void answer_question(oc_plan *plan, oc_plan_item *item) {
         oc_plan_settle(plan, item);
     /* Nothing signals that a partition or a coordinator is back. */
     bool waits = item->status.phase == OC_PHASE_WAITING || item->status.phase == OC_PHASE_APPLYING;
-    if (waits && item->observed->fault.reason == OC_REASON_NONE)
+    if (waits && item->observed != NULL && item->observed->fault.reason == OC_REASON_NONE)
         oc_plan_wake(plan, plan->in.now + LOOK_AGAIN_AFTER);
 }
 

@@ -47,8 +47,8 @@ static bool under_paths(const oc_policy_rule *rule, const char *file) {
 bool oc_policy_matches(const oc_policy_rule *rule, const char *file, const char *cluster,
                        const char *group) {
     return (rule->paths.len == 0 || under_paths(rule, file)) &&
-           (rule->groups.len == 0 || oc_glob_any(rule->groups, group)) &&
-           (rule->clusters.len == 0 || oc_glob_any(rule->clusters, cluster));
+           (rule->groups.len == 0 || (group != NULL && oc_glob_any(rule->groups, group))) &&
+           (rule->clusters.len == 0 || (group != NULL && oc_glob_any(rule->clusters, cluster)));
 }
 
 void oc_policy_check_allowed(oc_policy_check *in, oc_allow_list list, const char *noun,
@@ -74,8 +74,9 @@ static void check_rule(oc_policy_check *in, const oc_policy_rule *rule) {
     const oc_planner *planner = manifest->kind->planner;
     oc_targets targets =
         planner->targets != NULL ? planner->targets(manifest, in->arena) : (oc_targets){0};
-    oc_policy_check_allowed(in, rule->allow_clusters, "cluster",
-                            (oc_reference){in->cluster, manifest->cluster.at});
+    if (!planner->has_no_group)
+        oc_policy_check_allowed(in, rule->allow_clusters, "cluster",
+                                (oc_reference){in->cluster, manifest->cluster.at});
     oc_policy_check_allowed(in, rule->allow_groups, "group", manifest->group);
     OC_EACH (to, targets)
         oc_policy_check_allowed(in, rule->allow_groups, "group",
@@ -89,8 +90,9 @@ static void check_rule(oc_policy_check *in, const oc_policy_rule *rule) {
         reason++;
     if (rule->require_reason && *reason == '\0')
         oc_policy_object(in, manifest->at, OC_REASON_POLICY_DENIED,
-                         oc_format(in->arena, "the policy requires spec.reason for group \"%s\"",
-                                   manifest->group.name));
+                         oc_format(in->arena, "the policy requires spec.reason for %s \"%s\"",
+                                   planner->has_no_group ? manifest->kind->name : "group",
+                                   planner->has_no_group ? manifest->name : manifest->group.name));
 }
 
 static void check_policy(oc_policy_check *in) {
@@ -109,10 +111,11 @@ static void check_policy(oc_policy_check *in) {
                          "this file is under none of the policy's paths");
 }
 
-oc_problem oc_check_config(const oc_config *config, const oc_manifest *manifest,
-                           const char *cluster, oc_arena *arena) {
+oc_problem oc_policy_problem(const oc_config *config, const oc_manifest *manifest,
+                             const char *cluster, oc_arena *arena) {
     oc_policy_check in = {config, manifest, cluster != NULL ? cluster : "", arena, {.reason = 0}};
-    check_cluster(&in);
+    if (!manifest->kind->planner->has_no_group)
+        check_cluster(&in);
     check_policy(&in);
     oc_policy_check_hook(&in, manifest->drain.hook,
                          1U << OC_HOOK_KUBERNETES | 1U << OC_HOOK_STOP_START,
@@ -125,8 +128,8 @@ oc_problem oc_check_config(const oc_config *config, const oc_manifest *manifest,
 oc_problem oc_plan_check(const oc_config *config, const oc_manifest *manifest, oc_arena *arena) {
     const oc_cluster_config *only = oc_config_cluster(config, NULL);
     const char *cluster = manifest->cluster.name;
-    return oc_check_config(config, manifest, cluster == NULL && only != NULL ? only->name : cluster,
-                           arena);
+    return oc_policy_problem(config, manifest,
+                             cluster == NULL && only != NULL ? only->name : cluster, arena);
 }
 
 static bool within(oc_plan *plan, oc_plan_item *item, const oc_status *figures, oc_limits limits,

@@ -143,7 +143,7 @@ oc_observations oc_plan_wants(const oc_plan *plan, oc_arena *arena) {
     OC_EACH (observed, plan->observations)
         wants_of(&wants, observed->config)->known = observed;
     OC_EACH (item, plan->items)
-        if (item->question != OC_QUESTION_NONE && can_be_asked(item->observed))
+        if (item->observed != NULL && can_be_asked(item->observed))
             want_item(&wants, item);
     oc_observations questions = {0};
     for (size_t i = 0; i < count; i++) {

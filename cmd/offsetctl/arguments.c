@@ -4,18 +4,24 @@
 #include "cli.h"
 #include "offsetctl/base/log.h"
 
+static const char *const outputs[] = {[OC_OUTPUT_TABLE] = "table",
+                                      [OC_OUTPUT_JSON] = "json",
+                                      [OC_OUTPUT_MARKDOWN] = "markdown",
+                                      NULL};
+static const char *const log_formats[] = {"text", "json", NULL};
+
 const oc_flag oc_global_flags[] = {
-    {"config", 'c', "FILE", "the config file; default: $OFFSETCTL_CONFIG", false},
-    {"bootstrap-server", 'b', "HOST:PORT", "a Kafka cluster, instead of a config file", false},
-    {"command-config", 0, "FILE", "that cluster's client.properties", false},
-    {"name-server", 'n', "HOST:PORT", "a RocketMQ cluster, instead of a config file", false},
-    {"repo", 0, "URL", "the repository of the manifests and the ledger", false},
-    {"output", 'o', "FORM", "table, json or markdown", false},
-    {"log-format", 0, "FORM", "text or json", false},
-    {"verbose", 'v', NULL, "log more", false},
-    {"quiet", 'q', NULL, "log only warnings and errors", false},
-    {"help", 'h', NULL, "show this help", false},
-    {"version", 0, NULL, "show the version, and those of the libraries", false},
+    {"config", 'c', "FILE", .help = "the config file; default: $OFFSETCTL_CONFIG"},
+    {"bootstrap-server", 'b', "HOST:PORT", .help = "a Kafka cluster, instead of a config file"},
+    {"command-config", 0, "FILE", .help = "that cluster's client.properties"},
+    {"name-server", 'n', "HOST:PORT", .help = "a RocketMQ cluster, instead of a config file"},
+    {"repo", 0, "URL", .help = "the repository of the manifests and the ledger"},
+    {"output", 'o', "FORM", .help = "table, json or markdown", .choices = outputs},
+    {"log-format", 0, "FORM", .help = "text or json", .choices = log_formats},
+    {"verbose", 'v', NULL, .help = "log more"},
+    {"quiet", 'q', NULL, .help = "log only warnings and errors"},
+    {"help", 'h', NULL, .help = "show this help"},
+    {"version", 0, NULL, .help = "show the version, and those of the libraries"},
     {0}};
 
 typedef struct {
@@ -73,11 +79,11 @@ static int take_flag(parser *p, const char *word, oc_error *err) {
     return 0;
 }
 
-static oc_texts commands_starting(oc_arena *arena, const char *prefix) {
+static oc_texts commands_starting(const oc_cli *cli, const char *prefix) {
     oc_texts names = {0};
-    for (const oc_command *const *command = oc_commands; *command != NULL; command++)
+    for (const oc_command *const *command = cli->commands; *command != NULL; command++)
         if (!(*command)->hidden && oc_starts_with((*command)->name, prefix))
-            OC_PUSH(arena, names, (*command)->name);
+            OC_PUSH(cli->arena, names, (*command)->name);
     return names;
 }
 
@@ -87,12 +93,12 @@ static int take_command_word(parser *p, const char *word, oc_error *err) {
         return take_flag(p, "--help", err);
     const char *name = oc_format(arena, "%s%s", p->name, word);
     p->name = oc_format(arena, "%s ", name);
-    for (const oc_command *const *command = oc_commands; *command != NULL; command++)
+    for (const oc_command *const *command = p->cli->commands; *command != NULL; command++)
         if (strcmp((*command)->name, name) == 0)
             p->cli->command = *command;
-    if (p->cli->command != NULL || commands_starting(arena, p->name).len > 0)
+    if (p->cli->command != NULL || commands_starting(p->cli, p->name).len > 0)
         return 0;
-    const char *hint = oc_suggest(arena, name, commands_starting(arena, ""));
+    const char *hint = oc_suggest(arena, name, commands_starting(p->cli, ""));
     return oc_fail(err, OC_REASON_USAGE, "unknown command \"%s\"%s", name,
                    *hint != '\0' ? hint : "; see offsetctl --help");
 }
@@ -115,11 +121,9 @@ static int take_words(parser *p, oc_error *err) {
 }
 
 static int choose_output(oc_cli *cli, oc_error *err) {
-    static const char *const names[] = {
-        [OC_OUTPUT_TABLE] = "table", [OC_OUTPUT_JSON] = "json", [OC_OUTPUT_MARKDOWN] = "markdown"};
     const char *given = oc_cli_flag(cli, "output");
-    for (size_t i = 0; i < OC_COUNT(names); i++) {
-        if (given == NULL || strcasecmp(given, names[i]) == 0) {
+    for (size_t i = 0; outputs[i] != NULL; i++) {
+        if (given == NULL || strcasecmp(given, outputs[i]) == 0) {
             cli->output = (oc_output)i;
             return 0;
         }
@@ -149,7 +153,7 @@ static int check_complete(const parser *p, oc_error *err) {
         return 0;
     if (command == NULL && *p->name != '\0')
         return oc_fail(err, OC_REASON_USAGE, "choose one of: %s",
-                       oc_texts_join(arena, commands_starting(arena, p->name), SIZE_MAX));
+                       oc_texts_join(arena, commands_starting(p->cli, p->name), SIZE_MAX));
     if (command != NULL && (count < command->least || count > command->most))
         return oc_fail(err, OC_REASON_USAGE, "%s arguments; usage: offsetctl %s %s",
                        count < command->least ? "too few" : "too many", command->name,
@@ -162,7 +166,7 @@ int oc_cli_parse(oc_cli *cli, oc_texts words, oc_error *err) {
     if (take_words(&p, err) < 0 || choose_output(cli, err) < 0 || choose_logging(cli, err) < 0)
         return -1;
     if (oc_cli_flag(cli, "version") != NULL) {
-        *cli = (oc_cli){.arena = cli->arena, .output = cli->output};
+        *cli = (oc_cli){.commands = cli->commands, .arena = cli->arena, .output = cli->output};
         p.name = "";
         return take_command_word(&p, "version", err);
     }

@@ -11,6 +11,7 @@ typedef struct {
     const char *value; /* What the help calls its value; NULL for a switch. */
     const char *help;
     bool repeats;
+    const char *const *choices; /* All of its values, ended by NULL, for the shell to offer. */
 } oc_flag;
 
 typedef struct oc_cli oc_cli;
@@ -27,6 +28,7 @@ typedef struct {
 } oc_command;
 
 struct oc_cli {
+    const oc_command *const *commands; /* All of them, ended by NULL. */
     const oc_command *command;
     oc_texts arguments;
     oc_properties given; /* Flags in order, by long name. A switch's value is "". */
@@ -34,15 +36,13 @@ struct oc_cli {
     oc_arena *arena;
 };
 
-/* Ended by NULL. */
-extern const oc_command *const oc_commands[];
 extern const oc_flag oc_global_flags[];
 
-/* Fills in `cli`, all but its arena. `command` stays NULL if none was named. */
+/* Fills in `cli`, all but its commands and its arena. `command` stays NULL if none was named. */
 int oc_cli_parse(oc_cli *cli, oc_texts words, oc_error *err);
 /* The flag that a word such as "-o" or "--output=json" names, or NULL. `command` may be NULL. */
 const oc_flag *oc_cli_find_flag(const oc_command *command, const char *word);
-void oc_cli_print_help(FILE *out, const oc_command *command);
+void oc_cli_print_help(FILE *out, const oc_cli *cli);
 
 const char *oc_cli_flag(const oc_cli *cli, const char *name); /* NULL if it was not given. */
 oc_texts oc_cli_flags(const oc_cli *cli, const char *name);

@@ -8,10 +8,10 @@ typedef OC_VEC(oc_manifest) oc_drafts;
 
 // clang-format off
 #define OC_DRAFT_FLAGS \
-    {"reason", 0, "TEXT", "why, for reviewers and the ledger", false}, \
-    {"drain", 0, "HOOK", "the hook that stops the consumers", false}, \
-    {"max-skipped", 0, "N", "block if more records would be skipped", false}, \
-    {"max-replayed", 0, "N", "block if more records would be replayed", false}
+    {"reason", 0, "TEXT", .help = "why, for reviewers and the ledger"}, \
+    {"drain", 0, "HOOK", .help = "the hook that stops the consumers"}, \
+    {"max-skipped", 0, "N", .help = "block if more records would be skipped"}, \
+    {"max-replayed", 0, "N", .help = "block if more records would be replayed"}
 // clang-format on
 
 /* A blank manifest with OC_DRAFT_FLAGS and --cluster filled in. */

@@ -22,11 +22,11 @@ static void print_flags(FILE *out, const char *title, const oc_flag *flags, cons
     }
 }
 
-static void print_overview(FILE *out) {
+static void print_overview(FILE *out, const oc_cli *cli) {
     fputs("offsetctl moves consumer-group offsets by pull request: reviewed, backed up, once.\n\n"
           "Usage: offsetctl COMMAND [FLAGS]\n\nCommands:\n",
           out);
-    for (const oc_command *const *command = oc_commands; *command != NULL; command++)
+    for (const oc_command *const *command = cli->commands; *command != NULL; command++)
         if (!(*command)->hidden)
             fprintf(out, "  %-14s %s\n", (*command)->name, (*command)->summary);
 }
@@ -40,11 +40,12 @@ static void print_command(FILE *out, const oc_command *command) {
     print_flags(out, "Flags", command->flags, NULL);
 }
 
-void oc_cli_print_help(FILE *out, const oc_command *command) {
+void oc_cli_print_help(FILE *out, const oc_cli *cli) {
+    const oc_command *command = cli->command;
     if (command != NULL)
         print_command(out, command);
     else
-        print_overview(out);
+        print_overview(out, cli);
     print_flags(out, "Flags of every command", oc_global_flags,
                 command != NULL ? command->flags : NULL);
     fputs("\nExit status: 0 fine, 1 needs a person, 2 wrong usage or config, 3 work remains.\n",

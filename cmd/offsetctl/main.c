@@ -9,7 +9,7 @@
 #include "commands.inc"
 #undef OC_COMMAND
 
-const oc_command *const oc_commands[] = {
+static const oc_command *const commands[] = {
 #define OC_COMMAND(name) &oc_command_##name,
 #include "commands.inc"
 #undef OC_COMMAND
@@ -20,11 +20,11 @@ static oc_exit dispatch(oc_cli *cli, oc_texts words) {
     if (oc_cli_parse(cli, words, &err) < 0)
         return oc_cli_fail(cli, &err);
     if (oc_cli_flag(cli, "help") != NULL) {
-        oc_cli_print_help(stdout, cli->command);
+        oc_cli_print_help(stdout, cli);
         return OC_EXIT_OK;
     }
     if (cli->command == NULL) {
-        oc_cli_print_help(stderr, NULL);
+        oc_cli_print_help(stderr, cli);
         return OC_EXIT_USAGE;
     }
     return cli->command->run(cli);
@@ -33,7 +33,7 @@ static oc_exit dispatch(oc_cli *cli, oc_texts words) {
 int main(int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN); /* A server that hangs up is an error, not the end. */
     signal(SIGCHLD, SIG_DFL); /* A launcher that ignores it would hide how commands exit. */
-    oc_cli cli = {.arena = oc_arena_new()};
+    oc_cli cli = {.commands = commands, .arena = oc_arena_new()};
     oc_exit status = dispatch(&cli, (oc_texts){(const char **)argv + 1, (size_t)argc - 1, 0});
     oc_signals_end();
     oc_progress_end();

@@ -1,11 +1,15 @@
-/* The operator's config. ${VAR} and ${file:PATH} are expanded already, relative paths are relative
- * to the config file, and secrets are declared to secret.h. A part whose expansion failed keeps why
- * in `unresolved`, so that only a command that needs the part fails: check it before use. */
+/* The config is the operator's file: it says where the manifests and the ledger are, and which
+ * clusters, hooks and receivers exist. Once it is loaded, each ${VAR} and ${file:PATH} has been
+ * expanded, each relative path has been resolved from the config's folder, and each secret has been
+ * declared to secret.h. A part whose expansion failed keeps the cause in `unresolved`, so that only
+ * a command that needs that part fails. Pass it to oc_config_require() before you use the part. */
 #pragma once
 
 #include "offsetctl/git.h"
 #include "offsetctl/manifest.h"
 #include "offsetctl/net.h"
+
+/* Clusters */
 
 typedef struct {
     oc_properties properties; /* These win over the file's. */
@@ -31,6 +35,8 @@ typedef struct {
     oc_fault unresolved;
 } oc_cluster_config;
 
+/* Policy */
+
 /* An allow list that is given but empty allows nothing. */
 typedef struct {
     bool given;
@@ -45,6 +51,8 @@ typedef struct {
     bool require_reason;
 } oc_policy_rule;
 typedef OC_VEC(oc_policy_rule) oc_policy;
+
+/* Receivers and the forge */
 
 typedef enum { OC_RECEIVER_WEBHOOK, OC_RECEIVER_SLACK, OC_RECEIVER_TEAMS } oc_receiver_kind;
 
@@ -67,6 +75,8 @@ typedef struct {
     const char *webhook_secret; /* Apart, because `plan --comment` does not need it. */
     oc_fault webhook_secret_unresolved;
 } oc_forge_config;
+
+/* Hooks */
 
 /* A command or a URL: one of the two. */
 typedef struct {
@@ -103,6 +113,8 @@ typedef struct {
     oc_duration timeout; /* For one call: 2m by default for stop and start, else `timeout`. */
     oc_fault unresolved;
 } oc_hook_config;
+
+/* The whole config */
 
 typedef struct {
     oc_remote_config source; /* A NULL branch is the remote's HEAD. */

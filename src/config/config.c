@@ -94,36 +94,22 @@ static int apply_cluster_flags(oc_config *config, const oc_config_flags *flags, 
 }
 
 /* Where a remote's credentials go. The host of a local path is NULL. */
-typedef struct {
-    const char *scheme, *host, *port;
-} server;
-
-static server server_of(const char *url, oc_arena *arena) {
-    const char *start = url != NULL ? strstr(url, "://") : NULL;
-    if (start == NULL && (url == NULL || url[strcspn(url, ":/")] != ':'))
-        return (server){0};
-    server found = {.scheme = start ? oc_text_slice(arena, url, (size_t)(start - url)) : "ssh"};
-    char *authority = start != NULL ? oc_text_slice(arena, start + 3, strcspn(start + 3, "/?#"))
-                                    : oc_text_slice(arena, url, strcspn(url, ":"));
-    char *user_end = strrchr(authority, '@'), *host = user_end != NULL ? user_end + 1 : authority;
-    char *port = strrchr(host, ':');
-    if (port != NULL && strchr(port, ']') == NULL) {
-        *port++ = '\0';
-        if (strcmp(port, strcmp(found.scheme, "http") == 0 ? "80" : "443") != 0)
-            found.port = port;
-    }
-    found.host = host;
-    return found;
+/* Git's short form, host:path, means SSH. A path or a malformed URL has no host. */
+static oc_url server_of(const char *url, oc_arena *arena) {
+    if (url != NULL && strstr(url, "://") == NULL && url[strcspn(url, ":/")] == ':')
+        url = oc_format(arena, "ssh://%.*s", (int)strcspn(url, ":"), url);
+    oc_url server;
+    return oc_url_parse(&server, url, arena) ? server : (oc_url){0};
 }
 
-static bool is_same_host(server a, server b) {
+static bool is_same_host(oc_url a, oc_url b) {
     return a.host != NULL && b.host != NULL && strcasecmp(a.host, b.host) == 0;
 }
 
 /* Whether a token that was given for `meant` may be offered to `url`. Another port may be someone
  * else's server, and plain HTTP would show the token to the network. */
 static bool may_take_token(const char *url, const char *meant, oc_arena *arena) {
-    server to = server_of(url, arena), from = server_of(meant, arena);
+    oc_url to = server_of(url, arena), from = server_of(meant, arena);
     if (!is_same_host(to, from))
         return false;
     const char *port = oc_starts_with(from.scheme, "http") ? from.port : NULL;

@@ -96,6 +96,8 @@ static void declare(const char *secret) {
         oc_secret_declare(secret);
 }
 
+/* This is more lenient than oc_url_parse(). A password with a bare "@" or a space makes a URL
+ * malformed, and must still be masked in the error that follows. */
 void oc_url_declare_password(const char *url, oc_arena *scratch) {
     const char *start = strstr(url, "://");
     if (start == NULL)

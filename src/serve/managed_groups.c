@@ -19,9 +19,9 @@ static oc_announcer announcer_of(row_ref row, oc_arena *arena) {
 static void take_thresholds(oc_managed_group *managed, row_ref row, const oc_manifests *manifests,
                             oc_arena *arena) {
     const oc_manifest *manifest = oc_manifests_find(manifests, row->status.kind, row->status.name);
-    if (manifest == NULL || !manifest->rules.health.given)
+    if (manifest == NULL || !manifest->health.given)
         return;
-    const oc_health_spec *health = &manifest->rules.health;
+    const oc_health_spec *health = &manifest->health;
     managed->expected.max_lag = health->max_lag;
     managed->expected.max_time_lag = health->max_time_lag;
     if (health->stalled_after != OC_UNSET)

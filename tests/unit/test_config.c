@@ -127,13 +127,14 @@ static void secrets_are_masked_whole_however_they_overlap_or_are_cut(void **stat
 static void secrets_are_declared(void **state) {
     (void)state;
     load("source: {url: 'https://me:secret-1@a.example/x'}\n"
+         "state: {url: 'https://me:secret @4@a.example/x'}\n"
          "clusters: {a: {kafka: {sasl.password: secret-2, client.id: visible}}}\n"
          "hooks: {h: {url: 'http://a.example', headers: {Authorization: Bearer secret-3}}}");
     for (int i = 0; i < 3000; i++) /* A year of renewals forgets none of them. */
         oc_secret_declare_rotating(oc_format(test_arena, "token-%04d", i));
-    char text[] = "secret-1 secret-2 secret-3 token-2999 visible";
+    char text[] = "secret-1 secret-2 secret-3 secret @4 token-2999 visible";
     oc_secret_mask(text);
-    assert_string_equal(text, "*** *** *** *** visible");
+    assert_string_equal(text, "*** *** *** *** *** visible");
 }
 
 static void mistakes_are_named_and_placed(void **state) {

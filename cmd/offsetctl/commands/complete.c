@@ -9,9 +9,10 @@ typedef struct {
     const oc_flag *awaited; /* The flag whose value comes next. */
 } place;
 
-static void pass_command_word(place *at, const char *word, oc_arena *arena) {
+static void pass_command_word(place *at, const char *word, const oc_cli *cli) {
+    oc_arena *arena = cli->arena;
     const char *name = oc_format(arena, "%s%s ", at->name, word);
-    for (const oc_command *const *command = oc_commands; *command != NULL; command++) {
+    for (const oc_command *const *command = cli->commands; *command != NULL; command++) {
         const char *whole = oc_format(arena, "%s ", (*command)->name);
         if (oc_starts_with(whole, name))
             at->name = name;
@@ -21,7 +22,7 @@ static void pass_command_word(place *at, const char *word, oc_arena *arena) {
 }
 
 /* bash makes a word of each "=" and ":", so a word that means nothing is passed over. */
-static void pass_word(place *at, const char *word, oc_arena *arena) {
+static void pass_word(place *at, const char *word, const oc_cli *cli) {
     if (at->awaited != NULL) {
         at->awaited = strcmp(word, "=") == 0 ? at->awaited : NULL;
     } else if (word[0] == '-' && word[1] != '\0') {
@@ -29,22 +30,15 @@ static void pass_word(place *at, const char *word, oc_arena *arena) {
         bool bare = word[1] == '-' ? strchr(word, '=') == NULL : word[2] == '\0';
         at->awaited = flag != NULL && flag->value != NULL && bare ? flag : NULL;
     } else if (at->command == NULL) {
-        pass_command_word(at, word, arena);
+        pass_command_word(at, word, cli);
     }
 }
 
-/* A help of the form "table, json or markdown" lists all of its flag's values. */
 static oc_properties values(const oc_flag *flag, oc_arena *arena) {
     oc_properties offers = {0};
-    const char *rest = flag->help;
-    while (true) {
-        size_t len = strcspn(rest, ", ");
-        OC_PUSH(arena, offers, (oc_property){oc_text_slice(arena, rest, len), flag->name});
-        rest += len;
-        if (!oc_starts_with(rest, ", ") && !oc_starts_with(rest, " or "))
-            return *rest == '\0' && offers.len > 1 ? offers : (oc_properties){0};
-        rest += strlen(*rest == ',' ? ", " : " or ");
-    }
+    for (const char *const *choice = flag->choices; choice != NULL && *choice != NULL; choice++)
+        OC_PUSH(arena, offers, (oc_property){*choice, flag->name});
+    return offers;
 }
 
 static oc_properties flags(const oc_command *command, oc_arena *arena) {
@@ -56,9 +50,10 @@ static oc_properties flags(const oc_command *command, oc_arena *arena) {
     return offers;
 }
 
-static oc_properties command_words(const char *name, oc_arena *arena) {
+static oc_properties command_words(const char *name, const oc_cli *cli) {
+    oc_arena *arena = cli->arena;
     oc_properties offers = {0};
-    for (const oc_command *const *command = oc_commands; *command != NULL; command++) {
+    for (const oc_command *const *command = cli->commands; *command != NULL; command++) {
         if ((*command)->hidden || !oc_starts_with((*command)->name, name))
             continue;
         const char *rest = (*command)->name + strlen(name);
@@ -74,11 +69,11 @@ static oc_exit run(oc_cli *cli) {
     place at = {.name = ""};
     size_t last = cli->arguments.len - 1;
     for (size_t i = 0; i < last; i++)
-        pass_word(&at, cli->arguments.items[i], cli->arena);
+        pass_word(&at, cli->arguments.items[i], cli);
     const char *begun = cli->arguments.items[last];
     oc_properties offers = at.awaited != NULL ? values(at.awaited, cli->arena)
                            : *begun == '-'    ? flags(at.command, cli->arena)
-                                              : command_words(at.name, cli->arena);
+                                              : command_words(at.name, cli);
     OC_EACH (offer, offers)
         if (oc_starts_with(offer->key, begun))
             printf("%s\t%s\n", offer->key, offer->value);

@@ -204,7 +204,7 @@ static oc_exit run(oc_cli *cli) {
 }
 
 static const oc_flag flags[] = {
-    {"cluster", 0, "NAME", "which cluster, where the config has several", false}, {0}};
+    {"cluster", 0, "NAME", .help = "which cluster, where the config has several"}, {0}};
 
 const oc_command oc_command_export = {
     .name = "export",

@@ -2,9 +2,9 @@
 #include "offsetctl/reconcile.h"
 
 static const oc_flag flags[] = {
-    {"run-existing", 0, NULL, "let the requests that are in the repository already run", false},
-    {"repin", 0, "CLUSTER", "accept that this name now stands for another cluster", false},
-    {"repin-source", 0, NULL, "accept that the manifests are in another repository now", false},
+    {"run-existing", 0, NULL, .help = "let the requests that are in the repository already run"},
+    {"repin", 0, "CLUSTER", .help = "accept that this name now stands for another cluster"},
+    {"repin-source", 0, NULL, .help = "accept that the manifests are in another repository now"},
     {0}};
 
 static int initialise(oc_report *out, const oc_cli *cli, oc_ledger *ledger, const oc_config *config,

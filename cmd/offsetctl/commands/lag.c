@@ -257,12 +257,13 @@ static oc_exit run(oc_cli *cli) {
 }
 
 static const oc_flag flags[] = {
-    {"window", 0, "DURATION", "watch for this long before judging; default: one sample", false},
-    {"watch", 'w', NULL, "keep judging the last window, 1m by default, until Ctrl-C", false},
-    {"stalled-after", 0, "DURATION", "how long a commit or a transaction may stand still", false},
-    {"summary", 0, NULL, "leave out the partitions", false},
-    {"cluster", 0, "NAME", "only this cluster; default: all", false},
-    {"exit-code", 0, NULL, "exit with 3 if a verdict is bad, or 1 if a group is unreadable", false},
+    {"window", 0, "DURATION", .help = "watch for this long before judging; default: one sample"},
+    {"watch", 'w', NULL, .help = "keep judging the last window, 1m by default, until Ctrl-C"},
+    {"stalled-after", 0, "DURATION", .help = "how long a commit or a transaction may stand still"},
+    {"summary", 0, NULL, .help = "leave out the partitions"},
+    {"cluster", 0, "NAME", .help = "only this cluster; default: all"},
+    {"exit-code", 0, NULL,
+     .help = "exit with 3 if a verdict is bad, or 1 if a group is unreadable"},
     {0}};
 
 const oc_command oc_command_lag = {

@@ -63,7 +63,7 @@ static const char closing[] =
 
 static oc_exit run(oc_cli *cli) {
     puts(opening);
-    for (const oc_command *const *command = oc_commands; *command != NULL; command++)
+    for (const oc_command *const *command = cli->commands; *command != NULL; command++)
         if (!(*command)->hidden)
             print_command(*command, cli->arena);
     puts(".SH FLAGS OF EVERY COMMAND");

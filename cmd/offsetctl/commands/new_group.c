@@ -59,10 +59,10 @@ static oc_exit run(oc_cli *cli) {
 }
 
 static const oc_flag flags[] = {
-    {"initial", 0, "WHERE", "for a new partition: earliest (default), latest or none", false},
-    {"out-of-range", 0, "WHERE", "for a commit that retention has passed: the same", false},
-    {"enforce", 0, NULL, "correct drift, instead of only reporting it", false},
-    {"cluster", 0, "NAME", "which cluster, where the config has several", false},
+    {"initial", 0, "WHERE", .help = "for a new partition: earliest (default), latest or none"},
+    {"out-of-range", 0, "WHERE", .help = "for a commit that retention has passed: the same"},
+    {"enforce", 0, NULL, .help = "correct drift, instead of only reporting it"},
+    {"cluster", 0, "NAME", .help = "which cluster, where the config has several"},
     OC_DRAFT_FLAGS,
     {0}};
 

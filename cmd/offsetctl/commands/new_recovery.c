@@ -69,17 +69,18 @@ static oc_exit run(oc_cli *cli) {
 }
 
 static const oc_flag flags[] = {
-    {"group", 'g', "GROUP", "the main consumer group", false},
-    {"topic", 't', "TOPIC", "the dead-letter topic; optional on RocketMQ", false},
-    {"deliver", 0, "HOOK", "hand each record to this hook", false},
-    {"republish", 0, "WHERE", "or send it to its original topic, or RocketMQ's retry topic", false},
-    {"republish-to", 0, "TOPIC", "or send it to this topic", false},
-    {"unblock", 0, "HOOK", "the hook that clears a key's blocked flag", false},
-    {"skip", 0, "PARTITION:OFFSET", "a record to give up on", true},
-    {"rate", 0, "N", "at most this many records a second", false},
-    {"recovery-group", 0, "GROUP", "the group that holds the progress", false},
-    {"name", 0, "NAME", "the request's name", false},
-    {"cluster", 0, "NAME", "which cluster, where the config has several", false},
+    {"group", 'g', "GROUP", .help = "the main consumer group"},
+    {"topic", 't', "TOPIC", .help = "the dead-letter topic; optional on RocketMQ"},
+    {"deliver", 0, "HOOK", .help = "hand each record to this hook"},
+    {"republish", 0, "WHERE",
+     .help = "or send it to its original topic, or RocketMQ's retry topic"},
+    {"republish-to", 0, "TOPIC", .help = "or send it to this topic"},
+    {"unblock", 0, "HOOK", .help = "the hook that clears a key's blocked flag"},
+    {"skip", 0, "PARTITION:OFFSET", .help = "a record to give up on", .repeats = true},
+    {"rate", 0, "N", .help = "at most this many records a second"},
+    {"recovery-group", 0, "GROUP", .help = "the group that holds the progress"},
+    {"name", 0, "NAME", .help = "the request's name"},
+    {"cluster", 0, "NAME", .help = "which cluster, where the config has several"},
     OC_DRAFT_FLAGS,
     {0}};
 

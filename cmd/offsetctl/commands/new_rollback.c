@@ -71,8 +71,8 @@ static oc_exit run(oc_cli *cli) {
 }
 
 static const oc_flag flags[] = {
-    {"name", 0, "NAME", "the rollback's name; with several, a prefix", false},
-    {"clamp", 0, NULL, "where the backup has expired, go to the start of the log", false},
+    {"name", 0, "NAME", .help = "the rollback's name; with several, a prefix"},
+    {"clamp", 0, NULL, .help = "where the backup has expired, go to the start of the log"},
     OC_DRAFT_FLAGS,
     {0}};
 

@@ -4,9 +4,9 @@
 #include "offsetctl/reconcile.h"
 
 static const oc_flag flags[] = {
-    {"base", 0, "REV", "keep only what the work tree has changed since REV", false},
-    {"comment", 0, NULL, "post the plan on the pull request, and set a commit status", false},
-    {"exit-code", 0, NULL, "exit with 3 if there is anything to change", false},
+    {"base", 0, "REV", .help = "keep only what the work tree has changed since REV"},
+    {"comment", 0, NULL, .help = "post the plan on the pull request, and set a commit status"},
+    {"exit-code", 0, NULL, .help = "exit with 3 if there is anything to change"},
     {0}};
 
 typedef struct {

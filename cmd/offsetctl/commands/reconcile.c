@@ -2,7 +2,7 @@
 #include "offsetctl/serve.h"
 
 static const oc_flag flags[] = {
-    {"wait", 0, "DURATION", "go on until nothing waits, for at most this long", false}, {0}};
+    {"wait", 0, "DURATION", .help = "go on until nothing waits, for at most this long"}, {0}};
 
 static oc_exit run(oc_cli *cli) {
     oc_config config;

@@ -5,20 +5,23 @@
 #include "cli.h"
 #include "offsetctl/reconcile.h"
 
-static const oc_flag flags[] = {{"as", 0, "DECISION", "applied, skipped or retry", false},
-                                {"reason", 0, "TEXT", "why, for the ledger", false},
-                                {"by", 0, "WHO", "who decides; default: your login name", false},
-                                {0}};
+static const char *const words[] = {[OC_RESOLVE_APPLIED] = "applied",
+                                    [OC_RESOLVE_SKIPPED] = "skipped",
+                                    [OC_RESOLVE_RETRY] = "retry",
+                                    NULL};
+
+static const oc_flag flags[] = {
+    {"as", 0, "DECISION", .help = "applied, skipped or retry", .choices = words},
+    {"reason", 0, "TEXT", .help = "why, for the ledger"},
+    {"by", 0, "WHO", .help = "who decides; default: your login name"},
+    {0}};
 
 static int read_ruling(oc_ruling *out, const oc_cli *cli, oc_error *err) {
-    static const char *const words[] = {[OC_RESOLVE_APPLIED] = "applied",
-                                        [OC_RESOLVE_SKIPPED] = "skipped",
-                                        [OC_RESOLVE_RETRY] = "retry"};
     const struct passwd *user = getpwuid(getuid());
     const char *as = oc_cli_flag(cli, "as"), *by = oc_cli_flag(cli, "by");
     *out = (oc_ruling){.name = cli->arguments.items[0], .note = oc_cli_flag(cli, "reason")};
     out->by = by != NULL ? by : oc_text_copy(cli->arena, user != NULL ? user->pw_name : "someone");
-    for (out->as = 0; as != NULL && out->as < OC_COUNT(words); out->as++)
+    for (out->as = 0; as != NULL && words[out->as] != NULL; out->as++)
         if (strcasecmp(as, words[out->as]) == 0)
             return 0;
     return oc_fail(err, OC_REASON_USAGE, "give --as applied, --as skipped or --as retry");

@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     oc_properties settings;
     oc_error err;
     if (oc_kafka_settings_from(&settings, &config, file, arena, &err) == 0)
-        OC_ASSERT(oc_kafka_setting(settings, "bootstrap.servers") != NULL);
+        OC_ASSERT(oc_properties_get(settings, "bootstrap.servers") != NULL);
     else
         OC_ASSERT(err.reason == OC_REASON_INVALID_CONFIG);
     oc_arena_free(arena);

@@ -3,8 +3,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "settings.h"
-
 oc_kafka_line *oc_kafka_draft_find(const oc_kafka_draft *draft, const char *key) {
     OC_EACH (line, draft->lines)
         if (line->value != NULL && oc_text_equal(line->key, key))
@@ -170,7 +168,7 @@ static const char *take_login(oc_kafka_draft *draft, const oc_kafka_jaas *jaas) 
             continue;
         known = true;
         const char *option = login_options[i].option, *key = login_options[i].key;
-        oc_kafka_draft_offer(draft, key, oc_kafka_setting(jaas->options, option));
+        oc_kafka_draft_offer(draft, key, oc_properties_get(jaas->options, option));
         if (login_options[i].needed && oc_kafka_draft_get(draft, key) == NULL)
             return oc_format(draft->arena,
                              "it has no %s; a line that goes on must end with a backslash", option);
@@ -178,7 +176,7 @@ static const char *take_login(oc_kafka_draft *draft, const oc_kafka_jaas *jaas) 
     if (!known)
         return "only Java can run this login module. Use PLAIN or SCRAM, or give the cluster "
                "oauth: {exec: [COMMAND]}, with a command that prints a token";
-    if (oc_text_equal(oc_kafka_setting(jaas->options, "tokenauth"), "true"))
+    if (oc_text_equal(oc_properties_get(jaas->options, "tokenauth"), "true"))
         return "librdkafka has no delegation tokens; use a SCRAM user";
     oc_kafka_draft_offer(draft, "sasl.oauthbearer.extensions",
                          extensions_of(jaas->options, draft->arena));

@@ -111,7 +111,7 @@ int oc_kafka_open(oc_broker **out, const oc_cluster_config *config, oc_duration 
         close_kafka(&kafka->broker);
         return -1;
     }
-    kafka->cluster.servers = oc_kafka_setting(kafka->cluster.settings, "bootstrap.servers");
+    kafka->cluster.servers = oc_properties_get(kafka->cluster.settings, "bootstrap.servers");
     *out = &kafka->broker;
     return 0;
 }

@@ -167,6 +167,9 @@ int oc_kafka_parse_jaas(oc_kafka_jaas *out, const char *text, oc_arena *arena, o
         }
         if (option.value == NULL)
             return refuse_jaas("an option has no value, or a quote is not closed", err);
+        OC_EACH (earlier, out->options) /* As in Java, the last value counts. */
+            if (oc_text_equal(earlier->key, option.key))
+                *earlier = option;
         OC_PUSH(arena, out->options, option);
     }
     if (text[strspn(text, JAAS_BLANKS ";")] != '\0')

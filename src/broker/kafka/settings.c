@@ -64,14 +64,6 @@ static const char *const common_keys[] = {"bootstrap.servers",
 static const oc_property aliases[] = {{"metadata.broker.list", "bootstrap.servers"},
                                       {"sasl.mechanisms", "sasl.mechanism"}};
 
-const char *oc_kafka_setting(oc_properties properties, const char *key) {
-    const char *value = NULL;
-    OC_EACH (property, properties)
-        if (oc_text_equal(property->key, key))
-            value = property->value;
-    return value;
-}
-
 static const char *recased(oc_arena *arena, const char *text, int (*change)(int)) {
     char *copy = oc_format(arena, "%s", text);
     for (char *at = copy; *at != '\0'; at++)

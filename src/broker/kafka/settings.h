@@ -10,5 +10,3 @@ int oc_kafka_settings(oc_properties *out, const oc_kafka_config *config, oc_aren
 /* The same, given the text of config->properties_file. */
 int oc_kafka_settings_from(oc_properties *out, const oc_kafka_config *config, oc_bytes file,
                            oc_arena *arena, oc_error *err);
-/* The last value of `key`, or NULL. */
-const char *oc_kafka_setting(oc_properties properties, const char *key);

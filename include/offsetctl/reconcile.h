@@ -1,3 +1,13 @@
+/* The controller brings the clusters in line with the manifests, one pass at a time. A pass fetches
+ * the ledger and the manifests, observes the clusters in rounds, and has the planner decide. It
+ * records the plan in one ledger commit, and begins again if another writer came first. Only when
+ * that commit has won does it stop consumers or write offsets, and it then records the outcomes and
+ * sends the events. A pass waits neither for a group nor, if there are several, for a slow cluster.
+ * Between passes a cheap watch tells when the next one is needed. All that must survive a crash is
+ * in the ledger, so losing a controller's memory costs only time. Consumers' offsets are written in
+ * src/reconcile/apply.c and nowhere else. The one other commit to a broker is a recovery's progress
+ * in its own recovery group, which its worker makes in src/kinds/recovery/work/catch_up.c under a
+ * lease that a pass has recorded. */
 #pragma once
 
 #include "offsetctl/broker.h"
@@ -5,9 +15,7 @@
 #include "offsetctl/ledger.h"
 #include "offsetctl/report.h"
 
-/* The pass: fetch, observe, plan, drain, push the intent, write, read back, restart, record,
- * notify. Between passes a controller remembers only what it can do without. One thread at a time.
- */
+/* The controller, for one thread at a time */
 
 typedef struct oc_controller oc_controller;
 
@@ -19,6 +27,8 @@ int oc_controller_reconfigure(oc_controller *controller, const oc_config *config
 /* While this is true, configs that were replaced must not be freed. */
 bool oc_controller_may_use_old_configs(const oc_controller *controller);
 void oc_controller_free(oc_controller *controller);
+
+/* Passes */
 
 typedef enum {
     OC_PASS_FETCH, /* Starts from the remote. */
@@ -33,7 +43,7 @@ typedef struct {
     bool fetched;                  /* This pass went to the remote... */
     bool fresh;                    /* ...and the last one that did got both source and ledger. */
     oc_duration watch_in;          /* When a watch pass is due; OC_UNSET if none is. */
-    bool busy; /* It is in the middle of something: a quiet period, a drain or a recovery. */
+    bool busy; /* Something is under way: a quiet period, a drain, a recovery or a slow call. */
     int64_t notify_failures; /* So far. */
 } oc_pass_result;
 
@@ -44,8 +54,10 @@ const oc_pass_result *oc_controller_pass(oc_controller *controller, oc_pass_kind
  * Returns the last pass's result, brought up to date. */
 const oc_pass_result *oc_controller_finish(oc_controller *controller);
 
-/* News about the lag of a resource's group. The next pass records it and notifies, unless the
- * resource's record has that verdict already: so replicas and restarts do not repeat it. */
+/* What `run` adds */
+
+/* A change in the lag of a resource's group. The next pass records it and notifies, unless the
+ * record has that verdict already, so that replicas and restarts do not repeat it. */
 typedef struct {
     const oc_kind *kind;
     const char *name;

@@ -203,6 +203,9 @@ const oc_observation *oc_cluster_ask(oc_cluster *c, oc_purpose purpose, uint64_t
         if ((*each)->question == question)
             return &(*each)->observed;
 
+    /* While a plan's answers are kept, any other job would only make the cluster late again. */
+    if (purpose != OC_FOR_PLAN && c->answers[OC_FOR_PLAN].arena != NULL)
+        return NULL;
     if (answers->arena == NULL)
         *answers = (oc_answers){.arena = oc_arena_new(), .basis = basis};
     oc_arena_keep(answers->arena, want_arena);

@@ -1,4 +1,4 @@
-/* Applied resets, which `run` goes on looking at until their groups consume. */
+/* `run` follows up each applied reset: it looks at the group until that consumes. */
 #pragma once
 
 #include "cluster.h"
@@ -8,7 +8,7 @@
 /* All zeros follows none. */
 typedef struct {
     bool enabled;
-    oc_arena *arena;
+    oc_arena *arena;     /* It lasts until the next look. */
     oc_map by_attempt;   /* An oc_follow_up for each. */
     oc_duration look_at; /* On the boot clock; 0 if none is recent enough for close looks. */
 } oc_follow_ups;

@@ -4,7 +4,7 @@
 #include "offsetctl/ledger.h"
 #include "offsetctl/plan.h"
 
-/* Start with the first six. */
+/* The caller gives the members above the blank line, and oc_update_commit() sets `now`. */
 typedef struct {
     oc_ledger *ledger;
     const oc_config *config;

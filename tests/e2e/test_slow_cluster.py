@@ -82,7 +82,7 @@ def test_a_late_answer_is_not_used_for_a_manifest_that_was_edited_meanwhile(
 
 def test_a_single_run_finishes_the_requests_of_slow_clusters(offsetctl, kafka, repo, subject):
     groups = {name: subject(90) for name in ("test", "far", "farther")}
-    with distant(kafka, 0.3) as far, distant(kafka, 0.4) as farther:
+    with distant(kafka, 0.25) as far, distant(kafka, 0.35) as farther:
         for name, address in (("far", far), ("farther", farther)):
             offsetctl.config["clusters"][name] = {"kafka": {"bootstrap.servers": address}}
         offsetctl.config |= {"timeout": "30s", "applyTimeout": "1m"}

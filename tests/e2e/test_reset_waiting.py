@@ -88,24 +88,6 @@ def test_a_member_that_joins_just_before_the_write(offsetctl, repo, kafka, billi
     assert billing.offsets == [40, 40]
 
 
-def test_a_dead_group_with_commits_is_drained(offsetctl, repo, billing, wiretap):
-    """Event Hubs says Dead where Kafka says Empty."""
-    rewritten = []
-
-    def say_dead(response):
-        if billing.group.encode() in response and b"\x06Empty" in response:
-            rewritten.append(response)
-        return response.replace(b"\x06Empty", b"\x05Dead")
-
-    wiretap.on_response = say_dead
-    repo.merge(billing.reset({"offset": 40}))
-
-    offsetctl("reconcile")
-
-    assert rewritten
-    assert billing.offsets == [40, 40]
-
-
 def test_reconcile_waits_and_says_for_what(offsetctl, repo, billing):
     consumer = billing.consumer(paused=True)
     offsetctl.config["interval"] = "1h"

@@ -63,7 +63,7 @@ static int explain(const kafka_sender *self, const char *topic, rd_kafka_resp_er
     if (cause == RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED)
         return oc_fail(
             err, OC_REASON_NOT_AUTHORIZED,
-            "not authorized to write to topic \"%s\" as an idempotent producer; grant Write "
+            "not authorized to write to topic \"%s\"; grant Write "
             "on it, and before Kafka 2.8 also IdempotentWrite on the cluster (with MSK's IAM, "
             "kafka-cluster:WriteDataIdempotently)",
             topic);

@@ -230,7 +230,7 @@ bool oc_drains_busy(const oc_drains *drains) {
 }
 
 static bool is_foreign(const oc_drains *drains, const oc_hold *hold) {
-    return hold != NULL && !oc_text_equal(hold->owner, drains->owner);
+    return !oc_text_equal(hold->owner, drains->owner);
 }
 
 oc_hooks_progress oc_drains_progress(oc_drains *drains, const oc_ledger_view *view,
@@ -245,8 +245,9 @@ oc_hooks_progress oc_drains_progress(oc_drains *drains, const oc_ledger_view *vi
         else
             cause(drains, d, hold != NULL ? OC_HOLD_ON_RECORDED : OC_HOLD_ON_UNRECORDED);
         /* What we did says nothing about a hold that another process has written since. */
-        bool rewritten = is_foreign(drains, hold) && (d->hold.deadline != hold->deadline ||
-                                                      !oc_text_equal(d->hold.owner, hold->owner));
+        bool rewritten =
+            hold != NULL && is_foreign(drains, hold) &&
+            (d->hold.deadline != hold->deadline || !oc_text_equal(d->hold.owner, hold->owner));
         if ((hold == NULL || rewritten) && d->job == NULL)
             step(d, OC_HOLD_ON_OUTDATED);
         if (d->state == OC_HOLD_FORGOTTEN)
@@ -290,7 +291,8 @@ void oc_drains_follow(oc_drains *drains, const oc_plan *plan, bool won, oc_durat
         } else if (next->step == OC_HOLD_DELETE && won) {
             forget(drains, d);
         } else if (next->step == OC_HOLD_RETURN) {
-            if (d != NULL && is_foreign(drains, oc_view_hold(plan->in.ledger, next->hold.hook)))
+            const oc_hold *old = oc_view_hold(plan->in.ledger, next->hold.hook);
+            if (d != NULL && old != NULL && is_foreign(drains, old))
                 step(d, OC_HOLD_ON_TAKEN_BACK);
             start(drains, &next->hold);
         }

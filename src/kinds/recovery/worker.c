@@ -213,7 +213,9 @@ static oc_task *follow(oc_task *task, const oc_plan *plan, const oc_plan_item *i
                        const char *attempt, oc_duration permit) {
     recovery_task *self = (recovery_task *)task;
     const oc_recovery_plan *next = item->own;
-    switch (next != NULL ? next->step : OC_RECOVERY_REST) {
+    if (next == NULL)
+        return task;
+    switch (next->step) {
     case OC_RECOVERY_REST:
     case OC_RECOVERY_GO_ON:
         break;

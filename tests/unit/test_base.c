@@ -1,4 +1,8 @@
-/* The map, arenas that are shared, and jobs. */
+/* The map, arenas that are shared, jobs and signals. */
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "check.h"
 #include "offsetctl/base/map.h"
 #include "offsetctl/base/thread.h"
@@ -62,10 +66,35 @@ static void the_wait_for_a_job_ends_with_the_patience_or_the_job(void **state) {
     oc_lock_destroy(&lock);
 }
 
+static void pass_on_the_second(int number) {
+    static int seen;
+    if (++seen == 2)
+        oc_signals_pass_on(number);
+}
+
+static void a_signal_ends_a_wait_and_one_that_is_passed_on_ends_the_process(void **state) {
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        signal(SIGINT, SIG_DFL);
+        oc_signals_catch(pass_on_the_second);
+        kill(getpid(), SIGTERM);
+        oc_signals_wait(OC_FOREVER);
+        kill(getpid(), SIGINT);
+        oc_signals_wait(OC_FOREVER);
+        _exit(0);
+    }
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFSIGNALED(status));
+    assert_int_equal(WTERMSIG(status), SIGINT);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(keys_are_bytes),
-                                       TEST(removing_keys_hides_no_other_and_frees_their_room),
-                                       TEST(an_arena_lasts_until_its_last_reader_is_freed),
-                                       TEST(the_wait_for_a_job_ends_with_the_patience_or_the_job)};
+    const struct CMUnitTest tests[] = {
+        TEST(keys_are_bytes), TEST(removing_keys_hides_no_other_and_frees_their_room),
+        TEST(an_arena_lasts_until_its_last_reader_is_freed),
+        TEST(the_wait_for_a_job_ends_with_the_patience_or_the_job),
+        TEST(a_signal_ends_a_wait_and_one_that_is_passed_on_ends_the_process)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

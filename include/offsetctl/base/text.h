@@ -42,7 +42,8 @@ const char *oc_texts_join(oc_arena *arena, oc_texts texts, size_t most);
 
 /* An optional minus and decimal digits, with no leading zero and nothing else. */
 bool oc_parse_int(int64_t *out, const char *text);
-/* Decimal, at the end of `room`: printf() is most of the cost of a large report. */
+/* Decimal, at the end of `room`. With snprintf(), printing a large report takes half as long again.
+ */
 enum { OC_DIGITS = 21 };
 const char *oc_digits(char room[OC_DIGITS], int64_t number);
 /* "1,234,567" */

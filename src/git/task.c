@@ -13,7 +13,8 @@ struct oc_git_task {
     void *context;
     oc_arena *arena;
     _Atomic oc_duration progress_at;
-    atomic_int state; /* In one word, so that the work cannot commit after the caller gave up. */
+    atomic_int state; /* In one word, so that each side sees whether the other came first. */
+    bool committed;   /* The caller's own. */
 };
 
 static atomic_int threads;
@@ -38,7 +39,7 @@ static void run_work(void *item, oc_arena *keeper) {
 
 /* An interrupt makes libgit2's poll() fail, and so closes the connection. */
 static void give_up(oc_git_task *task, oc_job *job) {
-    task->state |= GIVEN_UP;
+    task->committed = ((task->state |= GIVEN_UP) & COMMITTED) != 0;
     for (int i = 0; i < INTERRUPTS; i++) {
         oc_job_interrupt(job);
         if (oc_job_finish(&job, BETWEEN_INTERRUPTS_MS))
@@ -78,10 +79,9 @@ bool oc_git_task_report(oc_git_task *task, bool made_progress) {
 }
 
 bool oc_git_task_commit(oc_git_task *task) {
-    int found = 0;
-    return atomic_compare_exchange_strong(&task->state, &found, COMMITTED) || found == COMMITTED;
+    return ((task->state |= COMMITTED) & GIVEN_UP) == 0;
 }
 
 bool oc_git_task_committed(oc_git_task *task) {
-    return (task->state & COMMITTED) != 0;
+    return task->committed || task->state == COMMITTED;
 }

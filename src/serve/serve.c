@@ -145,10 +145,14 @@ static const oc_pass_result *run_pass(void *context, oc_pass_kind kind) {
 
 static bool goes_on(void *context) {
     service *s = context;
-    if (!oc_stop_requested() && atomic_exchange(&reload_requested, false))
+    if (!oc_stop_requested() && reload_requested) {
+        reload_requested = false;
         reload(s);
-    if (atomic_exchange(&s->shared.pushed, false))
+    }
+    if (s->shared.pushed) {
+        s->shared.pushed = false;
         oc_schedule_push(&s->loop.schedule);
+    }
     return !oc_stop_requested();
 }
 

@@ -50,7 +50,7 @@ FUZZERS = {
     "csv": (files("examples/**/*.csv"), "src/manifest/csv.c"),
     "properties": ([], "src/broker/kafka/*.c"),
     "ledger": (files("tests/fixtures/ledger-1/**/*.json"), "src/ledger/*.c"),
-    "webhook": ([], "src/serve/webhook*.c"),
+    "webhook": ([], "src/serve/incoming_webhook.c"),
     "rocketmq_body": ([], "src/broker/rocketmq/body.c"),
     "rocketmq_frame": (frames(), "src/broker/rocketmq/frame.c"),
     "rocketmq_message": (messages(), "src/broker/rocketmq/message.c"),

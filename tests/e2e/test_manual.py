@@ -42,6 +42,13 @@ def test_relative_links_resolve(page):
 
 
 @each_page
+def test_named_source_files_exist(page):
+    """A path with a word in capitals, such as NAME, is a pattern."""
+    paths = re.findall(r"`((?:src|include|cmd|tests)/[a-z0-9_./-]*)`", prose(page))
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+@each_page
 def test_lines_fit_in_120_columns(page):
     assert [line for line in prose(page).splitlines() if len(line) > 120] == []
 

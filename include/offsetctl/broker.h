@@ -172,12 +172,13 @@ typedef struct {
 typedef struct {
     oc_partition partition;
     int64_t from, end;
+    bool reads_all; /* It goes on to `end`, to look for records that have no timestamp. */
 
     /* Filled in by peek. */
     oc_fault fault;
     int64_t offset; /* OC_NO_OFFSET: the range holds only markers, aborted records or gaps. */
     oc_time time;
-    bool unstamped; /* The record has no timestamp, as opposed to one of 0. */
+    bool unstamped; /* With `reads_all`: a record has no timestamp, as opposed to one of 0. */
 } oc_peek;
 typedef OC_VEC(oc_peek) oc_peeks;
 

@@ -11,7 +11,9 @@ int oc_by_lookup(const void *a, const void *b) {
 int oc_by_peek(const void *a, const void *b) {
     const oc_peek *left = a, *right = b;
     int order = oc_by_partition(a, b);
-    return order != 0 ? order : (left->from > right->from) - (left->from < right->from);
+    if (order == 0)
+        order = (left->from > right->from) - (left->from < right->from);
+    return order != 0 ? order : (left->end > right->end) - (left->end < right->end);
 }
 
 const oc_group *oc_observed_group(const oc_observation *observed, const char *name) {

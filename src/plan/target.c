@@ -218,19 +218,26 @@ bool oc_target_fit(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_ta
     return true;
 }
 
-void oc_target_keep_direction(oc_move *move, const oc_target *target) {
+/* With no commit, before or after, a consumer may start at either end of the log. */
+static bool goes_against(const oc_move *move, oc_direction direction) {
     if (move->before == OC_NO_OFFSET || move->target == OC_NO_OFFSET)
-        return;
-    /* Left below the log, a consumer might jump to the end. The start skips nothing. */
+        return direction == OC_DIRECTION_BACK
+                   ? oc_move_skipped(move) > 0
+                   : oc_move_replayed(move) > 0 && move->target < move->latest;
     int64_t stands_at = OC_MAX(move->before, move->earliest);
-    if (!(target->direction == OC_DIRECTION_BACK && move->target > stands_at) &&
-        !(target->direction == OC_DIRECTION_FORWARD && move->target < stands_at))
+    return direction == OC_DIRECTION_BACK ? move->target > stands_at : move->target < stands_at;
+}
+
+void oc_target_keep_direction(oc_move *move, const oc_target *target) {
+    if (target->direction == OC_DIRECTION_ANY || !goes_against(move, target->direction))
         return;
-    move->target = stands_at;
+    bool has_commit = move->before != OC_NO_OFFSET;
+    /* Left below the log, a consumer might jump to the end. The start skips nothing. */
+    move->target = has_commit ? OC_MAX(move->before, move->earliest) : OC_NO_OFFSET;
     move->target_data = NULL;
     move->record_time = 0;
     move->notes = OC_MOVE_LEFT_IN_PLACE | (move->notes & OC_MOVE_MOVING);
-    move->follows_start = true;
+    move->follows_start = has_commit;
 }
 
 static size_t first_on_topic(oc_moves moves, const char *topic) {

@@ -7,7 +7,9 @@
 #define YEAR_2000 INT64_C(946684800000)
 #define YEAR_10000 INT64_C(253402300800000)
 
-enum { MOST_SAMPLES = 3 };
+/* docs/manifests.md states how many of the skipped records are read. A stretch has at least two
+ * offsets, since one may hold a transaction's marker. */
+enum { MOST_READ_OF_A_TOPIC = 5000, STRETCHES = 5, SHORTEST_STRETCH = 2 };
 
 oc_time oc_target_time(const oc_plan_item *item, const oc_target *target) {
     if (target->kind == OC_TARGET_TIME)
@@ -23,26 +25,33 @@ static void note_if_absurd(oc_move *move, oc_time stamp, oc_time now) {
         move->notes |= OC_MOVE_ODD_TIMESTAMP;
 }
 
-/* The first and the last. The last offset may hold a transaction's marker instead. */
-static size_t sample_skipped(int64_t out[MOST_SAMPLES], const oc_move *move) {
-    int64_t first = OC_MAX(move->before, move->earliest);
-    if (first >= move->latest)
+/* All that the move skips, or else stretches that are spread from its start to its end. */
+static size_t sample_skipped(oc_peek out[STRETCHES], const oc_move *move, const oc_topic *topic) {
+    int64_t first = OC_MAX(move->before, move->earliest), end = OC_MIN(move->target, move->latest);
+    if (first >= end)
         return 0;
-    size_t count = 0;
-    out[count++] = first;
-    for (int64_t at = OC_MAX(move->latest - 2, first + 1); at < move->latest; at++)
-        out[count++] = at;
-    return count;
+    int64_t length =
+        OC_MAX(MOST_READ_OF_A_TOPIC / STRETCHES / (int64_t)topic->partitions.len, SHORTEST_STRETCH);
+    out[0] = (oc_peek){.partition = move->partition, .from = first, .end = end, .reads_all = true};
+    if (end - first <= length * STRETCHES)
+        return 1;
+    int64_t step = (end - first - length) / (STRETCHES - 1);
+    for (int64_t i = 0; i < STRETCHES; i++) {
+        out[i] = out[0];
+        out[i].from = i < STRETCHES - 1 ? first + i * step : end - length;
+        out[i].end = out[i].from + length;
+    }
+    return STRETCHES;
 }
 
 /* A search by time passes over records that have no timestamp, however new they are. */
 static bool check_skipped_times(oc_move *move, oc_plan *plan, oc_plan_item *item,
                                 const oc_target *target) {
-    int64_t places[MOST_SAMPLES];
-    size_t count = sample_skipped(places, move);
+    oc_peek keys[STRETCHES];
+    size_t count =
+        sample_skipped(keys, move, oc_observed_topic(item->observed, move->partition.topic));
     for (size_t i = 0; i < count; i++) {
-        oc_peek key = {.partition = move->partition, .from = places[i]};
-        const oc_peek *peek = OC_SEARCH(item->observed->peeks, &key, oc_by_peek);
+        const oc_peek *peek = OC_SEARCH(item->observed->peeks, &keys[i], oc_by_peek);
         if (peek == NULL || peek->fault.reason == OC_REASON_OUT_OF_RANGE)
             continue;
         /* A plan may run with fewer rights. Whoever can commit on a topic can also read it. */
@@ -63,10 +72,20 @@ static bool check_skipped_times(oc_move *move, oc_plan *plan, oc_plan_item *item
     return true;
 }
 
+static void follow_lookup(oc_move *move, const oc_time_lookup *lookup) {
+    move->target = oc_move_stable_end(move);
+    /* A record that is further on lies behind an open transaction, or has only just come. */
+    if (lookup->offset == OC_NO_OFFSET || lookup->offset > move->target ||
+        lookup->offset >= oc_move_end(move))
+        move->notes = OC_MOVE_NO_LATER_RECORD;
+    else
+        move->target = OC_MAX(lookup->offset, move->earliest);
+}
+
 static bool to_time(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_target *target) {
     oc_time time = oc_target_time(item, target);
-    move->target = oc_move_stable_end(move);
     if (time > item->observed->asked_at) {
+        move->target = oc_move_stable_end(move);
         move->notes = OC_MOVE_NO_LATER_RECORD | OC_MOVE_MOVING;
         return true;
     }
@@ -74,18 +93,12 @@ static bool to_time(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_t
     OC_ASSERT(lookup != NULL);
     if (!oc_item_check_fault(plan, item, target->at, lookup->fault))
         return false;
-    /* A record that is further on lies behind an open transaction, or has only just come. */
-    if (lookup->offset == OC_NO_OFFSET || lookup->offset > move->target ||
-        lookup->offset >= oc_move_end(move)) {
-        move->notes = OC_MOVE_NO_LATER_RECORD;
-        bool stays = target->direction == OC_DIRECTION_BACK && move->before != OC_NO_OFFSET;
-        return stays || check_skipped_times(move, plan, item, target);
-    }
-    move->target = OC_MAX(lookup->offset, move->earliest);
-    move->record_time = lookup->record_time < YEAR_10000 ? lookup->record_time : 0;
-    if (lookup->record_time != 0)
+    follow_lookup(move, lookup);
+    if ((move->notes & OC_MOVE_NO_LATER_RECORD) == 0 && lookup->record_time != 0) {
+        move->record_time = lookup->record_time < YEAR_10000 ? lookup->record_time : 0;
         note_if_absurd(move, lookup->record_time, plan->in.now);
-    return true;
+    }
+    return target->direction == OC_DIRECTION_BACK || check_skipped_times(move, plan, item, target);
 }
 
 static unsigned sort_of_commit(const oc_move *move) {
@@ -106,16 +119,15 @@ static void want(oc_wants *wants, const oc_plan_item *item, const oc_target *tar
         return;
     OC_EACH (log, topic->partitions) {
         const oc_time_lookup *lookup = oc_observed_time(item->observed, log->partition, time);
-        if (lookup == NULL || lookup->fault.reason != OC_REASON_NONE ||
-            lookup->offset != OC_NO_OFFSET)
+        if (lookup == NULL || lookup->fault.reason != OC_REASON_NONE)
             continue;
         oc_move move = oc_move_from(log, group);
-        int64_t places[MOST_SAMPLES];
-        size_t count = (may_skip & sort_of_commit(&move)) != 0 ? sample_skipped(places, &move) : 0;
+        follow_lookup(&move, lookup);
+        oc_peek peeks[STRETCHES];
+        size_t count =
+            (may_skip & sort_of_commit(&move)) != 0 ? sample_skipped(peeks, &move, topic) : 0;
         for (size_t i = 0; i < count; i++)
-            oc_want_peek(
-                wants, item->cluster,
-                (oc_peek){.partition = log->partition, .from = places[i], .end = log->latest});
+            oc_want_peek(wants, item->cluster, peeks[i]);
     }
 }
 

@@ -96,3 +96,51 @@ def test_new_reset_writes_the_direction(cli):
         assert yaml.safe_load(printed)["spec"]["direction"] == "back"
     refused = cli.run("new", "reset", "-g", "g", "--to-latest", "--direction", "up", code=2)
     assert "back or forward" in refused.stderr
+
+
+def test_records_with_no_timestamp_are_found_among_stamped_ones(offsetctl, repo, kafka):
+    now = int(time.time() * 1000)
+    logs = {
+        "then-a-new-one": [-1] * 10 + [now],
+        "between-old-ones": [DAY] * 700 + [-1] + [DAY] * 2000,
+        "in-a-long-log": [DAY] * 5000 + [-1] * 2500 + [DAY] * 5000,
+        "already-read": [-1] * 4 + [DAY] * 3 + [now, -1],
+    }
+    topics = {name: kafka.topic() for name in logs}
+    for name, times in logs.items():
+        kafka.produce(topics[name], times=times)
+    groups = {name: kafka.group({topic: [4]}) for name, topic in topics.items()}
+    repo.merge(*(reset(name, group, {"ago": "1h"}) for name, group in groups.items()))
+
+    result = offsetctl("reconcile", code=1)
+
+    assert [result.state(name) for name in logs] == ["Blocked/InvalidTarget"] * 3 + ["Applied"]
+    assert [kafka.committed(groups[name], topics[name]) for name in logs] == [[4], [4], [4], [7]]
+
+
+def test_a_direction_holds_for_a_partition_with_no_commit(offsetctl, repo, kafka):
+    topic = kafka.topic(partitions=2)
+    for partition in (0, 1):
+        kafka.produce(topic, partition=partition, times=range(DAY, DAY + 100))
+    cases = {  # The commits, the target, the direction, and where they end up.
+        "to-the-end": ([90, None], {"ago": "1s"}, "back", [90, None]),
+        "back": ([90, None], {"time": DAY + 50}, "back", [50, None]),
+        "to-the-start": ([90, None], {"time": DAY}, "back", [0, 0]),
+        "forward": ([20, None], {"time": DAY + 50}, "forward", [50, None]),
+        "latest": ([20, None], "latest", "forward", [100, 100]),
+        "new-group": (None, {"time": DAY + 50}, "back", [None, None]),
+    }
+    groups = {name: kafka.group({topic: c[0]} if c[0] else {}) for name, c in cases.items()}
+    repo.merge(
+        *(
+            reset(name, groups[name], to, direction=direction, topics=[topic], createGroup=True)
+            for name, (_, to, direction, _) in cases.items()
+        )
+    )
+
+    result = offsetctl("reconcile")
+
+    for name, (_, _, direction, expected) in cases.items():
+        assert kafka.committed(groups[name], topic) == expected, name
+        assert result[name]["skipped" if direction == "back" else "replayed"] == 0, name
+    assert "own reset policy" in remarks(result["back"])

@@ -65,8 +65,10 @@ static int64_t wished_offset(const sim_attempt *attempt, int id, int64_t stable_
         if (offset == OC_NO_OFFSET || offset > the_end(stable_end, commit))
             offset = the_end(stable_end, commit);
     }
-    bool wrong_way = commit != OC_NO_OFFSET && (offset - commit) * wish->direction < 0;
-    return wrong_way ? commit : offset;
+    /* With no commit, a consumer may start at either end. */
+    int64_t either_end = wish->direction < 0 ? world.logs[id].start : stable_end;
+    int64_t from = commit != OC_NO_OFFSET ? commit : either_end;
+    return (offset - from) * wish->direction < 0 ? commit : offset;
 }
 
 /* Whether it is a guess that the records which it skips are older than the time. */

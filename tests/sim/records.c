@@ -84,8 +84,10 @@ static void peek_at(oc_peek *out) {
     OC_ASSERT(oc_text_equal(out->partition.topic, SIM_TOPIC));
     out->fault = (oc_fault){0};
     out->offset = out->from < sim_stable_end(log) ? out->from : OC_NO_OFFSET;
-    out->unstamped = out->offset >= log->unstamped_from;
-    out->time = out->unstamped || out->offset == OC_NO_OFFSET ? 0 : sim_stamp_of(out->offset);
+    bool has_time = out->offset != OC_NO_OFFSET && out->offset < log->unstamped_from;
+    out->time = has_time ? sim_stamp_of(out->offset) : 0;
+    out->unstamped = out->reads_all && out->offset != OC_NO_OFFSET &&
+                     OC_MIN(out->end, sim_stable_end(log)) > log->unstamped_from;
 }
 
 static int peek(oc_broker *broker, oc_peeks peeks, oc_arena *arena, oc_error *err) {

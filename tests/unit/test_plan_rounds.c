@@ -24,7 +24,7 @@ static const char *rounds_of(const char *manifests, model_cluster cluster) {
 static void each_sort_of_question_takes_one_round(void **state) {
     assert_string_equal(rounds_of(REQUEST("a", "to: earliest"), two_topics()), "1/0/0/0 0/2/0/0");
     assert_string_equal(rounds_of(REQUEST("a", "to: {ago: 1h}"), two_topics()),
-                        "1/0/0/0 0/2/0/0 0/0/3/0 0/0/0/9");
+                        "1/0/0/0 0/2/0/0 0/0/3/0 0/0/0/3");
 }
 
 static void two_requests_share_their_questions(void **state) {

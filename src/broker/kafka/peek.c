@@ -33,6 +33,7 @@ static waiting readable(oc_peeks peeks, oc_kafka_catalog *catalog, oc_arena *are
         peek->fault = oc_kafka_partition_fault(topic, peek->partition.id, arena);
         peek->offset = OC_NO_OFFSET;
         peek->time = 0;
+        peek->unstamped = false;
         if (peek->fault.reason == OC_REASON_NONE && peek->from >= 0 && peek->from < peek->end)
             OC_PUSH(catalog->arena, all, peek);
     }
@@ -64,15 +65,25 @@ static void take_error(waiting *line, rd_kafka_resp_err_t error, oc_arena *arena
         take_first(line)->fault = fault;
 }
 
+static bool is_answered(const oc_peek *peek, const oc_kafka_fetched *fetched) {
+    return peek->from <= fetched->offset &&
+           (!peek->reads_all || fetched->message == NULL || fetched->offset >= peek->end - 1);
+}
+
 static void take_position(waiting *line, const oc_kafka_fetched *fetched) {
-    while (line->len > 0 && line->items[0]->from <= fetched->offset) {
-        oc_peek *peek = take_first(line);
-        if (fetched->message != NULL && fetched->offset < peek->end) {
+    for (size_t i = 0; i < line->len && line->items[i]->from <= fetched->offset; i++) {
+        oc_peek *peek = line->items[i];
+        if (fetched->message == NULL || fetched->offset >= peek->end)
+            continue;
+        if (peek->offset == OC_NO_OFFSET) {
             peek->offset = fetched->offset;
             peek->time = oc_kafka_record_time(fetched->message);
-            peek->unstamped = rd_kafka_message_timestamp(fetched->message, NULL) < 0;
         }
+        peek->unstamped |=
+            peek->reads_all && rd_kafka_message_timestamp(fetched->message, NULL) < 0;
     }
+    while (line->len > 0 && is_answered(line->items[0], fetched))
+        take_first(line);
 }
 
 static int walk(oc_kafka_fetcher *fetcher, oc_arena *arena, oc_error *err) {

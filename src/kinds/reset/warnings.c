@@ -3,7 +3,7 @@
 
 typedef struct {
     int64_t moving, no_later_record, clamped, left, uncommitted, removed, changed;
-    int64_t loses_metadata;
+    int64_t left_uncommitted, loses_metadata;
     int64_t read_before; /* In records. */
 } move_counts;
 
@@ -18,7 +18,8 @@ static move_counts count_moves(oc_moves moves) {
         counts.moving += moving;
         counts.no_later_record += !moving && has_note(move, OC_MOVE_NO_LATER_RECORD);
         counts.clamped += has_note(move, OC_MOVE_CLAMPED);
-        counts.left += has_note(move, OC_MOVE_LEFT_IN_PLACE);
+        counts.left += has_commit && has_note(move, OC_MOVE_LEFT_IN_PLACE);
+        counts.left_uncommitted += !has_commit && has_note(move, OC_MOVE_LEFT_IN_PLACE);
         counts.uncommitted += !has_commit && move->target != OC_NO_OFFSET;
         counts.removed += has_commit && move->target == OC_NO_OFFSET;
         counts.changed += move->before != move->target ||
@@ -34,7 +35,7 @@ static move_counts count_moves(oc_moves moves) {
 void oc_reset_warn_of_moves(oc_plan *plan, oc_plan_item *item) {
     move_counts counts = count_moves(item->status.moves);
     oc_item_warn_of_log(plan, item);
-    if (counts.moving > 0 && plan->in.dry_run)
+    if (counts.moving > 0 && plan->in.dry_run && item->question != OC_QUESTION_RETRY)
         oc_item_warn(plan, item,
                      "the target is moving: it is worked out again, and limits are checked again, "
                      "at the moment of applying");
@@ -43,6 +44,9 @@ void oc_reset_warn_of_moves(oc_plan *plan, oc_plan_item *item) {
         "no record at or after that time, so the target is the end of the log");
     oc_item_warn_of_partitions(plan, item, counts.clamped, "outside the log, and clamped to it");
     oc_item_warn_of_partitions(plan, item, counts.left, "left in place by the request's direction");
+    oc_item_warn_of_partitions(plan, item, counts.left_uncommitted,
+                               "left with no commit by the request's direction, so the consumer's "
+                               "own reset policy places it");
     oc_item_warn_of_partitions(
         plan, item, counts.uncommitted,
         "no commit, so all before the target counts as skipped and all after it as "

@@ -42,13 +42,15 @@ oc_follow_up oc_follow_up_begin(const oc_plan *plan, const oc_record *record) {
 }
 
 /* A consumer that replays also comes to where the group was, and goes on to the end of the log. So
- * a commit there counts only if it stops short of the end, or comes too soon for any member. */
+ * a commit there counts only if it is nearer to where the group was than to the end, or comes
+ * too soon for any member. */
 static bool is_back(const oc_move *move, int64_t commit, int64_t end, bool closely_watched) {
     if (move->before == OC_NO_OFFSET || commit < move->before)
         return false;
     if (commit >= end)
         return commit == move->before && closely_watched;
-    return commit - move->before <= (move->before - move->target) / 2;
+    int64_t beyond = commit - move->before;
+    return beyond <= (move->before - move->target) / 2 && beyond < end - commit;
 }
 
 static fate fate_of(const oc_move *move, int64_t commit, const oc_log_range *log,
@@ -100,9 +102,10 @@ static oc_fault lost(oc_texts partitions, oc_arena *arena) {
 static oc_fault overwritten(oc_texts partitions, oc_arena *arena) {
     return (oc_fault){OC_REASON_OVERWRITTEN,
                       oc_format(arena,
-                                "it was applied, but something has committed over it, such as a "
-                                "consumer that uses assign() and was never stopped: %s. Stop it, "
-                                "and merge a request with a new name",
+                                "it was applied, but something may have committed over it, such as "
+                                "a consumer that uses assign() and was never stopped: %s. Look in "
+                                "the consumers' logs for where they started. If that was not at "
+                                "the targets, stop them, and merge a request with a new name",
                                 oc_texts_join(arena, partitions, 3))};
 }
 

@@ -83,6 +83,19 @@ def test_commits_that_climb_back_to_where_they_were_are_no_alarm(controller, app
     assert record(repo, "replay")["reason"] is None
 
 
+def test_a_first_commit_near_an_end_that_has_grown_is_no_alarm(
+    controller, apply, repo, kafka, subject
+):
+    billing = subject(100)
+    apply(billing.reset("earliest"))
+
+    kafka.produce(billing.topic, 30)
+    billing.commit(128)
+
+    controller.wait_for_passes(4)
+    assert record(repo, "replay")["reason"] is None
+
+
 def test_a_rollback_by_another_process_is_no_alarm(offsetctl, controller, apply, repo, billing):
     apply(billing.reset({"offset": 40}))
 

@@ -125,3 +125,19 @@ def test_a_rule_that_confines_groups_allows_only_listed_hooks_and_topics(cli, re
     assert result.state("original") == "Valid"
     rule.update(allowHooks=["app", "retry"], allowTopics=["dlq", "mine"])
     cli("validate", repo.work)
+
+
+def test_a_header_cannot_choose_a_topic_that_a_confined_group_does_not_read(
+    offsetctl, kafka, letters
+):
+    other = kafka.topic(0)
+    offsetctl.config["policy"] = [{"allowGroups": [letters.group]}]
+    letters.park([{"value": "x", "headers": {"kafka_dlt-original-topic": other}}])
+    letters.merge(deliver={"republish": "original"})
+
+    assert offsetctl("reconcile", code=1).state("r") == "Blocked/PolicyDenied"
+    assert kafka.ends(other) == [0]
+
+    kafka.commit(letters.group, other, [0])
+    assert offsetctl("reconcile").state("r") == "Applied"
+    assert kafka.ends(other) == [1]

@@ -7,13 +7,27 @@ bool oc_topic_is_confirmed(const oc_plan_item *item, const char *name) {
     return topic->fault.reason == OC_REASON_NONE || topic->partitions.len > 0;
 }
 
-static bool policy_allows(const oc_plan *plan, const oc_plan_item *item, const char *topic) {
-    OC_EACH (rule, plan->in.config->policy)
-        if (rule->allow_topics.given && !oc_glob_any(rule->allow_topics.globs, topic) &&
-            oc_policy_matches(rule, item->manifest->at.file, item->status.cluster,
-                              item->status.group))
-            return false;
-    return true;
+static bool has_commits_on(const oc_plan_item *item, const char *topic) {
+    OC_EACH (commit, oc_observed_group(item->observed, item->status.group)->commits)
+        if (oc_text_equal(commit->partition.topic, topic))
+            return true;
+    return false;
+}
+
+/* A header can name any topic. So a rule that confines groups, and lists no topics, allows only
+ * those that the group reads. */
+static const char *policy_objection(const oc_plan *plan, const oc_plan_item *item,
+                                    const char *topic) {
+    OC_EACH (rule, plan->in.config->policy) {
+        if (!oc_policy_matches(rule, item->manifest->at.file, item->status.cluster,
+                               item->status.group))
+            continue;
+        if (rule->allow_topics.given && !oc_glob_any(rule->allow_topics.globs, topic))
+            return "the policy's allowTopics leaves out";
+        if (!rule->allow_topics.given && rule->allow_groups.given && !has_commits_on(item, topic))
+            return "the group has no commits on; the policy must list it in allowTopics";
+    }
+    return NULL;
 }
 
 /* The broker makes a retry topic for every group, and takes messages for it that nobody will get.
@@ -38,8 +52,9 @@ static oc_fault objection(const oc_plan *plan, const oc_plan_item *item, const o
     bool own_retries = order->deliver == OC_DELIVER_RETRY;
     if (oc_text_equal(topic->name, order->topic))
         return (oc_fault){OC_REASON_INVALID_TARGET, "is the dead-letter topic itself"};
-    if (!own_retries && !policy_allows(plan, item, topic->name))
-        return (oc_fault){OC_REASON_POLICY_DENIED, "the policy's allowTopics leaves out"};
+    const char *denied = own_retries ? NULL : policy_objection(plan, item, topic->name);
+    if (denied != NULL)
+        return (oc_fault){OC_REASON_POLICY_DENIED, denied};
     if (topic->internal || (!own_retries && oc_role_of_topic(topic->name) != OC_TOPIC_ORDINARY))
         return (oc_fault){OC_REASON_INVALID_TARGET, "is one of the broker's own"};
     if (topic->fault.reason == OC_REASON_UNKNOWN_TOPIC)

@@ -95,3 +95,17 @@ def test_a_step_forward_does_not_settle_a_write_in_flight(start, offsetctl, repo
     assert phase == "Applying"
     writer.wait(code=0)
     assert billing.offsets == [40, 40]
+
+
+def test_a_cooldown_that_a_fast_clock_began_ends_between_single_runs(offsetctl, repo, billing):
+    fast = offsetctl.replica()
+    WallClock(fast, 24 * HOUR)
+    repo.merge(billing.rules({"exactly": {"offset": 1}}, cooldown="1h"))
+    fast("reconcile")
+    billing.commit(2, 2)
+
+    assert offsetctl("reconcile", code=None).state("rules") == "Drifted/Cooldown"
+    WallClock(offsetctl, HOUR + 60)
+    offsetctl("reconcile")
+
+    assert billing.offsets == [1, 1]

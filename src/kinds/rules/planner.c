@@ -30,6 +30,13 @@ static void want(oc_wants *wants, const oc_plan *plan, const oc_plan_item *item,
 static void propose(oc_plan *plan, oc_plan_item *item) {
     oc_rules_check(plan, item);
     oc_rules_note_own_starts(plan, item);
+    /* Each single run would begin a cooldown anew that a fast clock has stamped, so the first one
+     * records the time by its own clock. */
+    oc_rules_plan *own = item->own;
+    oc_time corrected_at = item->record != NULL ? item->record->corrected_at : 0;
+    if (own != NULL && corrected_at > plan->in.now &&
+        oc_ledger_time_is_unknown(plan->in.times, corrected_at))
+        own->has_news = true;
 }
 
 static const char *shared_topic(const oc_group_spec *a, const oc_group_spec *b) {
@@ -112,7 +119,7 @@ static void carry_backup(oc_record *record, oc_status *status) {
 
 static void record(oc_record *record, oc_status *status, const oc_plan_item *item,
                    const oc_recording *recording) {
-    (void)recording;
+    record->corrected_at = OC_MIN(record->corrected_at, recording->now);
     static const oc_rules_plan unchecked;
     const oc_rules_plan *own = item->own != NULL ? item->own : &unchecked;
     if (item->current || status->phase == OC_PHASE_CANCELLED)

@@ -132,7 +132,7 @@ typedef struct {
     unsigned notes;
     bool follows_start; /* If the log's start passes the target, the start is written instead. */
     int64_t high_watermark; /* 0 unless an open transaction holds `latest` below it. */
-    int64_t already_read;   /* In a rollback: what lies below was read, and so is not skipped. */
+    int64_t already_read;   /* In a rollback: the target, less the records that were never read. */
     const oc_commit_data *before_data;
     const oc_commit_data *target_data; /* What a rollback restores; otherwise NULL. */
     const oc_letter_count *letters;    /* A recovery's, between `before` and `target`. */

@@ -144,19 +144,34 @@ static const char *group_ahead(const oc_plan *plan, const oc_plan_item *item, co
     return NULL;
 }
 
+/* Its reason is not Draining, which in a record's history means that a drain has begun. Only the
+ * first sight of a spec is recorded, since the hook's owner records what follows. */
+static void wait_for_hook(oc_plan *plan, oc_plan_item *item, const char *why) {
+    oc_item_tell(plan, item, OC_REASON_HOOK_BUSY, "hook \"%s\" %s", item->manifest->drain.hook.name,
+                 why);
+    item->transient = !oc_plan_has_new_spec(item);
+}
+
 void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity) {
     const char *hook = item->manifest->drain.hook.name;
     const oc_hold *hold = oc_view_hold(plan->in.ledger, hook);
     const char *ahead = group_ahead(plan, item, hold);
+    tenure held = tenure_of(plan, hook);
     if (ahead != NULL) {
-        oc_item_set(plan, item, OC_PHASE_WAITING, OC_REASON_DRAINING,
-                    "hook \"%s\" stops one group at a time, and is busy with \"%s\"", hook, ahead);
-        item->transient = true;
+        wait_for_hook(
+            plan, item,
+            oc_format(plan->arena, "stops one group at a time, and is busy with \"%s\"", ahead));
+        return;
+    }
+    if (held == TENURE_ENDING ||
+        (held == TENURE_FOREIGN && holder_of(hold, &item->status) == NULL)) {
+        wait_for_hook(plan, item,
+                      held == TENURE_ENDING ? "must start the consumers before it stops them again"
+                                            : "is held by another replica");
         return;
     }
     const char *obstacle = find_obstacle(plan, item, activity);
-    tenure held = tenure_of(plan, hook);
-    item->transient = held == TENURE_FOREIGN || held == TENURE_ENDING;
+    item->transient = held == TENURE_FOREIGN;
     if (!item->transient)
         follow_drain(plan, item, hold, held == TENURE_OURS, activity, obstacle);
     if (item->action != OC_ACTION_WRITE && oc_item_is_undecided(item))

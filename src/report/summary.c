@@ -84,6 +84,7 @@ static bool passes_by_itself(oc_reason reason) {
                                                   [OC_REASON_GROUP_ACTIVE] = true,
                                                   [OC_REASON_COMMITS_MOVING] = true,
                                                   [OC_REASON_DRAINING] = true,
+                                                  [OC_REASON_HOOK_BUSY] = true,
                                                   [OC_REASON_BROKER_STARTING] = true,
                                                   [OC_REASON_PARTITION_UNAVAILABLE] = true,
                                                   [OC_REASON_COOLDOWN] = true,

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from harness.manifests import reset
 from harness.subject import column
 
 pytestmark = [pytest.mark.threads, pytest.mark.old_kafka]
@@ -25,6 +26,55 @@ def test_a_forward_shift_is_bound_to_the_commits_first_recorded(offsetctl, repo,
     repo.merge(billing.reset({"shift": 1}, allowMoved=True))
     offsetctl("reconcile")
     assert billing.offsets == [96, 81]
+
+
+def test_a_forward_shift_is_bound_while_its_hook_is_busy(offsetctl, repo, subject, switch, start):
+    ahead, behind = subject(90), subject(10)
+    switch.deaf, drain = True, {"hook": "app"}
+    consumer = ahead.consumer(paused=True)
+    offsetctl.config["interval"] = "500ms"
+    repo.merge(ahead.reset({"offset": 40}, "first", drain=drain))
+    controller = start()
+    controller.wait_for("first", "Waiting/Draining")
+
+    repo.merge(behind.reset({"shift": 1}, "skip", drain=drain))
+    controller.wait_for("skip", "Waiting/HookBusy")
+    behind.commit(60)
+    controller.wait_for("skip", "Blocked/OffsetMoved")
+    consumer.stop()
+    controller.wait_for("first", "Applied")
+    assert behind.offsets == [60]
+
+
+def test_a_forward_shift_is_bound_during_the_quiet_period(offsetctl, repo, subject, start):
+    billing = subject(10)
+    offsetctl.config["quietPeriod"] = "1m"
+    repo.merge(billing.reset({"shift": 1}))
+    controller = start()
+    controller.wait_for("replay", "Waiting/CommitsMoving")
+
+    billing.commit(60)
+
+    controller.wait_for("replay", "Blocked/OffsetMoved")
+    assert billing.offsets == [60]
+
+
+def test_an_edit_keeps_a_forward_shift_bound(offsetctl, repo, kafka, subject):
+    billing = subject(10)
+    other = kafka.group({billing.topic: [30]})
+    with billing.consumer(paused=True):
+        repo.merge(billing.reset({"shift": 1}))
+        offsetctl("reconcile", code=3)
+    billing.commit(60)
+
+    for edit in ({"drain": {"hook": "typo"}}, {"reason": "A poison record"}):
+        repo.merge(billing.reset({"shift": 1}, **edit))
+        result = offsetctl("reconcile", code=1)
+    assert (result.state("replay"), billing.offsets) == ("Blocked/OffsetMoved", [60])
+
+    repo.merge(reset("replay", other, {"shift": 1}))
+    offsetctl("reconcile")
+    assert kafka.committed(other, billing.topic) == [31]
 
 
 @pytest.mark.parametrize(("shift", "more"), [(-1, {}), (1, {"allowMoved": True})])

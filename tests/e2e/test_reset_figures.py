@@ -119,3 +119,20 @@ def test_what_retention_has_taken_is_said(offsetctl, repo, kafka):
         assert "retention has already deleted 200 records" in remarks(result["late"])
         assert "may be gone" in remarks(result["late"])
         assert "may be gone" in remarks(result["later"])
+
+
+@pytest.mark.parametrize(("read_again_to", "unread"), [(10, 80), (40, 50), (95, 0)])
+def test_a_rollback_counts_what_an_earlier_skip_left_unread(
+    offsetctl, repo, subject, read_again_to, unread
+):
+    billing = subject(10)
+    for name, target, read_to in [("skip", 90, 95), ("first", 10, read_again_to), ("again", 5, 5)]:
+        repo.merge(billing.reset({"offset": target}, name))
+        offsetctl("reconcile")
+        billing.commit(read_to)
+    repo.merge(billing.reset({"before": "first"}, "undo", limits={"maxSkipped": 0}))
+
+    result = offsetctl("reconcile", code=1 if unread else 0)
+
+    assert figures(result["undo"]) == (0, unread)
+    assert billing.offsets == [5 if unread else 95]

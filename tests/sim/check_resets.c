@@ -57,14 +57,18 @@ void sim_check_group(const sim_group *group) {
             (*attempt)->shown |= shows_targets(*attempt);
 }
 
-/* A `direction` holds for a retry too, and may leave a partition where it is by now. */
+/* A `direction` holds for a retry too, and may leave a partition where it is by now. So does a skip
+ * that the group has overtaken. */
 static void check_retry(const oc_record *was, const oc_record *is) {
     bool directed = world.directed[sim_name_of(is->status.name)];
     for (int id = 0; id < SIM_PARTITIONS; id++) {
         const oc_move *first = sim_move_on(was, id), *again = sim_move_on(is, id);
+        bool overtaken = first != NULL && again != NULL && first->target >= first->before &&
+                         again->before > first->target;
         SIM_REQUIRE(first == NULL ? again == NULL
                                   : again != NULL && (again->target == first->target ||
-                                                      (directed && again->target == again->before)),
+                                                      ((directed || overtaken) &&
+                                                       again->target == again->before)),
                     "target: the retry of %s has another target", is->status.name);
     }
 }

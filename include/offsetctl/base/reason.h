@@ -19,6 +19,7 @@ typedef enum {
     X(COMMITS_MOVING, "CommitsMoving", WAITING, OC_REASON_PASSES)                                  \
     X(NOT_BEFORE, "NotBefore", WAITING, 0)                                                         \
     X(DRAINING, "Draining", WAITING, 0)                                                            \
+    X(HOOK_BUSY, "HookBusy", WAITING, 0)                                                           \
     X(CLUSTER_UNREACHABLE, "ClusterUnreachable", WAITING, OC_REASON_PASSES)                        \
     X(PARTITION_UNAVAILABLE, "PartitionUnavailable", WAITING, OC_REASON_PASSES)                    \
     X(BROKER_STARTING, "BrokerStarting", WAITING, OC_REASON_PASSES)                                \

@@ -20,16 +20,13 @@ void oc_reset_check_expected(oc_plan *plan, oc_plan_item *item, const oc_reset_t
     }
 }
 
-/* An edit is reviewed with a new plan, so it starts afresh. */
-static const oc_record *record_of_spec(const oc_plan_item *item) {
-    const oc_record *record = item->record;
-    return record != NULL && oc_text_equal(record->digest, item->manifest->digest) ? record : NULL;
-}
-
-oc_offsets oc_reset_recall_shifts(const oc_plan_item *item, oc_arena *arena) {
-    const oc_record *record = record_of_spec(item);
-    oc_offsets shifts = record != NULL ? record->shifts_from : (oc_offsets){0};
-    OC_UNSHARE(arena, shifts);
+/* No edit releases a shift, since the records to skip stay the same. Only another group does. */
+oc_offsets oc_reset_recall_shifts(const oc_record *record, const oc_status *status) {
+    if (record == NULL || !oc_text_equal(record->status.group, status->group) ||
+        !oc_text_equal(record->status.cluster, status->cluster))
+        return (oc_offsets){0};
+    oc_offsets shifts = record->shifts_from;
+    shifts.cap = shifts.len; /* So that a push copies them. */
     return shifts;
 }
 
@@ -40,27 +37,44 @@ static bool is_expected(const oc_reset_topic *entry, oc_partition partition) {
                              OC_SEARCH(entry->expect, &bare, oc_by_partition) != NULL);
 }
 
+static bool is_bound(const oc_plan_item *item, const oc_scope_topic *wanted, const oc_move *move) {
+    const oc_target *to = wanted->part.to;
+    return to->kind == OC_TARGET_SHIFT && to->value > 0 &&
+           !oc_reset_spec_of(item->manifest)->allow_moved &&
+           !is_expected(wanted->entry, move->partition);
+}
+
 bool oc_reset_check_shift(oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wanted,
                           const oc_move *move) {
-    const oc_target *to = wanted->part.to;
-    if (to->kind != OC_TARGET_SHIFT || to->value <= 0 ||
-        oc_reset_spec_of(item->manifest)->allow_moved ||
-        is_expected(wanted->entry, move->partition))
+    if (!is_bound(item, wanted, move))
         return true;
-    const oc_record *record = record_of_spec(item);
-    int64_t first =
-        record != NULL ? oc_offsets_find(record->shifts_from, move->partition) : OC_NO_OFFSET;
+    const oc_record *record = item->record;
+    int64_t first = oc_offsets_find(oc_reset_recall_shifts(record, &item->status), move->partition);
     if (first == OC_NO_OFFSET) {
-        const oc_move *shown =
-            record != NULL ? OC_SEARCH(record->status.moves, move, oc_by_partition) : NULL;
+        const oc_move *shown = oc_plan_has_new_spec(item)
+                                   ? NULL
+                                   : OC_SEARCH(record->status.moves, move, oc_by_partition);
         first = shown != NULL ? shown->before : move->before;
         oc_reset_plan *own = item->own;
         OC_PUSH(plan->arena, own->shifts_from, (oc_offset){move->partition, first, NULL});
     }
     return first == move->before ||
            oc_item_refuse(
-               plan, item, to->at, OC_REASON_OFFSET_MOVED,
+               plan, item, wanted->part.to->at, OC_REASON_OFFSET_MOVED,
                "%s was at %" PRId64 " when the request was first recorded, but is at %" PRId64
                ", so the shift would skip other records. If that is intended, set allowMoved: true",
                oc_partition_text(plan->arena, move->partition), first, move->before);
+}
+
+void oc_reset_check_retried_shift(oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wanted,
+                                  const oc_move *move) {
+    const oc_move *tried = OC_SEARCH(item->record->status.moves, move, oc_by_partition);
+    if (is_bound(item, wanted, move) && move->before != tried->before &&
+        move->before != tried->target)
+        oc_item_refuse(plan, item, wanted->part.to->at, OC_REASON_OFFSET_MOVED,
+                       "%s was to be shifted from %" PRId64 " to %" PRId64
+                       ", but has moved since. Call the request off with `resolve --as skipped`, "
+                       "or set allowMoved: true to move only what is still behind its target",
+                       oc_partition_text(plan->arena, move->partition), tried->before,
+                       tried->target);
 }

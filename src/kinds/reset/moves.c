@@ -96,7 +96,7 @@ void oc_reset_propose(oc_plan *plan, oc_plan_item *item) {
     if (scope.len == 0)
         refuse_empty_scope(plan, item);
     oc_reset_plan *own = OC_NEW(plan->arena, oc_reset_plan);
-    own->shifts_from = oc_reset_recall_shifts(item, plan->arena);
+    own->shifts_from = oc_reset_recall_shifts(item->record, &item->status);
     item->own = own;
     item->creates_group = spec->create_group;
     OC_EACH (wanted, scope) {
@@ -110,9 +110,7 @@ void oc_reset_propose(oc_plan *plan, oc_plan_item *item) {
         return;
     }
     oc_item_finish_moves(plan, item);
-    OC_EACH (wanted, scope)
-        if (wanted->part.to->kind == OC_TARGET_BEFORE)
-            oc_reset_note_already_read(plan, item, wanted);
+    oc_reset_note_already_read(plan, item, scope);
     oc_status_total(&item->status);
     oc_reset_warn(plan, item, scope);
     if (oc_item_check_limits(plan, item, &item->status))

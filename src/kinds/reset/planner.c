@@ -42,18 +42,29 @@ static void want(oc_wants *wants, const oc_plan *plan, const oc_plan_item *item,
         if (wanted->entry != NULL || oc_target_has_list(to))
             oc_want_group(wants, item->cluster, item->status.group, topic);
         oc_want_target(wants, item, to, topic,
-                       to->direction == OC_DIRECTION_BACK ? OC_COMMIT_ABSENT : OC_COMMIT_ANY);
+                       to->direction == OC_DIRECTION_BACK ? 0 : OC_COMMIT_ANY);
     }
     if (item->cluster->kind == OC_BROKER_ROCKETMQ)
         want_retry_topics(wants, item, scope, arena);
 }
 
+static bool has_new_shifts(const oc_plan_item *item) {
+    const oc_reset_plan *own = item->own;
+    return own != NULL &&
+           own->shifts_from.len > oc_reset_recall_shifts(item->record, &item->status).len;
+}
+
+/* The group may move on during the shortest wait, so the ledger gets a shift's start at once. */
+static void finish(oc_plan *plan, oc_plan_item *item) {
+    (void)plan;
+    if (has_new_shifts(item))
+        item->transient = false;
+}
+
 static void record(oc_record *record, oc_status *status, const oc_plan_item *item,
                    const oc_recording *recording) {
     const oc_reset_plan *own = item->own;
-    oc_offsets shifts = own != NULL ? own->shifts_from : (oc_offsets){0};
-    if (shifts.len > 0 || oc_plan_has_new_spec(item))
-        record->shifts_from = shifts;
+    record->shifts_from = own != NULL ? own->shifts_from : oc_reset_recall_shifts(record, status);
     if (item->question != OC_QUESTION_RETRY)
         return;
     /* Until a retry has its intent, a rollback needs the backup of the attempt before it. */
@@ -72,6 +83,8 @@ const oc_planner oc_reset_planner = {
     .want = want,
     .propose = oc_reset_propose,
     .retry = oc_reset_retry,
+    .finish = finish,
+    .has_news = has_new_shifts,
     .record = record,
     .unknown_group_advice = "; to create it, set createGroup: true",
     .first_pause = OC_MINUTE,

@@ -23,15 +23,17 @@ bool oc_is_streams_topic(const char *group, const char *topic);
 /* expect.c */
 void oc_reset_check_expected(oc_plan *plan, oc_plan_item *item, const oc_reset_topic *entry,
                              const oc_topic *topic);
-/* The shifts that the ledger has for this spec. */
-oc_offsets oc_reset_recall_shifts(const oc_plan_item *item, oc_arena *arena);
+/* The shifts that the record, which may be NULL, has for the group of `status`. */
+oc_offsets oc_reset_recall_shifts(const oc_record *record, const oc_status *status);
 /* Refuses a forward shift whose commit has moved since then, and adds one that is new. */
 bool oc_reset_check_shift(oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wanted,
                           const oc_move *move);
+/* Refuses the retry of one whose commit is neither where it was, nor at the recorded target. */
+void oc_reset_check_retried_shift(oc_plan *plan, oc_plan_item *item, const oc_scope_topic *wanted,
+                                  const oc_move *move);
 
-/* rollback.c: sets `already_read` on the moves that restore the backup of `wanted`. */
-void oc_reset_note_already_read(const oc_plan *plan, oc_plan_item *item,
-                                const oc_scope_topic *wanted);
+/* rollback.c: sets `already_read` on the moves that restore a backup. */
+void oc_reset_note_already_read(const oc_plan *plan, oc_plan_item *item, oc_scope scope);
 
 /* warnings.c */
 void oc_reset_warn(oc_plan *plan, oc_plan_item *item, oc_scope scope);

@@ -1,6 +1,18 @@
 /* Writing the recorded targets again, as a person has asked. */
 #include "planning.h"
 
+/* Such a target stood for the end of the log, or for a skip from the commit of that moment. A group
+ * that has read past it since is where it was meant to go. */
+static bool is_overtaken(const oc_move *recorded, const oc_move *today) {
+    if (recorded->target < recorded->before && recorded->before <= oc_move_end(recorded))
+        return false; /* It was a replay. */
+    bool at_end = recorded->target >= recorded->latest &&
+                  (recorded->notes & (OC_MOVE_NO_LATER_RECORD | OC_MOVE_CLAMPED)) != 0;
+    return (at_end || (recorded->notes & OC_MOVE_MOVING) != 0) &&
+           today->before > recorded->target && today->before >= today->earliest &&
+           today->before <= oc_move_end(today);
+}
+
 /* The recorded target, with today's commit and log. */
 static bool retry_move(oc_move *out, oc_plan *plan, oc_plan_item *item, const oc_move *recorded) {
     oc_target to = {.kind = OC_TARGET_BEFORE, .at = item->manifest->at};
@@ -9,13 +21,11 @@ static bool retry_move(oc_move *out, oc_plan *plan, oc_plan_item *item, const oc
     if (log == NULL || !oc_item_check_fault(plan, item, to.at, log->fault))
         return false;
     *out = oc_move_from(log, oc_observed_group(item->observed, item->status.group));
-    if ((recorded->notes & OC_MOVE_LEFT_IN_PLACE) != 0) {
-        out->notes = OC_MOVE_LEFT_IN_PLACE;
+    out->notes = recorded->notes;
+    if ((recorded->notes & OC_MOVE_LEFT_IN_PLACE) != 0 || is_overtaken(recorded, out))
         return true;
-    }
     out->target = recorded->target;
     out->target_data = recorded->target_data;
-    out->already_read = recorded->already_read;
     out->record_time = recorded->record_time;
     if (recorded->follows_start && out->target < out->earliest)
         oc_move_follow_start(out, out->earliest);
@@ -45,17 +55,25 @@ static bool check_retry_subject(oc_plan *plan, oc_plan_item *item) {
     return true;
 }
 
-/* The manifest's `expect` and `direction` hold for today's commits too. */
-static void apply_conditions(oc_plan *plan, oc_plan_item *item, oc_moves today) {
-    oc_scope scope = oc_reset_scope(plan, item, plan->arena);
+/* The manifest's conditions hold for today's commits too. */
+static void apply_conditions(oc_plan *plan, oc_plan_item *item, oc_scope scope, oc_moves today) {
     OC_EACH (wanted, scope) {
         oc_move_refs moves = oc_target_moves(plan, item, today, &wanted->part);
         if (moves.len > 0 && wanted->entry != NULL)
             oc_reset_check_expected(plan, item, wanted->entry,
                                     oc_observed_topic(item->observed, wanted->part.topic.name));
-        OC_EACH (move, moves)
+        OC_EACH (move, moves) {
+            oc_reset_check_retried_shift(plan, item, wanted, *move);
             oc_target_keep_direction(*move, wanted->part.to);
+        }
     }
+}
+
+static bool was_edited_since_tried(const oc_plan_item *item) {
+    OC_EACH (entry, item->record->history)
+        if (entry->phase == OC_PHASE_APPLYING && entry->at < item->record->edited_at)
+            return true;
+    return oc_plan_has_new_spec(item);
 }
 
 void oc_reset_retry(oc_plan *plan, oc_plan_item *item) {
@@ -63,20 +81,30 @@ void oc_reset_retry(oc_plan *plan, oc_plan_item *item) {
     status->warnings = (oc_texts){0}; /* They were about the earlier attempt. */
     if (!check_retry_subject(plan, item))
         return;
+    item->current = true; /* It runs under the manifest as it is now, edited or not. */
+    status->why = item->manifest->reason;
     oc_moves today = {0};
+    int64_t overtaken = 0;
     OC_EACH (recorded, status->moves) {
         oc_move move;
         if (!retry_move(&move, plan, item, recorded))
             return;
         OC_PUSH(plan->arena, today, move);
+        overtaken += (move.notes & OC_MOVE_LEFT_IN_PLACE) == 0 && is_overtaken(recorded, &move);
     }
-    apply_conditions(plan, item, today);
+    oc_scope scope = oc_reset_scope(plan, item, plan->arena);
+    apply_conditions(plan, item, scope, today);
     if (!oc_item_is_undecided(item))
         return;
     item->topics = item->record->intent.topics;
     item->creates_group = oc_reset_spec_of(item->manifest)->create_group;
     status->moves = today;
+    oc_reset_note_already_read(plan, item, scope);
     oc_status_total(status);
+    if (was_edited_since_tried(item))
+        oc_item_warn(plan, item, "an edit does not change the targets of a retry");
+    oc_item_warn_of_partitions(plan, item, overtaken,
+                               "the group has read past the recorded target, so its commit stays");
     oc_reset_warn_of_moves(plan, item);
     if (oc_item_check_limits(plan, item, status))
         status->message = oc_format(

@@ -63,6 +63,10 @@ typedef struct {
 typedef OC_VEC(oc_origin) oc_origins;
 int oc_source_origins(oc_source *source, const char *revision, oc_origins origins, oc_arena *arena,
                       oc_error *err);
+/* Fills in the newest commit on the first-parent line that was made by then, and its time. There is
+ * none if the history is younger, or if out->file, which may be a folder, was not in it. */
+int oc_source_as_of(oc_origin *out, oc_source *source, const char *revision, oc_time then,
+                    oc_arena *arena, oc_error *err);
 
 /* The store */
 

@@ -207,7 +207,7 @@ typedef struct {
     const char *scope;      /* If set, manifests were read only at or below this path. */
     const char *owner;      /* This process, as holds name it. */
     oc_time started;        /* When this process began; 0 in a dry run. */
-    oc_map merged_at;       /* For each file with a request that the ledger lacks, an oc_time. */
+    oc_map merged_at;       /* An oc_time for each old request that the ledger lacks. */
     oc_group_trails trails; /* What the monitor has seen. */
     oc_memories memories;
     oc_hooks_progress hooks;
@@ -322,6 +322,8 @@ oc_problem oc_plan_check(const oc_config *config, const oc_manifest *manifest, o
 
 /* Whether a manifest at `file` lies at or below `scope`. */
 bool oc_in_scope(const char *scope, const char *file);
+/* How long a request waits, unless it says otherwise. */
+#define OC_DEFAULT_LIFETIME (7 * OC_DAY)
 /* Whether a request that was merged at that time would have stopped waiting by now. */
 bool oc_is_stale(const oc_manifest *manifest, oc_time merged_at, oc_time now);
 /* ---- Recording a plan ---- */

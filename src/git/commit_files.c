@@ -141,3 +141,27 @@ int oc_commit_read(oc_bytes *out, git_repository *repo, const git_oid *commit, c
     git_blob_free(blob);
     return rc;
 }
+
+int oc_commit_as_of(oc_origin *out, git_repository *repo, git_oid at, oc_time then,
+                    oc_arena *arena) {
+    for (;;) {
+        git_commit *commit = NULL;
+        int rc = git_commit_lookup(&commit, repo, &at);
+        if (rc < 0)
+            return rc;
+        out->time = OC_MIN(OC_MAX(git_commit_time(commit), 1), UINT32_MAX) * OC_SECOND;
+        git_oid parent =
+            git_commit_parentcount(commit) > 0 ? *git_commit_parent_id(commit, 0) : (git_oid){0};
+        git_commit_free(commit);
+        if (out->time <= then)
+            break;
+        if (git_oid_is_zero(&parent))
+            return 0;
+        at = parent;
+    }
+    oc_error absent;
+    int rc = find(&(node){0}, repo, &at, out->file, &absent);
+    if (rc == 0)
+        out->commit = oc_git_id_text(arena, &at);
+    return rc == OC_READ_REFUSED ? 0 : rc;
+}

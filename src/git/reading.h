@@ -15,3 +15,6 @@ int oc_commit_read(oc_bytes *out, git_repository *repo, const git_oid *commit, c
 /* As oc_source_origins(). */
 int oc_commit_origins(git_repository *repo, const git_oid *commit, oc_origins origins,
                       oc_arena *arena);
+/* As oc_source_as_of(). */
+int oc_commit_as_of(oc_origin *out, git_repository *repo, git_oid at, oc_time then,
+                    oc_arena *arena);

@@ -233,3 +233,16 @@ int oc_source_origins(oc_source *source, const char *revision, oc_origins origin
     } while (has_recovered(source, rc, err));
     return rc == 0 ? 0 : -1;
 }
+
+int oc_source_as_of(oc_origin *out, oc_source *source, const char *revision, oc_time then,
+                    oc_arena *arena, oc_error *err) {
+    git_oid commit;
+    int rc = parse_revision(&commit, revision, err);
+    if (rc < 0)
+        return -1;
+    do {
+        git_repository *repo = repo_of(source);
+        rc = repo != NULL ? oc_commit_as_of(out, repo, commit, then, arena) : GIT_ERROR;
+    } while (has_recovered(source, rc, err));
+    return rc == 0 ? 0 : -1;
+}

@@ -6,8 +6,6 @@
 #include "policy.h"
 #include "wants.h"
 
-#define DEFAULT_LIFETIME (7 * OC_DAY)
-
 static void keep_recorded(oc_plan_item *item) {
     item->status = oc_recorded_status(item->record);
     if (item->manifest != NULL)
@@ -85,9 +83,9 @@ static oc_period period_of(const oc_manifest *manifest) {
 static oc_time expiry(const oc_plan_item *item) {
     oc_period period = period_of(item->manifest);
     if (is_retry(item))
-        return item->record->intent.at + DEFAULT_LIFETIME;
+        return item->record->intent.at + OC_DEFAULT_LIFETIME;
     return period.expires != 0 ? period.expires
-                               : OC_MAX(item->first_seen, period.not_before) + DEFAULT_LIFETIME;
+                               : OC_MAX(item->first_seen, period.not_before) + OC_DEFAULT_LIFETIME;
 }
 
 static bool check_expiry(oc_plan *plan, oc_plan_item *item) {
@@ -106,7 +104,7 @@ bool oc_is_stale(const oc_manifest *manifest, oc_time merged_at, oc_time now) {
     oc_period period = period_of(manifest);
     /* One with an end of its own is wanted until then, and Expired afterwards. */
     return manifest->kind->once && period.expires == 0 &&
-           now >= OC_MAX(merged_at, period.not_before) + DEFAULT_LIFETIME;
+           now >= OC_MAX(merged_at, period.not_before) + OC_DEFAULT_LIFETIME;
 }
 
 /* A controller records a request within moments of its merge. So one that the ledger has never
@@ -121,15 +119,18 @@ static bool check_stale(oc_plan *plan, oc_plan_item *item) {
         oc_item_set(plan, item, OC_PHASE_BLOCKED, OC_REASON_STALE, "%s", record->status.message);
         return false;
     }
-    const oc_time *merged_at = oc_map_get(&plan->in.merged_at, item->manifest->at.file);
-    if (record != NULL || merged_at == NULL ||
-        !oc_is_stale(item->manifest, *merged_at, plan->in.now))
+    if (record != NULL)
         return true;
-    return oc_item_refuse(plan, item, item->manifest->at, OC_REASON_STALE,
-                          "it has been on the branch since %s, but the ledger does not know it. If "
-                          "the ledger was rewound, it may have run already. To run it, edit its "
-                          "spec, such as its reason; otherwise delete it",
-                          oc_time_text(plan->arena, *merged_at));
+    const oc_time *merged_at = oc_map_get(
+        &plan->in.merged_at, oc_resource_key(plan->arena, item->status.kind, item->status.name));
+    if (merged_at == NULL || !oc_is_stale(item->manifest, *merged_at, plan->in.now))
+        return true;
+    return oc_item_refuse(
+        plan, item, item->manifest->at, OC_REASON_STALE,
+        "it has been on the branch since %s or longer, but the ledger does not know it. If "
+        "the ledger was rewound, it may have run already. To run it, edit its "
+        "spec, such as its reason; otherwise delete it",
+        oc_time_text(plan->arena, *merged_at));
 }
 
 static bool check_config(oc_plan *plan, oc_plan_item *item) {

@@ -109,7 +109,7 @@ static int read_branch(branch *out, const oc_update *update, oc_error *err) {
         oc_source_tree(&tree, source, out->revision, arena, err) == 0 &&
         oc_manifests_load(&out->manifests, oc_all_kinds, tree, (oc_texts){&path, 1, 1}, arena,
                           err) == 0)
-        rc = oc_find_merge_times(&out->merged_at, source, out->revision, &out->manifests,
+        rc = oc_find_merge_times(&out->merged_at, source, out->revision, path, &out->manifests,
                                  oc_ledger_current(update->ledger), arena, err);
     oc_source_free(source);
     return rc;
@@ -120,7 +120,8 @@ static bool is_stale(const oc_manifest *manifest, const branch *found, const oc_
         oc_view_record(oc_ledger_current(update->ledger), manifest->kind, manifest->name);
     if (record != NULL)
         return record->status.reason == OC_REASON_STALE;
-    const oc_time *merged_at = oc_map_get(&found->merged_at, manifest->at.file);
+    const oc_time *merged_at = oc_map_get(
+        &found->merged_at, oc_resource_key(update->arena, manifest->kind, manifest->name));
     return merged_at != NULL && oc_is_stale(manifest, *merged_at, update->now);
 }
 

@@ -8,6 +8,7 @@
 #include "decisions.h"
 #include "invalid.h"
 #include "merge_times.h"
+#include "namesakes.h"
 #include "observe.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/kinds.h"
@@ -107,19 +108,24 @@ static oc_memory *memory_of(const oc_controller *c, const oc_status *status) {
 
 static int make_plan(oc_controller *c, oc_error *err) {
     const oc_ledger_view *view = oc_ledger_current(c->ledger);
+    const char *path = c->config->source_path;
+    const oc_tree *tree;
+    oc_manifests *manifests = OC_NEW(c->pass_arena, oc_manifests);
     oc_map merged_at;
-    if (oc_find_merge_times(&merged_at, c->source, c->revision, &c->manifests, view, c->pass_arena,
-                            err) < 0)
+    if (oc_source_tree(&tree, c->source, c->revision, c->pass_arena, err) < 0 ||
+        oc_refuse_namesakes(manifests, &c->manifests, tree, path, view, c->pass_arena, err) < 0 ||
+        oc_find_merge_times(&merged_at, c->source, c->revision, path, manifests, view,
+                            c->pass_arena, err) < 0)
         return -1;
     const oc_ledger_times *times = oc_controller_times(c);
     oc_plan_input input = {.config = c->config,
-                           .manifests = &c->manifests,
+                           .manifests = manifests,
                            .ledger = view,
                            .now = times->now,
                            .uptime = times->uptime,
                            .times = times,
                            .leaving = c->leaving,
-                           .scope = c->config->source_path,
+                           .scope = path,
                            .owner = c->owner,
                            .started = c->started,
                            .merged_at = merged_at,
@@ -255,7 +261,7 @@ static bool has_cleared_the_way(const oc_controller *c, bool wrote) {
         ended |= settled;
         awaited |= oc_reason_has(status->reason, OC_REASON_AWAITS_OTHER) ||
                    (settled && !status->kind->once);
-        draining |= status->reason == OC_REASON_DRAINING;
+        draining |= status->reason == OC_REASON_DRAINING || status->reason == OC_REASON_HOOK_BUSY;
     }
     OC_EACH (next, c->plan.holds)
         if (next->step == OC_HOLD_DELETE && (draining || next->hold.failure != NULL))

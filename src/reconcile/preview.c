@@ -2,6 +2,7 @@
 #include "offsetctl/reconcile.h"
 
 #include "merge_times.h"
+#include "namesakes.h"
 #include "observe.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/git.h"
@@ -25,7 +26,11 @@ typedef struct {
 } preview;
 
 static int load(oc_manifests *out, preview *p, const oc_tree *tree, oc_error *err) {
-    return oc_manifests_load(out, oc_all_kinds, tree, (oc_texts){&p->inside, 1, 1}, p->arena, err);
+    if (oc_manifests_load(out, oc_all_kinds, tree, (oc_texts){&p->inside, 1, 1}, p->arena, err) < 0)
+        return -1;
+    return p->ledger == NULL ? 0
+                             : oc_refuse_namesakes(out, out, tree, p->inside,
+                                                   oc_ledger_current(p->ledger), p->arena, err);
 }
 
 static int read_branch(preview *p, oc_error *err) {
@@ -39,8 +44,8 @@ static int read_branch(preview *p, oc_error *err) {
         return -1;
     if (p->ledger == NULL || oc_ledger_current(p->ledger)->tip == NULL)
         return 0;
-    return oc_find_merge_times(&p->merged_at, p->source, p->report.revision, &p->manifests,
-                               oc_ledger_current(p->ledger), p->arena, err);
+    return oc_find_merge_times(&p->merged_at, p->source, p->report.revision, p->inside,
+                               &p->manifests, oc_ledger_current(p->ledger), p->arena, err);
 }
 
 /* The controller reads only source.path, so the root of a work tree stands for that. */

@@ -77,3 +77,44 @@ def test_a_used_name_fails_and_shows_nothing_of_the_old_request(
     repo.merge(files={"replay.yaml": None})
     offsetctl("reconcile")
     assert len(receiver.requests) == 1
+
+
+@pytest.fixture
+def two_configs(offsetctl):
+    other = offsetctl.replica()
+    offsetctl.config["source"]["path"], other.config["source"]["path"] = "a", "b"
+    return offsetctl, other
+
+
+@pytest.mark.parametrize("state", ["rule", "waiting", "applied"])
+def test_another_config_cannot_take_over_a_record(repo, subject, two_configs, state):
+    (first, second), ours, theirs = two_configs, subject(90), subject(90)
+    waits = {"notBefore": "2099-01-01T00:00:00Z"} if state == "waiting" else {}
+    known, newcomer = (
+        each.rules({"exactly": "earliest"}, "x")
+        if state == "rule"
+        else each.reset("earliest", "x", **more)
+        for each, more in ((ours, waits), (theirs, {}))
+    )
+    repo.merge(files={"a/x.yaml": known, "b/x.yaml": newcomer})
+    first("reconcile", code=None)
+    head = repo.ledger_head()
+
+    for command in (["plan"], ["plan", repo.work], ["reconcile"]):
+        (error,) = second(*command, code=1).errors
+        assert (error["file"], "a/x.yaml" in error["message"]) == ("b/x.yaml", True)
+
+    assert (theirs.offsets, repo.ledger_head()) == ([90], head)
+
+
+def test_a_manifest_can_move_to_another_config(repo, subject, two_configs):
+    (first, second), moving, staying = two_configs, subject(90), subject(90)
+    rule = {"exactly": "earliest"}
+    repo.merge(files={"a/all.yaml": [moving.rules(rule), staying.rules(rule, "stays")]})
+    first("reconcile")
+    moving.commit(70)
+
+    repo.merge(files={"a/all.yaml": staying.rules(rule, "stays"), "b/all.yaml": moving.rules(rule)})
+    second("reconcile")
+
+    assert moving.offsets == [0]

@@ -72,3 +72,36 @@ def test_init_lets_stale_requests_run_in_a_ledger_that_exists(offsetctl, billing
 
     assert offsetctl("reconcile").state("replay") == "Applied"
     assert billing.offsets == [40, 40]
+
+
+def test_only_a_change_of_its_own_spec_makes_a_request_new(
+    offsetctl, repo, subject, merge_long_ago
+):
+    groups = {name: subject(90) for name in ("moved", "commented", "joined", "edited")}
+    old = {name: each.reset("earliest", name) for name, each in groups.items()}
+    merge_long_ago(*old.values())
+    repo.merge(
+        files={
+            "moved.yaml": None,
+            "done/moved.yaml": old["moved"],
+            "commented.yaml": "# Done\n" + (repo.work / "commented.yaml").read_text(),
+            "edited.yaml": None,
+            "joined.yaml": [old["joined"], groups["edited"].reset({"offset": 40}, "edited")],
+        }
+    )
+
+    for result in (offsetctl("plan", code=None), offsetctl("reconcile", code=1)):
+        for name in ("moved", "commented", "joined"):
+            assert result.state(name) == "Blocked/Stale", name
+    assert [each.offsets for each in groups.values()] == [[90], [90], [90], [40]]
+
+
+def test_a_draft_is_new_when_it_enters_the_path(offsetctl, repo, billing, merge_long_ago):
+    request = billing.reset({"offset": 40})
+    merge_long_ago(request)
+    offsetctl.config["source"]["path"] = "live"
+    repo.merge(files={"replay.yaml": None, "live/replay.yaml": request})
+
+    offsetctl("reconcile")
+
+    assert billing.offsets == [40, 40]

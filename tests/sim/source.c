@@ -73,6 +73,13 @@ int oc_source_origins(oc_source *source, const char *revision, oc_origins origin
     return 0;
 }
 
+int oc_source_as_of(oc_origin *out, oc_source *source, const char *revision, oc_time then,
+                    oc_arena *arena, oc_error *err) {
+    (void)source, (void)revision, (void)then, (void)arena, (void)err;
+    out->commit = NULL;
+    return 0;
+}
+
 SIM_WRAP(int, oc_manifests_load, oc_manifests *out, oc_kind_table kinds, const oc_tree *tree,
          oc_texts paths, oc_arena *arena, oc_error *err) {
     (void)arena;

@@ -314,7 +314,7 @@ oc_hook_inspections oc_plan_decide(oc_plan *plan);
 /* This is the last step, after which the plan is constant. */
 void oc_plan_new_holds(oc_plan *plan, oc_hook_inspections inspected);
 
-oc_plan_item *oc_plan_find(const oc_plan *plan, const oc_kind *kind, const char *name);
+const oc_plan_item *oc_plan_find(const oc_plan *plan, const oc_kind *kind, const char *name);
 
 /* What the config alone holds against a manifest: its cluster, its hooks and the policy. The
  * problem's reason is OC_REASON_NONE if there is nothing. */
@@ -354,8 +354,8 @@ const char *oc_pause_message(const char *message, oc_time until, oc_arena *arena
 
 /* Whether a rule's status is that of a correction that went wrong. */
 bool oc_plan_correction_failed(const oc_status *status);
-/* Says on a status that its consumers could not be started again. */
-void oc_plan_mark_restart_failed(oc_status *status, const oc_hold *hold, oc_arena *arena);
+/* A holder's status while its consumers cannot be started again. */
+oc_status oc_hold_failure_status(const oc_hold *hold, oc_status status, oc_arena *arena);
 
 /* ---- Writing, and its outcome ---- */
 

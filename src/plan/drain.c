@@ -201,11 +201,12 @@ static void hold_on(oc_plan *plan, oc_plan_item *item, const oc_hold *hold) {
 static void visit_holders(oc_plan *plan, const oc_hold *hold) {
     tenure held = tenure_of(plan, hold->hook);
     OC_EACH (holder, hold->holders) {
-        oc_plan_item *item = oc_plan_find(plan, holder->kind, holder->name);
-        if (item == NULL)
+        const oc_plan_item *found = oc_plan_find(plan, holder->kind, holder->name);
+        if (found == NULL)
             continue;
+        oc_plan_item *item = &plan->items.items[found - plan->items.items];
         if (hold->failure != NULL && item->action != OC_ACTION_WRITE) {
-            oc_plan_mark_restart_failed(&item->status, hold, plan->arena);
+            item->status = oc_hold_failure_status(hold, item->status, plan->arena);
             item->transient = false;
         } else if (item->holds == NULL && (held == TENURE_OURS || held == TENURE_LAPSED)) {
             hold_on(plan, item, hold);
@@ -339,4 +340,13 @@ oc_hook_inspections oc_plan_holds(oc_plan *plan) {
 void oc_plan_new_holds(oc_plan *plan, oc_hook_inspections inspected) {
     OC_EACH (inspection, inspected)
         plan_new_hold(plan, inspection);
+}
+
+oc_status oc_hold_failure_status(const oc_hold *hold, oc_status status, oc_arena *arena) {
+    status.reason = OC_REASON_RESTART_FAILED;
+    status.message = oc_format(arena,
+                               "the consumers of hook \"%s\" are still stopped, and "
+                               "starting them is tried again: %s",
+                               hold->hook, hold->failure);
+    return status;
 }

@@ -78,14 +78,6 @@ void oc_plan_wake(oc_plan *plan, oc_time at) {
         plan->wake_at = at;
 }
 
-void oc_plan_mark_restart_failed(oc_status *status, const oc_hold *hold, oc_arena *arena) {
-    status->reason = OC_REASON_RESTART_FAILED;
-    status->message = oc_format(arena,
-                                "the consumers of hook \"%s\" are still stopped, and "
-                                "starting them is tried again: %s",
-                                hold->hook, hold->failure);
-}
-
 bool oc_plan_has_new_spec(const oc_plan_item *item) {
     return item->current &&
            (item->record == NULL || !oc_text_equal(item->record->digest, item->manifest->digest));

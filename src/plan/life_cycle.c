@@ -286,7 +286,7 @@ static int by_identity(const void *key, const void *item) {
     return compare_identity(wanted->kind, wanted->name, &((const oc_plan_item *)item)->status);
 }
 
-oc_plan_item *oc_plan_find(const oc_plan *plan, const oc_kind *kind, const char *name) {
+const oc_plan_item *oc_plan_find(const oc_plan *plan, const oc_kind *kind, const char *name) {
     oc_status key = {.kind = kind, .name = name};
     oc_plan_item *item = OC_SEARCH(plan->items, &key, by_identity);
     return item != NULL && !item->elsewhere ? item : NULL;

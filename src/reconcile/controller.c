@@ -111,7 +111,7 @@ static void mark_rows(oc_controller *c, const oc_hold *hold) {
     OC_EACH (row, c->result.report.rows)
         OC_EACH (holder, hold->holders)
             if (holder->kind == row->status.kind && oc_text_equal(holder->name, row->status.name)) {
-                oc_plan_mark_restart_failed(&row->status, hold, c->pass_arena);
+                row->status = oc_hold_failure_status(hold, row->status, c->pass_arena);
                 row->old = false;
             }
 }

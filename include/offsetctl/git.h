@@ -7,6 +7,7 @@
 
 #include "offsetctl/base/time.h"
 #include "offsetctl/base/tree.h"
+#include "offsetctl/net.h"
 
 /* Settings */
 
@@ -26,6 +27,10 @@ typedef struct {
     const char *cache_dir;
     oc_duration timeout;
 } oc_git_settings;
+
+/* The scheme, host and port to which a remote's credentials would go. Git's short form, host:path,
+ * means SSH. NULL, a local path and a malformed URL have no host. */
+oc_url oc_git_server_of(const char *url, oc_arena *arena);
 
 /* The source, whose errors are SourceFailed or InvalidConfig */
 

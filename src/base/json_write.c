@@ -21,7 +21,8 @@ static size_t put_unusual(FILE *out, const char *text) {
     return OC_MAX(size, 1);
 }
 
-void oc_json_quote(FILE *out, const char *text) {
+/* Bytes that are not UTF-8 become U+FFFD. */
+static void quote(FILE *out, const char *text) {
     putc_unlocked('"', out);
     for (char c; (c = *text) != '\0';) {
         bool is_plain = c >= ' ' && c <= '~' && c != '"' && c != '\\';
@@ -46,7 +47,7 @@ static void begin_member(oc_json_writer *json, const char *key) {
     else if (json->depth > 0 && json->has_member)
         putc_unlocked(' ', json->out);
     if (key != NULL) {
-        oc_json_quote(json->out, key);
+        quote(json->out, key);
         put_bytes(json->out, ": ");
     }
     json->has_member = true;
@@ -123,7 +124,7 @@ void oc_json_put_text(oc_json_writer *json, const char *key, const char *value) 
         return;
     }
     begin_member(json, key);
-    oc_json_quote(json->out, value);
+    quote(json->out, value);
 }
 
 void oc_json_put_time(oc_json_writer *json, const char *key, oc_time value) {

@@ -54,21 +54,6 @@ void oc_map_put_bytes(oc_map *map, oc_bytes key, const void *value, oc_arena *ar
     *slot = entry;
 }
 
-/* A search ends at a free slot, so the entries that follow the freed one are placed again. */
-void oc_map_remove(oc_map *map, oc_bytes key) {
-    struct oc_map_slot *slot = map->cap > 0 ? slot_for(map, entry_of(key, NULL)) : NULL;
-    if (slot == NULL || slot->key == NULL)
-        return;
-    *slot = (struct oc_map_slot){0};
-    map->len--;
-    size_t mask = map->cap - 1;
-    for (size_t i = (size_t)(slot - map->slots) + 1; map->slots[i & mask].key != NULL; i++) {
-        struct oc_map_slot entry = map->slots[i & mask];
-        map->slots[i & mask] = (struct oc_map_slot){0};
-        *slot_for(map, entry) = entry;
-    }
-}
-
 void *oc_map_get(const oc_map *map, const char *key) {
     return oc_map_get_bytes(map, oc_bytes_of(key));
 }

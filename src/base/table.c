@@ -38,7 +38,8 @@ static size_t character_width(uint32_t code_point) {
     return width < 0 ? 1 : (size_t)width;
 }
 
-size_t oc_text_width(const char *text) {
+/* How many columns of a terminal clean text takes. */
+static size_t width_of(const char *text) {
     size_t width = 0;
     while (*text != '\0') {
         uint32_t c = 0;
@@ -51,8 +52,7 @@ size_t oc_text_width(const char *text) {
 
 void oc_table_add_coloured(oc_table *table, const char *text, oc_colour colour) {
     text = text != NULL ? oc_text_clean(table->arena, text, LONGEST_CELL) : "";
-    OC_PUSH(table->arena, table->cells,
-            (oc_table_cell){text, colour, (unsigned)oc_text_width(text)});
+    OC_PUSH(table->arena, table->cells, (oc_table_cell){text, colour, (unsigned)width_of(text)});
 }
 
 void oc_table_add(oc_table *table, const char *text) {

@@ -93,15 +93,6 @@ static int apply_cluster_flags(oc_config *config, const oc_config_flags *flags, 
     return 0;
 }
 
-/* Where a remote's credentials go. The host of a local path is NULL. */
-/* Git's short form, host:path, means SSH. A path or a malformed URL has no host. */
-static oc_url server_of(const char *url, oc_arena *arena) {
-    if (url != NULL && strstr(url, "://") == NULL && url[strcspn(url, ":/")] == ':')
-        url = oc_format(arena, "ssh://%.*s", (int)strcspn(url, ":"), url);
-    oc_url server;
-    return oc_url_parse(&server, url, arena) ? server : (oc_url){0};
-}
-
 static bool is_same_host(oc_url a, oc_url b) {
     return a.host != NULL && b.host != NULL && strcasecmp(a.host, b.host) == 0;
 }
@@ -109,7 +100,7 @@ static bool is_same_host(oc_url a, oc_url b) {
 /* Whether a token that was given for `meant` may be offered to `url`. Another port may be someone
  * else's server, and plain HTTP would show the token to the network. */
 static bool may_take_token(const char *url, const char *meant, oc_arena *arena) {
-    oc_url to = server_of(url, arena), from = server_of(meant, arena);
+    oc_url to = oc_git_server_of(url, arena), from = oc_git_server_of(meant, arena);
     if (!is_same_host(to, from))
         return false;
     const char *port = oc_starts_with(from.scheme, "http") ? from.port : NULL;
@@ -140,7 +131,7 @@ static void complete_state(oc_remote_config *state, const oc_remote_config *sour
     }
     /* A token never goes to a host that it was not given for. */
     if (oc_text_equal(state->url, source->url) ||
-        is_same_host(server_of(state->url, arena), server_of(source->url, arena))) {
+        is_same_host(oc_git_server_of(state->url, arena), oc_git_server_of(source->url, arena))) {
         inherit(&state->username, source->username);
         inherit(&state->token, source->token);
     }

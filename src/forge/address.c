@@ -4,23 +4,10 @@
 
 #include "api.h"
 
-/* The host in "scheme://user@host:port/path" or "user@host:path", and "" for a local path. */
-static const char *git_host(const char *url, oc_arena *arena) {
-    const char *scheme_end = strstr(url, "://");
-    if (scheme_end == NULL && url[strcspn(url, ":/")] != ':')
-        return "";
-    const char *start = scheme_end != NULL ? scheme_end + 3 : url;
-    const char *authority =
-        oc_text_slice(arena, start, strcspn(start, scheme_end != NULL ? "/?#" : ":"));
-    const char *user_end = strrchr(authority, '@');
-    const char *host = user_end != NULL ? user_end + 1 : authority;
-    return oc_text_slice(arena, host, strcspn(host, ":"));
-}
-
 static bool source_is_public(const char *url, const oc_forge_service *service, oc_arena *arena) {
-    if (url == NULL || service->public_host == NULL)
+    const char *host = oc_git_server_of(url, arena).host;
+    if (host == NULL || service->public_host == NULL)
         return false;
-    const char *host = git_host(url, arena);
     return strcasecmp(host, service->public_host) == 0 ||
            strcasecmp(host, service->public_ssh_host) == 0;
 }

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "offsetctl/base/secret.h"
-#include "offsetctl/net.h"
+#include "offsetctl/git.h"
 
 static const struct {
     const char *prefix;
@@ -92,4 +92,18 @@ int oc_address_parse(oc_address *out, const char *url, oc_arena *arena, oc_error
                        (int)strcspn(url, ":"), url);
     }
     return 0;
+}
+
+/* The credentials are left out, since libcurl refuses some that libgit2 takes. */
+oc_url oc_git_server_of(const char *url, oc_arena *arena) {
+    if (url == NULL || url[strcspn(url, ":/")] != ':')
+        return (oc_url){0};
+    if (strstr(url, "://") == NULL)
+        url = oc_format(arena, "ssh://%.*s", (int)strcspn(url, ":"), url);
+    const char *start = strstr(url, "://") + 3, *end = start + strcspn(start, "/?#");
+    const char *at = memrchr(start, '@', (size_t)(end - start)),
+               *host = at != NULL ? at + 1 : start;
+    url = oc_format(arena, "%.*s%.*s", (int)(start - url), url, (int)(end - host), host);
+    oc_url server;
+    return oc_url_parse(&server, url, arena) ? server : (oc_url){0};
 }

@@ -18,24 +18,6 @@ static void keys_are_bytes(void **state) {
     assert_null(oc_map_get_bytes(&map, (oc_bytes){0}));
 }
 
-static void removing_keys_hides_no_other_and_frees_their_room(void **state) {
-    enum { COUNT = 5000, AT_ONCE = 90 };
-    const char *keys[COUNT];
-    oc_map map = {0};
-    for (size_t i = 0; i < COUNT; i++) {
-        keys[i] = oc_format(test_arena, "key-%zu", i);
-        oc_map_put(&map, keys[i], keys[i], test_arena);
-        if (i < AT_ONCE)
-            continue;
-        oc_map_remove(&map, oc_bytes_of(keys[i - AT_ONCE]));
-        assert_null(oc_map_get(&map, keys[i - AT_ONCE]));
-        for (size_t kept = i - AT_ONCE + 1; kept <= i; kept++)
-            assert_ptr_equal(oc_map_get(&map, keys[kept]), keys[kept]);
-    }
-    assert_int_equal(map.len, AT_ONCE);
-    assert_int_equal(map.cap, 128);
-}
-
 /* The sanitizers judge this too: an early release is a use after free, and none is a leak. */
 static void an_arena_lasts_until_its_last_reader_is_freed(void **state) {
     oc_arena *shared = oc_arena_new(), *first = oc_arena_new(), *second = oc_arena_new();
@@ -92,8 +74,7 @@ static void a_signal_ends_a_wait_and_one_that_is_passed_on_ends_the_process(void
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(keys_are_bytes), TEST(removing_keys_hides_no_other_and_frees_their_room),
-        TEST(an_arena_lasts_until_its_last_reader_is_freed),
+        TEST(keys_are_bytes), TEST(an_arena_lasts_until_its_last_reader_is_freed),
         TEST(the_wait_for_a_job_ends_with_the_patience_or_the_job),
         TEST(a_signal_ends_a_wait_and_one_that_is_passed_on_ends_the_process)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -166,6 +166,18 @@ static void a_url_is_shown_without_its_credentials(void **state) {
     assert_null(strstr(err.message, "pass@"));
 }
 
+static void a_remotes_server_is_found_whatever_its_credentials(void **state) {
+    static const char *const cases[][2] = {
+        {"https://me@corp:a b@example.com:8443/a@v2", "example.com"},
+        {"git@example.com:other.org/b.git", "example.com"},
+        {"https://example.com#@other.org/a", "example.com"},
+        {"/srv/a:b", NULL},
+        {"file:///srv/a", NULL},
+        {NULL, NULL}};
+    for (size_t i = 0; i < OC_COUNT(cases); i++)
+        assert_true(oc_text_equal(oc_git_server_of(cases[i][0], test_arena).host, cases[i][1]));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_FOLDER(only_regular_files_are_read),
@@ -174,6 +186,7 @@ int main(void) {
         TEST_IN_FOLDER(revisions_resolve_in_the_cache_and_in_a_work_tree),
         TEST_IN_FOLDER(a_remote_that_cannot_be_used_says_why),
         TEST_IN_FOLDER(a_url_is_shown_without_its_credentials),
+        TEST(a_remotes_server_is_found_whatever_its_credentials),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

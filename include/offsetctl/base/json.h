@@ -26,8 +26,6 @@ void oc_json_put_count(oc_json_writer *json, const char *key, int64_t value);
 void oc_json_put_real(oc_json_writer *json, const char *key, double value);
 void oc_json_put_time(oc_json_writer *json, const char *key, oc_time value);
 void oc_json_put_texts(oc_json_writer *json, const char *key, oc_texts values);
-/* A quoted string alone. Bytes that are not UTF-8 become U+FFFD. */
-void oc_json_quote(FILE *out, const char *text);
 
 typedef struct json_t oc_json;
 typedef enum {

@@ -13,8 +13,6 @@ typedef struct {
 void *oc_map_get_bytes(const oc_map *map, oc_bytes key);
 /* Adds or replaces. An empty key is a key, but its `data` must not be NULL. */
 void oc_map_put_bytes(oc_map *map, oc_bytes key, const void *value, oc_arena *arena);
-/* A later entry takes its room, so a map grows only with the most entries that it has at once. */
-void oc_map_remove(oc_map *map, oc_bytes key);
 
 /* The same for a key that is text. */
 void *oc_map_get(const oc_map *map, const char *key);

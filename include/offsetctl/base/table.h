@@ -9,8 +9,6 @@ typedef enum { OC_PLAIN, OC_BOLD, OC_DIM, OC_RED, OC_GREEN, OC_YELLOW, OC_CYAN }
 
 /* Cleans `text` and, if `enabled`, wraps it in the terminal's codes for `colour`. */
 const char *oc_paint(oc_arena *arena, const char *text, oc_colour colour, bool enabled);
-/* How many columns of a terminal clean text takes. */
-size_t oc_text_width(const char *text);
 
 typedef enum {
     OC_COLUMN_TEXT,  /* Anyone's text: a code span in Markdown. */

@@ -209,7 +209,7 @@ GUARDS = [
         "a direction leaves a partition in place",
         "target",
         "src/plan/target.c",
-        "move->target = stands_at;",
+        "move->target = has_commit ? OC_MAX(move->before, move->earliest) : OC_NO_OFFSET;",
         "",
     ),
     Guard(

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "offsetctl/base/log.h"
+#include "offsetctl/kinds.h"
 
 int oc_cli_config(oc_config *out, const oc_cli *cli, oc_arena *arena, oc_error *err) {
     oc_config_flags flags = {.file = oc_cli_flag(cli, "config"),
@@ -64,7 +65,7 @@ oc_exit oc_cli_on_ledger(const oc_cli *cli, oc_ledger_work *work) {
     oc_report report;
     oc_error err;
     bool done = oc_cli_config(&config, cli, cli->arena, &err) == 0 &&
-                oc_ledger_open(&ledger, &config, &err) == 0 &&
+                oc_ledger_open(&ledger, oc_all_kinds, &config, &err) == 0 &&
                 work(&report, cli, ledger, &config, &err) == 0;
     oc_exit status = done ? oc_cli_report(cli, &report, false) : oc_cli_fail(cli, &err);
     oc_ledger_free(ledger);

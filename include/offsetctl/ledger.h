@@ -1,4 +1,8 @@
-/* The ledger: records as readable JSON files on a git branch. One thread at a time. */
+/* The ledger is all that offsetctl remembers. It is a git branch with one readable JSON file for
+ * each record, hold and cluster. A view is one commit of it in memory, and never changes. A change
+ * is committed on top of the current view, and is lost if another replica has pushed first; the
+ * caller then refreshes and decides again. Reading is strict, so a damaged or newer ledger stops
+ * all writing instead of being misread. A ledger serves one thread at a time. */
 #pragma once
 
 #include "offsetctl/config.h"
@@ -8,8 +12,10 @@
 typedef struct oc_ledger oc_ledger;
 
 /* Touches no network. Borrows `config` until it is freed. */
-int oc_ledger_open(oc_ledger **out, const oc_config *config, oc_error *err);
+int oc_ledger_open(oc_ledger **out, oc_kind_table kinds, const oc_config *config, oc_error *err);
 void oc_ledger_free(oc_ledger *ledger);
+
+/* Reading */
 
 /* Fetches, and decodes only the files that changed. Fails with LedgerMissing, LedgerRewound,
  * LedgerDamaged (also for a newer format) or LedgerFailed, and then keeps its view and takes no
@@ -22,6 +28,8 @@ int oc_ledger_load_cached(oc_ledger *ledger, oc_error *err);
  * valid until oc_ledger_sweep(). */
 const oc_ledger_view *oc_ledger_current(const oc_ledger *ledger);
 void oc_ledger_sweep(oc_ledger *ledger);
+
+/* Writing */
 
 /* What one commit writes. Each resource, hook or cluster comes at most once. */
 typedef struct {

@@ -1,12 +1,16 @@
+/* A manifest is one YAML document in the repository, and says what a person wants. This module
+ * finds the manifests in a tree of files, and checks all that can be checked without a broker or
+ * the config. It knows no kind: each kind brings a table of its fields, from which its manifests
+ * are read, printed, digested and described in the schema. The digest stands for what a spec means,
+ * so that the ledger can tell an edit from a change of layout. A broken document stops no other,
+ * and is remembered, so that a resource which is only broken is not taken for deleted. */
 #pragma once
 
 #include "offsetctl/base/time.h"
 #include "offsetctl/base/tree.h"
 #include "offsetctl/model.h"
 
-/* Manifests as typed specs. All that can be checked without a broker or the config has been. */
-
-/* Of a manifest file or a CSV. */
+/* The limit holds for a manifest file and for a CSV alike. */
 #define OC_MOST_FILE_BYTES ((size_t)8 * 1024 * 1024)
 
 /* Targets. Each is one row here, and one row with its function in the planner's table. */
@@ -63,6 +67,11 @@ typedef struct {
     oc_position at;
 } oc_target;
 
+/* What a manifest calls it: "earliest", "fromEnd". */
+const char *oc_target_key(oc_target_kind kind);
+
+/* One manifest */
+
 typedef struct {
     int64_t max_skipped, max_replayed; /* Or OC_UNSET. */
 } oc_limits;
@@ -75,71 +84,13 @@ typedef struct {
 typedef struct {
     oc_reference hook;
     oc_duration timeout; /* 10m by default. */
-} oc_drain;
-
-/* As written beside a target. Reading moves them into the targets, and leaves these zero. */
-typedef struct {
-    bool clamp;
-    oc_direction direction;
-} oc_target_options;
-
-/* In `partitions` and `expect` the topic is NULL, and so is the broker of a bare number. */
-typedef struct {
-    oc_reference topic;
-    oc_partitions partitions; /* Empty: all of them, or those that the target selects. */
-    oc_position partitions_at;
-    oc_target to; /* The entry's own, else the request's. */
-    oc_target_options options;
-    oc_offsets expect;
-    oc_position expect_at;
-} oc_reset_topic;
-
-typedef struct {
-    oc_target to;                  /* Given whenever `topics` is empty, and then not `offsets`. */
-    OC_VEC(oc_reset_topic) topics; /* A topic may come twice, with different partitions. */
-    oc_target_options options;
-    bool create_group;
-    bool allow_moved;            /* A forward shift goes on although the commit has moved. */
-    oc_time not_before, expires; /* 0 if not given. */
-} oc_reset_spec;
-
-typedef struct {
-    oc_reference topic;
-    /* Each is optional, and none is a shift, a file or a rollback. `exactly` stands alone. */
-    oc_target initial, out_of_range, at_least, exactly;
-} oc_rule;
+} oc_drain_spec;
 
 typedef struct {
     bool given;
     int64_t max_lag;                         /* Or OC_UNSET. */
     oc_duration max_time_lag, stalled_after; /* Or OC_UNSET. */
 } oc_health_spec;
-
-typedef struct {
-    OC_VEC(oc_rule) topics;
-    bool enforce;         /* True by default. */
-    oc_duration cooldown; /* By default 10m with an `atLeast`, and otherwise 0. */
-    oc_health_spec health;
-} oc_group_spec;
-
-typedef enum {
-    OC_DELIVER_HOOK,     /* to: the hook */
-    OC_DELIVER_ORIGINAL, /* {republish: original} */
-    OC_DELIVER_TOPIC,    /* {republish: {topic: T}}; to: the topic */
-    OC_DELIVER_RETRY     /* {republish: retry}, on RocketMQ */
-} oc_deliver_kind;
-
-typedef struct {
-    oc_reference topic; /* May be left out on RocketMQ. */
-    oc_deliver_kind deliver;
-    oc_reference to;
-    oc_reference unblock;
-    const char *recovery_group; /* GROUP-dlq-recovery by default; never the main group. */
-    oc_offsets skip;            /* The topics are NULL. */
-    oc_position skip_at;
-    int64_t rate; /* Records a second, or OC_UNSET. */
-    bool all_groups, allow_compacted;
-} oc_recovery_spec;
 
 typedef struct {
     const oc_kind *kind;
@@ -151,15 +102,25 @@ typedef struct {
     oc_reference cluster, group;
     const char *reason;
     oc_limits limits;
-    oc_drain drain;
-    oc_health_spec health;
-    void *spec; /* The kind's own struct. Copies of a manifest share it. */
-    union {
-        oc_reset_spec reset;
-        oc_group_spec rules;
-        oc_recovery_spec recovery;
-    };
+    oc_drain_spec drain;
+    oc_health_spec health; /* It is given only where the kind has that field. */
+    void *spec;            /* The kind's own struct. Copies of a manifest share it. */
 } oc_manifest;
+
+/* A manifest of `kind` with every default, to fill in and print. */
+oc_manifest *oc_manifest_new(oc_arena *arena, const oc_kind *kind);
+/* The copy has a spec of its own, but shares its lists and texts. */
+oc_manifest *oc_manifest_copy(oc_arena *arena, const oc_manifest *manifest);
+/* Whether it may be a metadata.name. */
+bool oc_name_is_valid(const char *name);
+
+/* What a manifest says of itself, with no phase. */
+oc_status oc_status_of_manifest(const oc_manifest *manifest);
+/* `status` as it is said of a manifest that will not run: with nothing of the earlier request's.
+ * The manifest may be NULL. */
+oc_status oc_status_of_refused(const oc_status *status, const oc_manifest *manifest);
+
+/* The spec of a kind */
 
 typedef struct oc_type oc_type; /* See manifest/fields.h. */
 
@@ -178,6 +139,8 @@ typedef struct oc_spec_part {
     void (*before_print)(oc_manifest *copy, oc_manifest *usual, oc_arena *arena);
 } oc_spec_part;
 
+/* A repository's manifests */
+
 typedef struct {
     OC_VEC(oc_manifest) valid; /* Sorted by kind and name. A name used twice is valid nowhere. */
     oc_problems errors;
@@ -190,6 +153,13 @@ int oc_manifests_load(oc_manifests *out, oc_kind_table kinds, const oc_tree *tre
                       oc_arena *arena, oc_error *err);
 const oc_manifest *oc_manifests_find(const oc_manifests *manifests, const oc_kind *kind,
                                      const char *name);
+/* `manifests`, in which each namesake that the ledger knows, at the path that it knows, is valid
+ * after all. So nobody can switch off another team's manifest by taking its name. */
+const oc_manifests *oc_manifests_settle_names(const oc_manifests *manifests,
+                                              const oc_ledger_view *ledger, oc_arena *arena);
+
+/* What did not load */
+
 /* Whether a resource that is not among the valid ones may only be broken rather than deleted: its
  * last known `file` has an error that could hide it, or another file with an error mentions it. */
 bool oc_manifests_may_hide(const oc_manifests *manifests, const char *name, const char *file);
@@ -215,21 +185,16 @@ const oc_broken_request *oc_manifests_subject(const oc_manifests *manifests,
 oc_problems oc_manifests_errors_of(const oc_manifests *manifests, const char *name,
                                    oc_arena *arena);
 
+/* Printing */
+
 /* One YAML document that reads back as `manifest`, with defaults left out. */
 void oc_manifest_print(FILE *out, const oc_manifest *manifest);
-/* A manifest of `kind` with every default, to fill in and print. */
-oc_manifest *oc_manifest_new(oc_arena *arena, const oc_kind *kind);
-/* The copy has a spec of its own, but shares its lists and texts. */
-oc_manifest *oc_manifest_copy(oc_arena *arena, const oc_manifest *manifest);
 /* A text as YAML that reads back as that text, and is safe to show. NULL gives NULL. */
 const char *oc_yaml_text(oc_arena *arena, const char *text);
 /* The JSON Schema of all kinds, from the tables that the parser uses. */
 void oc_manifest_print_schema(FILE *out, oc_kind_table kinds);
 
-/* Whether it may be a metadata.name. */
-bool oc_name_is_valid(const char *name);
-/* What a manifest calls it: "earliest", "fromEnd". */
-const char *oc_target_key(oc_target_kind kind);
+/* Files of offsets */
 
 /* An offsets CSV, sorted by group. Without a column of groups it has one entry, with a NULL group.
  */
@@ -246,17 +211,6 @@ oc_offsets oc_csv_offsets(const oc_csv *csv, const char *group);
 /* A name as a cell that reads back as that name, and that a spreadsheet takes for text. */
 const char *oc_csv_cell(oc_arena *arena, const char *name);
 
+/* Versions */
+
 const char *oc_yaml_library_version(void);
-
-/* Manifests that share a name. */
-
-/* `manifests`, in which each namesake that the ledger knows, at the path that it knows, is valid
- * after all. So nobody can switch off another team's manifest by taking its name. */
-const oc_manifests *oc_manifests_settle_names(const oc_manifests *manifests,
-                                              const oc_ledger_view *ledger, oc_arena *arena);
-
-/* What a manifest says of itself, with no phase. */
-oc_status oc_status_of_manifest(const oc_manifest *manifest);
-/* `status` as it is said of a manifest that will not run: with nothing of the earlier request's.
- * The manifest may be NULL. */
-oc_status oc_status_of_refused(const oc_status *status, const oc_manifest *manifest);

@@ -1,3 +1,9 @@
+/* The model is the plain data that all later modules share. A resource is a manifest together with
+ * its record in the ledger, and has a kind and a name. It is either a request, which runs once, or
+ * a rule, which stands. Its status says which phase it is in and why, and lists its moves: for each
+ * partition, where the commit is and where it is to go. A plan, a report, a notification and the
+ * ledger all carry that same status. A record adds what must outlive the process, such as the
+ * intent to write and the events that are still to be sent. */
 #pragma once
 
 #include "offsetctl/base/json.h"
@@ -5,7 +11,7 @@
 #include "offsetctl/base/text.h"
 #include "offsetctl/base/time.h"
 
-/* A Kafka partition or a RocketMQ queue, and an offset in one. */
+/* Partitions and offsets. A RocketMQ queue counts as a partition. */
 
 /* No commit, or no answer. A real offset is never negative. */
 #define OC_NO_OFFSET INT64_C(-1)
@@ -52,7 +58,7 @@ const oc_commit_data *oc_commit_data_copy(oc_arena *arena, const oc_commit_data 
 bool oc_commits_equal(oc_offsets a, oc_offsets b);
 oc_offsets oc_commits_copy(oc_arena *arena, oc_offsets commits);
 
-/* What is said about a resource: in a plan, a report, the ledger and a notification alike. */
+/* Phases */
 
 #define OC_PHASES(X)                                                                               \
     X(VALID, "Valid") /* Only from `validate`. */                                                  \
@@ -81,6 +87,8 @@ bool oc_phase_parse(oc_phase *out, const char *name);
 bool oc_phase_is_over(oc_phase phase);      /* Applied, Skipped, Expired or Cancelled. */
 bool oc_phase_needs_person(oc_phase phase); /* Blocked, Failed or Indeterminate. */
 
+/* Kinds */
+
 /* A kind of resource is one row of the table in src/kinds/kinds.c. Each layer that a kind has a say
  * in defines the type of its own part, and finds that part here. */
 typedef struct {
@@ -88,8 +96,8 @@ typedef struct {
     const char *ledger_folder; /* "resets/" */
     bool once;                 /* It is a request, and not a standing rule. */
     bool delivers; /* It delivers records instead of moving commits, so it has no backup. */
-    const struct oc_spec_part *spec;   /* manifest.h */
-    const struct oc_words_part *words; /* report.h */
+    const struct oc_spec_part *spec;   /* See manifest.h. */
+    const struct oc_words_part *words; /* See report.h. */
     const struct oc_planner *planner;  /* See plan.h. */
     const struct oc_worker *worker;    /* See kinds.h. It is NULL without background work. */
 } oc_kind;
@@ -102,13 +110,7 @@ const oc_kind *oc_kind_find(oc_kind_table kinds, const char *name);
 /* "OffsetReset/replay", which tells a resource from those of other kinds, as the key of a map. */
 const char *oc_resource_key(oc_arena *arena, const oc_kind *kind, const char *name);
 
-extern const oc_kind oc_kinds[];
-enum { OC_KIND_COUNT = 3 };
-#define OC_KIND_RESET (&oc_kinds[0])
-#define OC_KIND_GROUP (&oc_kinds[1])
-#define OC_KIND_RECOVERY (&oc_kinds[2])
-
-bool oc_kind_parse(const oc_kind **out, const char *name);
+/* Moves */
 
 enum {
     OC_MOVE_MOVING = 1,          /* The target follows the log or a commit, so it may change. */
@@ -117,6 +119,9 @@ enum {
     OC_MOVE_LEFT_IN_PLACE = 8, /* It would have moved against the request's `direction`. */
     OC_MOVE_ODD_TIMESTAMP = 16 /* A record that decided the target has an absurd time. */
 };
+
+/* The word for each of those bits, ended by NULL. */
+extern const char *const oc_note_words[];
 
 /* Dead letters. Those of other groups, and offsets that hold no record, are in neither figure. */
 typedef struct {
@@ -156,6 +161,8 @@ oc_letter_count oc_move_letters(const oc_move *move);
 int64_t oc_row_replayed(const oc_kind *kind, const oc_move *move);
 int64_t oc_row_skipped(const oc_kind *kind, const oc_move *move);
 
+/* Statuses */
+
 typedef struct {
     const char *name;
     int64_t count;
@@ -194,17 +201,17 @@ void oc_status_total(oc_status *status);
 /* Everything that it points to is copied too. */
 oc_status oc_status_copy(oc_arena *arena, const oc_status *status);
 
-/* A status as JSON: the one shape that reports, webhooks and the ledger share. */
-
-/* The members of an object that the caller opens and closes. */
+/* Writes a status for reports and webhooks, as members of an object that the caller opens and
+ * closes. The ledger has a shorter form of its own. */
 void oc_status_write_json(oc_json_writer *json, const oc_status *status);
 
-/* The same in two parts, for the ledger: all but "partitions", and then that member without the
- * keys that are empty or follow from the others. */
+/* These write the same in two parts, for the page. The first has all but "partitions", and the
+ * second has that member without the keys that are empty or follow from the others. */
 void oc_status_write_summary_json(oc_json_writer *json, const oc_status *status);
 void oc_moves_write_brief_json(oc_json_writer *json, oc_moves moves);
+void oc_notes_write_json(oc_json_writer *json, const char *key, unsigned notes);
 
-/* What the ledger holds, as plain data. */
+/* Records */
 
 typedef struct {
     const char *topic;
@@ -291,6 +298,8 @@ typedef struct {
     oc_time corrected_at;   /* ConsumerGroup: the cooldown counts from here. */
     oc_recovered recovered; /* DeadLetterRecovery */
 } oc_record;
+
+/* Holds, clusters, and the ledger as a whole */
 
 typedef struct {
     const oc_kind *kind;

@@ -1,12 +1,14 @@
+/* This module puts statuses into words, so that a plan, a comment and a chat message agree. A
+ * report is the result of a command: its errors, its warnings and one row for each resource. It is
+ * printed as a table, as JSON or as Markdown, and it decides the command's exit status. */
 #pragma once
 
 #include "offsetctl/base/table.h"
 #include "offsetctl/model.h"
 
-/* How a resource is put into words, so that a plan, a comment and a chat message agree. The results
- * hold users' text as it is: whoever shows them cleans or escapes it. */
+/* Words for one status. They hold users' text as it is, so whoever shows them must escape it. */
 
-/* A kind's part in that. */
+/* A kind's part in the wording. */
 typedef struct oc_words_part {
     const char *replays, *replayed, *would_replay; /* What it does to the records that it counts. */
     /* Prints a manifest called `name` that undoes an applied request. NULL if none can. */
@@ -30,7 +32,7 @@ const char *oc_short_commit(oc_arena *arena, const char *commit);
 /* Whether it has a backup that a new request could go back to. */
 bool oc_status_can_roll_back(const oc_status *status);
 
-/* The result of a command, as a table, JSON or Markdown. Written as a stream. */
+/* Reports */
 
 typedef enum { OC_OUTPUT_TABLE, OC_OUTPUT_JSON, OC_OUTPUT_MARKDOWN } oc_output;
 
@@ -66,6 +68,8 @@ const char *oc_report_markdown(oc_arena *arena, const oc_report *report, size_t 
 /* One sentence of totals: "2 ready, 1 blocked; replays 60 records, skips 0". */
 const char *oc_report_summary(oc_arena *arena, const oc_report *report);
 
+/* Exit statuses */
+
 /* Whether it is Ready, Waiting or Applying, or Drifted in a plan, or Drifted for a reason that
  * passes by itself. */
 bool oc_status_is_work(const oc_status *status, oc_report_style style);
@@ -78,6 +82,5 @@ typedef enum {
 } oc_exit;
 /* OC_EXIT_USAGE for an InvalidConfig error. OC_EXIT_NEEDS_PERSON for any other error, or a row that
  * is Blocked, Failed or Indeterminate, or will not run, or has the reason ClusterUnreachable or
- * RestartFailed. Else,
- * with `count_work`, OC_EXIT_WORK_REMAINS for one that is work. */
+ * RestartFailed. Else, with `count_work`, OC_EXIT_WORK_REMAINS for one that is work. */
 oc_exit oc_report_exit(const oc_report *report, bool count_work);

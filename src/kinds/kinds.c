@@ -1,14 +1,15 @@
-/* Every kind of resource, in the order that reports list them. */
+/* Every kind of resource, in the order that reports list them. Each part is in the kind's folder.
+ */
 #include "offsetctl/kinds.h"
 
-#include "offsetctl/kinds/recovery.h"
-#include "offsetctl/kinds/reset.h"
-#include "offsetctl/kinds/rules.h"
+#include "offsetctl/report.h"
 
+extern const oc_spec_part oc_reset_spec_part, oc_rules_spec_part, oc_recovery_spec_part;
+extern const oc_words_part oc_reset_words, oc_rules_words, oc_recovery_words;
 extern const oc_planner oc_reset_planner, oc_rules_planner, oc_recovery_planner;
 extern const oc_worker oc_recovery_worker;
 
-const oc_kind oc_kinds[] = {
+static const oc_kind rows[] = {
     {.name = "OffsetReset",
      .ledger_folder = "resets/",
      .spec = &oc_reset_spec_part,
@@ -30,4 +31,4 @@ const oc_kind oc_kinds[] = {
      .worker = &oc_recovery_worker},
 };
 
-const oc_kind_table oc_all_kinds = {oc_kinds, OC_COUNT(oc_kinds), 0};
+const oc_kind_table oc_all_kinds = {rows, OC_COUNT(rows), 0};

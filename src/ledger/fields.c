@@ -13,8 +13,6 @@ const char *const oc_event_words[] = {
     [OC_EVENT_PHASE] = "Phase",         [OC_EVENT_UNHEALTHY] = "Unhealthy",
     [OC_EVENT_RECOVERED] = "Recovered", [OC_EVENT_CAUGHT_UP] = "CaughtUp",
     [OC_EVENT_UNDONE] = "Undone",       NULL};
-const char *const oc_note_words[] = {"Moving",      "NoLaterRecord", "Clamped",
-                                     "LeftInPlace", "OddTimestamp",  NULL};
 
 static const oc_shape_field commit_data_fields[] = {
     FIELD(oc_commit_data, metadata, "metadataBase64", BYTES, IF_SET),

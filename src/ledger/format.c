@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define BOM "\xef\xbb\xbf"
-
 static bool is_same_move(const oc_move *a, const oc_move *b) {
     return oc_by_partition(a, b) == 0 && a->before == b->before && a->target == b->target &&
            a->earliest == b->earliest && a->latest == b->latest &&
@@ -63,7 +61,7 @@ static int sort_moves(oc_moves moves, oc_shape_reader *r) {
 
 static int finish_record(oc_record *record, oc_shape_reader *r) {
     const oc_status *status = &record->status;
-    if (status->phase == OC_PHASE_APPLYING && status->kind != OC_KIND_RECOVERY &&
+    if (status->phase == OC_PHASE_APPLYING && !status->kind->delivers &&
         record->intent.attempt == NULL)
         return oc_fail(r->err, OC_REASON_LEDGER_DAMAGED, "it is Applying, but has no \"intent\"");
     OC_EACH (seen, record->seen) {
@@ -89,7 +87,7 @@ static int read_file(oc_ledger_file *out, const char *path, const oc_json *root,
     if (oc_json_int(oc_json_get(root, "format"), 0) != OC_LEDGER_FORMAT)
         return oc_fail(r->err, OC_REASON_LEDGER_DAMAGED, "it has no \"format\": %d",
                        OC_LEDGER_FORMAT);
-    oc_file_type type = oc_ledger_type_at(path);
+    oc_file_type type = oc_ledger_type_at(r->kinds, path);
     void *value = oc_alloc(r->arena, 1, oc_file_shapes[type]->size);
     if (oc_shape_read(value, oc_file_shapes[type], root, "format", r) < 0 ||
         (type == OC_FILE_RECORD && finish_record(value, r) < 0))
@@ -101,14 +99,15 @@ static int read_file(oc_ledger_file *out, const char *path, const oc_json *root,
     return 0;
 }
 
-int oc_ledger_decode(oc_ledger_file *out, const char *path, oc_bytes content, oc_arena *arena,
-                     oc_error *err) {
-    if (content.len >= strlen(BOM) && memcmp(content.data, BOM, strlen(BOM)) == 0)
-        content = (oc_bytes){content.data + strlen(BOM), content.len - strlen(BOM)};
-    oc_shape_reader reader = {.arena = arena, .scratch = oc_arena_new(), .err = err};
+int oc_ledger_decode(oc_ledger_file *out, oc_kind_table kinds, const char *path, oc_bytes content,
+                     oc_arena *arena, oc_error *err) {
+    oc_shape_reader reader = {
+        .kinds = kinds, .arena = arena, .scratch = oc_arena_new(), .err = err};
     const char *shown = oc_text_clean(reader.scratch, path, 200);
     oc_json *root = NULL;
-    int rc = oc_json_parse(&root, content, err);
+    int rc = oc_text_decode(&content, content, reader.scratch, err);
+    if (rc == 0)
+        rc = oc_json_parse(&root, content, err);
     int64_t format = oc_json_int(oc_json_get(root, "format"), 0);
     if (format > OC_LEDGER_FORMAT)
         rc = oc_fail(err, OC_REASON_LEDGER_DAMAGED,

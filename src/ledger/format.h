@@ -29,11 +29,11 @@ typedef struct {
     const void *value;
 } oc_ledger_file;
 
-oc_file_type oc_ledger_type_at(const char *path);
+oc_file_type oc_ledger_type_at(oc_kind_table kinds, const char *path);
 const char *oc_ledger_path(oc_arena *arena, oc_ledger_file file);
 
 oc_bytes oc_ledger_encode(oc_arena *arena, oc_ledger_file file);
 /* `path` must not be foreign. Fails with LedgerDamaged, and a message that names the file. If
  * only its path is wrong, *out is set all the same. */
-int oc_ledger_decode(oc_ledger_file *out, const char *path, oc_bytes content, oc_arena *arena,
-                     oc_error *err);
+int oc_ledger_decode(oc_ledger_file *out, oc_kind_table kinds, const char *path, oc_bytes content,
+                     oc_arena *arena, oc_error *err);

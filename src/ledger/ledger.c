@@ -1,26 +1,27 @@
 #include "offsetctl/ledger.h"
 
 #include "message.h"
-#include "snapshot.h"
+#include "state.h"
 
 struct oc_ledger {
     oc_arena *arena;
     oc_arena *retired; /* What only earlier views use. */
+    oc_kind_table kinds;
     oc_store *store;
-    oc_ledger_state snapshot;
+    oc_ledger_state state;
     bool is_writable;
 };
 
 static const oc_ledger_view empty_view;
 
-int oc_ledger_open(oc_ledger **out, const oc_config *config, oc_error *err) {
+int oc_ledger_open(oc_ledger **out, oc_kind_table kinds, const oc_config *config, oc_error *err) {
     oc_store *store = NULL;
     *out = NULL;
     if (oc_store_open(&store, oc_config_git(config), err) < 0)
         return -1;
     oc_arena *arena = oc_arena_new();
     *out = OC_NEW(arena, oc_ledger);
-    **out = (oc_ledger){.arena = arena, .retired = oc_arena_new(), .store = store};
+    **out = (oc_ledger){.arena = arena, .retired = oc_arena_new(), .kinds = kinds, .store = store};
     return 0;
 }
 
@@ -28,13 +29,13 @@ void oc_ledger_free(oc_ledger *ledger) {
     if (ledger == NULL)
         return;
     oc_store_free(ledger->store);
-    oc_ledger_state_free(&ledger->snapshot);
+    oc_ledger_state_free(&ledger->state);
     oc_arena_free(ledger->retired);
     oc_arena_free(ledger->arena);
 }
 
 const oc_ledger_view *oc_ledger_current(const oc_ledger *ledger) {
-    return ledger->snapshot.view != NULL ? ledger->snapshot.view : &empty_view;
+    return ledger->state.view != NULL ? ledger->state.view : &empty_view;
 }
 
 void oc_ledger_sweep(oc_ledger *ledger) {
@@ -43,6 +44,7 @@ void oc_ledger_sweep(oc_ledger *ledger) {
 }
 
 typedef struct {
+    oc_kind_table kinds;
     oc_arena *scratch;
     oc_entries changes;
     bool is_damaged;
@@ -52,11 +54,11 @@ typedef struct {
 /* The head is read even after damage: a newer format is the better explanation for it. */
 static int load_file(void *context, const oc_store_file *file, oc_error *err) {
     loading *l = context;
-    oc_file_type type = oc_ledger_type_at(file->path);
+    oc_file_type type = oc_ledger_type_at(l->kinds, file->path);
     (void)err;
     if (type == OC_FILE_HEAD || (type != OC_FILE_FOREIGN && !l->is_damaged))
-        l->is_damaged |=
-            oc_entries_add(&l->changes, file->path, file->content, l->scratch, &l->damage) < 0;
+        l->is_damaged |= oc_entries_add(&l->changes, l->kinds, file->path, file->content,
+                                        l->scratch, &l->damage) < 0;
     return 0;
 }
 
@@ -64,14 +66,14 @@ static int load_file(void *context, const oc_store_file *file, oc_error *err) {
 static int load(oc_ledger *ledger, const char *from, const char *tip, oc_error *err) {
     if (oc_text_equal(from, tip))
         return 0;
-    loading l = {.scratch = oc_arena_new()};
+    loading l = {.kinds = ledger->kinds, .scratch = oc_arena_new()};
     int rc = oc_store_diff(ledger->store, from, tip, load_file, &l, err);
     if (rc == 0 && l.is_damaged) {
         *err = l.damage;
         rc = -1;
     }
     if (rc == 0)
-        rc = oc_ledger_state_apply(&ledger->snapshot, tip, l.changes, from == NULL, ledger->retired,
+        rc = oc_ledger_state_apply(&ledger->state, tip, l.changes, from == NULL, ledger->retired,
                                    err);
     if (rc < 0)
         oc_entries_free(l.changes);
@@ -166,13 +168,14 @@ static int check_distinct(oc_entries entries, oc_error *err) {
 }
 
 /* Before the push, so that we never write what we cannot read, and see what other replicas will. */
-static int read_back(oc_entries *out, writing w, oc_arena *scratch, oc_error *err) {
+static int read_back(oc_entries *out, oc_kind_table kinds, writing w, oc_arena *scratch,
+                     oc_error *err) {
     int rc = 0;
     for (oc_store_file file; rc == 0 && next_file(&file, &w);) {
         if (file.content.len > OC_STORE_LARGEST_FILE)
             rc = oc_fail(err, OC_REASON_LEDGER_FAILED, "%s would be over 64 MiB", file.path);
         else
-            rc = oc_entries_add(out, file.path, file.content, scratch, err);
+            rc = oc_entries_add(out, kinds, file.path, file.content, scratch, err);
     }
     oc_arena_free(w.current);
     if (rc == 0 && check_distinct(*out, err) == 0)
@@ -188,12 +191,12 @@ static oc_swap commit(oc_ledger *ledger, const oc_ledger_view *base, const oc_le
     oc_entries changes = {0};
     const char *tip = NULL;
     oc_swap result = OC_SWAP_FAILED;
-    if (read_back(&changes, w, scratch, err) == 0)
+    if (read_back(&changes, ledger->kinds, w, scratch, err) == 0)
         result =
             oc_store_commit(&tip, ledger->store, base->tip,
                             oc_ledger_message(scratch, change, base), next_file, &w, scratch, err);
     if (result == OC_SWAP_WON) {
-        int rc = oc_ledger_state_apply(&ledger->snapshot, tip, changes, base->tip == NULL,
+        int rc = oc_ledger_state_apply(&ledger->state, tip, changes, base->tip == NULL,
                                        ledger->retired, err);
         OC_ASSERT(rc == 0);
         ledger->is_writable = true;

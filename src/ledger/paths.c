@@ -11,9 +11,9 @@
 
 enum { LONGEST_PLAIN_NAME = 100, LONGEST_HINT = 60 };
 
-oc_file_type oc_ledger_type_at(const char *path) {
-    for (size_t i = 0; i < OC_KIND_COUNT; i++)
-        if (oc_starts_with(path, oc_kinds[i].ledger_folder))
+oc_file_type oc_ledger_type_at(oc_kind_table kinds, const char *path) {
+    OC_EACH (kind, kinds)
+        if (oc_starts_with(path, kind->ledger_folder))
             return OC_FILE_RECORD;
     if (oc_starts_with(path, HOLDS))
         return OC_FILE_HOLD;

@@ -2,8 +2,7 @@
  * missing key, an unknown key and a value of another type are all errors. */
 #pragma once
 
-#include "offsetctl/base/json.h"
-#include "offsetctl/base/map.h"
+#include "offsetctl/model.h"
 
 typedef enum {
     OC_AS_TEXT, /* Or null. */
@@ -53,6 +52,7 @@ struct oc_shape {
 void oc_shape_write(oc_json_writer *json, const oc_shape *shape, const void *value);
 
 typedef struct {
+    oc_kind_table kinds;
     oc_arena *arena, *scratch;
     oc_map texts; /* Each is stored once, however many partitions name it. */
     oc_error *err;
@@ -65,5 +65,5 @@ int oc_shape_read(void *out, const oc_shape *shape, const oc_json *object, const
 /* Any OC_VEC. Copy one in and out with memcpy(). */
 typedef OC_VEC(char) oc_shape_list;
 
-/* The words for each oc_event_type, and for each bit of oc_move.notes. They end with NULL. */
-extern const char *const oc_event_words[], *const oc_note_words[];
+/* The word for each oc_event_type, ended by NULL. */
+extern const char *const oc_event_words[];

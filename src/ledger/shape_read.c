@@ -135,7 +135,8 @@ static int read_field(void *out, const oc_shape_field *field, const oc_json *jso
         *(bool *)out = oc_json_bool(json);
         return oc_json_type_of(json) == OC_JSON_BOOL ? 0 : expected("true or false", r);
     case OC_AS_KIND:
-        return oc_kind_parse(out, word) ? 0 : unknown("kind", word, r);
+        *(const oc_kind **)out = oc_kind_find(r->kinds, word);
+        return *(const oc_kind **)out != NULL ? 0 : unknown("kind", word, r);
     case OC_AS_PHASE:
         return oc_phase_parse(out, word) ? 0 : unknown("phase", word, r);
     case OC_AS_REASON:

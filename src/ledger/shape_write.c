@@ -59,14 +59,6 @@ static bool is_set(const oc_shape_field *field, const void *value) {
     return true;
 }
 
-static void write_notes(oc_json_writer *json, const char *key, unsigned notes) {
-    oc_json_open_array(json, key);
-    for (unsigned bit = 0; oc_note_words[bit] != NULL; bit++)
-        if (notes >> bit & 1)
-            oc_json_put_text(json, NULL, oc_note_words[bit]);
-    oc_json_close_array(json);
-}
-
 static void write_bytes(oc_json_writer *json, const char *key, oc_bytes bytes) {
     oc_arena *scratch = oc_arena_new();
     oc_json_put_text(json, key, oc_base64(scratch, bytes));
@@ -138,7 +130,7 @@ static void write_field(oc_json_writer *json, const oc_shape_field *field, const
         oc_json_put_text(json, key, oc_event_words[*(const oc_event_type *)value]);
         break;
     case OC_AS_NOTES:
-        write_notes(json, key, *(const unsigned *)value);
+        oc_notes_write_json(json, key, *(const unsigned *)value);
         break;
     case OC_AS_LABELS:
         write_labels(json, key, *(const oc_partitions *)value);

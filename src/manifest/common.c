@@ -91,9 +91,9 @@ const oc_type oc_type_limits = {
     .read = oc_read_object, .fields = limit_fields, .definition = "limits"};
 
 static const oc_field drain_fields[] = {
-    {"hook", &oc_type_reference, offsetof(oc_drain, hook), OC_REQUIRED,
+    {"hook", &oc_type_reference, offsetof(oc_drain_spec, hook), OC_REQUIRED,
      "A hook of the config that stops the consumers and starts them again."},
-    {"timeout", &oc_type_period, offsetof(oc_drain, timeout), OC_OPTIONAL,
+    {"timeout", &oc_type_period, offsetof(oc_drain_spec, timeout), OC_OPTIONAL,
      "How long the group may take to drain. 10m by default."},
     {0}};
 const oc_type oc_type_drain = {

@@ -43,7 +43,6 @@ oc_manifest *oc_manifest_copy(oc_arena *arena, const oc_manifest *manifest) {
     oc_manifest *copy = oc_alloc(arena, 1, sizeof *copy + size);
     *copy = *manifest;
     copy->spec = memcpy(copy + 1, manifest->spec, size);
-    memcpy(&copy->reset, copy->spec, size);
     return copy;
 }
 

@@ -43,14 +43,6 @@ const char *oc_resource_key(oc_arena *arena, const oc_kind *kind, const char *na
     return oc_format(arena, "%s/%s", kind->name, name);
 }
 
-bool oc_kind_parse(const oc_kind **out, const char *name) {
-    *out = NULL;
-    for (size_t i = 0; i < OC_KIND_COUNT; i++)
-        if (oc_text_equal(oc_kinds[i].name, name))
-            *out = &oc_kinds[i];
-    return *out != NULL;
-}
-
 int64_t oc_move_end(const oc_move *move) {
     return OC_MAX(move->latest, move->high_watermark);
 }

@@ -1,19 +1,13 @@
 #include "offsetctl/model.h"
 
-static const struct {
-    unsigned flag;
-    const char *name;
-} notes[] = {{OC_MOVE_MOVING, "Moving"},
-             {OC_MOVE_NO_LATER_RECORD, "NoLaterRecord"},
-             {OC_MOVE_CLAMPED, "Clamped"},
-             {OC_MOVE_LEFT_IN_PLACE, "LeftInPlace"},
-             {OC_MOVE_ODD_TIMESTAMP, "OddTimestamp"}};
+const char *const oc_note_words[] = {"Moving",      "NoLaterRecord", "Clamped",
+                                     "LeftInPlace", "OddTimestamp",  NULL};
 
-static void write_notes(oc_json_writer *json, unsigned flags) {
-    oc_json_open_array(json, "notes");
-    for (size_t i = 0; i < OC_COUNT(notes); i++)
-        if (flags & notes[i].flag)
-            oc_json_put_text(json, NULL, notes[i].name);
+void oc_notes_write_json(oc_json_writer *json, const char *key, unsigned notes) {
+    oc_json_open_array(json, key);
+    for (unsigned bit = 0; oc_note_words[bit] != NULL; bit++)
+        if (notes >> bit & 1)
+            oc_json_put_text(json, NULL, oc_note_words[bit]);
     oc_json_close_array(json);
 }
 
@@ -37,7 +31,7 @@ static void write_move(oc_json_writer *json, const oc_kind *kind, const oc_move 
     if (in_full || move->record_time > 0)
         oc_json_put_time(json, "recordTime", move->record_time);
     if (in_full || move->notes != 0)
-        write_notes(json, move->notes);
+        oc_notes_write_json(json, "notes", move->notes);
     oc_json_close_object(json);
 }
 

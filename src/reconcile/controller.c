@@ -2,6 +2,7 @@
 #include "apply.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
+#include "offsetctl/kinds.h"
 #include "pass.h"
 #include "watch.h"
 
@@ -18,7 +19,7 @@ static void disconnect(oc_controller *c) {
 static int connect_to(oc_controller *c, const oc_config *config, oc_error *err) {
     oc_controller next = {0};
     if (oc_source_open(&next.source, oc_config_git(config), err) < 0 ||
-        oc_ledger_open(&next.ledger, config, err) < 0 ||
+        oc_ledger_open(&next.ledger, oc_all_kinds, config, err) < 0 ||
         oc_notifier_new(&next.notifier, config, err) < 0) {
         disconnect(&next);
         return -1;

@@ -83,7 +83,7 @@ static int read_ledger(preview *p, oc_error *err) {
     const char *warning = "no --repo or config names the ledger, so a request that has run "
                           "already looks new here";
     if (p->config->state.url != NULL || p->config->state.unresolved.reason != OC_REASON_NONE) {
-        if (oc_ledger_open(&p->ledger, p->config, err) < 0)
+        if (oc_ledger_open(&p->ledger, oc_all_kinds, p->config, err) < 0)
             return -1;
         if (oc_ledger_refresh(p->ledger, err) == 0)
             return 0;

@@ -23,9 +23,8 @@ static bool goes_by(const char *name, const oc_kind *kind, const char *own_name,
 int oc_find_records(oc_records_found *out, const oc_ledger_view *view, const char *name,
                     oc_arena *arena, oc_error *err) {
     const char *bare = without_kind(name);
-    const oc_kind *kind;
     if (bare != name &&
-        !oc_kind_parse(&kind, oc_text_slice(arena, name, (size_t)(bare - name - 1))))
+        oc_kind_find(oc_all_kinds, oc_text_slice(arena, name, (size_t)(bare - name - 1))) == NULL)
         return oc_fail(err, OC_REASON_USAGE, "\"%s\" is not NAME or KIND/NAME", name);
     oc_texts names = {0};
     OC_EACH (record, view->records) {

@@ -4,13 +4,14 @@
 
 #include "../../src/ledger/format.h"
 #include "../../src/ledger/message.h"
+#include "offsetctl/kinds.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check_round_trip(oc_ledger_file file, const char *path, oc_arena *arena) {
     oc_bytes written = oc_ledger_encode(arena, file);
     oc_error err;
-    int rc = oc_ledger_decode(&file, path, written, arena, &err);
+    int rc = oc_ledger_decode(&file, oc_all_kinds, path, written, arena, &err);
     OC_ASSERT(rc == 0 && strcmp(oc_ledger_encode(arena, file).data, written.data) == 0);
     if (file.type == OC_FILE_RECORD) {
         oc_ledger_change change = {.records = {(oc_record *)file.value, 1, 1}};
@@ -25,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t i = 0; i < OC_COUNT(places); i++) {
         oc_ledger_file file = {0};
         oc_error err;
-        int rc = oc_ledger_decode(&file, places[i], content, arena, &err);
+        int rc = oc_ledger_decode(&file, oc_all_kinds, places[i], content, arena, &err);
         OC_ASSERT(rc == 0 || err.reason == OC_REASON_LEDGER_DAMAGED);
         if (file.value != NULL)
             check_round_trip(file, oc_ledger_path(arena, file), arena);

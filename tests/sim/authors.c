@@ -112,9 +112,9 @@ static const char *recovery_spec(void) {
 
 static const char *new_text(sim_name name) {
     const sim_group *group = &world.groups[name != SIM_RECOVERY && sim_one_in(3)];
-    const oc_kind *kind = name == SIM_RULE       ? OC_KIND_GROUP
-                          : name == SIM_RECOVERY ? OC_KIND_RECOVERY
-                                                 : OC_KIND_RESET;
+    const oc_kind *kind = name == SIM_RULE       ? SIM_KIND_RULES
+                          : name == SIM_RECOVERY ? SIM_KIND_RECOVERY
+                                                 : SIM_KIND_RESET;
     const char *spec = name == SIM_RULE       ? rule_spec()
                        : name == SIM_RECOVERY ? recovery_spec()
                                               : reset_spec(name);

@@ -31,7 +31,7 @@ static void check_phase(const oc_record *was, const oc_record *is) {
         was->status.phase == OC_PHASE_APPLYING &&
         (status->phase == OC_PHASE_WAITING || status->phase == OC_PHASE_DRIFTED ||
          status->phase == OC_PHASE_BLOCKED);
-    SIM_REQUIRE(!oc_phase_is_over(was->status.phase) || status->kind == OC_KIND_GROUP,
+    SIM_REQUIRE(!oc_phase_is_over(was->status.phase) || status->kind == SIM_KIND_RULES,
                 "twice: %s was over, and is now %s", status->name, oc_phase_name(status->phase));
     SIM_REQUIRE(status->phase != OC_PHASE_CANCELLED || world.deleted[name],
                 "cancelled: the manifest of %s was never deleted", status->name);
@@ -46,7 +46,7 @@ void sim_check_record(const oc_record *was, const oc_record *is, sim_process *au
         world.activity.notifications += was == NULL || !has_event(was, event->id);
     if (sim_is_ruling(was, is))
         SIM_COUNT(SIM_RULINGS);
-    if (is->status.kind == OC_KIND_RECOVERY)
+    if (is->status.kind == SIM_KIND_RECOVERY)
         sim_check_recovery_record(was, is, author);
     else
         sim_check_reset_record(was, is, author);
@@ -54,7 +54,7 @@ void sim_check_record(const oc_record *was, const oc_record *is, sim_process *au
 
 static bool is_at_rest(const oc_record *record) {
     const oc_status *status = &record->status;
-    bool lacks_right = status->kind == OC_KIND_RESET && status->phase == OC_PHASE_BLOCKED &&
+    bool lacks_right = status->kind == SIM_KIND_RESET && status->phase == OC_PHASE_BLOCKED &&
                        status->reason == OC_REASON_NOT_AUTHORIZED; /* It has that right by now. */
     return !lacks_right && status->phase != OC_PHASE_WAITING &&
            status->phase != OC_PHASE_APPLYING && record->outbox.len == 0;

@@ -16,7 +16,7 @@ static bool is_settled(const sim_letter *letter) {
 }
 
 static void check_turn(const char *what) {
-    const oc_record *record = oc_view_record(world.ledger, OC_KIND_RECOVERY, "recovery");
+    const oc_record *record = oc_view_record(world.ledger, SIM_KIND_RECOVERY, "recovery");
     const sim_group *group = &world.groups[0];
     SIM_REQUIRE(record != NULL && record->status.phase == OC_PHASE_APPLYING &&
                     lessee == sim_own_process(),
@@ -63,7 +63,7 @@ static void check_progress_backup(const sim_write *write, int id) {
     sim_commit held = write->group->commits[id];
     if (held.metadata == NULL || !was_in_sight(write->group->committed_at))
         return;
-    const oc_record *record = oc_view_record(world.ledger, OC_KIND_RECOVERY, "recovery");
+    const oc_record *record = oc_view_record(world.ledger, SIM_KIND_RECOVERY, "recovery");
     bool backed_up = false;
     OC_EACH (kept, record->recovered.backup)
         backed_up |= kept->partition.id == id &&

@@ -134,7 +134,7 @@ static void check_result(const oc_record *was, const oc_record *is) {
         SIM_COUNT(corrected ? SIM_CORRECTIONS : SIM_APPLIED);
     } else if (status->phase == OC_PHASE_INDETERMINATE) {
         SIM_COUNT(SIM_INDETERMINATE);
-    } else if (was->status.phase == OC_PHASE_APPLYING && status->kind == OC_KIND_RESET) {
+    } else if (was->status.phase == OC_PHASE_APPLYING && status->kind == SIM_KIND_RESET) {
         SIM_REQUIRE(!attempt->landed || attempt->put_back ||
                         (attempt->undone_unseen && status->phase == OC_PHASE_FAILED),
                     "applied: %s is %s, but its write has landed", status->name,
@@ -209,7 +209,7 @@ static void check_once(const sim_write *write) {
     const oc_record *now = oc_view_record(world.ledger, pushed->status.kind, name);
     bool open = now->status.phase == OC_PHASE_APPLYING &&
                 oc_text_equal(now->intent.attempt, pushed->intent.attempt);
-    SIM_REQUIRE(pushed->status.kind == OC_KIND_GROUP || !spent[sim_name_of(name)],
+    SIM_REQUIRE(pushed->status.kind == SIM_KIND_RULES || !spent[sim_name_of(name)],
                 "twice: %s is applied again", name);
     SIM_REQUIRE(open, "late: the write of %s lands after the ledger has called it %s", name,
                 oc_phase_name(now->status.phase));

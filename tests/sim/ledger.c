@@ -222,7 +222,8 @@ int oc_ledger_load_cached(oc_ledger *ledger, oc_error *err) {
     return 0;
 }
 
-int oc_ledger_open(oc_ledger **out, const oc_config *config, oc_error *err) {
+int oc_ledger_open(oc_ledger **out, oc_kind_table kinds, const oc_config *config, oc_error *err) {
+    (void)kinds;
     (void)config, (void)err;
     *out = OC_NEW(history.arena, oc_ledger);
     (*out)->view = &empty_view;

@@ -76,7 +76,7 @@ static void resolve(void *item) {
     oc_ledger *ledger;
     oc_report report;
     oc_error err;
-    if (oc_ledger_open(&ledger, &history.config, &err) < 0 ||
+    if (oc_ledger_open(&ledger, oc_all_kinds, &history.config, &err) < 0 ||
         oc_admin_resolve(&report, ledger, &history.config, &ruling, history.arena, &err) < 0)
         SIM_TRACE("resolve fails: %s", err.message);
     oc_ledger_free(ledger);

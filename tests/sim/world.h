@@ -2,6 +2,7 @@
 #pragma once
 
 #include "offsetctl/broker.h"
+#include "offsetctl/kinds.h"
 #include "offsetctl/model.h"
 #include "process.h"
 
@@ -12,6 +13,9 @@ enum {
     SIM_KEYS = 3,
     SIM_MOST_LETTERS = 12
 };
+#define SIM_KIND_RESET oc_kind_find(oc_all_kinds, "OffsetReset")
+#define SIM_KIND_RULES oc_kind_find(oc_all_kinds, "ConsumerGroup")
+#define SIM_KIND_RECOVERY oc_kind_find(oc_all_kinds, "DeadLetterRecovery")
 #define SIM_TOPIC "events"
 #define SIM_DEAD_LETTERS "dead"
 #define SIM_DELIVER_HOOK "retry"

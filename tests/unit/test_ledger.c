@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "kinds.h"
 #include "offsetctl/ledger.h"
 #include "shell.h"
 
@@ -16,7 +17,7 @@ static oc_error err;
 
 static oc_ledger *open_with(const oc_config *config) {
     oc_ledger *ledger = NULL;
-    assert_succeeds(oc_ledger_open(&ledger, config, &err), &err);
+    assert_succeeds(oc_ledger_open(&ledger, oc_all_kinds, config, &err), &err);
     return ledger;
 }
 
@@ -37,7 +38,7 @@ static oc_ledger *new_ledger(void) {
 static oc_record applied(const char *name, int64_t replayed) {
     return (oc_record){
         .status = {
-            .kind = OC_KIND_RESET, .name = name, .phase = OC_PHASE_APPLIED, .replayed = replayed}};
+            .kind = KIND_RESET, .name = name, .phase = OC_PHASE_APPLIED, .replayed = replayed}};
 }
 
 static oc_swap put(oc_ledger *ledger, const char *name, int64_t replayed) {
@@ -51,7 +52,7 @@ static void must_put(oc_ledger *ledger, const char *name, int64_t replayed) {
 }
 
 static const oc_record *get(const oc_ledger *ledger, const char *name) {
-    return oc_view_record(oc_ledger_current(ledger), OC_KIND_RESET, name);
+    return oc_view_record(oc_ledger_current(ledger), KIND_RESET, name);
 }
 
 static void edit_by_hand(const char *script) {
@@ -284,7 +285,7 @@ static void what_could_not_be_read_again_is_not_written(void **state) {
     oc_ledger_change change = {.records = {records, 2, 2}};
     assert_int_equal(oc_ledger_commit(ledger, &change, &err), OC_SWAP_FAILED);
     assert_contains(err.message, "a.json twice");
-    records[1].status = (oc_status){.kind = OC_KIND_RESET, .name = "b", .phase = OC_PHASE_APPLYING};
+    records[1].status = (oc_status){.kind = KIND_RESET, .name = "b", .phase = OC_PHASE_APPLYING};
     assert_int_equal(oc_ledger_commit(ledger, &change, &err), OC_SWAP_FAILED);
     assert_contains(err.message, "has no \"intent\"");
     assert_string_equal(shell(REMOTE "rev-list --count " BRANCH), "1");

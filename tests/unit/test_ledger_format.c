@@ -2,6 +2,7 @@
  * tests/fixtures/ledger-additions shows the optional keys that later releases have added. */
 #include <string.h>
 
+#include "kinds.h"
 #include "ledger/format.h"
 #include "ledger/message.h"
 #include "offsetctl/base/secret.h"
@@ -39,7 +40,7 @@ static fixture_files all_fixtures(void) {
 }
 
 static const char *path_of(const char *name) {
-    oc_record record = {.status = {.kind = OC_KIND_RESET, .name = name}};
+    oc_record record = {.status = {.kind = KIND_RESET, .name = name}};
     return oc_ledger_path(test_arena, (oc_ledger_file){OC_FILE_RECORD, &record});
 }
 
@@ -68,19 +69,19 @@ static void a_ledger_of_format_1_opens(void **state) {
           "git add .; git commit -qm Ledger");
     oc_ledger *ledger = NULL;
     oc_error err;
-    assert_succeeds(oc_ledger_open(&ledger, config_for_remote("remote", "cache"), &err), &err);
+    assert_succeeds(
+        oc_ledger_open(&ledger, oc_all_kinds, config_for_remote("remote", "cache"), &err), &err);
     assert_succeeds(oc_ledger_refresh(ledger, &err), &err);
     const oc_ledger_view *view = oc_ledger_current(ledger);
-    check_reset(oc_view_record(view, OC_KIND_RESET, "replay-billing"));
-    const oc_record *undo = oc_view_record(view, OC_KIND_RESET, "Undo/Büro");
+    check_reset(oc_view_record(view, KIND_RESET, "replay-billing"));
+    const oc_record *undo = oc_view_record(view, KIND_RESET, "Undo/Büro");
     assert_true(undo->intent.retry && undo->status.moves.items[0].target == OC_NO_OFFSET);
-    oc_seen_topics seen = oc_view_record(view, OC_KIND_GROUP, "billing")->seen;
+    oc_seen_topics seen = oc_view_record(view, KIND_RULES, "billing")->seen;
     assert_string_equal(oc_partition_text(test_arena, seen.items[0].partitions.items[1]),
                         "events/broker-b:0");
     assert_string_equal(oc_partition_text(test_arena, seen.items[1].partitions.items[1]),
                         "orders/1");
-    assert_int_equal(oc_view_record(view, OC_KIND_RECOVERY, "orders-dlq")->status.backlog->keys,
-                     12);
+    assert_int_equal(oc_view_record(view, KIND_RECOVERY, "orders-dlq")->status.backlog->keys, 12);
     assert_string_equal(oc_view_hold(view, "billing-app")->restore, "{\"replicas\": 3}");
     assert_string_equal(oc_view_cluster(view, "prod")->id, "MkU3OEVBNTcwNTJENDM2Qg");
     assert_true(oc_texts_have(oc_view_cluster(view, "orders-mq")->broadcasting, "cache-warmers"));
@@ -93,8 +94,9 @@ static void each_file_is_written_as_it_was_read(void **state) {
     OC_EACH (stored, files) {
         oc_ledger_file file;
         oc_error err;
-        assert_succeeds(oc_ledger_decode(&file, stored->path, stored->content, test_arena, &err),
-                        &err);
+        assert_succeeds(
+            oc_ledger_decode(&file, oc_all_kinds, stored->path, stored->content, test_arena, &err),
+            &err);
         assert_string_equal(oc_ledger_encode(test_arena, file).data, stored->content.data);
     }
 }
@@ -125,7 +127,8 @@ static void the_fixture_uses_every_field(void **state) {
         oc_json *root = NULL;
         oc_error err;
         assert_succeeds(oc_json_parse(&root, stored->content, &err), &err);
-        note_fields(&used, &all, oc_file_shapes[oc_ledger_type_at(stored->path)], root);
+        note_fields(&used, &all, oc_file_shapes[oc_ledger_type_at(oc_all_kinds, stored->path)],
+                    root);
         oc_json_free(root);
     }
     OC_EACH (id, all)
@@ -138,7 +141,8 @@ static int decode_edited(const char *from, const char *to, oc_error *err) {
     const char *at = strstr(text, from);
     assert_non_null(at);
     text = oc_format(test_arena, "%.*s%s%s", (int)(at - text), text, to, at + strlen(from));
-    return oc_ledger_decode(&(oc_ledger_file){0}, path, oc_bytes_of(text), test_arena, err);
+    return oc_ledger_decode(&(oc_ledger_file){0}, oc_all_kinds, path, oc_bytes_of(text), test_arena,
+                            err);
 }
 
 static void damage_is_named(void **state) {
@@ -212,11 +216,11 @@ static void every_name_has_a_safe_file_of_its_own(void **state) {
 }
 
 static void a_commit_message_is_an_audit_entry(void **state) {
-    oc_record old = {.status = {.kind = OC_KIND_RESET,
+    oc_record old = {.status = {.kind = KIND_RESET,
                                 .name = "replay",
                                 .phase = OC_PHASE_WAITING,
                                 .reason = OC_REASON_GROUP_ACTIVE}};
-    oc_record record = {.status = {.kind = OC_KIND_RESET,
+    oc_record record = {.status = {.kind = KIND_RESET,
                                    .name = "replay",
                                    .file = "a.yaml",
                                    .cluster = "prod",

@@ -1,4 +1,5 @@
 #include "check.h"
+#include "kinds.h"
 #include "offsetctl/plan.h"
 
 #define NOON INT64_C(1800000000000)
@@ -21,7 +22,7 @@ static void a_lease_lasts_its_length_from_when_it_is_first_seen(void **state) {
     for (size_t skew = 0; skew < OC_COUNT(errors); skew++)
         for (size_t step = 0; step < OC_COUNT(errors); step++) {
             oc_time at = NOON + errors[skew];
-            oc_record record = {.status = {.kind = OC_KIND_RECOVERY, .phase = OC_PHASE_APPLYING},
+            oc_record record = {.status = {.kind = KIND_RECOVERY, .phase = OC_PHASE_APPLYING},
                                 .intent = {.attempt = "a", .at = at, .deadline = at + OC_MINUTE}};
             look(&record, NOON, OC_HOUR);
             assert_int_equal(oc_lease_looks_abandoned(&times, "a", at + OC_MINUTE), at != NOON);
@@ -43,7 +44,7 @@ static void a_new_time_lies_between_the_last_two_looks(void **state) {
         oc_duration recorded_age, age;
     } cases[] = {{-OC_HOUR, 0}, {OC_SECOND, OC_SECOND}, {OC_HOUR, OC_MINUTE}};
     for (size_t i = 0; i < OC_COUNT(cases); i++) {
-        oc_record record = {.status = {.kind = OC_KIND_GROUP},
+        oc_record record = {.status = {.kind = KIND_RULES},
                             .corrected_at = NOON - cases[i].recorded_age};
         look(NULL, NOON - OC_MINUTE, OC_HOUR - OC_MINUTE);
         look(&record, NOON, OC_HOUR);

@@ -1,7 +1,9 @@
 /* Files as a whole: YAML's features and limits, other tools' files, and what an error may hide. */
 #include <string.h>
 
+#include "kinds.h"
 #include "manifests.h"
+#include "offsetctl/kinds/reset.h"
 
 #define RESET(name) MANIFEST("OffsetReset", name) "{group: g, to: latest}\n"
 
@@ -15,12 +17,13 @@ static const char *repeated(const char *text, size_t times) {
 static void anchors_and_merges_work(void **state) {
     (void)state;
     const oc_reset_topic *topics =
-        manifest_in(MANIFEST("OffsetReset",
-                             "r") "\n  group: g\n  topics:\n"
-                                  "  - &first {name: a, partitions: &some [1], to: earliest}\n"
-                                  "  - {name: b, <<: [{to: latest}, *first]}\n"
-                                  "  - {name: c, partitions: *some, to: latest}\n")
-            ->reset.topics.items;
+        oc_reset_spec_of(
+            manifest_in(MANIFEST("OffsetReset",
+                                 "r") "\n  group: g\n  topics:\n"
+                                      "  - &first {name: a, partitions: &some [1], to: earliest}\n"
+                                      "  - {name: b, <<: [{to: latest}, *first]}\n"
+                                      "  - {name: c, partitions: *some, to: latest}\n"))
+            ->topics.items;
     assert_string_equal(topics[1].topic.name, "b");
     assert_int_equal(topics[1].to.kind, OC_TARGET_LATEST);
     assert_int_equal(topics[1].partitions.items->id, 1);
@@ -133,11 +136,11 @@ static void a_bad_document_stops_no_other(void **state) {
         manifests_in(RESET("z") "---\n" MANIFEST("OffsetReset", "bad") "{}\n---\n" RESET("a"));
     assert_contains(only_error(manifests), "a.yaml:9:7:");
     assert_string_equal(manifests.valid.items[0].name, "a");
-    assert_non_null(oc_manifests_find(&manifests, OC_KIND_RESET, "z"));
-    assert_null(oc_manifests_find(&manifests, OC_KIND_GROUP, "z"));
+    assert_non_null(oc_manifests_find(&manifests, KIND_RESET, "z"));
+    assert_null(oc_manifests_find(&manifests, KIND_RULES, "z"));
     assert_true(oc_manifests_may_hide(&manifests, "bad", "elsewhere.yaml"));
     assert_false(oc_manifests_may_hide(&manifests, "deleted", "a.yaml"));
-    assert_string_equal(oc_manifests_invalid(&manifests, OC_KIND_RESET, test_arena).items->name,
+    assert_string_equal(oc_manifests_invalid(&manifests, KIND_RESET, test_arena).items->name,
                         "bad");
 }
 
@@ -161,12 +164,12 @@ static void a_name_used_twice_is_valid_nowhere(void **state) {
     assert_int_equal(manifests.errors.len, 2);
     assert_contains(problem_text(manifests.errors.items[0]),
                     "a.yaml:1:1: the name \"r\" is also used at b/c.YML:1:1");
-    assert_null(oc_manifests_find(&manifests, OC_KIND_RESET, "r"));
-    assert_non_null(oc_manifests_find(&manifests, OC_KIND_GROUP, "r"));
+    assert_null(oc_manifests_find(&manifests, KIND_RESET, "r"));
+    assert_non_null(oc_manifests_find(&manifests, KIND_RULES, "r"));
     assert_true(oc_manifests_may_hide(&manifests, "r", "a.yaml"));
     files[1].content = oc_bytes_of(MANIFEST("OffsetReset", "r") "{}");
     manifests = manifests_in_files(files, 2);
-    assert_null(oc_manifests_find(&manifests, OC_KIND_RESET, "r"));
+    assert_null(oc_manifests_find(&manifests, KIND_RESET, "r"));
 }
 
 static const oc_tree *sound_tree;

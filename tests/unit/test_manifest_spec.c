@@ -3,6 +3,9 @@
 
 #include "manifests.h"
 #include "offsetctl/base/system.h"
+#include "offsetctl/kinds/recovery.h"
+#include "offsetctl/kinds/reset.h"
+#include "offsetctl/kinds/rules.h"
 
 #define RESET(spec) MANIFEST("OffsetReset", "r") "{" spec "}"
 #define RULES(spec) MANIFEST("ConsumerGroup", "billing") "{" spec "}"
@@ -45,8 +48,9 @@ static void every_target_is_read(void **state) {
                  {"{group: no}", OC_TARGET_GROUP, 0, "no"},
                  {"{before: 010}", OC_TARGET_BEFORE, 0, "010"}};
     for (size_t i = 0; i < OC_COUNT(cases); i++) {
-        oc_target to =
-            manifest_in(oc_format(test_arena, RESET("group: g, to: %s"), cases[i].text))->reset.to;
+        oc_target to = oc_reset_spec_of(manifest_in(oc_format(test_arena, RESET("group: g, to: %s"),
+                                                              cases[i].text)))
+                           ->to;
         assert_int_equal(to.kind, cases[i].kind);
         assert_int_equal(to.value, cases[i].value);
         assert_true(oc_text_equal(to.name, cases[i].name));
@@ -55,7 +59,7 @@ static void every_target_is_read(void **state) {
 
 static void a_topic_inherits_the_target(void **state) {
     (void)state;
-    const oc_reset_topic *topics = manifest_in(full_reset)->reset.topics.items;
+    const oc_reset_topic *topics = oc_reset_spec_of(manifest_in(full_reset))->topics.items;
     assert_int_equal(topics[0].to.value, NINE_O_CLOCK);
     assert_int_equal(topics[1].to.kind, OC_TARGET_EARLIEST);
     assert_int_equal(topics[1].partitions.items[1].id, 2);
@@ -67,18 +71,23 @@ static void a_topic_inherits_the_target(void **state) {
 static void clamp_reaches_only_what_it_was_given_for(void **state) {
     (void)state;
     const oc_reset_topic *topics =
-        manifest_in(RESET("group: g, to: {offset: 1, outOfRange: clamp}, topics: [a, {name: b, to: "
-                          "{offset: 2}}]"))
-            ->reset.topics.items;
+        oc_reset_spec_of(
+            manifest_in(
+                RESET("group: g, to: {offset: 1, outOfRange: clamp}, topics: [a, {name: b, to: "
+                      "{offset: 2}}]")))
+            ->topics.items;
     assert_true(topics[0].to.clamp);
     assert_false(topics[1].to.clamp);
-    topics =
-        manifest_in(RESET("group: g, to: {offset: 1}, topics: [a, {name: b, outOfRange: clamp}]"))
-            ->reset.topics.items;
+    topics = oc_reset_spec_of(
+                 manifest_in(
+                     RESET("group: g, to: {offset: 1}, topics: [a, {name: b, outOfRange: clamp}]")))
+                 ->topics.items;
     assert_false(topics[0].to.clamp);
     assert_true(topics[1].to.clamp);
-    topics = manifest_in(RESET("group: g, outOfRange: clamp, topics: [{name: a, to: {offset: 2}}]"))
-                 ->reset.topics.items;
+    topics =
+        oc_reset_spec_of(
+            manifest_in(RESET("group: g, outOfRange: clamp, topics: [{name: a, to: {offset: 2}}]")))
+            ->topics.items;
     assert_true(topics[0].to.clamp);
 }
 
@@ -86,14 +95,15 @@ static void defaults_are_filled_in(void **state) {
     (void)state;
     const oc_manifest *rules = manifest_in(RULES("topics: [{name: t, atLeast: {fromEnd: 9}}]"));
     assert_string_equal(rules->group.name, "billing");
-    assert_true(rules->rules.enforce);
-    assert_int_equal(rules->rules.cooldown, 10 * OC_MINUTE);
+    assert_true(oc_rules_spec_of(rules)->enforce);
+    assert_int_equal(oc_rules_spec_of(rules)->cooldown, 10 * OC_MINUTE);
     assert_int_equal(rules->limits.max_skipped, OC_UNSET);
-    assert_int_equal(manifest_in(RULES("topics: [{name: t, initial: latest}]"))->rules.cooldown, 0);
+    assert_int_equal(
+        oc_rules_spec_of(manifest_in(RULES("topics: [{name: t, initial: latest}]")))->cooldown, 0);
     const oc_manifest *recovery = manifest_in(RECOVERY("group: g, deliver: {republish: retry}"));
-    assert_string_equal(recovery->recovery.recovery_group, "g-dlq-recovery");
-    assert_int_equal(recovery->recovery.deliver, OC_DELIVER_RETRY);
-    assert_int_equal(recovery->recovery.rate, OC_UNSET);
+    assert_string_equal(oc_recovery_spec_of(recovery)->recovery_group, "g-dlq-recovery");
+    assert_int_equal(oc_recovery_spec_of(recovery)->deliver, OC_DELIVER_RETRY);
+    assert_int_equal(oc_recovery_spec_of(recovery)->rate, OC_UNSET);
 }
 
 static void mistakes_are_named_and_placed(void **state) {

@@ -1,16 +1,16 @@
 #include <string.h>
 
 #include "check.h"
+#include "kinds.h"
 #include "notify/payload.h"
 #include "offsetctl/base/json.h"
 #include "offsetctl/net.h"
 #include "offsetctl/notify.h"
 
 static oc_event change(const char *group, oc_phase phase) {
-    return (oc_event){
-        .id = "evt_1",
-        .commit = "9f2c",
-        .status = {.kind = OC_KIND_RESET, .name = "r", .group = group, .phase = phase}};
+    return (oc_event){.id = "evt_1",
+                      .commit = "9f2c",
+                      .status = {.kind = KIND_RESET, .name = "r", .group = group, .phase = phase}};
 }
 
 static const char *signature(const char *secret) {

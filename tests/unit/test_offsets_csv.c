@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "manifests.h"
+#include "offsetctl/kinds/reset.h"
 
 /* The rows for the group "g", or the error. */
 static const char *read_csv(oc_bytes saved) {
@@ -80,8 +81,8 @@ static oc_manifests with_csv(const char *spec, const char *csv) {
 static void a_file_target_holds_its_groups_rows(void **state) {
     (void)state;
     const oc_manifest *request = with_csv(TO_FILE, "h,t,0,1\ng,t,0,5\n").valid.items;
-    assert_int_equal(request->reset.to.offsets.len, 1);
-    assert_int_equal(request->reset.to.offsets.items->offset, 5);
+    assert_int_equal(oc_reset_spec_of(request)->to.offsets.len, 1);
+    assert_int_equal(oc_reset_spec_of(request)->to.offsets.items->offset, 5);
     assert_string_equal(with_csv("to: {file: ./../data/a.csv}", "t;0;5").valid.items->digest,
                         request->digest);
     assert_string_not_equal(with_csv(TO_FILE, "t,0,6").valid.items->digest, request->digest);

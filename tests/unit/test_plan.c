@@ -1,4 +1,5 @@
 /* The planner's decisions, a row each. Group "g" reads the two partitions of topic "t". */
+#include "kinds.h"
 #include "planning.h"
 
 #define NONE OC_NO_OFFSET
@@ -24,7 +25,7 @@ typedef struct {
 } row;
 
 static oc_record record_of(const given *g, const oc_manifests *manifests) {
-    oc_record record = {.status = {.kind = OC_KIND_RESET,
+    oc_record record = {.status = {.kind = KIND_RESET,
                                    .name = "r",
                                    .file = "a.yaml",
                                    .cluster = "prod",
@@ -170,7 +171,7 @@ TABLE(rules,
 static const char *after_an_old_hold_of(const char *owner) {
     oc_plan_input input = planning_input(RESET("to: earliest, drain: {hook: app, timeout: 1m}"));
     oc_hold hold = {.hook = "app", .owner = owner, .deadline = PLAN_NOW};
-    OC_PUSH(test_arena, hold.holders, (oc_holder){OC_KIND_RESET, "r", PLAN_NOW - OC_HOUR});
+    OC_PUSH(test_arena, hold.holders, (oc_holder){KIND_RESET, "r", PLAN_NOW - OC_HOUR});
     oc_ledger_view view = {0};
     OC_PUSH(test_arena, view.holds, &hold);
     input.ledger = &view;

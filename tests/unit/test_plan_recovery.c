@@ -1,4 +1,5 @@
 /* The planner's decisions about recovery "r" of group "g", whose dead letters are in topic "d". */
+#include "kinds.h"
 #include "kinds/recovery/planning.h"
 #include "offsetctl/kinds.h"
 #include "planning.h"
@@ -43,7 +44,7 @@ static oc_recovery_state state_of(const given *g, const char *digest) {
 
 static oc_record leased(const given *g, const char *digest) {
     oc_time at = PLAN_NOW - g->lease_age;
-    return (oc_record){.status = {.kind = OC_KIND_RECOVERY,
+    return (oc_record){.status = {.kind = KIND_RECOVERY,
                                   .name = "r",
                                   .file = "a.yaml",
                                   .cluster = "prod",
@@ -57,7 +58,7 @@ static oc_record leased(const given *g, const char *digest) {
 static const char *decide(given g) {
     static const char *const steps[] = {"rest", "survey", "start", "go on", "renew"};
     oc_plan_input input = planning_input(g.manifests != NULL ? g.manifests : RECOVERY("r"));
-    const oc_manifest *manifest = oc_manifests_find(input.manifests, OC_KIND_RECOVERY, "r");
+    const oc_manifest *manifest = oc_manifests_find(input.manifests, KIND_RECOVERY, "r");
     const char *digest = manifest != NULL ? manifest->digest : "deleted";
     oc_recovery_state state = state_of(&g, digest);
     OC_PUSH(test_arena, input.tasks,
@@ -69,7 +70,7 @@ static const char *decide(given g) {
     OC_PUSH(test_arena, cluster.logs, (model_log){"t", 0, 0, 100, 90});
     oc_plan plan = plan_against(&cluster, &input);
     return oc_format(test_arena, "%s: %s", plan_text(&plan),
-                     steps[oc_recovery_of(oc_plan_find(&plan, OC_KIND_RECOVERY, "r"))->step]);
+                     steps[oc_recovery_of(oc_plan_find(&plan, KIND_RECOVERY, "r"))->step]);
 }
 
 #define EXPECT(expected, ...) assert_string_equal(decide((given){__VA_ARGS__}), expected)

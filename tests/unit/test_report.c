@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "check.h"
+#include "kinds.h"
 #include "offsetctl/base/json.h"
 #include "offsetctl/base/markdown.h"
 #include "offsetctl/report.h"
@@ -9,7 +10,7 @@ static const char hostile[] = "x`` | @all <b>\r\n/merge \033[2J\xff";
 
 /* Each partition goes from 90 to `target` in a log of 0..100. */
 static oc_status request(const char *name, oc_phase phase, int partitions, int64_t target) {
-    oc_status status = {.kind = OC_KIND_RESET,
+    oc_status status = {.kind = KIND_RESET,
                         .name = name,
                         .file = "billing.yaml",
                         .cluster = "prod",

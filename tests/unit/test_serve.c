@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "check.h"
+#include "kinds.h"
 #include "serve/error_log.h"
 #include "serve/schedule.h"
 #include "serve/tally.h"
@@ -52,7 +53,7 @@ static void add_rows(oc_pass_result *result, int count, oc_phase phase, oc_reaso
     for (int i = 0; i < count; i++) {
         const char *name = oc_format(test_arena, "%s-%d", oc_phase_name(phase), i);
         oc_report_row row = {
-            .status = {.kind = OC_KIND_RESET, .name = name, .phase = phase, .reason = reason}};
+            .status = {.kind = KIND_RESET, .name = name, .phase = phase, .reason = reason}};
         OC_PUSH(test_arena, result->report.rows, row);
     }
 }

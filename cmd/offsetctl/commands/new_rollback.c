@@ -63,7 +63,7 @@ static oc_exit run(oc_cli *cli) {
     oc_drafts drafts = {0};
     oc_error err;
     bool drafted = oc_cli_config(&config, cli, cli->arena, &err) == 0 &&
-                   oc_ledger_open(&ledger, &config, &err) == 0 &&
+                   oc_ledger_open(&ledger, oc_all_kinds, &config, &err) == 0 &&
                    oc_ledger_refresh(ledger, &err) == 0 &&
                    draft(&drafts, cli, &config, oc_ledger_current(ledger), &err) == 0;
     oc_ledger_free(ledger);

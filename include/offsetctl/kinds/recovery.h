@@ -2,11 +2,26 @@
 #pragma once
 
 #include "offsetctl/manifest.h"
-#include "offsetctl/report.h"
+
+typedef enum {
+    OC_DELIVER_HOOK,     /* to: the hook */
+    OC_DELIVER_ORIGINAL, /* {republish: original} */
+    OC_DELIVER_TOPIC,    /* {republish: {topic: T}}; to: the topic */
+    OC_DELIVER_RETRY     /* {republish: retry}, on RocketMQ */
+} oc_deliver_kind;
+
+typedef struct {
+    oc_reference topic; /* May be left out on RocketMQ. */
+    oc_deliver_kind deliver;
+    oc_reference to;
+    oc_reference unblock;
+    const char *recovery_group; /* GROUP-dlq-recovery by default; never the main group. */
+    oc_offsets skip;            /* The topics are NULL. */
+    oc_position skip_at;
+    int64_t rate; /* Records a second, or OC_UNSET. */
+    bool all_groups, allow_compacted;
+} oc_recovery_spec;
 
 static inline const oc_recovery_spec *oc_recovery_spec_of(const oc_manifest *manifest) {
     return manifest->spec;
 }
-
-extern const oc_spec_part oc_recovery_spec_part;
-extern const oc_words_part oc_recovery_words;

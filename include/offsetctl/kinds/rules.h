@@ -2,11 +2,19 @@
 #pragma once
 
 #include "offsetctl/manifest.h"
-#include "offsetctl/report.h"
+
+typedef struct {
+    oc_reference topic;
+    /* Each is optional, and none is a shift, a file or a rollback. `exactly` stands alone. */
+    oc_target initial, out_of_range, at_least, exactly;
+} oc_rule;
+
+typedef struct {
+    OC_VEC(oc_rule) topics;
+    bool enforce;         /* True by default. */
+    oc_duration cooldown; /* By default 10m with an `atLeast`, and otherwise 0. */
+} oc_group_spec;
 
 static inline const oc_group_spec *oc_rules_spec_of(const oc_manifest *manifest) {
     return manifest->spec;
 }
-
-extern const oc_spec_part oc_rules_spec_part;
-extern const oc_words_part oc_rules_words;

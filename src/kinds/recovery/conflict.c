@@ -16,7 +16,7 @@ static bool is_due(const oc_plan *plan, const oc_plan_item *reset) {
 static void take_turns(oc_plan *plan, oc_plan_item *recovery, oc_plan_item *reset) {
     const char *group = reset->status.group;
     if (!oc_text_equal(group, recovery->status.group) &&
-        !oc_text_equal(group, recovery->manifest->recovery.recovery_group))
+        !oc_text_equal(group, oc_recovery_spec_of(recovery->manifest)->recovery_group))
         return;
     if (is_running(recovery))
         oc_item_refuse(plan, reset, reset->manifest->at, OC_REASON_CONFLICT,
@@ -31,7 +31,8 @@ static void take_turns(oc_plan *plan, oc_plan_item *recovery, oc_plan_item *rese
 static void check_rival(oc_plan *plan, oc_plan_item *recovery, const oc_plan_item *other) {
     const oc_manifest *mine = recovery->manifest, *theirs = other->manifest;
     if (is_running(recovery) ||
-        !oc_text_equal(mine->recovery.recovery_group, theirs->recovery.recovery_group) ||
+        !oc_text_equal(oc_recovery_spec_of(mine)->recovery_group,
+                       oc_recovery_spec_of(theirs)->recovery_group) ||
         !oc_text_equal(oc_dead_letter_topic(mine, plan->arena),
                        oc_dead_letter_topic(theirs, plan->arena)))
         return;

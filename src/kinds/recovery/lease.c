@@ -77,7 +77,8 @@ static const char *skip_entry(oc_offset place, oc_arena *arena) {
 /* The ways on give up very different amounts, so the message says what each does. */
 static void fail(oc_plan *plan, oc_plan_item *item, const oc_delivery_progress *progress) {
     oc_arena *arena = plan->arena;
-    const oc_recovery_spec *spec = item->manifest != NULL ? &item->manifest->recovery : NULL;
+    const oc_recovery_spec *spec =
+        item->manifest != NULL ? oc_recovery_spec_of(item->manifest) : NULL;
     const char *name = item->status.name, *skipping = "";
     if (progress->stopped_at.partition.topic != NULL && spec != NULL)
         skipping = oc_format(

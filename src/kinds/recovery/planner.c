@@ -2,7 +2,7 @@
 #include "planning.h"
 
 static void check_recovery_rule(oc_policy_check *in, const oc_policy_rule *rule) {
-    const oc_recovery_spec *spec = &in->manifest->recovery;
+    const oc_recovery_spec *spec = oc_recovery_spec_of(in->manifest);
     oc_policy_check_allowed(in, oc_policy_or_nothing(rule->allow_hooks, rule), "hook",
                             spec->unblock);
     oc_policy_check_allowed(in, rule->allow_topics, "topic", spec->topic);
@@ -22,7 +22,7 @@ static void check_recovery_rule(oc_policy_check *in, const oc_policy_rule *rule)
  * of consumers that a rule protects. */
 static void check_recovery_group(oc_policy_check *in, const oc_policy_rule *rule) {
     const oc_manifest *manifest = in->manifest;
-    const char *group = manifest->recovery.recovery_group;
+    const char *group = oc_recovery_spec_of(manifest)->recovery_group;
     bool protects = rule->groups.len > 0 || rule->limits.max_skipped != OC_UNSET;
     if (protects && !oc_ends_with(group, "-recovery") &&
         oc_policy_matches(rule, manifest->at.file, in->cluster, group))
@@ -35,7 +35,7 @@ static void check_recovery_group(oc_policy_check *in, const oc_policy_rule *rule
 }
 
 static void check_hooks(oc_policy_check *in) {
-    const oc_recovery_spec *spec = &in->manifest->recovery;
+    const oc_recovery_spec *spec = oc_recovery_spec_of(in->manifest);
     if (spec->deliver == OC_DELIVER_HOOK)
         oc_policy_check_hook(in, spec->to, 1U << OC_HOOK_ACTION, "take records");
     oc_policy_check_hook(in, spec->unblock, 1U << OC_HOOK_ACTION | 1U << OC_HOOK_REDIS,
@@ -43,7 +43,7 @@ static void check_hooks(oc_policy_check *in) {
 }
 
 static void want(oc_wants *wants, const oc_plan *plan, const oc_plan_item *item, oc_arena *arena) {
-    oc_want_group(wants, item->cluster, item->manifest->recovery.recovery_group,
+    oc_want_group(wants, item->cluster, oc_recovery_spec_of(item->manifest)->recovery_group,
                   oc_dead_letter_topic(item->manifest, arena));
     oc_texts topics = oc_recovery_topics(plan, item, arena);
     OC_EACH (topic, topics)
@@ -77,7 +77,7 @@ static void record(oc_record *record, oc_status *status, const oc_plan_item *ite
         return;
     record->intent.at = recording->now;
     record->intent.deadline = recording->now + recording->config->apply_timeout +
-                              longest_call(recording->config, &item->manifest->recovery);
+                              longest_call(recording->config, oc_recovery_spec_of(item->manifest));
 }
 
 static void rule_on(oc_status *status, const oc_record *record, oc_arena *arena) {

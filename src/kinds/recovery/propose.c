@@ -29,14 +29,16 @@ oc_recovery_plan *oc_recovery_begin(oc_plan *plan, oc_plan_item *item) {
 }
 
 const char *oc_dead_letter_topic(const oc_manifest *manifest, oc_arena *arena) {
-    const char *named = manifest->recovery.topic.name;
+    const char *named = oc_recovery_spec_of(manifest)->topic.name;
     return named != NULL ? named : oc_dead_letter_topic_of(manifest->group.name, arena);
 }
 
 static const char *named_target(const oc_manifest *manifest, oc_arena *arena) {
-    if (manifest->recovery.deliver == OC_DELIVER_RETRY)
+    if (oc_recovery_spec_of(manifest)->deliver == OC_DELIVER_RETRY)
         return oc_retry_topic_of(manifest->group.name, arena);
-    return manifest->recovery.deliver == OC_DELIVER_TOPIC ? manifest->recovery.to.name : NULL;
+    return oc_recovery_spec_of(manifest)->deliver == OC_DELIVER_TOPIC
+               ? oc_recovery_spec_of(manifest)->to.name
+               : NULL;
 }
 
 oc_texts oc_recovery_topics(const oc_plan *plan, const oc_plan_item *item, oc_arena *arena) {
@@ -57,7 +59,7 @@ static const oc_hook_config *hook_named(const oc_plan *plan, const char *name) {
 }
 
 static oc_recovery_order order_of(const oc_plan *plan, const oc_plan_item *item) {
-    const oc_recovery_spec *spec = &item->manifest->recovery;
+    const oc_recovery_spec *spec = oc_recovery_spec_of(item->manifest);
     return (oc_recovery_order){
         .name = item->status.name,
         .cluster = item->status.cluster,
@@ -75,7 +77,7 @@ static oc_recovery_order order_of(const oc_plan *plan, const oc_plan_item *item)
 }
 
 static bool check_broker_kind(oc_plan *plan, oc_plan_item *item) {
-    const oc_recovery_spec *spec = &item->manifest->recovery;
+    const oc_recovery_spec *spec = oc_recovery_spec_of(item->manifest);
     if (item->cluster->kind == OC_BROKER_ROCKETMQ)
         return true;
     if (spec->topic.name == NULL)
@@ -103,7 +105,7 @@ static bool refuse_progress(oc_plan *plan, oc_plan_item *item, const oc_log_rang
 
 static bool add_span(oc_plan *plan, oc_plan_item *item, const oc_log_range *log, int64_t commit) {
     oc_recovery_plan *next = item->own;
-    if (!oc_item_check_fault(plan, item, item->manifest->recovery.topic.at, log->fault))
+    if (!oc_item_check_fault(plan, item, oc_recovery_spec_of(item->manifest)->topic.at, log->fault))
         return false;
     if (commit != OC_NO_OFFSET && (commit < log->earliest || commit > log->latest))
         return refuse_progress(plan, item, log, commit);
@@ -123,7 +125,7 @@ static bool add_span(oc_plan *plan, oc_plan_item *item, const oc_log_range *log,
 }
 
 static bool resolve_skips(oc_plan *plan, oc_plan_item *item, const oc_topic *topic) {
-    const oc_recovery_spec *spec = &item->manifest->recovery;
+    const oc_recovery_spec *spec = oc_recovery_spec_of(item->manifest);
     OC_EACH (skip, spec->skip) {
         const oc_log_range *log = oc_item_log(plan, item, topic, skip->partition, spec->skip_at);
         if (log == NULL)
@@ -142,7 +144,7 @@ static bool resolve_skips(oc_plan *plan, oc_plan_item *item, const oc_topic *top
 /* RocketMQ creates a group's dead-letter topic with its first message. */
 static bool has_no_dead_letters_yet(const oc_plan_item *item) {
     const oc_topic *topic = oc_observed_topic(item->observed, oc_recovery_of(item)->order.topic);
-    return item->manifest->recovery.topic.name == NULL &&
+    return oc_recovery_spec_of(item->manifest)->topic.name == NULL &&
            topic->fault.reason == OC_REASON_UNKNOWN_TOPIC;
 }
 
@@ -157,7 +159,7 @@ static bool find_spans(oc_plan *plan, oc_plan_item *item) {
     const oc_group *progress = oc_recovery_group(plan, item);
     if (progress == NULL || has_no_dead_letters_yet(item))
         return progress != NULL;
-    oc_position at = item->manifest->recovery.topic.at;
+    oc_position at = oc_recovery_spec_of(item->manifest)->topic.at;
     const oc_topic *topic = oc_item_topic(plan, item, oc_recovery_of(item)->order.topic, at);
     if (topic == NULL ||
         (item->record != NULL && !oc_item_check_topic_id(plan, item, topic, item->record, at)))

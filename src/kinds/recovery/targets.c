@@ -62,7 +62,8 @@ static oc_fault objection(const oc_plan *plan, const oc_plan_item *item, const o
     const char *unread = own_retries ? why_retries_go_unread(item) : NULL;
     if (unread != NULL)
         return (oc_fault){OC_REASON_UNSUPPORTED, unread};
-    if (item->manifest->recovery.allow_compacted || !oc_topic_is_confirmed(item, topic->name))
+    if (oc_recovery_spec_of(item->manifest)->allow_compacted ||
+        !oc_topic_is_confirmed(item, topic->name))
         return (oc_fault){0};
     if (topic->compacted)
         return (oc_fault){OC_REASON_INVALID_TARGET,
@@ -77,7 +78,7 @@ static oc_fault objection(const oc_plan *plan, const oc_plan_item *item, const o
 
 static bool check_target(oc_plan *plan, oc_plan_item *item, const char *name, const char *who) {
     const oc_topic *topic = oc_observed_topic(item->observed, name);
-    oc_position at = item->manifest->recovery.to.at;
+    oc_position at = oc_recovery_spec_of(item->manifest)->to.at;
     oc_fault fault = objection(plan, item, topic);
     if (fault.reason != OC_REASON_NONE)
         return oc_item_refuse(plan, item, at, fault.reason, "%s would go to topic \"%s\", which %s",
@@ -93,7 +94,7 @@ static bool refuse_unconfirmed(oc_plan *plan, oc_plan_item *item, const char *na
     const char *why = reason == OC_REASON_UNKNOWN_TOPIC    ? "does not exist"
                       : reason == OC_REASON_NOT_AUTHORIZED ? "this account may not describe"
                                                            : "cannot be read now";
-    return oc_item_refuse(plan, item, item->manifest->recovery.to.at, reason,
+    return oc_item_refuse(plan, item, oc_recovery_spec_of(item->manifest)->to.at, reason,
                           "%s would go to a topic that %s; that letter's headers have its name",
                           who, why);
 }

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "offsetctl/kinds/recovery.h"
 #include "offsetctl/plan.h"
 
 /* The order is a manifest with its names looked up. */

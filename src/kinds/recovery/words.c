@@ -1,3 +1,3 @@
-#include "offsetctl/kinds/recovery.h"
+#include "offsetctl/report.h"
 
 const oc_words_part oc_recovery_words = {"delivers", "delivered", "would deliver", NULL};

@@ -1,4 +1,5 @@
 #include "offsetctl/kinds/reset.h"
+#include "offsetctl/report.h"
 
 static void print_rollback(FILE *out, const oc_status *status, const char *name, oc_arena *arena) {
     oc_manifest *manifest = oc_manifest_new(arena, status->kind);

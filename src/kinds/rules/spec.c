@@ -92,7 +92,6 @@ static int finish_spec(void *out, const oc_node *node, oc_yaml_reader *reader) {
         manifest->group = (oc_reference){manifest->name, manifest->at};
     if (oc_node_get(node, "cooldown") == NULL)
         spec->cooldown = default_cooldown(spec);
-    spec->health = manifest->health;
     oc_map seen = {0};
     OC_EACH (entry, spec->topics) {
         if (oc_map_get(&seen, entry->topic.name) != NULL)

@@ -1,3 +1,3 @@
-#include "offsetctl/kinds/rules.h"
+#include "offsetctl/report.h"
 
 const oc_words_part oc_rules_words = {"replays", "replayed", "would replay", NULL};

@@ -1,13 +1,13 @@
-#include "snapshot.h"
+#include "state.h"
 
 #include <inttypes.h>
 
-int oc_entries_add(oc_entries *entries, const char *path, oc_bytes content, oc_arena *scratch,
-                   oc_error *err) {
+int oc_entries_add(oc_entries *entries, oc_kind_table kinds, const char *path, oc_bytes content,
+                   oc_arena *scratch, oc_error *err) {
     oc_entry entry = {.arena = oc_arena_new()};
     entry.path = oc_text_copy(entry.arena, path);
     if (content.data != NULL &&
-        oc_ledger_decode(&entry.file, path, content, entry.arena, err) < 0) {
+        oc_ledger_decode(&entry.file, kinds, path, content, entry.arena, err) < 0) {
         oc_arena_free(entry.arena);
         return -1;
     }
@@ -54,13 +54,13 @@ static int check_head(const oc_ledger_head *head, size_t records, oc_error *err)
     return 0;
 }
 
-static int build_view(oc_ledger_state *snapshot, const char *tip, oc_error *err) {
-    oc_arena *arena = snapshot->arena;
+static int build_view(oc_ledger_state *state, const char *tip, oc_error *err) {
+    oc_arena *arena = state->arena;
     oc_ledger_view *view = OC_NEW(arena, oc_ledger_view);
     const oc_ledger_head *head = NULL;
     view->tip = oc_text_copy(arena, tip);
-    OC_RESERVE(arena, view->records, snapshot->entries.len);
-    OC_EACH (entry, snapshot->entries) {
+    OC_RESERVE(arena, view->records, state->entries.len);
+    OC_EACH (entry, state->entries) {
         if (entry->file.type == OC_FILE_RECORD)
             OC_PUSH(arena, view->records, entry->file.value);
         else if (entry->file.type == OC_FILE_HOLD)
@@ -73,7 +73,7 @@ static int build_view(oc_ledger_state *snapshot, const char *tip, oc_error *err)
     OC_SORT(view->records, by_kind_and_name);
     if (head != NULL)
         view->source = head->source;
-    snapshot->view = view;
+    state->view = view;
     return check_head(head, view->records.len, err);
 }
 
@@ -89,22 +89,22 @@ static void retire(const oc_ledger_state *old, oc_entries changes, bool replace,
         oc_arena_adopt(retired, old->arena);
 }
 
-int oc_ledger_state_apply(oc_ledger_state *snapshot, const char *tip, oc_entries changes,
-                          bool replace, oc_arena *retired, oc_error *err) {
+int oc_ledger_state_apply(oc_ledger_state *state, const char *tip, oc_entries changes, bool replace,
+                          oc_arena *retired, oc_error *err) {
     oc_ledger_state next = {.arena = oc_arena_new()};
     OC_SORT(changes, oc_by_name);
-    next.entries = merge(next.arena, replace ? (oc_entries){0} : snapshot->entries, changes);
+    next.entries = merge(next.arena, replace ? (oc_entries){0} : state->entries, changes);
     OC_SORT(next.entries, oc_by_name);
     if (build_view(&next, tip, err) < 0) {
         oc_arena_free(next.arena);
         return -1;
     }
-    retire(snapshot, changes, replace, retired);
-    *snapshot = next;
+    retire(state, changes, replace, retired);
+    *state = next;
     return 0;
 }
 
-void oc_ledger_state_free(oc_ledger_state *snapshot) {
-    oc_entries_free(snapshot->entries);
-    oc_arena_free(snapshot->arena);
+void oc_ledger_state_free(oc_ledger_state *state) {
+    oc_entries_free(state->entries);
+    oc_arena_free(state->arena);
 }

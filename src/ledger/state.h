@@ -1,4 +1,4 @@
-/* One commit of the ledger in memory. Each file has an arena of its own, which the next snapshot
+/* One commit of the ledger in memory. Each file has an arena of its own, which the next state
  * takes over unless the file has changed. */
 #pragma once
 
@@ -19,13 +19,13 @@ typedef struct {
 } oc_ledger_state;
 
 /* Decodes a file, or notes its deletion if content.data is NULL. The list grows in `scratch`. */
-int oc_entries_add(oc_entries *entries, const char *path, oc_bytes content, oc_arena *scratch,
-                   oc_error *err);
-/* For changes that no snapshot has taken. */
+int oc_entries_add(oc_entries *entries, oc_kind_table kinds, const char *path, oc_bytes content,
+                   oc_arena *scratch, oc_error *err);
+/* For changes that no state has taken. */
 void oc_entries_free(oc_entries entries);
 
 /* Takes the changes, if the result is a whole ledger; else it changes nothing. With `replace` they
  * are all of its files. What is no longer current joins `retired`. */
-int oc_ledger_state_apply(oc_ledger_state *snapshot, const char *tip, oc_entries changes,
-                          bool replace, oc_arena *retired, oc_error *err);
-void oc_ledger_state_free(oc_ledger_state *snapshot);
+int oc_ledger_state_apply(oc_ledger_state *state, const char *tip, oc_entries changes, bool replace,
+                          oc_arena *retired, oc_error *err);
+void oc_ledger_state_free(oc_ledger_state *state);

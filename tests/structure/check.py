@@ -29,6 +29,7 @@ LAYERS = [
     "serve",
     "cmd",
 ]
+SPECS = Path("include/offsetctl/kinds")
 # The planner reads no clock, file or socket, logs nothing, and starts no thread.
 IMPURE = re.compile(r"oc_(clock_|random_|log$|file_|process_|parallel|job_|worker_|http_|stream_)")
 TYPE = re.compile(r"^(?:\} |typedef [^;\n]*?[ *])(oc_\w+)(?:;|\([^*])", re.MULTILINE)
@@ -81,6 +82,8 @@ def misplaced(uses):
             yield f"{user}: includes {used}, which is private to {below}"
         elif kind_folder(user) and kind_folder(used) not in (None, kind_folder(user)):
             yield f"{user}: uses {name} of another kind"
+        elif used.parent == SPECS and above != "cmd" and kind_folder(user) != used.stem:
+            yield f"{user}: includes {used}, which is only for that kind and the commands"
         elif above == "plan" and IMPURE.match(name):
             yield f"{user}: the planner must not use {name}"
 

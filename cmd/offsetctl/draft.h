@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli.h"
+#include "offsetctl/broker.h"
 #include "offsetctl/kinds.h"
 
 typedef OC_VEC(oc_manifest) oc_drafts;
@@ -29,3 +30,18 @@ const char *oc_draft_dated_name(const char *verb, const char *group, oc_time now
 
 /* Prints all of them, or none if one would not pass `validate`. */
 oc_exit oc_drafts_print(const oc_cli *cli, oc_drafts drafts);
+
+/* live_groups.c reads the groups of a live cluster, for the commands that draft a manifest for
+ * each. */
+
+/* Those that `patterns` name or match, with their commits. No pattern means every group that has
+ * commits and can be reset. *cluster is what a manifest should call the cluster, or NULL. */
+int oc_live_groups(oc_groups *out, const char **cluster, const oc_cli *cli, oc_texts patterns,
+                   oc_error *err);
+
+/* reset_target.c reads the flags by which kafka-consumer-groups and mqadmin say where to move a
+ * group.
+ */
+
+/* Times come out absolute, counted from `now`. For --from-file, only the kind and name are set. */
+int oc_target_from_flags(oc_target *out, const oc_cli *cli, oc_time now, oc_error *err);

@@ -1,5 +1,4 @@
-#include "live_groups.h"
-
+#include "draft.h"
 #include "offsetctl/base/log.h"
 
 static int choose(oc_texts *out, oc_texts patterns, oc_texts known, oc_arena *arena,

@@ -1,5 +1,3 @@
-#include "reset_target.h"
-
 #include <string.h>
 #include <time.h>
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "offsetctl/base/json.h"
+#include "offsetctl/config.h"
 #include "offsetctl/forge.h"
 #include "offsetctl/net.h"
 #include "service.h"
@@ -67,3 +68,15 @@ int oc_forge_set_check(oc_forge *forge, const oc_check *check, oc_arena *arena, 
 /* The pull request whose merge made `commit`; 0 if it was pushed directly. */
 int oc_forge_merged_by(int64_t *out, oc_forge *forge, const char *commit, oc_arena *arena,
                        oc_error *err);
+
+/* ci.c reads what a CI job's variables say about its pull request. */
+
+typedef struct {
+    oc_forge_config forge; /* The config's, completed. */
+    int64_t pull_request;
+    const char *commit; /* Its head. */
+    const char *link;   /* To the job's log, or NULL. */
+    const char *ref;    /* Holds the commit, where the forge has to be told; or NULL. */
+} oc_ci_job;
+
+int oc_ci_job_find(oc_ci_job *out, const oc_forge_config *config, oc_arena *arena, oc_error *err);

@@ -1,5 +1,3 @@
-#include "ci.h"
-
 #include <stdlib.h>
 #include <string.h>
 

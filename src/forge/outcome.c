@@ -1,5 +1,96 @@
 /* After the merge: a status for each resource on its commit, and a comment on the pull request. */
-#include "outcome_text.h"
+#include <inttypes.h>
+#include <string.h>
+
+#include "api.h"
+#include "offsetctl/base/markdown.h"
+#include "offsetctl/report.h"
+
+#define MARKER "<!-- offsetctl/outcome -->\n"
+
+static oc_check_state state_of(const oc_status *status) {
+    if (oc_status_needs_person(status) || status->phase == OC_PHASE_EXPIRED)
+        return OC_CHECK_FAILURE;
+    bool done = oc_phase_is_over(status->phase) || status->phase == OC_PHASE_IN_SYNC;
+    return done ? OC_CHECK_SUCCESS : OC_CHECK_PENDING;
+}
+
+static oc_check check_for(oc_arena *arena, const oc_event *event) {
+    const oc_status *status = &event->status;
+    const char *phase = oc_phase_text(arena, status), *effect = oc_effect_text(arena, status);
+    return (oc_check){
+        .commit = event->commit,
+        .context = oc_format(arena, "offsetctl/%s/%s", status->kind->name, status->name),
+        .state = state_of(status),
+        .description = effect != NULL ? oc_format(arena, "%s: %s", phase, effect) : phase};
+}
+
+/* Hidden in a comment. It leaves the event's id out, so that a resource that goes back and forth
+ * for months does not fill its pull request. */
+static const char *tag(oc_arena *arena, const oc_event *event) {
+    const oc_status *status = &event->status;
+    const char *key = oc_format(arena, "%s %s %s %s", status->kind->name, status->name,
+                                event->commit, oc_phase_text(arena, status));
+    return oc_format(arena, "<!-- %016" PRIx64 " -->\n", oc_hash(OC_HASH_SEED, key, strlen(key)));
+}
+
+/* Of the waits, only one is for somebody to end. */
+static bool is_worth_a_comment(const oc_status *status) {
+    return state_of(status) != OC_CHECK_PENDING || status->phase == OC_PHASE_DRIFTED ||
+           status->reason == OC_REASON_GROUP_ACTIVE;
+}
+
+/* Whether it is worth a comment, and none of `earlier` has said it. */
+static bool is_news(const oc_event *event, oc_comments earlier, oc_arena *arena) {
+    const char *wanted = tag(arena, event);
+    OC_EACH (comment, earlier)
+        if (strstr(comment->body, wanted) != NULL)
+            return false;
+    return is_worth_a_comment(&event->status);
+}
+
+/* A name that has to be cut stays unique. */
+static const char *rollback_name(oc_arena *arena, const char *request) {
+    const char *name = oc_format(arena, "rollback-%s", request);
+    if (oc_name_is_valid(name))
+        return name;
+    return oc_format(arena, "%.50s-%08" PRIx32, name,
+                     (uint32_t)oc_hash(OC_HASH_SEED, name, strlen(name)));
+}
+
+static const char *rollback_section(oc_arena *arena, oc_events events) {
+    oc_capture capture;
+    FILE *out = oc_capture_begin(&capture);
+    OC_EACH (event, events) {
+        const oc_status *status = &event->status;
+        if (!oc_status_can_roll_back(status))
+            continue;
+        if (ftell(out) > 0)
+            fputs("---\n", out);
+        status->kind->words->print_rollback(out, status, rollback_name(arena, status->name), arena);
+    }
+    oc_bytes manifests = oc_capture_end(&capture, arena);
+    if (manifests.len == 0)
+        return "";
+    return oc_format(arena,
+                     "\n#### To roll back\n\nReverting this pull request moves no offset. Merge "
+                     "this instead, with the same `drain` if the request had one:\n\n%s",
+                     oc_markdown_fence(arena, "yaml", manifests.data));
+}
+
+/* One comment about all of `events`, which are few enough for their tags and rollbacks to fit. */
+static const char *comment_text(oc_arena *arena, oc_events events) {
+    oc_report report = {.style = OC_REPORT_RESULT, .revision = events.items[0].commit};
+    const char *head = MARKER, *rollback = rollback_section(arena, events);
+    OC_EACH (event, events) {
+        head = oc_format(arena, "%s%s", head, tag(arena, event));
+        OC_PUSH(arena, report.rows, (oc_report_row){.status = event->status});
+    }
+    if (strlen(rollback) > OC_LONGEST_COMMENT / 2)
+        rollback = "\nTo roll back, merge what `offsetctl new rollback NAME` prints.\n";
+    size_t room = OC_LONGEST_COMMENT - strlen(head) - strlen(rollback);
+    return oc_format(arena, "%s%s%s", head, oc_report_markdown(arena, &report, room), rollback);
+}
 
 /* Of resources in one attempt, and so in one comment. */
 enum { MOST_RESOURCES = 25 };
@@ -33,7 +124,7 @@ static oc_events take(size_t *taken, oc_events events, oc_arena *arena) {
 static oc_events news_among(oc_events events, oc_comments earlier, oc_arena *arena) {
     oc_events news = {0};
     OC_EACH (event, events)
-        if (oc_outcome_is_news(event, earlier, arena))
+        if (is_news(event, earlier, arena))
             OC_PUSH(arena, news, *event);
     return news;
 }
@@ -48,17 +139,17 @@ static int comment(oc_forge *forge, oc_events events, oc_arena *arena, oc_error 
         return -1;
     if (pull_request == 0)
         return 0;
-    if (oc_forge_own_comments(&earlier, forge, pull_request, OC_OUTCOME_MARKER, arena, err) < 0)
+    if (oc_forge_own_comments(&earlier, forge, pull_request, MARKER, arena, err) < 0)
         return -1;
     oc_events news = news_among(events, earlier, arena);
     if (news.len == 0)
         return 0;
-    return oc_forge_add_comment(forge, pull_request, oc_outcome_comment(arena, news), arena, err);
+    return oc_forge_add_comment(forge, pull_request, comment_text(arena, news), arena, err);
 }
 
 static int set_checks(oc_forge *forge, oc_events events, oc_arena *arena, oc_error *err) {
     OC_EACH (event, events) {
-        oc_check check = oc_outcome_check(arena, event);
+        oc_check check = check_for(arena, event);
         if (oc_forge_set_check(forge, &check, arena, err) < 0)
             return -1;
     }

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "api.h"
-#include "ci.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
 #include "offsetctl/base/markdown.h"

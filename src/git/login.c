@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "auth.h"
+#include "remote.h"
 
 static void add_usual_keys(oc_login *login, oc_arena *arena) {
     static const char *const names[] = {"id_ed25519", "id_ecdsa", "id_rsa"};

@@ -1,9 +1,9 @@
 /* A remote over HTTP(S) or SSH. Each exchange is a task, with its own copy of all that it uses. */
 #include <string.h>
 
-#include "auth.h"
 #include "library_texts.h"
 #include "offsetctl/base/secret.h"
+#include "remote.h"
 #include "task.h"
 
 /* Less than this within `timeout` is a drip, not progress. */

@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "auth.h"
 #include "files.h"
 #include "offsetctl/base/crypto.h"
 #include "offsetctl/base/system.h"
+#include "remote.h"
 
 enum { LARGEST_KNOWN_HOSTS = 16 * 1024 * 1024, SHORTEST_KEY = 20 };
 

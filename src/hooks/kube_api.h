@@ -3,6 +3,7 @@
 
 #include "offsetctl/base/json.h"
 #include "offsetctl/config.h"
+#include "offsetctl/hooks.h"
 #include "offsetctl/net.h"
 
 typedef struct {
@@ -29,3 +30,12 @@ int oc_kube_patch(oc_kube *kube, const char *path, oc_bytes patch, bool dry_run,
 
 /* object[section][key], such as metadata and uid; NULL if it is absent. */
 const oc_json *oc_kube_field(const oc_json *object, const char *section, const char *key);
+
+/* kubernetes.c has the steps of hooks.h for a Kubernetes hook. `restore` is from
+ * oc_kubernetes_inspect(). */
+
+int oc_kubernetes_inspect(const char **restore, oc_kube *kube, oc_error *err);
+int oc_kubernetes_stop(oc_kube *kube, const char *restore, oc_error *err);
+int oc_kubernetes_check(oc_hook_state *out, const char **detail, oc_kube *kube, const char *restore,
+                        oc_error *err);
+int oc_kubernetes_start(oc_kube *kube, const char *restore, oc_error *err);

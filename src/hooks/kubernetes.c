@@ -1,7 +1,6 @@
-#include "kubernetes.h"
-
 #include <strings.h>
 
+#include "kube_api.h"
 #include "offsetctl/base/log.h"
 #include "workload.h"
 

@@ -1,6 +1,7 @@
 /* The ledger's files, one at a time: where each lives and what is in it. Pure. */
 #pragma once
 
+#include "offsetctl/ledger.h"
 #include "offsetctl/model.h"
 #include "shape.h"
 
@@ -37,3 +38,9 @@ oc_bytes oc_ledger_encode(oc_arena *arena, oc_ledger_file file);
  * only its path is wrong, *out is set all the same. */
 int oc_ledger_decode(oc_ledger_file *out, oc_kind_table kinds, const char *path, oc_bytes content,
                      oc_arena *arena, oc_error *err);
+
+/* message.c writes a ledger commit's message, which makes `git log` the audit trail. */
+
+/* Says how `change` differs from `before`. */
+const char *oc_ledger_message(oc_arena *arena, const oc_ledger_change *change,
+                              const oc_ledger_view *before);

@@ -1,6 +1,5 @@
 #include "offsetctl/ledger.h"
-
-#include "message.h"
+#include "format.h"
 #include "state.h"
 
 struct oc_ledger {

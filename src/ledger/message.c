@@ -1,7 +1,6 @@
-#include "message.h"
-
 #include <string.h>
 
+#include "format.h"
 #include "offsetctl/base/secret.h"
 
 /* Forges cut or refuse a huge message, and the files say the rest. */

@@ -1,9 +1,61 @@
 /* The CSV of kafka-consumer-groups --export, also after a trip through a spreadsheet. */
 #include <ctype.h>
+#include <stdbool.h>
 #include <string.h>
 
-#include "cells.h"
 #include "document.h"
+
+enum { MOST_CELLS = 16 };
+
+typedef struct {
+    const char *text; /* Without its quotes and padding. */
+    int column;
+} csv_cell;
+
+typedef struct {
+    csv_cell items[MOST_CELLS];
+    int len; /* Up to the last that is not empty, even if that is more than `items` holds. */
+} csv_line;
+
+/* Copies one cell to *to without its quotes and padding. Gives where it ends, or NULL. */
+static const char *take_cell(char **to, const char *at, char separator) {
+    char *start = *to, *end = start;
+    at += strspn(at, " ");
+    if (*at == '"') {
+        for (at++; *at != '"' || at[1] == '"'; at += 1 + (*at == '"')) {
+            if (*at == '\0')
+                return NULL;
+            *end++ = *at;
+        }
+        at += 1 + strspn(at + 1, " ");
+    } else {
+        while (*at != '\0' && *at != separator)
+            *end++ = *at++;
+        while (end > start && isspace((unsigned char)end[-1]))
+            end--;
+    }
+    *end = '\0';
+    *to = end + 1;
+    return *at == '\0' || *at == separator ? at : NULL;
+}
+
+/* `buffer` is as long as `text`, and holds the cells. False if the quotes do not pair up. */
+static bool split_line(csv_line *out, const char *text, char separator, char *buffer) {
+    *out = (csv_line){0};
+    const char *at = text;
+    for (int i = 0;; i++, at++) {
+        csv_cell taken = {buffer, (int)(at - text) + 1};
+        at = take_cell(&buffer, at, separator);
+        if (at == NULL)
+            return false;
+        if (i < MOST_CELLS)
+            out->items[i] = taken;
+        if (*taken.text != '\0')
+            out->len = i + 1;
+        if (*at == '\0')
+            return true;
+    }
+}
 
 enum { GROUP, TOPIC, PARTITION, OFFSET, ROLES, LONGEST_CELL = 255, MOST_ROWS = 250000 };
 
@@ -49,10 +101,10 @@ static int role_of(const char *title) {
     return -1;
 }
 
-static bool is_header(int cell_of[ROLES], const oc_cells *cells) {
+static bool is_header(int cell_of[ROLES], const csv_line *cells) {
     for (int role = 0; role < ROLES; role++)
         cell_of[role] = -1;
-    for (int i = 0; i < cells->len && i < OC_MOST_CELLS; i++) {
+    for (int i = 0; i < cells->len && i < MOST_CELLS; i++) {
         int role = role_of(cells->items[i].text);
         if (role >= 0 && cell_of[role] >= 0)
             return false;
@@ -69,7 +121,7 @@ static bool needs_apostrophe(const char *name) {
     return *name != '\0' && strchr("=+-@", *name) != NULL;
 }
 
-static const char *name_in(const oc_cell *cell) {
+static const char *name_in(const csv_cell *cell) {
     return cell->text + (*cell->text == '\'' && needs_apostrophe(cell->text));
 }
 
@@ -78,8 +130,8 @@ static const char *whole_number(const parser *p, const char *text) {
     return oc_ends_with(text, ".0") ? oc_text_slice(p->scratch, text, strlen(text) - 2) : text;
 }
 
-static int read_numbers(oc_offset *out, parser *p, const oc_cell *partition,
-                        const oc_cell *offset) {
+static int read_numbers(oc_offset *out, parser *p, const csv_cell *partition,
+                        const csv_cell *offset) {
     if (strlen(partition->text) > LONGEST_CELL ||
         !oc_partition_parse(&out->partition, whole_number(p, name_in(partition)), p->arena))
         return reject(p, partition->column, "\"%.80s\" is not a partition", partition->text);
@@ -91,7 +143,7 @@ static int read_numbers(oc_offset *out, parser *p, const oc_cell *partition,
 }
 
 /* *name comes in as that of the row above, which is shared if it is the same. */
-static int read_name(const char **name, parser *p, const oc_cell *given, const char *what) {
+static int read_name(const char **name, parser *p, const csv_cell *given, const char *what) {
     const char *text = name_in(given);
     if (*text == '\0' || strlen(text) > LONGEST_CELL)
         return reject(p, given->column, "the %s's name must have 1 to %d bytes", what,
@@ -101,11 +153,11 @@ static int read_name(const char **name, parser *p, const oc_cell *given, const c
     return 0;
 }
 
-static int add_row(parser *p, const oc_cells *cells) {
+static int add_row(parser *p, const csv_line *cells) {
     if (p->rows.len == MOST_ROWS)
         return reject(p, 1, "over the limit of %s rows: split the file",
                       oc_thousands(p->scratch, MOST_ROWS));
-    const oc_cell *of[ROLES] = {0};
+    const csv_cell *of[ROLES] = {0};
     for (int role = 0; role < ROLES; role++) {
         if (p->cell_of[role] >= cells->len || cells->len > p->width)
             return reject(p, 1, "expected %d columns like the lines above, found %d", p->width,
@@ -130,8 +182,8 @@ static bool is_numeric(const char *text) {
     return strpbrk(text, "0123456789") != NULL && text[strspn(text, "0123456789-+.E")] == '\0';
 }
 
-static bool has_number(const oc_cells *cells) {
-    for (int i = 1; i < cells->len && i < OC_MOST_CELLS; i++)
+static bool has_number(const csv_line *cells) {
+    for (int i = 1; i < cells->len && i < MOST_CELLS; i++)
         if (is_numeric(cells->items[i].text))
             return true;
     return false;
@@ -152,15 +204,15 @@ static bool ends_like_a_row(const char *text) {
     return true;
 }
 
-static bool has_two_offset_columns(const oc_cells *cells) {
+static bool has_two_offset_columns(const csv_line *cells) {
     int count = 0;
-    for (int i = 0; i < cells->len && i < OC_MOST_CELLS; i++)
+    for (int i = 0; i < cells->len && i < MOST_CELLS; i++)
         count += role_of(cells->items[i].text) == OFFSET;
     return count > 1;
 }
 
 /* A header that we only half understand must at least agree with the usual order. */
-static bool has_misplaced_title(const oc_cells *cells) {
+static bool has_misplaced_title(const csv_line *cells) {
     if (cells->len != 3 && cells->len != 4)
         return false;
     for (int i = 0; i < cells->len; i++) {
@@ -174,10 +226,10 @@ static bool has_misplaced_title(const oc_cells *cells) {
 /* A line with a number where a row has one is never passed over as a title: it may be a broken row,
  * and its partition would silently stay where it is. */
 static int read_opening_line(parser *p, const char *text, char *buffer) {
-    oc_cells cells;
+    csv_line cells;
     bool may_be_row = ends_like_a_row(text);
     for (const char *separator = ",;\t"; *separator != '\0'; separator++) {
-        if (!oc_cells_split(&cells, text, *separator, buffer))
+        if (!split_line(&cells, text, *separator, buffer))
             continue;
         if (has_two_offset_columns(&cells))
             return reject(p, 1, "two columns hold offsets: keep only the one to move to");
@@ -208,9 +260,9 @@ static int read_line(parser *p, const char *text, char *buffer) {
             p, 1, "the export failed, so rows may be missing; export again. It says: %.200s", text);
     if (p->separator == 0)
         return read_opening_line(p, text, buffer);
-    oc_cells cells;
+    csv_line cells;
     int cell_of[ROLES];
-    if (!oc_cells_split(&cells, text, p->separator, buffer))
+    if (!split_line(&cells, text, p->separator, buffer))
         return reject(p, 1, "the quotes on this line do not pair up");
     if (!has_number(&cells) && is_header(cell_of, &cells) &&
         memcmp(cell_of, p->cell_of, sizeof cell_of) == 0)

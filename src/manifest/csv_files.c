@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "csv.h"
+#include "document.h"
 
 /* docs/manifests.md states these. */
 enum { MOST_ROWS_USED = 500000, MOST_MIB_KEPT = 24 };

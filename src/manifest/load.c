@@ -2,9 +2,7 @@
 #include <string.h>
 
 #include "broken.h"
-#include "csv.h"
 #include "document.h"
-#include "recognise.h"
 
 /* docs/manifests.md states these. One file cannot use up what all may have. */
 enum {

@@ -18,7 +18,8 @@ static int read_partition(void *out, const oc_node *node, const oc_type *type,
     return 0;
 }
 
-const oc_partition *oc_partitions_sort(void *items, size_t len, size_t size) {
+/* Sorts items that start with an oc_partition, and gives one that is there twice, or NULL. */
+static const oc_partition *sort_and_find_repeat(void *items, size_t len, size_t size) {
     oc_sort(items, len, size, oc_by_partition);
     for (size_t i = 1; i < len; i++) {
         const char *item = (const char *)items + i * size;
@@ -31,7 +32,7 @@ const oc_partition *oc_partitions_sort(void *items, size_t len, size_t size) {
 static int sort_partitions(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_partitions *partitions = out;
     const oc_partition *twice =
-        oc_partitions_sort(partitions->items, partitions->len, sizeof(oc_partition));
+        sort_and_find_repeat(partitions->items, partitions->len, sizeof(oc_partition));
     if (twice != NULL)
         return oc_reject(reader, node, "%s is given twice",
                          oc_partition_label(reader->scratch, *twice));
@@ -52,7 +53,8 @@ static int read_offsets(void *out, const oc_node *node, const oc_type *type,
             oc_read_value(&offset->offset, member->value, type->item, reader) < 0)
             return -1;
     }
-    const oc_partition *twice = oc_partitions_sort(offsets->items, offsets->len, sizeof(oc_offset));
+    const oc_partition *twice =
+        sort_and_find_repeat(offsets->items, offsets->len, sizeof(oc_offset));
     if (twice != NULL)
         return oc_reject(reader, node, "%s is given twice",
                          oc_partition_label(reader->scratch, *twice));

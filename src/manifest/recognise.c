@@ -1,5 +1,3 @@
-#include "recognise.h"
-
 #include <stdlib.h>
 #include <string.h>
 

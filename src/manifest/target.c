@@ -1,7 +1,6 @@
 /* Targets, from their rows in manifest.h, and the options beside them. */
 #include <string.h>
 
-#include "csv.h"
 #include "document.h"
 
 static int read_clamp(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader) {

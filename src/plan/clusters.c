@@ -1,5 +1,5 @@
 /* Which cluster a name stands for, and what the ledger remembers of it. */
-#include "clusters.h"
+#include "parts.h"
 
 /* The one cluster that the manifests name, else the ledger's only one; NULL if they name several.
  */

@@ -1,7 +1,5 @@
 /* Resources that would undo one another, or must take turns, on one group. */
-#include "conflict.h"
-
-#include "clusters.h"
+#include "parts.h"
 
 enum { MOST_NAMED = 3 };
 

@@ -1,6 +1,6 @@
 /* Who holds which drain hook. A hold is a lease: its owner stops the consumers, applies its holders
  * and starts the consumers again, and another process takes over only once it has lapsed. */
-#include "drain.h"
+#include "parts.h"
 
 static oc_hook_progress progress_of(const oc_plan *plan, const char *hook) {
     OC_EACH (progress, plan->in.hooks)

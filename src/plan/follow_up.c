@@ -1,7 +1,7 @@
 /* Whether an applied request still stands. */
 #include <inttypes.h>
 
-#include "clusters.h"
+#include "parts.h"
 
 /* A day longer than Kafka keeps commits by default. */
 #define FOLLOWED_FOR (8 * OC_DAY)

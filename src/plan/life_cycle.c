@@ -2,9 +2,7 @@
  * first sight to its end. */
 #include <string.h>
 
-#include "clusters.h"
-#include "policy.h"
-#include "wants.h"
+#include "parts.h"
 
 static void keep_recorded(oc_plan_item *item) {
     item->status = oc_recorded_status(item->record);

@@ -1,7 +1,7 @@
 /* Finding in the observation what a manifest names, or saying why it is not there. */
 #include <string.h>
 
-#include "clusters.h"
+#include "parts.h"
 
 static const oc_group *readable_group(oc_plan *plan, oc_plan_item *item, const char *name,
                                       oc_position at) {

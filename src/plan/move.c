@@ -1,5 +1,5 @@
 /* Where a move stands in its log. */
-#include "move.h"
+#include "parts.h"
 
 oc_move oc_move_from(const oc_log_range *log, const oc_group *group) {
     oc_offset commit = oc_commit_of(group->commits, log->partition);

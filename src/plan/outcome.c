@@ -1,9 +1,7 @@
 /* What came of an intent: from what its writer saw, or else from a later observation. */
-#include "outcome.h"
-
 #include <inttypes.h>
 
-#include "write.h"
+#include "parts.h"
 
 #define SHORTEST_PAUSE OC_SECOND
 

@@ -1,7 +1,7 @@
 /* A fault may last for months, and each try and each change of status costs a ledger commit and a
  * notification. So both are spaced out ever further. The pauses are worked out from the record's
  * history, which makes them hold across restarts and replicas. */
-#include "pause.h"
+#include "parts.h"
 
 #define FIRST_WHEN_WAITING OC_SECOND
 #define FIRST_WHEN_FLAPPING OC_MINUTE

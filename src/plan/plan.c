@@ -1,10 +1,70 @@
-/* The decisions that follow once the clusters have been observed, in their order. */
-#include "clusters.h"
-#include "conflict.h"
-#include "drain.h"
-#include "gate.h"
-#include "outcome.h"
-#include "pause.h"
+/* The decisions that follow once the clusters have been observed. oc_plan_decide() has their order.
+ */
+#include "offsetctl/plan.h"
+#include "parts.h"
+
+static bool check_not_before(oc_plan *plan, oc_plan_item *item) {
+    oc_time from = item->not_before;
+    if (plan->in.now >= from)
+        return true;
+    oc_plan_wake(plan, from);
+    oc_item_tell(plan, item, OC_REASON_NOT_BEFORE, "not before %s; then it %s",
+                 oc_time_text(plan->arena, from), item->status.message);
+    return false;
+}
+
+static bool drains_itself(const oc_plan_item *item) {
+    return item->manifest->drain.hook.name != NULL && item->may_drain;
+}
+
+static void wait_for_group(oc_plan *plan, oc_plan_item *item, oc_activity activity) {
+    const oc_group *group = oc_observed_group(item->observed, item->status.group);
+    oc_fault fault = oc_activity_fault(item->observed, group, activity, plan->arena);
+    const char *hook = drains_itself(item) ? item->manifest->drain.hook.name : NULL;
+    const char *then = hook != NULL ? oc_format(plan->arena, "Hook \"%s\" drains it, then", hook)
+                                    : "Once it is drained,";
+    oc_item_set(plan, item, OC_PHASE_WAITING, fault.reason, "%s. %s %s%s", fault.message, then,
+                item->status.kind->once ? "this " : "", item->status.message);
+    item->transient = activity == OC_ACTIVITY_SETTLING;
+    item->action = item->transient ? OC_ACTION_DRAIN : OC_ACTION_WATCH;
+}
+
+/* Gives an undecided item its action if it is time and its group is drained, or says what it waits
+ * for. */
+static void choose_action(oc_plan *plan, oc_plan_item *item) {
+    const oc_planner *planner = item->status.kind->planner;
+    if (!check_not_before(plan, item) || !oc_pause_check(plan, item, drains_itself(item)) ||
+        (planner->may_start != NULL && !planner->may_start(plan, item)))
+        return;
+    if (planner->has_no_group) {
+        item->action = plan->in.dry_run ? OC_ACTION_NONE : OC_ACTION_WRITE;
+        return;
+    }
+    oc_activity activity = oc_observed_activity(item->observed, item->status.group);
+    oc_long_quiet quiet = oc_long_quiet_of(plan, item);
+    bool lengthened = activity != OC_ACTIVITY_MEMBERS && activity != OC_ACTIVITY_UNSURE &&
+                      plan->in.now < quiet.until;
+    if (lengthened) {
+        activity = OC_ACTIVITY_MOVING;
+        oc_plan_wake(plan, quiet.until);
+    }
+    if (plan->in.leaving && activity != OC_ACTIVITY_MEMBERS && activity != OC_ACTIVITY_UNSURE)
+        activity = OC_ACTIVITY_SETTLING;
+    if (drains_itself(item) && !plan->in.dry_run && !plan->in.leaving)
+        oc_plan_drain(plan, item, activity);
+    else if (activity != OC_ACTIVITY_DRAINED)
+        wait_for_group(plan, item, activity);
+    else
+        item->action = plan->in.dry_run ? OC_ACTION_NONE : OC_ACTION_WRITE;
+    if (lengthened)
+        item->status.message = oc_format(
+            plan->arena, "%s. Its commits have come up to %s apart, so its quiet period is %s",
+            item->status.message, oc_duration_text(plan->arena, quiet.gap),
+            oc_duration_text(plan->arena, quiet.period));
+    if (!item->status.kind->once &&
+        (item->status.phase == OC_PHASE_WAITING || oc_item_is_undecided(item)))
+        item->status.phase = OC_PHASE_DRIFTED;
+}
 
 #define LOOK_AGAIN_AFTER (5 * OC_SECOND)
 
@@ -43,7 +103,7 @@ oc_hook_inspections oc_plan_decide(oc_plan *plan) {
     oc_plan_conflicts(plan);
     OC_EACH (item, plan->items)
         if (oc_item_is_undecided(item))
-            oc_plan_gate(plan, item);
+            choose_action(plan, item);
     OC_EACH (item, plan->items)
         if (item->status.kind->planner->finish != NULL && !oc_item_is_late(item))
             item->status.kind->planner->finish(plan, item);

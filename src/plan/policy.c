@@ -1,5 +1,5 @@
 /* What the operator's config allows a manifest: clusters, hooks, policy and limits. */
-#include "policy.h"
+#include "parts.h"
 
 void oc_policy_object(oc_policy_check *in, oc_position at, oc_reason reason, const char *message) {
     if (in->problem.reason == OC_REASON_NONE)

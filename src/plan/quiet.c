@@ -1,6 +1,6 @@
 /* The quiet period. A consumer that uses assign() is never a member, so only its commits give it
  * away: a group is drained once two reads that far apart show no members and the same commits. */
-#include "quiet.h"
+#include "parts.h"
 
 #define LONGEST_QUIET_PERIOD (10 * OC_MINUTE)
 

@@ -1,7 +1,7 @@
 /* From a target, as a manifest gives it, to an offset. */
 #include <inttypes.h>
 
-#include "move.h"
+#include "parts.h"
 #include "targets.h"
 
 static bool to_start(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_target *target) {

@@ -1,7 +1,6 @@
 /* The targets `time` and `ago`. */
-#include "move.h"
+#include "parts.h"
 #include "targets.h"
-#include "wants.h"
 
 /* A time in seconds falls in 1970, and one in microseconds thousands of years ahead. */
 #define YEAR_2000 INT64_C(946684800000)

@@ -1,3 +1,4 @@
+/* The table of targets is in target.c, and a larger target has a file of its own. */
 #pragma once
 
 #include "offsetctl/plan.h"

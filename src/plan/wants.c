@@ -1,5 +1,5 @@
 /* What to ask the clusters: only what unfinished resources name, and each thing once. */
-#include "wants.h"
+#include "parts.h"
 
 /* What is wanted of one cluster. */
 typedef struct {

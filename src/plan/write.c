@@ -2,7 +2,7 @@
  * what to put back if the broker takes only a part. */
 #include <inttypes.h>
 
-#include "write.h"
+#include "parts.h"
 
 static oc_fault recheck_log(const oc_move *move, const oc_observation *later, oc_arena *arena) {
     const oc_log_range *log = oc_observed_log(later, move->partition);

@@ -1,7 +1,6 @@
-#include "abandoned.h"
-
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
+#include "state.h"
 
 #define BETWEEN_FETCHES (2 * OC_SECOND)
 

@@ -3,8 +3,7 @@
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
 #include "offsetctl/kinds.h"
-#include "pass.h"
-#include "watch.h"
+#include "state.h"
 
 #define PATIENCE_WITH_RECEIVERS (5 * OC_SECOND)
 

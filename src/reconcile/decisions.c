@@ -1,4 +1,4 @@
-#include "decisions.h"
+#include "update.h"
 
 /* To receivers it is the manifest that is blocked, and nothing was applied. */
 static void put_refusal(oc_update *update, const oc_plan_item *item, const oc_origin *origin) {
@@ -37,8 +37,8 @@ static int find_origins(oc_origins *out, const oc_plan *plan, oc_source *source,
     return out->len > 0 ? oc_source_origins(source, revision, *out, plan->arena, err) : 0;
 }
 
-int oc_decisions_record(oc_update *update, const oc_plan *plan, const char *attempt,
-                        oc_source *source, const char *revision, oc_error *err) {
+int oc_update_put_plan(oc_update *update, const oc_plan *plan, const char *attempt,
+                       oc_source *source, const char *revision, oc_error *err) {
     oc_origins origins = {0};
     if (find_origins(&origins, plan, source, revision, err) < 0)
         return -1;

@@ -1,5 +1,4 @@
 /* Creating the ledger, and pinning clusters in it. */
-#include "merge_times.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
 #include "offsetctl/base/thread.h"
@@ -7,6 +6,7 @@
 #include "offsetctl/kinds.h"
 #include "offsetctl/reconcile.h"
 #include "rows.h"
+#include "source.h"
 #include "update.h"
 
 typedef struct {
@@ -48,13 +48,10 @@ static void pin_clusters(oc_update *update, oc_report *report) {
 
 static oc_status status_of(const oc_manifest *manifest, const oc_config *config) {
     const oc_cluster_config *only = oc_config_cluster(config, NULL);
-    const char *cluster = manifest->cluster.name;
-    return (oc_status){.kind = manifest->kind,
-                       .name = manifest->name,
-                       .file = manifest->at.file,
-                       .cluster = cluster == NULL && only != NULL ? only->name : cluster,
-                       .group = manifest->group.name,
-                       .why = manifest->reason};
+    oc_status status = oc_status_of_manifest(manifest);
+    if (status.cluster == NULL && only != NULL)
+        status.cluster = only->name;
+    return status;
 }
 
 static oc_record *skip(oc_update *update, oc_status status) {
@@ -101,14 +98,11 @@ typedef struct {
 static int read_branch(branch *out, const oc_update *update, oc_error *err) {
     oc_arena *arena = update->arena;
     oc_source *source = NULL;
-    const oc_tree *tree;
     const char *path = update->config->source_path;
     int rc = -1;
     if (oc_source_open(&source, oc_config_git(update->config), err) == 0 &&
         oc_source_fetch(&out->revision, source, arena, err) == 0 &&
-        oc_source_tree(&tree, source, out->revision, arena, err) == 0 &&
-        oc_manifests_load(&out->manifests, oc_all_kinds, tree, (oc_texts){&path, 1, 1}, arena,
-                          err) == 0)
+        oc_read_manifests(&out->manifests, source, out->revision, path, arena, err) == 0)
         rc = oc_find_merge_times(&out->merged_at, source, out->revision, path, &out->manifests,
                                  oc_ledger_current(update->ledger), arena, err);
     oc_source_free(source);
@@ -159,8 +153,7 @@ static int read_existing(oc_update *update, oc_report *report, oc_error *err) {
                        oc_position_text(arena, obscure->at), obscure->message);
     skip_existing(update, &manifests);
     OC_EACH (problem, manifests.errors)
-        OC_PUSH(arena, report->warnings,
-                oc_format(arena, "%s: %s", oc_position_text(arena, problem->at), problem->message));
+        OC_PUSH(arena, report->warnings, oc_problem_text(arena, problem));
     return 0;
 }
 

@@ -2,9 +2,9 @@
  * earlier pass asked for are as good, provided that nothing on their cluster has changed since, in
  * the ledger or in the manifests. Otherwise they are thrown away and asked for again. The writer
  * reads the group once more in any case. */
-#include "observe.h"
-
 #include <string.h>
+
+#include "cluster.h"
 
 static uint64_t hash_text(uint64_t hash, const char *text) {
     return text != NULL ? oc_hash(hash, text, strlen(text) + 1) : oc_hash(hash, "", 1);

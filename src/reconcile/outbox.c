@@ -1,4 +1,4 @@
-#include "outbox.h"
+#include "update.h"
 
 static bool is_ours(const oc_event *event, const oc_update *update) {
     return oc_text_equal(event->owner, update->owner);

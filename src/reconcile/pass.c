@@ -1,19 +1,14 @@
 /* A pass has six steps, and this file has them in order: fetch, plan, record, act, report and
  * follow up. The first three are one compare-and-swap on the ledger. Nothing is stopped or written
  * until that has won, and it begins again whenever another writer comes first. */
-#include "pass.h"
-
-#include "abandoned.h"
 #include "apply.h"
-#include "decisions.h"
-#include "invalid.h"
-#include "merge_times.h"
-#include "namesakes.h"
-#include "observe.h"
+#include "cluster.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/kinds.h"
-#include "pin.h"
 #include "rows.h"
+#include "source.h"
+#include "state.h"
+#include "update.h"
 
 static void report_error(oc_controller *c, const oc_error *err) {
     oc_problems_add(&c->result.report.errors, err, c->pass_arena);
@@ -56,10 +51,7 @@ static int read_manifests(oc_controller *c, oc_error *err) {
     oc_arena_free(c->manifests_arena);
     c->manifests_arena = oc_arena_new();
     c->revision = NULL;
-    const oc_tree *tree;
-    const char *path = c->config->source_path;
-    if (oc_source_tree(&tree, c->source, revision, c->manifests_arena, err) < 0 ||
-        oc_manifests_load(&c->manifests, oc_all_kinds, tree, (oc_texts){&path, 1, 1},
+    if (oc_read_manifests(&c->manifests, c->source, revision, c->config->source_path,
                           c->manifests_arena, err) < 0)
         return -1;
     c->revision = oc_text_copy(c->manifests_arena, revision);
@@ -172,11 +164,11 @@ static int record(oc_controller *c, oc_update *update, oc_error *err) {
     c->send_by = oc_clock_uptime() + c->config->apply_timeout / 2;
     *update = oc_controller_update(c);
     oc_outbox_record(c->notifier, update, false);
-    if (oc_decisions_record(update, &c->plan, c->attempt, c->source, c->revision, err) < 0)
+    if (oc_update_put_plan(update, &c->plan, c->attempt, c->source, c->revision, err) < 0)
         return -1;
     oc_follow_ups_record(&c->follow_ups, update, &c->plan, c->outcomes);
     record_announcements(c, update);
-    oc_invalid_record(update, c->plan.in.manifests);
+    oc_update_put_errors(update, c->plan.in.manifests);
     oc_pin_input pin = pin_input(c);
     update->change.source = oc_pin_if_missing(&pin);
     return 0;

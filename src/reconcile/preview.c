@@ -1,14 +1,12 @@
-#include "offsetctl/kinds.h"
-#include "offsetctl/reconcile.h"
-
-#include "merge_times.h"
-#include "namesakes.h"
-#include "observe.h"
+#include "cluster.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/git.h"
+#include "offsetctl/kinds.h"
 #include "offsetctl/ledger.h"
 #include "offsetctl/manifest.h"
+#include "offsetctl/reconcile.h"
 #include "rows.h"
+#include "source.h"
 #include "tasks.h"
 
 enum { MOST_SURVEYS = 3 };

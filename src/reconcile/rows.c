@@ -62,7 +62,7 @@ void oc_rows_from_ledger(oc_report *report, const oc_ledger_view *view, oc_time 
             .status = (*record)->status, .record = *record, .old = ended_before(*record, since)};
         if (oc_status_will_not_run(&row.status))
             row.status = oc_status_of_refused(&row.status, NULL);
-        if (oc_name_is_valid(row.status.name)) /* See invalid.h for the record that has none. */
+        if (oc_name_is_valid(row.status.name)) /* See invalid.c for the record that has none. */
             OC_PUSH(arena, report->rows, row);
     }
 }

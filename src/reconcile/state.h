@@ -6,9 +6,9 @@
 #include "follow_ups.h"
 #include "offsetctl/git.h"
 #include "offsetctl/reconcile.h"
-#include "outbox.h"
 #include "results.h"
 #include "tasks.h"
+#include "update.h"
 
 struct oc_controller {
     /* These last as long as the controller. Each part owns the memory that it needs. */
@@ -55,3 +55,29 @@ const oc_ledger_times *oc_controller_times(oc_controller *controller);
 oc_update oc_controller_update(oc_controller *controller);
 /* Asks for a pass at that time on the boot clock, if none is due earlier. */
 void oc_controller_wake(oc_controller *controller, oc_duration at);
+
+/* pass.c runs a full pass, from the fetch to the report. */
+
+/* Fills in all of the controller's result but `watch_in` and `busy`. */
+void oc_pass_run(oc_controller *controller);
+/* Takes in the outcomes of the writes that have ended, and tells whether there were any. */
+bool oc_pass_collect_outcomes(oc_controller *controller);
+
+/* watch.c looks at whatever is being waited for, between passes and with no fetch. */
+
+/* Whether something has happened that calls for a full pass. */
+bool oc_watch_finds_work(oc_controller *controller);
+/* How long until it should look again; OC_UNSET if there is nothing to look at. */
+oc_duration oc_watch_due_in(const oc_controller *controller);
+
+/* abandoned.c deals with leases whose owners seem to have died. That is certain only once the whole
+ * lease has passed. */
+
+bool oc_hold_looks_abandoned(const oc_hold *hold, const oc_ledger_times *times);
+/* Whether a hold, an intent or a recovery's lease does. */
+bool oc_has_abandoned_lease(const oc_ledger_view *view, const oc_ledger_times *times);
+
+/* Waits until each hold that looks abandoned is renewed or lapses, and starts the consumers of
+ * those that lapse. A new process does this before it loads the manifests, because they may be what
+ * killed the last one. Fails if the ledger cannot be fetched. */
+int oc_release_abandoned_holds(oc_controller *controller, oc_error *err);

@@ -1,7 +1,9 @@
 /* One ledger commit in the making: changed records, with their history and their notifications. */
 #pragma once
 
+#include "offsetctl/git.h"
 #include "offsetctl/ledger.h"
+#include "offsetctl/notify.h"
 #include "offsetctl/plan.h"
 
 /* The caller gives the members above the blank line, and oc_update_commit() sets `now`. */
@@ -39,5 +41,26 @@ const oc_ledger_change *oc_update_change(oc_update *update);
 typedef int oc_update_fill(oc_update *update, void *context, oc_error *err);
 /* The compare-and-swap: fills the update and pushes it. Whenever another writer comes first, it
  * fetches the ledger and begins again with an empty update. It gives up with OC_SWAP_LOST after
- * many such tries. A update with no changes and no subject wins without a push. */
+ * many such tries. An update with no changes and no subject wins without a push. */
 oc_swap oc_update_commit(oc_update *update, oc_update_fill *fill, void *context, oc_error *err);
+
+/* decisions.c puts a plan into an update: new phases, intents, holds and what was learnt of
+ * clusters. */
+
+/* Each item to write gets an intent with the id `attempt`. */
+int oc_update_put_plan(oc_update *update, const oc_plan *plan, const char *attempt,
+                       oc_source *source, const char *revision, oc_error *err);
+
+/* invalid.c tells receivers of each error in the manifests, once. An invalid manifest has no
+ * record, and must not use up its name, so one record that belongs to no resource remembers what
+ * was told. */
+
+void oc_update_put_errors(oc_update *update, const oc_manifests *manifests);
+
+/* outbox.c stands between the records' outboxes and the notifier. An event is sent only once it is
+ * in the ledger, and leaves the ledger only once it is delivered. */
+
+/* Gives the notifier the events that no other process is sending. */
+void oc_outbox_send(oc_notifier *notifier, const oc_update *blank);
+/* Strikes off what is delivered, and keeps or, when `leaving`, gives up our claim to the rest. */
+void oc_outbox_record(oc_notifier *notifier, oc_update *update, bool leaving);

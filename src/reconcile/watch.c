@@ -1,7 +1,6 @@
-#include "watch.h"
-
 #include "apply.h"
 #include "offsetctl/base/clock.h"
+#include "state.h"
 
 #define BETWEEN_LOOKS (INT64_C(400))
 #define BETWEEN_POLLS (INT64_C(100)) /* With only a recovery to look at, which asks no cluster. */

@@ -1,8 +1,8 @@
-#include "host.h"
-
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <string.h>
+
+#include "server.h"
 
 /* No public domain ends like this. The last is the namespace of the shipped manifests. */
 static const char *const private_endings[] = {".localhost", ".local", ".internal", ".svc",

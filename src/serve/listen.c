@@ -1,5 +1,3 @@
-#include "listen.h"
-
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>
@@ -8,6 +6,7 @@
 
 #include "offsetctl/base/log.h"
 #include "offsetctl/base/text.h"
+#include "server.h"
 
 static int resolve(struct addrinfo **out, const char *address, oc_arena *arena, oc_error *err) {
     const char *colon = strrchr(address, ':');

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "host.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
+#include "server.h"
 
 #define BETWEEN_REFUSAL_LOGS (10 * OC_MINUTE)
 enum { LONGEST_HOST = 260 };

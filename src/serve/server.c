@@ -6,7 +6,6 @@
 #include <sys/queue.h>
 #include <sys/socket.h>
 
-#include "listen.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/serve.h"
 

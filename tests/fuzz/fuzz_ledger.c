@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "../../src/ledger/format.h"
-#include "../../src/ledger/message.h"
 #include "offsetctl/kinds.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -4,7 +4,6 @@
 
 #include "kinds.h"
 #include "ledger/format.h"
-#include "ledger/message.h"
 #include "offsetctl/base/secret.h"
 #include "offsetctl/base/system.h"
 #include "shell.h"

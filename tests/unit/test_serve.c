@@ -4,7 +4,7 @@
 #include "check.h"
 #include "kinds.h"
 #include "serve/error_log.h"
-#include "serve/schedule.h"
+#include "serve/loop.h"
 #include "serve/tally.h"
 
 static const oc_pass_result idle = {.fetched = true, .fresh = true, .watch_in = OC_UNSET};

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "draft.h"
-#include "live_groups.h"
 #include "offsetctl/broker.h"
 #include "offsetctl/kinds/rules.h"
 

@@ -2,12 +2,10 @@
 #include <string.h>
 
 #include "draft.h"
-#include "live_groups.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
 #include "offsetctl/base/system.h"
 #include "offsetctl/kinds/reset.h"
-#include "reset_target.h"
 
 /* "orders", "orders:0,2" or "orders:broker-a:0" */
 static int add_topic(oc_reset_spec *spec, const char *word, oc_arena *arena, oc_error *err) {

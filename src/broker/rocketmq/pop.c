@@ -1,4 +1,4 @@
-#include "pop.h"
+#include "groups.h"
 
 typedef struct {
     oc_fault unknown; /* The broker's config could not be read. */

@@ -3,7 +3,6 @@
 
 #include "groups.h"
 #include "offsetctl/base/json.h"
-#include "pop.h"
 #include "pull.h"
 
 typedef enum {

@@ -1,0 +1,69 @@
+/* The files of the planner share these, and no kind needs them. Each heading names the file. */
+#pragma once
+
+#include "offsetctl/plan.h"
+
+/* clusters.c */
+
+const char *oc_clusters_stand_in(const oc_plan_input *input);
+/* NULL if `name`, which may be NULL itself, names none. */
+const oc_cluster_config *oc_plan_cluster(const oc_plan *plan, const char *name);
+const char *oc_plan_cluster_name(const oc_plan *plan, const oc_cluster_config *cluster);
+bool oc_is_broadcasting(const oc_plan *plan, const oc_plan_item *item, const oc_group *group);
+void oc_clusters_remember(oc_plan *plan);
+
+/* policy.c */
+
+/* As oc_plan_check(), for a manifest whose cluster goes by that name. */
+oc_problem oc_policy_problem(const oc_config *config, const oc_manifest *manifest,
+                             const char *cluster, oc_arena *arena);
+
+/* wants.c */
+
+void oc_want_time(oc_wants *wants, const oc_cluster_config *cluster, const oc_topic *topic,
+                  oc_time time);
+void oc_want_peek(oc_wants *wants, const oc_cluster_config *cluster, oc_peek peek);
+/* The plan's observation of a cluster, which is begun if there is none. */
+oc_observation *oc_plan_observation(oc_plan *plan, const oc_cluster_config *cluster);
+
+/* move.c */
+
+/* Where "the end of the log" is for this move's group. */
+int64_t oc_move_stable_end(const oc_move *move);
+int64_t oc_move_before_end(const oc_move *move, int64_t distance);
+
+/* conflict.c */
+
+/* Holds back each item that conflicts with another, or must wait for its turn. */
+void oc_plan_conflicts(oc_plan *plan);
+
+/* pause.c */
+
+/* Whether the pause after the item's last setback is over. If not, the item is told so. */
+bool oc_pause_check(oc_plan *plan, oc_plan_item *item, bool drains);
+/* Keeps a status that comes and goes out of the ledger for a while. */
+void oc_pause_flapping(oc_plan *plan, oc_plan_item *item);
+
+/* quiet.c */
+
+/* The longer quiet period of a group that has been committing with no members. */
+typedef struct {
+    oc_duration gap, period;
+    oc_time last_commit, until;
+} oc_long_quiet;
+oc_long_quiet oc_long_quiet_of(const oc_plan *plan, const oc_plan_item *item);
+
+/* drain.c */
+
+void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity);
+oc_hook_inspections oc_plan_holds(oc_plan *plan);
+
+/* write.c */
+
+/* Whether the group is as it was before a write that the broker took only in part. */
+bool oc_write_was_put_back(const oc_plan_item *item, const oc_write_facts *facts);
+
+/* outcome.c */
+
+/* Finds out from the observation what came of an intent that has no result. */
+void oc_plan_settle(oc_plan *plan, oc_plan_item *item);

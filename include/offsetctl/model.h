@@ -209,6 +209,8 @@ void oc_status_write_json(oc_json_writer *json, const oc_status *status);
  * second has that member without the keys that are empty or follow from the others. */
 void oc_status_write_summary_json(oc_json_writer *json, const oc_status *status);
 void oc_moves_write_brief_json(oc_json_writer *json, oc_moves moves);
+/* Writes the members "topic", "partition" and, if there is one, "broker". */
+void oc_partition_write_json(oc_json_writer *json, oc_partition partition);
 void oc_notes_write_json(oc_json_writer *json, const char *key, unsigned notes);
 
 /* Records */
@@ -341,6 +343,8 @@ typedef struct {
     oc_source_pin source;
 } oc_ledger_view;
 
+/* An oc_compare by kind and name, for statuses and for structs that begin with one. */
+int oc_by_resource(const void *a, const void *b);
 const oc_record *oc_view_record(const oc_ledger_view *view, const oc_kind *kind, const char *name);
 const oc_hold *oc_view_hold(const oc_ledger_view *view, const char *hook);
 const oc_cluster_record *oc_view_cluster(const oc_ledger_view *view, const char *name);

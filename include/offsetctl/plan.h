@@ -73,9 +73,8 @@ void oc_quiet_forget(oc_quiet *quiet, const char *group);
 
 /* ---- The ledger's times ---- */
 
-/* These times come from wall clocks, which differ
- * between replicas and can be stepped. So each is noted when it is first seen, and ages on this
- * process's boot clock from then on. */
+/* The times in the ledger come from wall clocks, which differ between replicas and can be stepped.
+ * So each is noted when it is first seen, and ages on this process's boot clock from then on. */
 
 /* All zeros has seen nothing. */
 typedef struct {
@@ -245,7 +244,7 @@ static inline bool oc_action_is_under_way(oc_plan_action action) {
 
 typedef struct {
     /* What was decided. */
-    oc_status status;
+    oc_status status; /* It comes first, for oc_by_resource(). */
     oc_plan_action action;
     const char *holds;   /* The hook whose consumers it needs stopped, or NULL. */
     oc_topic_ids topics; /* The topics of its moves. */
@@ -279,7 +278,7 @@ typedef enum {
 
 typedef struct {
     oc_hold hold;
-    oc_hold_action step;
+    oc_hold_action action;
     bool changed; /* The ledger must get it. */
 } oc_hold_plan;
 

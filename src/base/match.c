@@ -112,8 +112,5 @@ bool oc_glob_path(const char *pattern, const char *path) {
 }
 
 bool oc_glob_any(oc_texts patterns, const char *name) {
-    OC_EACH (pattern, patterns)
-        if (oc_glob_name(*pattern, name))
-            return true;
-    return false;
+    return OC_ANY(pattern, patterns, oc_glob_name(*pattern, name));
 }

@@ -38,10 +38,7 @@ void oc_process_withhold(const char *variable) {
 /* `names` may be bare, or NAME=value as `variable` is. */
 static bool is_among(const char *variable, oc_texts names) {
     size_t len = strcspn(variable, "=");
-    OC_EACH (name, names)
-        if (strcspn(*name, "=") == len && strncmp(*name, variable, len) == 0)
-            return true;
-    return false;
+    return OC_ANY(name, names, strcspn(*name, "=") == len && strncmp(*name, variable, len) == 0);
 }
 
 static bool is_withheld(const char *variable) {

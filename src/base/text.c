@@ -72,10 +72,7 @@ bool oc_ends_with(const char *text, const char *suffix) {
 }
 
 bool oc_texts_have(oc_texts texts, const char *text) {
-    OC_EACH (item, texts)
-        if (oc_text_equal(*item, text))
-            return true;
-    return false;
+    return OC_ANY(item, texts, oc_text_equal(*item, text));
 }
 
 void oc_texts_add(oc_texts *texts, const char *text, oc_arena *arena) {

@@ -198,10 +198,7 @@ int oc_config_load(oc_config *out, const oc_config_flags *flags, oc_arena *arena
 const oc_cluster_config *oc_config_cluster(const oc_config *config, const char *name) {
     if (name == NULL)
         return config->clusters.len == 1 ? config->clusters.items : NULL;
-    OC_EACH (cluster, config->clusters)
-        if (strcmp(cluster->name, name) == 0)
-            return cluster;
-    return NULL;
+    return OC_FIND(cluster, config->clusters, strcmp(cluster->name, name) == 0);
 }
 
 oc_texts oc_config_cluster_names(const oc_config *config, oc_arena *arena) {
@@ -212,10 +209,7 @@ oc_texts oc_config_cluster_names(const oc_config *config, oc_arena *arena) {
 }
 
 const oc_hook_config *oc_config_hook(const oc_config *config, const char *name) {
-    OC_EACH (hook, config->hooks)
-        if (oc_text_equal(hook->name, name))
-            return hook;
-    return NULL;
+    return OC_FIND(hook, config->hooks, oc_text_equal(hook->name, name));
 }
 
 int oc_config_require(oc_fault unresolved, oc_error *err) {

@@ -43,10 +43,8 @@ static bool is_worth_a_comment(const oc_status *status) {
 /* Whether it is worth a comment, and none of `earlier` has said it. */
 static bool is_news(const oc_event *event, oc_comments earlier, oc_arena *arena) {
     const char *wanted = tag(arena, event);
-    OC_EACH (comment, earlier)
-        if (strstr(comment->body, wanted) != NULL)
-            return false;
-    return is_worth_a_comment(&event->status);
+    return !OC_ANY(comment, earlier, strstr(comment->body, wanted) != NULL) &&
+           is_worth_a_comment(&event->status);
 }
 
 /* A name that has to be cut stays unique. */

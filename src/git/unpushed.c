@@ -209,11 +209,9 @@ static bool move_to_cache(const oc_unpushed *unpushed, const char *path, oc_aren
 
 /* In order, so that whoever sees the commit sees its files too. */
 bool oc_unpushed_keep(const oc_unpushed *unpushed, oc_arena *arena) {
-    OC_EACH (pack, unpushed->packs)
-        if (!move_to_cache(unpushed, oc_format(arena, "%s.pack", *pack), arena) ||
-            !move_to_cache(unpushed, oc_format(arena, "%s.idx", *pack), arena))
-            return false;
-    return true;
+    return !OC_ANY(pack, unpushed->packs,
+                   !move_to_cache(unpushed, oc_format(arena, "%s.pack", *pack), arena) ||
+                       !move_to_cache(unpushed, oc_format(arena, "%s.idx", *pack), arena));
 }
 
 void oc_unpushed_discard(oc_unpushed *unpushed) {

@@ -191,10 +191,7 @@ static bool is_before_start(const oc_partition_sample *row) {
 }
 
 static bool may_have_purged(const oc_group_sample *sample) {
-    OC_EACH (row, sample->partitions)
-        if (is_before_start(row))
-            return sample->group->active;
-    return false;
+    return OC_ANY(row, sample->partitions, is_before_start(row)) && sample->group->active;
 }
 
 /* Kafka Streams deletes what it has read, and may do so between our two reads. That is no loss. */

@@ -37,7 +37,7 @@ typedef struct {
     oc_arena *arena, *scratch;
     OC_VEC(place *) places;
     OC_VEC(question) questions;
-} survey;
+} date_reads;
 
 void oc_date_cache_clear(oc_date_cache *cache) {
     oc_arena_free(cache->arena);
@@ -51,7 +51,7 @@ static bool still_holds(const place *known, int64_t end) {
     return known->peek.offset != OC_NO_OFFSET ? known->peek.offset < end : known->peek.end == end;
 }
 
-static place *place_of(survey *s, const oc_partition_sample *row, bool is_unread) {
+static place *place_of(date_reads *s, const oc_partition_sample *row, bool is_unread) {
     oc_partition partition = row->log->partition;
     int64_t from = is_unread ? oc_sample_start(row) : row->committed - 1;
     int64_t end = is_unread ? oc_sample_end(row) : row->committed;
@@ -78,14 +78,11 @@ static place *place_of(survey *s, const oc_partition_sample *row, bool is_unread
 
 /* A consumer that has read a whole transaction stands one offset, its marker, short of the end. */
 static bool may_be_only_markers(const oc_group_sample *group) {
-    OC_EACH (row, group->partitions)
-        if (oc_sample_lag(row) > 1)
-            return false;
-    return true;
+    return !OC_ANY(row, group->partitions, oc_sample_lag(row) > 1);
 }
 
 /* Unless it is `wanted`, a record is read only to confirm a stall. */
-static void ask_unread(survey *s, oc_group_sample *group, oc_partition_sample *row, bool wanted,
+static void ask_unread(date_reads *s, oc_group_sample *group, oc_partition_sample *row, bool wanted,
                        bool declared) {
     if (!wanted && (s->query->once || !group->group->active))
         return;
@@ -98,7 +95,7 @@ static void ask_unread(survey *s, oc_group_sample *group, oc_partition_sample *r
 }
 
 /* Once a commit is seen to move, the history knows better when the group last consumed. */
-static void ask_last_read(survey *s, oc_group_sample *group, oc_partition_sample *row) {
+static void ask_last_read(date_reads *s, oc_group_sample *group, oc_partition_sample *row) {
     if (row->committed <= row->log->earliest || row->committed > row->log->latest)
         return;
     place *asked = place_of(s, row, false);
@@ -107,7 +104,7 @@ static void ask_last_read(survey *s, oc_group_sample *group, oc_partition_sample
     OC_PUSH(s->scratch, s->questions, (question){group, row, asked, false});
 }
 
-static void ask_about(survey *s, oc_group_sample *group) {
+static void ask_about(date_reads *s, oc_group_sample *group) {
     bool declared = OC_SEARCH(s->query->exceptions, group->group, oc_by_name) != NULL;
     bool wanted = s->query->time_lag || may_be_only_markers(group);
     OC_EACH (row, group->partitions) {
@@ -122,7 +119,7 @@ static void ask_about(survey *s, oc_group_sample *group) {
     }
 }
 
-static void note_refusal(survey *s, const char *topic, refusal refused) {
+static void note_refusal(date_reads *s, const char *topic, refusal refused) {
     oc_arena *arena = s->fresh.arena;
     if (oc_map_get(&s->fresh.denied, topic) != NULL)
         return;
@@ -131,7 +128,7 @@ static void note_refusal(survey *s, const char *topic, refusal refused) {
                oc_copy(arena, &refused, 1, sizeof refused), arena);
 }
 
-static bool was_refused(survey *s, place *asked, oc_duration now) {
+static bool was_refused(date_reads *s, place *asked, oc_duration now) {
     const refusal *refused = oc_map_get(&s->old->denied, asked->peek.partition.topic);
     if (refused == NULL || now - refused->at > BETWEEN_REFUSALS)
         return false;
@@ -140,7 +137,7 @@ static bool was_refused(survey *s, place *asked, oc_duration now) {
     return true;
 }
 
-static void read_places(survey *s, oc_broker *broker) {
+static void read_places(date_reads *s, oc_broker *broker) {
     oc_duration now = oc_clock_uptime();
     OC_VEC(place *) chosen = {0};
     oc_peeks peeks = {0};
@@ -177,7 +174,7 @@ static oc_time time_of(const question *q) {
     return 0;
 }
 
-static void answer(const survey *s, const question *q) {
+static void answer(const date_reads *s, const question *q) {
     const oc_peek *peek = &q->place->peek;
     bool found = q->place->answered && peek->offset != OC_NO_OFFSET;
     if (!q->is_unread) {
@@ -195,11 +192,11 @@ static void answer(const survey *s, const question *q) {
 
 void oc_sample_dates(oc_cluster_sample *sample, oc_date_cache *cache, oc_broker *broker,
                      const oc_lag_query *query, oc_arena *arena) {
-    survey s = {.old = cache,
-                .fresh.arena = oc_arena_new(),
-                .query = query,
-                .arena = arena,
-                .scratch = oc_arena_new()};
+    date_reads s = {.old = cache,
+                    .fresh.arena = oc_arena_new(),
+                    .query = query,
+                    .arena = arena,
+                    .scratch = oc_arena_new()};
     OC_EACH (group, sample->groups)
         ask_about(&s, group);
     read_places(&s, broker);

@@ -26,10 +26,9 @@ void oc_lag_report_add(oc_lag_report *report, const oc_cluster_lag *cluster, oc_
 }
 
 bool oc_lag_is_incomplete(const oc_group_lag *group) {
-    OC_EACH (partition, group->health.sample->partitions)
-        if (partition->log->fault.reason != OC_REASON_NONE)
-            return true;
-    return group->health.sample->group->fault.reason != OC_REASON_NONE;
+    return OC_ANY(partition, group->health.sample->partitions,
+                  partition->log->fault.reason != OC_REASON_NONE) ||
+           group->health.sample->group->fault.reason != OC_REASON_NONE;
 }
 
 static void put_seconds(oc_json_writer *json, const char *key, oc_duration duration) {
@@ -71,10 +70,7 @@ static void put_member(oc_json_writer *json, const oc_member *member) {
 void oc_lag_write_partition_json(oc_json_writer *json, const oc_partition_health *partition) {
     const oc_log_range *log = partition->sample->log;
     oc_json_open_object(json, NULL);
-    oc_json_put_text(json, "topic", log->partition.topic);
-    if (log->partition.broker != NULL)
-        oc_json_put_text(json, "broker", log->partition.broker);
-    oc_json_put_int(json, "partition", log->partition.id);
+    oc_partition_write_json(json, log->partition);
     oc_json_put_text(json, "verdict", oc_verdict_name(partition->verdict));
     oc_json_put_count(json, "committed", partition->sample->committed);
     oc_json_put_count(json, "earliest", log->earliest);

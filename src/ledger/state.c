@@ -33,11 +33,7 @@ static oc_entries merge(oc_arena *arena, oc_entries old, oc_entries changes) {
 }
 
 static int by_kind_and_name(const void *a, const void *b) {
-    const oc_status *left = &(*(const oc_record *const *)a)->status;
-    const oc_status *right = &(*(const oc_record *const *)b)->status;
-    if (left->kind != right->kind)
-        return left->kind < right->kind ? -1 : 1;
-    return oc_text_compare(left->name, right->name);
+    return oc_by_resource(*(const oc_record *const *)a, *(const oc_record *const *)b);
 }
 
 static int check_head(const oc_ledger_head *head, size_t records, oc_error *err) {

@@ -17,13 +17,9 @@ static bool mentions(const oc_obscure_file *file, const char *name) {
 bool oc_manifests_may_hide(const oc_manifests *manifests, const char *name, const char *file) {
     if (manifests->broken == NULL)
         return false;
-    OC_EACH (document, manifests->broken->documents)
-        if (strcmp(document->name, name) == 0)
-            return true;
-    OC_EACH (obscure, manifests->broken->files)
-        if (oc_text_equal(obscure->path, file) || mentions(obscure, name))
-            return true;
-    return false;
+    return OC_ANY(document, manifests->broken->documents, strcmp(document->name, name) == 0) ||
+           OC_ANY(obscure, manifests->broken->files,
+                  oc_text_equal(obscure->path, file) || mentions(obscure, name));
 }
 
 const oc_problem *oc_manifests_obscuring_error(const oc_manifests *manifests) {
@@ -51,10 +47,8 @@ oc_broken_requests oc_manifests_invalid(const oc_manifests *manifests, const oc_
 
 const oc_broken_request *oc_manifests_subject(const oc_manifests *manifests,
                                               const oc_problem *error) {
-    OC_EACH (document, manifests->broken->documents)
-        if (document->problem.message == error->message)
-            return document;
-    return NULL;
+    return OC_FIND(document, manifests->broken->documents,
+                   document->problem.message == error->message);
 }
 
 static bool may_be_about(const oc_manifests *manifests, const oc_problem *error, const char *name) {
@@ -92,7 +86,7 @@ const oc_manifests *oc_manifests_settle_names(const oc_manifests *manifests,
     if (manifests->broken == NULL || manifests->broken->namesakes.len == 0)
         return manifests;
     oc_manifests *settled = oc_copy(arena, manifests, 1, sizeof *manifests);
-    settled->valid.cap = settled->valid.len; /* So that a push copies them. */
+    settled->valid.cap = settled->valid.len; /* So that adding one copies them. */
     settled->errors = (oc_problems){0};
     oc_map first = {0}, repeated = {0};
     OC_EACH (document, manifests->broken->documents) {

@@ -40,8 +40,7 @@ bool oc_partition_parse(oc_partition *out, const char *label, oc_arena *arena) {
 }
 
 int64_t oc_offsets_find(oc_offsets offsets, oc_partition partition) {
-    const oc_offset *found = OC_SEARCH(offsets, &partition, oc_by_partition);
-    return found != NULL ? found->offset : OC_NO_OFFSET;
+    return oc_commit_of(offsets, partition).offset;
 }
 
 oc_offset oc_commit_of(oc_offsets commits, oc_partition partition) {

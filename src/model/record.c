@@ -1,15 +1,19 @@
 #include "offsetctl/model.h"
 
-static int by_identity(const void *key, const void *item) {
-    const oc_status *wanted = key, *found = &(*(const oc_record *const *)item)->status;
-    if (wanted->kind != found->kind)
-        return wanted->kind < found->kind ? -1 : 1;
-    return oc_text_compare(wanted->name, found->name);
+int oc_by_resource(const void *a, const void *b) {
+    const oc_status *left = a, *right = b;
+    if (left->kind != right->kind)
+        return left->kind < right->kind ? -1 : 1;
+    return oc_text_compare(left->name, right->name);
+}
+
+static int by_record(const void *key, const void *item) {
+    return oc_by_resource(key, *(const oc_record *const *)item);
 }
 
 const oc_record *oc_view_record(const oc_ledger_view *view, const oc_kind *kind, const char *name) {
     oc_status key = {.kind = kind, .name = name};
-    const oc_record **found = OC_SEARCH(view->records, &key, by_identity);
+    const oc_record **found = OC_SEARCH(view->records, &key, by_record);
     return found != NULL ? *found : NULL;
 }
 

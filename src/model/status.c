@@ -33,10 +33,7 @@ bool oc_phase_needs_person(oc_phase phase) {
 }
 
 const oc_kind *oc_kind_find(oc_kind_table kinds, const char *name) {
-    OC_EACH (kind, kinds)
-        if (oc_text_equal(kind->name, name))
-            return kind;
-    return NULL;
+    return OC_FIND(kind, kinds, oc_text_equal(kind->name, name));
 }
 
 const char *oc_resource_key(oc_arena *arena, const oc_kind *kind, const char *name) {

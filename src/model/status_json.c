@@ -11,13 +11,17 @@ void oc_notes_write_json(oc_json_writer *json, const char *key, unsigned notes) 
     oc_json_close_array(json);
 }
 
+void oc_partition_write_json(oc_json_writer *json, oc_partition partition) {
+    oc_json_put_text(json, "topic", partition.topic);
+    if (partition.broker != NULL)
+        oc_json_put_text(json, "broker", partition.broker);
+    oc_json_put_int(json, "partition", partition.id);
+}
+
 static void write_move(oc_json_writer *json, const oc_kind *kind, const oc_move *move,
                        bool in_full) {
     oc_json_open_object(json, NULL);
-    oc_json_put_text(json, "topic", move->partition.topic);
-    if (move->partition.broker != NULL)
-        oc_json_put_text(json, "broker", move->partition.broker);
-    oc_json_put_int(json, "partition", move->partition.id);
+    oc_partition_write_json(json, move->partition);
     oc_json_put_count(json, "before", move->before);
     oc_json_put_count(json, "target", move->target);
     oc_json_put_count(json, "earliest", move->earliest);

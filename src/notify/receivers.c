@@ -5,10 +5,8 @@
 #include "offsetctl/notify.h"
 
 static bool passes_phases(oc_texts phases, const oc_event *event) {
-    OC_EACH (phase, phases)
-        if (strcasecmp(*phase, oc_phase_name(event->status.phase)) == 0)
-            return true;
-    return phases.len == 0 || event->type != OC_EVENT_PHASE;
+    return OC_ANY(phase, phases, strcasecmp(*phase, oc_phase_name(event->status.phase)) == 0) ||
+           phases.len == 0 || event->type != OC_EVENT_PHASE;
 }
 
 static bool passes_groups(oc_texts groups, const char *group) {

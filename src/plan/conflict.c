@@ -57,8 +57,8 @@ bool oc_item_moved_since(const oc_plan *plan, const oc_plan_item *item, oc_moves
             !oc_text_equal(oc_written_group(record), item->status.group) ||
             !oc_items_share_cluster(plan, item, other))
             continue;
-        if (!record->status.kind->planner
-                 ->keeps_backup) /* Its record may no longer say what it moved. */
+        /* Without a backup, its record may no longer say what it moved. */
+        if (!record->status.kind->planner->keeps_backup)
             return true;
         OC_EACH (move, moves)
             if (OC_SEARCH(record->status.moves, &move->partition, oc_by_partition) != NULL)

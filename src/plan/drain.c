@@ -11,12 +11,12 @@ static oc_hook_progress progress_of(const oc_plan *plan, const char *hook) {
 
 /* What a hook's hold is to this process, going by the ledger and by its own calls. */
 typedef enum {
-    TENURE_FREE,    /* There is no hold. */
-    TENURE_FOREIGN, /* Another process owns it, and its lease runs. */
-    TENURE_LAPSED,  /* Its lease has run out, so we take it over. */
-    TENURE_OURS,
-    TENURE_ENDING /* The consumers must be started before they are stopped again. */
-} tenure;
+    HOLD_FREE,    /* There is no hold. */
+    HOLD_FOREIGN, /* Another process owns it, and its lease runs. */
+    HOLD_LAPSED,  /* Its lease has run out, so we take it over. */
+    HOLD_OURS,
+    HOLD_ENDING /* The consumers must be started before they are stopped again. */
+} ownership;
 
 static bool is_ours(const oc_plan *plan, const oc_hold *hold) {
     return oc_text_equal(hold->owner, plan->in.owner);
@@ -26,28 +26,26 @@ static oc_time lease_end(const oc_plan *plan, const oc_hold *hold) {
     return oc_lease_end(plan->in.times, hold->owner, hold->deadline);
 }
 
-static tenure tenure_of(const oc_plan *plan, const char *hook) {
+static ownership ownership_of(const oc_plan *plan, const char *hook) {
     const oc_hold *hold = oc_view_hold(plan->in.ledger, hook);
     oc_hold_state state = progress_of(plan, hook).state;
     if (hold == NULL)
-        return state == OC_HOLD_IDLE ? TENURE_FREE : TENURE_ENDING;
+        return state == OC_HOLD_IDLE ? HOLD_FREE : HOLD_ENDING;
     /* A start that has failed is anyone's to retry, or replicas would pass the lease to and fro. */
     if (hold->failure != NULL)
-        return TENURE_ENDING;
+        return HOLD_ENDING;
     if (!is_ours(plan, hold) && plan->in.now < lease_end(plan, hold))
-        return TENURE_FOREIGN;
+        return HOLD_FOREIGN;
     if (oc_hold_is_ending(state))
-        return TENURE_ENDING;
-    return is_ours(plan, hold) ? TENURE_OURS : TENURE_LAPSED;
+        return HOLD_ENDING;
+    return is_ours(plan, hold) ? HOLD_OURS : HOLD_LAPSED;
 }
 
 static const oc_holder *holder_of(const oc_hold *hold, const oc_status *status) {
-    for (size_t i = 0; hold != NULL && i < hold->holders.len; i++) {
-        const oc_holder *holder = &hold->holders.items[i];
-        if (holder->kind == status->kind && oc_text_equal(holder->name, status->name))
-            return holder;
-    }
-    return NULL;
+    if (hold == NULL)
+        return NULL;
+    return OC_FIND(each, hold->holders,
+                   each->kind == status->kind && oc_text_equal(each->name, status->name));
 }
 
 static void fail_drain(oc_plan *plan, oc_plan_item *item, oc_reason reason, const char *what,
@@ -156,24 +154,23 @@ void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity) {
     const char *hook = item->manifest->drain.hook.name;
     const oc_hold *hold = oc_view_hold(plan->in.ledger, hook);
     const char *ahead = group_ahead(plan, item, hold);
-    tenure held = tenure_of(plan, hook);
+    ownership held = ownership_of(plan, hook);
     if (ahead != NULL) {
         wait_for_hook(
             plan, item,
             oc_format(plan->arena, "stops one group at a time, and is busy with \"%s\"", ahead));
         return;
     }
-    if (held == TENURE_ENDING ||
-        (held == TENURE_FOREIGN && holder_of(hold, &item->status) == NULL)) {
+    if (held == HOLD_ENDING || (held == HOLD_FOREIGN && holder_of(hold, &item->status) == NULL)) {
         wait_for_hook(plan, item,
-                      held == TENURE_ENDING ? "must start the consumers before it stops them again"
-                                            : "is held by another replica");
+                      held == HOLD_ENDING ? "must start the consumers before it stops them again"
+                                          : "is held by another replica");
         return;
     }
     const char *obstacle = find_obstacle(plan, item, activity);
-    item->transient = held == TENURE_FOREIGN;
+    item->transient = held == HOLD_FOREIGN;
     if (!item->transient)
-        follow_drain(plan, item, hold, held == TENURE_OURS, activity, obstacle);
+        follow_drain(plan, item, hold, held == HOLD_OURS, activity, obstacle);
     if (item->action != OC_ACTION_WRITE && oc_item_is_undecided(item))
         oc_item_set(plan, item, OC_PHASE_WAITING, OC_REASON_DRAINING,
                     "hook \"%s\" is stopping the consumers; %s", hook, obstacle);
@@ -183,7 +180,7 @@ void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity) {
 }
 
 /* A holder does not let go over a passing fault, nor before its write is confirmed. */
-static void hold_on(oc_plan *plan, oc_plan_item *item, const oc_hold *hold) {
+static void keep_through_fault(oc_plan *plan, oc_plan_item *item, const oc_hold *hold) {
     const oc_status *status = &item->status;
     if (item->action == OC_ACTION_PREPARE ||
         (status->phase == OC_PHASE_APPLYING && status->reason == OC_REASON_NONE)) {
@@ -199,7 +196,7 @@ static void hold_on(oc_plan *plan, oc_plan_item *item, const oc_hold *hold) {
 }
 
 static void visit_holders(oc_plan *plan, const oc_hold *hold) {
-    tenure held = tenure_of(plan, hold->hook);
+    ownership held = ownership_of(plan, hold->hook);
     OC_EACH (holder, hold->holders) {
         const oc_plan_item *found = oc_plan_find(plan, holder->kind, holder->name);
         if (found == NULL)
@@ -208,8 +205,8 @@ static void visit_holders(oc_plan *plan, const oc_hold *hold) {
         if (hold->failure != NULL && item->action != OC_ACTION_WRITE) {
             item->status = oc_hold_failure_status(hold, item->status, plan->arena);
             item->transient = false;
-        } else if (item->holds == NULL && (held == TENURE_OURS || held == TENURE_LAPSED)) {
-            hold_on(plan, item, hold);
+        } else if (item->holds == NULL && (held == HOLD_OURS || held == HOLD_LAPSED)) {
+            keep_through_fault(plan, item, hold);
         }
     }
 }
@@ -217,7 +214,7 @@ static void visit_holders(oc_plan *plan, const oc_hold *hold) {
 static void plan_stop(oc_plan *plan, oc_hold_plan *next, const oc_hold *old) {
     oc_holders holders = next->hold.holders;
     bool under_way = is_ours(plan, old) && progress_of(plan, old->hook).state != OC_HOLD_IDLE;
-    next->step = under_way ? OC_HOLD_KEEP : OC_HOLD_TAKE;
+    next->action = under_way ? OC_HOLD_KEEP : OC_HOLD_TAKE;
     next->changed = !under_way || holders.len != old->holders.len;
     for (size_t i = 0; !next->changed && i < holders.len; i++)
         next->changed = !oc_text_equal(holders.items[i].name, old->holders.items[i].name);
@@ -227,7 +224,7 @@ static void plan_start(oc_plan *plan, oc_hold_plan *next, const oc_hold *old) {
     /* The last holders stay listed, so that a failed start has someone to be reported on. */
     next->hold.holders = old->holders;
     oc_hook_progress progress = progress_of(plan, next->hold.hook);
-    next->step = progress.state == OC_HOLD_STARTED ? OC_HOLD_DELETE : OC_HOLD_RETURN;
+    next->action = progress.state == OC_HOLD_STARTED ? OC_HOLD_DELETE : OC_HOLD_RETURN;
     if (next->hold.failure != NULL)
         return;
     next->changed = !is_ours(plan, &next->hold) || progress.state == OC_HOLD_START_FAILED;
@@ -243,7 +240,7 @@ static oc_duration lease_length(const oc_plan *plan, const oc_hold_plan *next) {
     oc_duration usual = plan->in.config->apply_timeout;
     const oc_hook_config *hook = oc_config_hook(plan->in.config, next->hold.hook);
     oc_hold_state state = progress_of(plan, next->hold.hook).state;
-    if (hook != NULL && (next->step == OC_HOLD_TAKE || state == OC_HOLD_STOP_CALLED))
+    if (hook != NULL && (next->action == OC_HOLD_TAKE || state == OC_HOLD_STOP_CALLED))
         return OC_MAX(usual, usual / 2 + hook->timeout);
     if (state == OC_HOLD_STARTING && is_ours(plan, &next->hold))
         return next->hold.deadline - next->hold.at;
@@ -252,7 +249,7 @@ static oc_duration lease_length(const oc_plan *plan, const oc_hold_plan *next) {
 
 static void renew(oc_plan *plan, oc_hold_plan *next) {
     oc_hold *hold = &next->hold;
-    if (next->step == OC_HOLD_DELETE || hold->failure != NULL)
+    if (next->action == OC_HOLD_DELETE || hold->failure != NULL)
         return;
     oc_duration period = plan->in.config->apply_timeout / 2, length = lease_length(plan, next);
     oc_time due = oc_ledger_time(plan->in.times, hold->at) + period;
@@ -287,7 +284,7 @@ static oc_hold wanted_hold(const oc_plan *plan, const char *hook) {
 }
 
 static void plan_recorded_hold(oc_plan *plan, const oc_hold *old) {
-    if (tenure_of(plan, old->hook) == TENURE_FOREIGN) {
+    if (ownership_of(plan, old->hook) == HOLD_FOREIGN) {
         /* Its owner shortens the lease once a stop call has returned. */
         oc_plan_wake(plan,
                      OC_MIN(lease_end(plan, old), plan->in.now + plan->in.config->apply_timeout));
@@ -303,7 +300,7 @@ static void plan_recorded_hold(oc_plan *plan, const oc_hold *old) {
 }
 
 static void plan_new_hold(oc_plan *plan, const oc_hook_inspection *inspection) {
-    oc_hold_plan next = {.hold = inspection->hold, .step = OC_HOLD_TAKE, .changed = true};
+    oc_hold_plan next = {.hold = inspection->hold, .action = OC_HOLD_TAKE, .changed = true};
     renew(plan, &next);
     if (inspection->failure == NULL) {
         OC_PUSH(plan->arena, plan->holds, next);

@@ -8,7 +8,7 @@
 /* No member joins, consumes and leaves unseen between two looks that are this close. */
 #define CLOSE_LOOKS (2 * OC_SECOND)
 
-typedef enum { STANDS, CONSUMED, OVERWRITTEN, LOST, FATE_COUNT } fate;
+typedef enum { STANDS, CONSUMED, OVERWRITTEN, LOST, STATE_COUNT } commit_state;
 
 static oc_time applied_at(const oc_record *record) {
     OC_EACH (entry, record->history)
@@ -53,8 +53,8 @@ static bool is_back(const oc_move *move, int64_t commit, int64_t end, bool close
     return beyond <= (move->before - move->target) / 2 && beyond < end - commit;
 }
 
-static fate fate_of(const oc_move *move, int64_t commit, const oc_log_range *log,
-                    const oc_follow_up *known, oc_time now) {
+static commit_state state_of_commit(const oc_move *move, int64_t commit, const oc_log_range *log,
+                                    const oc_follow_up *known, oc_time now) {
     if (commit == move->target || move->target == OC_NO_OFFSET)
         return STANDS;
     if (commit == OC_NO_OFFSET)
@@ -116,11 +116,12 @@ void oc_follow_up_update(oc_follow_up *known, const oc_plan *plan, const oc_reco
     const oc_group *group = oc_observed_group(observed, record->status.group);
     if (group->active && known->state == OC_FOLLOW_UNTOUCHED)
         known->state = OC_FOLLOW_JOINED;
-    oc_texts with[FATE_COUNT] = {{0}};
+    oc_texts with[STATE_COUNT] = {{0}};
     bool replays = false;
     OC_EACH (move, record->status.moves) {
         int64_t commit = oc_offsets_find(group->commits, move->partition);
-        fate met = fate_of(move, commit, oc_observed_log(observed, move->partition), known, now);
+        commit_state met =
+            state_of_commit(move, commit, oc_observed_log(observed, move->partition), known, now);
         replays |= commit > move->target && commit < move->before && move->target != OC_NO_OFFSET;
         if (met == STANDS)
             continue;

@@ -59,7 +59,7 @@ void oc_item_warn(oc_plan *plan, oc_plan_item *item, const char *format, ...) {
 
 oc_status oc_recorded_status(const oc_record *record) {
     oc_status status = record->status;
-    status.warnings.cap = status.warnings.len; /* So that a push copies them. */
+    status.warnings.cap = status.warnings.len; /* So that adding one copies them. */
     for (size_t i = record->history.len; i > 0 && oc_reason_has(status.reason, OC_REASON_COVERS);
          i--) {
         const oc_history_entry *entry = &record->history.items[i - 1];

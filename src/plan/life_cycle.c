@@ -15,7 +15,7 @@ static bool was_edited(const oc_plan_item *item) {
            !oc_text_equal(item->manifest->digest, item->record->digest);
 }
 
-static void stay_over(oc_plan *plan, oc_plan_item *item) {
+static void keep_ended(oc_plan *plan, oc_plan_item *item) {
     keep_recorded(item);
     oc_phase phase = item->status.phase;
     if (was_edited(item) || (item->manifest != NULL && phase == OC_PHASE_CANCELLED))
@@ -52,7 +52,7 @@ static void await_result(oc_plan *plan, oc_plan_item *item) {
                        "its intent has no result, and its cluster is no longer in the config"});
 }
 
-static void lose_manifest(oc_plan *plan, oc_plan_item *item) {
+static void cancel_if_deleted(oc_plan *plan, oc_plan_item *item) {
     keep_recorded(item);
     if (oc_manifests_may_hide(plan->in.manifests, item->status.name, item->status.file)) {
         oc_item_warn(plan, item, "it is on hold until its manifest can be read again");
@@ -145,7 +145,7 @@ static bool check_config(oc_plan *plan, oc_plan_item *item) {
                           manifest->cluster.name);
 }
 
-static void take_up(oc_plan *plan, oc_plan_item *item) {
+static void start_from_manifest(oc_plan *plan, oc_plan_item *item) {
     const oc_manifest *manifest = item->manifest;
     if (!manifest->kind->planner->has_no_group)
         item->cluster = oc_plan_cluster(plan, manifest->cluster.name);
@@ -183,7 +183,7 @@ static void open_item(oc_plan *plan, oc_plan_item *item) {
     bool comes_back = !item->status.kind->once && item->manifest != NULL;
     oc_phase phase = record != NULL ? record->status.phase : OC_UNDECIDED;
     if (oc_phase_is_over(phase) && !comes_back) {
-        stay_over(plan, item);
+        keep_ended(plan, item);
     } else if (phase == OC_PHASE_APPLYING) {
         await_result(plan, item);
     } else if (record != NULL && awaits_person(item)) {
@@ -191,9 +191,9 @@ static void open_item(oc_plan *plan, oc_plan_item *item) {
         if (was_edited(item))
             oc_item_warn(plan, item, "an edit after the intent has no effect");
     } else if (item->manifest == NULL) {
-        lose_manifest(plan, item);
+        cancel_if_deleted(plan, item);
     } else {
-        take_up(plan, item);
+        start_from_manifest(plan, item);
     }
 }
 
@@ -207,7 +207,7 @@ bool oc_in_scope(const char *scope, const char *file) {
 
 /* A record outside the scope belongs to another config, which alone may change it. But while its
  * write is open or in doubt, it stands in everyone's way. */
-static void add_bystander(oc_plan *plan, const oc_record *record) {
+static void add_out_of_scope(oc_plan *plan, const oc_record *record) {
     oc_phase phase = record->status.phase;
     if (phase == OC_PHASE_APPLYING || phase == OC_PHASE_FAILED || phase == OC_PHASE_INDETERMINATE ||
         record->intent.attempt != NULL)
@@ -221,7 +221,7 @@ static void add_bystander(oc_plan *plan, const oc_record *record) {
 static void add_item(oc_plan *plan, const oc_manifest *manifest, const oc_record *record) {
     OC_ASSERT(manifest != NULL || record != NULL);
     if (manifest == NULL && !oc_in_scope(plan->in.scope, record->status.file)) {
-        add_bystander(plan, record);
+        add_out_of_scope(plan, record);
         return;
     }
     oc_plan_item item = {.manifest = manifest, .record = record};
@@ -239,22 +239,17 @@ static void add_item(oc_plan *plan, const oc_manifest *manifest, const oc_record
     OC_PUSH(plan->arena, plan->items, item);
 }
 
-static int compare_identity(const oc_kind *kind, const char *name, const oc_status *status) {
-    if (kind != status->kind)
-        return kind < status->kind ? -1 : 1;
-    return oc_text_compare(name, status->name);
-}
-
 static void add_items(oc_plan *plan) {
     const oc_ledger_view *ledger = plan->in.ledger;
     size_t next = 0;
     OC_RESERVE(plan->arena, plan->items,
                OC_MAX(plan->in.manifests->valid.len, ledger->records.len) + 16);
     OC_EACH (manifest, plan->in.manifests->valid) {
+        oc_status key = {.kind = manifest->kind, .name = manifest->name};
         const oc_record *own = NULL;
         for (; own == NULL && next < ledger->records.len; next++) {
             const oc_record *record = ledger->records.items[next];
-            int order = compare_identity(manifest->kind, manifest->name, &record->status);
+            int order = oc_by_resource(&key, record);
             if (order < 0)
                 break;
             if (order == 0)
@@ -279,14 +274,9 @@ oc_plan oc_plan_begin(const oc_plan_input *input, oc_arena *arena) {
     return plan;
 }
 
-static int by_identity(const void *key, const void *item) {
-    const oc_status *wanted = key;
-    return compare_identity(wanted->kind, wanted->name, &((const oc_plan_item *)item)->status);
-}
-
 const oc_plan_item *oc_plan_find(const oc_plan *plan, const oc_kind *kind, const char *name) {
     oc_status key = {.kind = kind, .name = name};
-    oc_plan_item *item = OC_SEARCH(plan->items, &key, by_identity);
+    oc_plan_item *item = OC_SEARCH(plan->items, &key, oc_by_resource);
     return item != NULL && !item->elsewhere ? item : NULL;
 }
 

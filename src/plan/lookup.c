@@ -109,13 +109,6 @@ const oc_log_range *oc_item_log(oc_plan *plan, oc_plan_item *item, const oc_topi
     return log;
 }
 
-static const char *recorded_id(const oc_record *record, const char *topic) {
-    OC_EACH (was, record->intent.topics)
-        if (oc_text_equal(was->topic, topic))
-            return was->id;
-    return NULL;
-}
-
 static bool has_shrunk(const oc_topic *topic, const oc_record *earlier) {
     OC_EACH (log, topic->partitions) {
         const oc_move *move = OC_SEARCH(earlier->status.moves, &log->partition, oc_by_partition);
@@ -129,9 +122,10 @@ static bool has_shrunk(const oc_topic *topic, const oc_record *earlier) {
 /* Where topics have no ids, only an end that has gone down gives a new one away. */
 bool oc_item_check_topic_id(oc_plan *plan, oc_plan_item *item, const oc_topic *topic,
                             const oc_record *earlier, oc_position at) {
-    const char *id = recorded_id(earlier, topic->name);
-    bool has_ids = id != NULL && topic->id != NULL;
-    if (has_ids ? !oc_text_equal(id, topic->id) : has_shrunk(topic, earlier))
+    const oc_topic_id *was =
+        OC_FIND(each, earlier->intent.topics, oc_text_equal(each->topic, topic->name));
+    bool has_ids = was != NULL && was->id != NULL && topic->id != NULL;
+    if (has_ids ? !oc_text_equal(was->id, topic->id) : has_shrunk(topic, earlier))
         return oc_item_refuse(plan, item, at, OC_REASON_TOPIC_RECREATED,
                               "topic \"%s\" was recreated after request \"%s\", so the offsets "
                               "recorded then stand for other records",

@@ -104,10 +104,7 @@ static void judge_partial_write(oc_status *status, const oc_plan_item *item,
 
 /* A write of the offsets that the broker has already does not show when it lands. */
 static bool would_show(const oc_status *status) {
-    OC_EACH (move, status->moves)
-        if (move->target != move->before)
-            return true;
-    return false;
+    return OC_ANY(move, status->moves, move->target != move->before);
 }
 
 oc_outcome oc_plan_outcome(const oc_plan *plan, const oc_plan_item *item,

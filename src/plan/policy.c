@@ -38,10 +38,7 @@ void oc_policy_check_hook(oc_policy_check *in, oc_reference named, unsigned kind
 }
 
 static bool under_paths(const oc_policy_rule *rule, const char *file) {
-    OC_EACH (pattern, rule->paths)
-        if (oc_glob_path(*pattern, file))
-            return true;
-    return false;
+    return OC_ANY(pattern, rule->paths, oc_glob_path(*pattern, file));
 }
 
 bool oc_policy_matches(const oc_policy_rule *rule, const char *file, const char *cluster,
@@ -148,9 +145,9 @@ static bool within(oc_plan *plan, oc_plan_item *item, const oc_status *figures, 
 
 bool oc_item_check_limits(oc_plan *plan, oc_plan_item *item, const oc_status *figures) {
     const oc_status *status = &item->status;
-    OC_EACH (rule, plan->in.config->policy)
-        if (oc_policy_matches(rule, item->manifest->at.file, status->cluster, status->group) &&
-            !within(plan, item, figures, rule->limits, "the policy's"))
-            return false;
-    return within(plan, item, figures, item->manifest->limits, "its");
+    return !OC_ANY(
+               rule, plan->in.config->policy,
+               oc_policy_matches(rule, item->manifest->at.file, status->cluster, status->group) &&
+                   !within(plan, item, figures, rule->limits, "the policy's")) &&
+           within(plan, item, figures, item->manifest->limits, "its");
 }

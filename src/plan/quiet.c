@@ -9,7 +9,7 @@ typedef struct {
     oc_duration since;
     bool moved, forgotten;
     oc_commit_trail trail;
-} stillness;
+} group_quiet;
 
 /* SETTLING stands for every state in which the commits have a say. */
 static oc_activity by_members(const oc_observation *observed, const oc_group *group) {
@@ -20,11 +20,11 @@ static oc_activity by_members(const oc_observation *observed, const oc_group *gr
     return group->unsure.reason != OC_REASON_NONE ? OC_ACTIVITY_UNSURE : OC_ACTIVITY_SETTLING;
 }
 
-static oc_activity by_commits(stillness *now, const stillness *before,
+static oc_activity by_commits(group_quiet *now, const group_quiet *before,
                               const oc_observation *observed, const oc_group *group,
                               oc_duration period) {
     bool known = before != NULL && !before->forgotten;
-    *now = (stillness){.commits = oc_commits_hash(group->commits), .since = observed->ended};
+    *now = (group_quiet){.commits = oc_commits_hash(group->commits), .since = observed->ended};
     if (oc_texts_have(observed->in_transaction, group->name)) {
         now->moved = true;
         return OC_ACTIVITY_MOVING;
@@ -47,8 +47,8 @@ oc_quiet oc_quiet_update(oc_observation *observed, const oc_quiet *before, oc_du
         observed->activity[i] = by_members(observed, group);
         if (observed->activity[i] != OC_ACTIVITY_SETTLING)
             continue;
-        stillness *still = OC_NEW(keep, stillness);
-        const stillness *was = oc_map_get(&before->groups, group->name);
+        group_quiet *still = OC_NEW(keep, group_quiet);
+        const group_quiet *was = oc_map_get(&before->groups, group->name);
         observed->activity[i] = by_commits(still, was, observed, group, period);
         still->trail = was != NULL ? was->trail : (oc_commit_trail){0};
         oc_commit_trail_extend(&still->trail, group, observed->began, observed->ended);
@@ -64,7 +64,7 @@ oc_quiet oc_quiet_update(oc_observation *observed, const oc_quiet *before, oc_du
 }
 
 void oc_quiet_forget(oc_quiet *quiet, const char *group) {
-    stillness *still = oc_map_get(&quiet->groups, group);
+    group_quiet *still = oc_map_get(&quiet->groups, group);
     if (still != NULL)
         still->forgotten = true;
 }

@@ -148,17 +148,11 @@ void oc_apply_start(oc_clusters *clusters, const oc_plan *plan, const char *atte
 }
 
 bool oc_apply_is_under_way(const oc_clusters *clusters) {
-    OC_EACH (c, clusters->all)
-        if (c->writing != NULL)
-            return true;
-    return false;
+    return OC_ANY(c, clusters->all, c->writing != NULL);
 }
 
 bool oc_apply_has_ended(oc_clusters *clusters) {
-    OC_EACH (c, clusters->all)
-        if (c->writing != NULL && oc_job_finish(&c->job, 0))
-            return true;
-    return false;
+    return OC_ANY(c, clusters->all, c->writing != NULL && oc_job_finish(&c->job, 0));
 }
 
 oc_result_list oc_apply_collect(oc_clusters *clusters, oc_arena *arena) {

@@ -65,9 +65,9 @@ void oc_controller_free(oc_controller *c) {
 }
 
 void oc_controller_announce(oc_controller *c, const oc_announcement *announcement) {
-    OC_EACH (each, c->announcements)
-        if (each->kind == announcement->kind && oc_text_equal(each->name, announcement->name))
-            return;
+    if (OC_ANY(each, c->announcements,
+               each->kind == announcement->kind && oc_text_equal(each->name, announcement->name)))
+        return;
     oc_announcement copy = *announcement;
     copy.name = oc_text_copy(c->pass_arena, copy.name);
     copy.verdict = oc_text_copy(c->pass_arena, copy.verdict);

@@ -54,7 +54,7 @@ int oc_update_put_plan(oc_update *update, const oc_plan *plan, const char *attem
                          : NULL);
     }
     OC_EACH (next, plan->holds) {
-        if (next->step == OC_HOLD_DELETE)
+        if (next->action == OC_HOLD_DELETE)
             OC_PUSH(update->arena, update->change.released, next->hold.hook);
         else if (next->changed)
             OC_PUSH(update->arena, update->change.holds, next->hold);

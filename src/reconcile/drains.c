@@ -286,11 +286,11 @@ void oc_drains_inspect(const oc_drains *drains, oc_hook_inspections wanted, oc_a
 void oc_drains_follow(oc_drains *drains, const oc_plan *plan, bool won, oc_duration stop_by) {
     OC_EACH (next, plan->holds) {
         drain *d = find_drain(drains, next->hold.hook);
-        if (next->step == OC_HOLD_TAKE && won && oc_clock_uptime() < stop_by) {
+        if (next->action == OC_HOLD_TAKE && won && oc_clock_uptime() < stop_by) {
             stop(drains, &next->hold, stop_by);
-        } else if (next->step == OC_HOLD_DELETE && won) {
+        } else if (next->action == OC_HOLD_DELETE && won) {
             forget(drains, d);
-        } else if (next->step == OC_HOLD_RETURN) {
+        } else if (next->action == OC_HOLD_RETURN) {
             const oc_hold *old = oc_view_hold(plan->in.ledger, next->hold.hook);
             if (d != NULL && old != NULL && is_foreign(drains, old))
                 step(d, OC_HOLD_ON_TAKEN_BACK);

@@ -48,11 +48,9 @@ static resets take_over(oc_follow_ups *next, const oc_follow_ups *old, const oc_
 }
 
 static bool needs_close_looks(resets open) {
-    OC_EACH (each, open)
-        if (each->known->state < OC_FOLLOW_CONSUMED &&
-            oc_clock_now() - each->record->intent.at < CLOSELY_FOR)
-            return true;
-    return false;
+    return OC_ANY(each, open,
+                  each->known->state < OC_FOLLOW_CONSUMED &&
+                      oc_clock_now() - each->record->intent.at < CLOSELY_FOR);
 }
 
 static oc_observation question_for(const oc_cluster_config *cluster, resets open, oc_arena *arena) {

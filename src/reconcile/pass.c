@@ -245,7 +245,7 @@ static bool write_offsets(oc_controller *c) {
 }
 
 /* Whether what has just ended lets something else go ahead. */
-static bool has_cleared_the_way(const oc_controller *c, bool wrote) {
+static bool lets_another_proceed(const oc_controller *c, bool wrote) {
     bool ended = wrote, awaited = false, draining = false;
     OC_EACH (item, c->plan.items) {
         const oc_status *status = &c->outcomes[item - c->plan.items.items].status;
@@ -256,7 +256,7 @@ static bool has_cleared_the_way(const oc_controller *c, bool wrote) {
         draining |= status->reason == OC_REASON_DRAINING || status->reason == OC_REASON_HOOK_BUSY;
     }
     OC_EACH (next, c->plan.holds)
-        if (next->step == OC_HOLD_DELETE && (draining || next->hold.failure != NULL))
+        if (next->action == OC_HOLD_DELETE && (draining || next->hold.failure != NULL))
             return true; /* The hook is free, or RestartFailed no longer holds. */
     return ended && awaited;
 }
@@ -273,7 +273,7 @@ static void act(oc_controller *c, oc_swap swap) {
         return;
     oc_tasks_follow(&c->tasks, &c->plan, c->attempt, c->send_by);
     bool wrote = write_offsets(c);
-    if (has_cleared_the_way(c, wrote))
+    if (lets_another_proceed(c, wrote))
         oc_controller_wake(c, c->plan.in.uptime);
 }
 

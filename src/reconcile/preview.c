@@ -101,11 +101,9 @@ static bool is_unchanged(const oc_manifest *now, const oc_manifest *before) {
 }
 
 static bool had_problem(const oc_manifests *base, const oc_problem *problem) {
-    OC_EACH (old, base->errors)
-        if (oc_text_equal(old->at.file, problem->at.file) &&
-            oc_text_equal(old->message, problem->message))
-            return true;
-    return false;
+    return OC_ANY(old, base->errors,
+                  oc_text_equal(old->at.file, problem->at.file) &&
+                      oc_text_equal(old->message, problem->message));
 }
 
 static void add_reverted(preview *p, const oc_plan *plan) {

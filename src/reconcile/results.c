@@ -79,8 +79,6 @@ int oc_results_save(oc_results *results, oc_update update, oc_error *err) {
 }
 
 bool oc_results_pending(const oc_results *results, oc_duration uptime) {
-    OC_EACH (result, results->unsaved)
-        if (!result->outcome.withdrawn && uptime < result->keep_until)
-            return true;
-    return false;
+    return OC_ANY(result, results->unsaved,
+                  !result->outcome.withdrawn && uptime < result->keep_until);
 }

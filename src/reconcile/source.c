@@ -98,7 +98,7 @@ int oc_refuse_namesakes(oc_manifests *out, const oc_manifests *manifests, const 
     const oc_manifests all = *manifests;
     *out = all;
     out->valid.len = 0;
-    out->errors.cap = out->errors.len; /* So that a push copies them. */
+    out->errors.cap = out->errors.len; /* So that adding one copies them. */
     OC_EACH (manifest, all.valid) {
         const oc_record *record = oc_view_record(view, manifest->kind, manifest->name);
         const char *file = record != NULL ? record->status.file : NULL;

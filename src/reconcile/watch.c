@@ -98,11 +98,10 @@ static bool has_anything_to_watch(const oc_controller *c) {
     oc_deliveries owed = oc_notifier_count(c->notifier);
     bool any = c->drains.runs != NULL ||
                (c->result.fresh && owed.pending + owed.failing + owed.settled > 0);
-    OC_EACH (observed, c->plan.observations)
-        any |= observed->late || observed->fault.reason != OC_REASON_NONE;
-    OC_EACH (item, c->plan.items)
-        any |= is_watched(c, item);
-    return any || oc_apply_is_under_way(c->clusters);
+    return any ||
+           OC_ANY(observed, c->plan.observations,
+                  observed->late || observed->fault.reason != OC_REASON_NONE) ||
+           OC_ANY(item, c->plan.items, is_watched(c, item)) || oc_apply_is_under_way(c->clusters);
 }
 
 oc_duration oc_watch_due_in(const oc_controller *c) {

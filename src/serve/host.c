@@ -27,8 +27,5 @@ bool oc_host_is_allowed(const char *header, oc_texts allowed, oc_arena *arena) {
     for (size_t i = 0; i < OC_COUNT(private_endings); i++)
         if (oc_ends_with(name, private_endings[i]))
             return true;
-    OC_EACH (glob, allowed)
-        if (oc_glob_name(lower_case(arena, *glob, strlen(*glob)), name))
-            return true;
-    return false;
+    return OC_ANY(glob, allowed, oc_glob_name(lower_case(arena, *glob, strlen(*glob)), name));
 }

@@ -66,7 +66,7 @@ static oc_response metrics(oc_shared *shared, oc_arena *arena) {
 
     oc_capture capture;
     FILE *out = oc_capture_begin(&capture);
-    oc_tally_print(out, &tally);
+    oc_run_tally_print(out, &tally);
     oc_lag_print_metrics(out, oc_monitor_view_of(shared->monitor, scratch).clusters);
     oc_arena_free(scratch);
     return (oc_response){.status = OK,

@@ -138,7 +138,7 @@ static const oc_pass_result *run_pass(void *context, oc_pass_kind kind) {
     oc_arena_free(shared->page_arena);
     shared->page_arena = page_arena;
     shared->page = page;
-    oc_tally_pass(&shared->tally, kind, result, now - started, oc_clock_now());
+    oc_run_tally_add(&shared->tally, kind, result, now - started, oc_clock_now());
     oc_lock_release(&shared->lock);
     return result;
 }
@@ -201,7 +201,7 @@ static void release(service *s) {
     oc_monitor_stop(s->shared.monitor);
     oc_controller_free(s->controller);
     oc_error_log_clear(&s->errors);
-    oc_tally_clear(&s->shared.tally);
+    oc_run_tally_clear(&s->shared.tally);
     oc_arena_free(s->shared.page_arena);
     oc_lock_destroy(&s->shared.lock);
     oc_arena_free(s->old_configs);

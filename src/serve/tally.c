@@ -42,7 +42,7 @@ static void list(oc_run_tally *tally, const oc_report *report, bool urgent) {
 }
 
 static void count_resources(oc_run_tally *tally, const oc_report *report) {
-    oc_tally_clear(tally);
+    oc_run_tally_clear(tally);
     tally->arena = oc_arena_new();
     tally->resources = oc_alloc(tally->arena, oc_all_kinds.len, sizeof *tally->resources);
     OC_EACH (row, report->rows)
@@ -63,8 +63,8 @@ static void count_errors(oc_run_tally *tally, const oc_pass_result *result) {
     }
 }
 
-void oc_tally_pass(oc_run_tally *tally, oc_pass_kind kind, const oc_pass_result *result,
-                   oc_duration took, oc_time now) {
+void oc_run_tally_add(oc_run_tally *tally, oc_pass_kind kind, const oc_pass_result *result,
+                      oc_duration took, oc_time now) {
     oc_histogram_observe(&tally->passes[kind], (double)took / OC_SECOND);
     count_errors(tally, result);
     count_resources(tally, &result->report);
@@ -74,7 +74,7 @@ void oc_tally_pass(oc_run_tally *tally, oc_pass_kind kind, const oc_pass_result 
         tally->synced_at = now;
 }
 
-void oc_tally_clear(oc_run_tally *tally) {
+void oc_run_tally_clear(oc_run_tally *tally) {
     oc_arena_free(tally->arena);
     tally->arena = NULL;
     tally->resources = NULL;
@@ -163,7 +163,7 @@ static void print_recoveries(oc_metrics *m, const oc_run_tally *tally) {
         oc_metrics_sample(m, (double)each->remaining, OC_LABELS("name", each->name));
 }
 
-void oc_tally_print(FILE *out, const oc_run_tally *tally) {
+void oc_run_tally_print(FILE *out, const oc_run_tally *tally) {
     oc_metrics metrics = {.out = out};
     print_process(&metrics, tally);
     print_drops(&metrics);

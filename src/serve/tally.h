@@ -26,7 +26,7 @@ typedef struct {
     OC_VEC(oc_recovery_tally) recoveries; /* Those among them. */
 } oc_run_tally;
 
-void oc_tally_pass(oc_run_tally *tally, oc_pass_kind kind, const oc_pass_result *result,
-                   oc_duration took, oc_time now);
-void oc_tally_print(FILE *out, const oc_run_tally *tally);
-void oc_tally_clear(oc_run_tally *tally);
+void oc_run_tally_add(oc_run_tally *tally, oc_pass_kind kind, const oc_pass_result *result,
+                      oc_duration took, oc_time now);
+void oc_run_tally_print(FILE *out, const oc_run_tally *tally);
+void oc_run_tally_clear(oc_run_tally *tally);

@@ -65,12 +65,12 @@ static void metrics_stay_bounded_and_keep_what_needs_a_person(void **state) {
     add_rows(&result, 1, OC_PHASE_CANCELLED, OC_REASON_RESTART_FAILED);
     add_rows(&result, 1, OC_PHASE_FAILED, OC_REASON_DRAIN_TIMEOUT);
     oc_run_tally tally = {0};
-    oc_tally_pass(&tally, OC_PASS_FETCH, &result, 20, 1000);
+    oc_run_tally_add(&tally, OC_PASS_FETCH, &result, 20, 1000);
     oc_capture capture;
-    oc_tally_print(oc_capture_begin(&capture), &tally);
+    oc_run_tally_print(oc_capture_begin(&capture), &tally);
     const char *text = oc_capture_end(&capture, test_arena).data;
     assert_int_equal(tally.listed.len, OC_MOST_LISTED);
-    oc_tally_clear(&tally);
+    oc_run_tally_clear(&tally);
     assert_contains(text, "offsetctl_resources{kind=\"OffsetReset\",phase=\"Applied\"} 10000\n");
     assert_contains(text, "name=\"Failed-0\"");
     assert_contains(text, "name=\"Cancelled-0\"");

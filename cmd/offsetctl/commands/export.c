@@ -145,10 +145,7 @@ static void put_group(oc_json_writer *json, const char *cluster, const oc_group 
     oc_json_open_array(json, "partitions");
     OC_EACH (commit, group->commits) {
         oc_json_open_object(json, NULL);
-        oc_json_put_text(json, "topic", commit->partition.topic);
-        if (commit->partition.broker != NULL)
-            oc_json_put_text(json, "broker", commit->partition.broker);
-        oc_json_put_int(json, "partition", commit->partition.id);
+        oc_partition_write_json(json, commit->partition);
         oc_json_put_int(json, "committed", commit->offset);
         oc_json_close_object(json);
     }

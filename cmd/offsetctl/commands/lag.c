@@ -213,10 +213,7 @@ static void keep_sampling(sampling *s) {
 }
 
 static bool is_misconfigured(const sampling *s) {
-    OC_EACH (error, s->report.errors)
-        if (error->reason == OC_REASON_INVALID_CONFIG)
-            return true;
-    return false;
+    return OC_ANY(error, s->report.errors, error->reason == OC_REASON_INVALID_CONFIG);
 }
 
 static oc_exit exit_status(const sampling *s) {

@@ -18,16 +18,16 @@ static int read_end(oc_target *out, const oc_cli *cli, const char *flag, oc_erro
 }
 
 /* RocketMQ and Kafka Streams keep topics of their own for a group, and manage them themselves. */
-static bool is_plumbing(const char *topic, const char *group) {
+static bool is_internal_topic(const char *topic, const char *group) {
     return oc_role_of_topic(topic) == OC_TOPIC_RETRIES ||
            (oc_starts_with(topic, group) &&
             (oc_ends_with(topic, "-repartition") || oc_ends_with(topic, "-changelog")));
 }
 
-static void add_rules(oc_group_spec *spec, const oc_group *group, oc_rule rule, oc_arena *arena) {
+static void add_rules(oc_rules_spec *spec, const oc_group *group, oc_rule rule, oc_arena *arena) {
     OC_EACH (commit, group->commits) {
         if (!oc_text_equal(rule.topic.name, commit->partition.topic) &&
-            !is_plumbing(commit->partition.topic, group->name)) {
+            !is_internal_topic(commit->partition.topic, group->name)) {
             rule.topic.name = commit->partition.topic;
             OC_PUSH(arena, spec->topics, rule);
         }
@@ -44,7 +44,7 @@ static oc_exit run(oc_cli *cli) {
         read_end(&rule.out_of_range, cli, "out-of-range", &err) < 0 ||
         oc_live_groups(&groups, &shared.cluster.name, cli, cli->arguments, &err) < 0)
         return oc_cli_fail(cli, &err);
-    ((oc_group_spec *)shared.spec)->enforce = oc_cli_flag(cli, "enforce") != NULL;
+    ((oc_rules_spec *)shared.spec)->enforce = oc_cli_flag(cli, "enforce") != NULL;
     oc_drafts drafts = {0};
     oc_map taken = {0};
     OC_EACH (group, groups) {

@@ -29,10 +29,7 @@ static int add_path(repositories *all, const char *path, oc_arena *arena, oc_err
             ? open_standard_input(&opened, arena, err) < 0
             : oc_tree_on_disk(&opened.tree, &opened.root, &inside, path, arena, err) < 0)
         return -1;
-    repository *known = NULL;
-    OC_EACH (each, *all)
-        if (strcmp(each->root, opened.root) == 0)
-            known = each;
+    repository *known = OC_FIND(each, *all, strcmp(each->root, opened.root) == 0);
     if (known == NULL) {
         OC_PUSH(arena, *all, opened);
         known = OC_LAST(*all);
@@ -42,13 +39,8 @@ static int add_path(repositories *all, const char *path, oc_arena *arena, oc_err
 }
 
 static oc_status status_of(const oc_manifest *manifest, const oc_config *config, oc_arena *arena) {
-    oc_status status = {.kind = manifest->kind,
-                        .name = manifest->name,
-                        .file = manifest->at.file,
-                        .cluster = manifest->cluster.name,
-                        .group = manifest->group.name,
-                        .why = manifest->reason,
-                        .phase = OC_PHASE_VALID};
+    oc_status status = oc_status_of_manifest(manifest);
+    status.phase = OC_PHASE_VALID;
     if (!config->from_file)
         return status; /* Any cluster or hook may exist. */
     oc_problem problem = oc_plan_check(config, manifest, arena);

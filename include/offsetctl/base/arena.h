@@ -57,6 +57,17 @@ void *oc_copy(oc_arena *arena, const void *from, size_t count, size_t size)
 #define OC_EACH(item, vec)                                                                         \
     for (__typeof__(*(vec).items) *item = (vec).items;                                             \
          (vec).len > 0 && item < (vec).items + (vec).len; item++)
+
+/* The first item that meets the condition, or NULL: OC_FIND(move, moves, move->target < 0). */
+#define OC_FIND(item, vec, ...)                                                                    \
+    __extension__({                                                                                \
+        __typeof__(*(vec).items) *item = (vec).items;                                              \
+        size_t left_##item = (vec).len;                                                            \
+        for (; left_##item > 0 && !(__VA_ARGS__); left_##item--)                                   \
+            item++;                                                                                \
+        left_##item > 0 ? item : NULL;                                                             \
+    })
+#define OC_ANY(item, vec, ...) (OC_FIND(item, vec, __VA_ARGS__) != NULL)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #define OC_SORT(vec, compare) oc_sort((vec).items, (vec).len, sizeof *(vec).items, compare)

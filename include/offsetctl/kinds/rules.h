@@ -13,8 +13,8 @@ typedef struct {
     OC_VEC(oc_rule) topics;
     bool enforce;         /* True by default. */
     oc_duration cooldown; /* By default 10m with an `atLeast`, and otherwise 0. */
-} oc_group_spec;
+} oc_rules_spec;
 
-static inline const oc_group_spec *oc_rules_spec_of(const oc_manifest *manifest) {
+static inline const oc_rules_spec *oc_rules_spec_of(const oc_manifest *manifest) {
     return manifest->spec;
 }

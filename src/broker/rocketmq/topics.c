@@ -5,11 +5,9 @@
 #include "rocketmq.h"
 
 static bool is_reply_topic(const oc_rmq_layout *layout, const char *topic) {
-    OC_EACH (cluster, layout->clusters)
-        if (oc_starts_with(topic, *cluster) &&
-            strcmp(topic + strlen(*cluster), "_REPLY_TOPIC") == 0)
-            return true;
-    return false;
+    return OC_ANY(cluster, layout->clusters,
+                  oc_starts_with(topic, *cluster) &&
+                      strcmp(topic + strlen(*cluster), "_REPLY_TOPIC") == 0);
 }
 
 /* Each cluster and each broker also has a topic of its own name. */

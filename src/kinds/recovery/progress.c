@@ -68,10 +68,8 @@ const oc_group *oc_recovery_group(oc_plan *plan, oc_plan_item *item) {
 }
 
 static bool has_progress_on(const oc_record *record, const oc_topic *topic) {
-    OC_EACH (was, record->intent.topics)
-        if (oc_text_equal(was->topic, topic->name) && oc_text_equal(was->id, topic->id))
-            return true;
-    return false;
+    return OC_ANY(was, record->intent.topics,
+                  oc_text_equal(was->topic, topic->name) && oc_text_equal(was->id, topic->id));
 }
 
 bool oc_recovery_check_passed_over(oc_plan *plan, oc_plan_item *item, const oc_topic *topic) {
@@ -98,10 +96,7 @@ bool oc_recovery_check_passed_over(oc_plan *plan, oc_plan_item *item, const oc_t
 }
 
 static bool has_read(const oc_record *record, const oc_topic *topic) {
-    OC_EACH (was, record->intent.topics)
-        if (was->id != NULL && oc_text_equal(was->id, topic->id))
-            return true;
-    return false;
+    return OC_ANY(was, record->intent.topics, was->id != NULL && oc_text_equal(was->id, topic->id));
 }
 
 /* Kafka drops the commits of a group that has had no members for a week, and starting over would

@@ -8,10 +8,8 @@ bool oc_topic_is_confirmed(const oc_plan_item *item, const char *name) {
 }
 
 static bool has_commits_on(const oc_plan_item *item, const char *topic) {
-    OC_EACH (commit, oc_observed_group(item->observed, item->status.group)->commits)
-        if (oc_text_equal(commit->partition.topic, topic))
-            return true;
-    return false;
+    return OC_ANY(commit, oc_observed_group(item->observed, item->status.group)->commits,
+                  oc_text_equal(commit->partition.topic, topic));
 }
 
 /* A header can name any topic. So a rule that confines groups, and lists no topics, allows only

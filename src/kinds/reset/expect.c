@@ -26,7 +26,7 @@ oc_offsets oc_reset_recall_shifts(const oc_record *record, const oc_status *stat
         !oc_text_equal(record->status.cluster, status->cluster))
         return (oc_offsets){0};
     oc_offsets shifts = record->shifts_from;
-    shifts.cap = shifts.len; /* So that a push copies them. */
+    shifts.cap = shifts.len; /* So that adding one copies them. */
     return shifts;
 }
 

@@ -70,10 +70,9 @@ static void apply_conditions(oc_plan *plan, oc_plan_item *item, oc_scope scope, 
 }
 
 static bool was_edited_since_tried(const oc_plan_item *item) {
-    OC_EACH (entry, item->record->history)
-        if (entry->phase == OC_PHASE_APPLYING && entry->at < item->record->edited_at)
-            return true;
-    return oc_plan_has_new_spec(item);
+    return OC_ANY(entry, item->record->history,
+                  entry->phase == OC_PHASE_APPLYING && entry->at < item->record->edited_at) ||
+           oc_plan_has_new_spec(item);
 }
 
 void oc_reset_retry(oc_plan *plan, oc_plan_item *item) {

@@ -172,10 +172,8 @@ static bool may_be_new(const oc_plan_item *item) {
     if (record != NULL && record->seen.len > 0 &&
         oc_text_equal(record->status.group, item->status.group))
         return true; /* Its commits have expired, which is not a typo. */
-    OC_EACH (rule, oc_rules_spec_of(item->manifest)->topics)
-        if (given(&rule->initial) || given(&rule->exactly))
-            return true;
-    return false;
+    return OC_ANY(rule, oc_rules_spec_of(item->manifest)->topics,
+                  given(&rule->initial) || given(&rule->exactly));
 }
 
 static void conclude(const audit *a) {

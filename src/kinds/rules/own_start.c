@@ -4,7 +4,7 @@
 
 #include "planning.h"
 
-static bool has_initial(const oc_group_spec *spec, const char *topic) {
+static bool has_initial(const oc_rules_spec *spec, const char *topic) {
     OC_EACH (rule, spec->topics)
         if (oc_text_equal(rule->topic.name, topic))
             return rule->initial.kind != OC_TARGET_NONE && rule->exactly.kind == OC_TARGET_NONE;

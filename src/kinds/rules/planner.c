@@ -39,7 +39,7 @@ static void propose(oc_plan *plan, oc_plan_item *item) {
         own->has_news = true;
 }
 
-static const char *shared_topic(const oc_group_spec *a, const oc_group_spec *b) {
+static const char *shared_topic(const oc_rules_spec *a, const oc_rules_spec *b) {
     OC_EACH (mine, a->topics)
         OC_EACH (theirs, b->topics)
             if (oc_text_equal(mine->topic.name, theirs->topic.name))

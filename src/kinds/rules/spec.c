@@ -78,7 +78,7 @@ static int check_rule(oc_rule *entry, const oc_manifest *manifest, oc_yaml_reade
     return 0;
 }
 
-static oc_duration default_cooldown(const oc_group_spec *spec) {
+static oc_duration default_cooldown(const oc_rules_spec *spec) {
     OC_EACH (entry, spec->topics)
         if (entry->at_least.kind != OC_TARGET_NONE)
             return 10 * OC_MINUTE;
@@ -87,7 +87,7 @@ static oc_duration default_cooldown(const oc_group_spec *spec) {
 
 static int finish_spec(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_manifest *manifest = out;
-    oc_group_spec *spec = manifest->spec;
+    oc_rules_spec *spec = manifest->spec;
     if (manifest->group.name == NULL)
         manifest->group = (oc_reference){manifest->name, manifest->at};
     if (oc_node_get(node, "cooldown") == NULL)
@@ -104,7 +104,7 @@ static int finish_spec(void *out, const oc_node *node, oc_yaml_reader *reader) {
     return 0;
 }
 
-#define OWN(member) OC_OWN(oc_group_spec, member)
+#define OWN(member) OC_OWN(oc_rules_spec, member)
 static const oc_field spec_fields[] = {
     {"group", &oc_type_reference, OC_COMMON(group), OC_OPTIONAL,
      "The consumer group. By default, metadata.name."},
@@ -132,13 +132,13 @@ static oc_texts named_topics(const oc_manifest *manifest, oc_arena *arena) {
 
 static void before_print(oc_manifest *copy, oc_manifest *usual, oc_arena *arena) {
     (void)arena;
-    ((oc_group_spec *)usual->spec)->cooldown = default_cooldown(copy->spec);
+    ((oc_rules_spec *)usual->spec)->cooldown = default_cooldown(copy->spec);
 }
 
 const oc_spec_part oc_rules_spec_part = {.summary = "Rules that a group's offsets keep to.",
                                          .type = &spec_type,
-                                         .size = sizeof(oc_group_spec),
-                                         .defaults = &(const oc_group_spec){.enforce = true},
+                                         .size = sizeof(oc_rules_spec),
+                                         .defaults = &(const oc_rules_spec){.enforce = true},
                                          .others_use_the_name = true,
                                          .topics = named_topics,
                                          .before_print = before_print};

@@ -11,10 +11,10 @@
 typedef struct {
     const oc_partition_health *worst; /* NULL if the verdict is the whole group's. */
     size_t count;
-} culprits;
+} affected;
 
-static culprits find_culprits(const oc_health *health) {
-    culprits found = {0};
+static affected find_affected(const oc_health *health) {
+    affected found = {0};
     OC_EACH (partition, health->partitions) {
         if (partition->verdict != health->verdict)
             continue;
@@ -37,13 +37,13 @@ static const char *rough(const oc_judgement *j, oc_duration duration) {
     return oc_duration_rough(j->arena, duration);
 }
 
-static void print_others(FILE *out, const oc_judgement *j, culprits found) {
+static void print_others(FILE *out, const oc_judgement *j, affected found) {
     if (found.count > 1)
         fprintf(out, " The same goes for %s.",
                 oc_plural(j->arena, (int64_t)found.count - 1, "more partition"));
 }
 
-static void advise_data_lost(FILE *out, const oc_judgement *j, culprits found) {
+static void advise_data_lost(FILE *out, const oc_judgement *j, affected found) {
     const oc_partition_sample *sample = found.worst->sample;
     int64_t gone = 0;
     OC_EACH (other, j->sample->partitions)
@@ -141,7 +141,7 @@ static void print_skip(FILE *out, const oc_judgement *j, const oc_partition_samp
             partition.topic, label, skip_distance(sample), label, sample->committed);
 }
 
-static void advise_stalled(FILE *out, oc_judgement *j, culprits found) {
+static void advise_stalled(FILE *out, oc_judgement *j, affected found) {
     const oc_partition_sample *sample = found.worst->sample;
     const oc_group *group = j->sample->group;
     const oc_member *owner = group->members.len == 1 ? group->members.items : sample->owner;
@@ -158,7 +158,7 @@ static void advise_stalled(FILE *out, oc_judgement *j, culprits found) {
     j->health.manifest = skip_manifest(j, sample);
 }
 
-static void advise_uncommitted(FILE *out, const oc_judgement *j, culprits found) {
+static void advise_uncommitted(FILE *out, const oc_judgement *j, affected found) {
     fprintf(out, "A member holds %s but has never committed on it: no commit, %s retained.",
             place(j, found.worst), oc_thousands(j->arena, oc_sample_retained(found.worst->sample)));
     print_others(out, j, found);
@@ -181,7 +181,7 @@ static void print_expiry(FILE *out, const oc_judgement *j) {
                 oc_time_text(j->arena, first - first % OC_SECOND));
 }
 
-static void advise_stopped(FILE *out, const oc_judgement *j, culprits found) {
+static void advise_stopped(FILE *out, const oc_judgement *j, affected found) {
     if (j->sample->group->active) {
         fprintf(out, "No member holds %s, which has %s waiting.", place(j, found.worst),
                 records(j, found.worst->figures.lag));
@@ -202,7 +202,7 @@ static void advise_stopped(FILE *out, const oc_judgement *j, culprits found) {
     print_expiry(out, j);
 }
 
-static void advise_open_transaction(FILE *out, const oc_judgement *j, culprits found) {
+static void advise_open_transaction(FILE *out, const oc_judgement *j, affected found) {
     const oc_log_range *log = found.worst->sample->log;
     fprintf(out,
             "An open transaction on %s has stood at offset %" PRId64 " for %s, and holds back %s "
@@ -261,7 +261,7 @@ static void print_limit(FILE *out, const oc_judgement *j) {
                 oc_duration_text(j->arena, j->expected->max_time_lag));
 }
 
-static void advise_slow(FILE *out, const oc_judgement *j, culprits found) {
+static void advise_slow(FILE *out, const oc_judgement *j, affected found) {
     const oc_figures *figures = &j->health.figures;
     if (j->over_limit)
         print_limit(out, j);
@@ -283,7 +283,7 @@ static void advise_slow(FILE *out, const oc_judgement *j, culprits found) {
     }
 }
 
-static void advise_unknown(FILE *out, const oc_judgement *j, culprits found) {
+static void advise_unknown(FILE *out, const oc_judgement *j, affected found) {
     const oc_group *group = j->sample->group;
     const oc_history *history = j->history;
     const char *patience = oc_duration_text(j->arena, j->expected->stalled_after);
@@ -321,7 +321,7 @@ static void advise_unknown(FILE *out, const oc_judgement *j, culprits found) {
 }
 
 static void print_advice(FILE *out, oc_judgement *j) {
-    culprits found = find_culprits(&j->health);
+    affected found = find_affected(&j->health);
     oc_verdict verdict = j->health.verdict;
     if (verdict == OC_VERDICT_REBALANCING)
         advise_rebalancing(out, j);

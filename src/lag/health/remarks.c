@@ -31,15 +31,12 @@ static void remark_on_transactions(FILE *out, const oc_judgement *j) {
 }
 
 static void remark_on_timestamps(FILE *out, const oc_judgement *j) {
-    OC_EACH (sample, j->sample->partitions) {
-        if (sample->misdated) {
-            fprintf(out,
-                    " A record on %s has no timestamp, or an absurd one, so no time lag or time of "
-                    "reading is taken from it. Look at the producer's clock.",
-                    oc_partition_text(j->arena, sample->log->partition));
-            return;
-        }
-    }
+    const oc_partition_sample *sample = OC_FIND(each, j->sample->partitions, each->misdated);
+    if (sample != NULL)
+        fprintf(out,
+                " A record on %s has no timestamp, or an absurd one, so no time lag or time of "
+                "reading is taken from it. Look at the producer's clock.",
+                oc_partition_text(j->arena, sample->log->partition));
 }
 
 static void remark_on_unused_partitions(FILE *out, const oc_judgement *j) {

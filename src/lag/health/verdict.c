@@ -86,10 +86,8 @@ static bool is_left_to_rule(const oc_judgement *j) {
 }
 
 static bool commits_often(const oc_judgement *j) {
-    OC_EACH (track, j->history->tracks)
-        if (track->commit_gap > 0 && track->commit_gap <= j->expected->stalled_after / 2)
-            return true;
-    return false;
+    return OC_ANY(track, j->history->tracks,
+                  track->commit_gap > 0 && track->commit_gap <= j->expected->stalled_after / 2);
 }
 
 static oc_verdict verdict_without_commit(const oc_judgement *j, const oc_partition_sample *sample) {
@@ -213,11 +211,10 @@ static double part_of(int64_t value, int64_t limit) {
 }
 
 static bool is_replaying(const oc_judgement *j) {
-    OC_EACH (sample, j->sample->partitions)
-        if (oc_sample_lag(sample) != 0 &&
-            sample->committed < oc_offsets_find(j->expected->reset_ends, sample->log->partition))
-            return true;
-    return false;
+    return OC_ANY(sample, j->sample->partitions,
+                  oc_sample_lag(sample) != 0 &&
+                      sample->committed <
+                          oc_offsets_find(j->expected->reset_ends, sample->log->partition));
 }
 
 /* After a reset, the limits wait for the replay and for the backlog that built up behind it. */
@@ -245,10 +242,7 @@ static void apply_limits(oc_judgement *j) {
 }
 
 static bool knows_owners(const oc_group *group) {
-    OC_EACH (member, group->members)
-        if (member->assigned.len > 0)
-            return !group->rebalancing;
-    return false;
+    return OC_ANY(member, group->members, member->assigned.len > 0) && !group->rebalancing;
 }
 
 static void decide(oc_judgement *j) {

@@ -159,15 +159,15 @@ static bool write_partitions(const request *r) {
 }
 
 static bool write_moves(const request *r) {
-    OC_EACH (resource, r->view->pass.resources) {
-        if (strcmp(resource->status.kind->name, parameter(r, "kind")) == 0 &&
-            strcmp(resource->status.name, parameter(r, "name")) == 0) {
-            oc_json_put_int(r->json, "partitionCount", (int64_t)resource->move_count);
-            oc_moves_write_brief_json(r->json, resource->status.moves);
-            return true;
-        }
-    }
-    return false;
+    const oc_page_resource *resource =
+        OC_FIND(each, r->view->pass.resources,
+                strcmp(each->status.kind->name, parameter(r, "kind")) == 0 &&
+                    strcmp(each->status.name, parameter(r, "name")) == 0);
+    if (resource == NULL)
+        return false;
+    oc_json_put_int(r->json, "partitionCount", (int64_t)resource->move_count);
+    oc_moves_write_brief_json(r->json, resource->status.moves);
+    return true;
 }
 
 static const struct {

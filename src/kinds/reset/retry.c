@@ -26,6 +26,7 @@ static bool retry_move(oc_move *out, oc_plan *plan, oc_plan_item *item, const oc
         return true;
     out->target = recorded->target;
     out->target_data = recorded->target_data;
+    out->already_read = recorded->already_read;
     out->record_time = recorded->record_time;
     if (recorded->follows_start && out->target < out->earliest)
         oc_move_follow_start(out, out->earliest);
@@ -81,7 +82,6 @@ void oc_reset_retry(oc_plan *plan, oc_plan_item *item) {
     if (!check_retry_subject(plan, item))
         return;
     item->current = true; /* It runs under the manifest as it is now, edited or not. */
-    status->why = item->manifest->reason;
     oc_moves today = {0};
     int64_t overtaken = 0;
     OC_EACH (recorded, status->moves) {
@@ -98,10 +98,11 @@ void oc_reset_retry(oc_plan *plan, oc_plan_item *item) {
     item->topics = item->record->intent.topics;
     item->creates_group = oc_reset_spec_of(item->manifest)->create_group;
     status->moves = today;
-    oc_reset_note_already_read(plan, item, scope);
-    oc_status_total(status);
-    if (was_edited_since_tried(item))
+    if (was_edited_since_tried(item)) /* It may no longer say whether they are a rollback's. */
         oc_item_warn(plan, item, "an edit does not change the targets of a retry");
+    else
+        oc_reset_note_already_read(plan, item, scope);
+    oc_status_total(status);
     oc_item_warn_of_partitions(plan, item, overtaken,
                                "the group has read past the recorded target, so its commit stays");
     oc_reset_warn_of_moves(plan, item);

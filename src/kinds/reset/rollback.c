@@ -96,7 +96,7 @@ static void note_topic(const oc_plan *plan, oc_plan_item *item, const oc_topic_t
             OC_PUSH(plan->arena, writes, all.items[i]);
     OC_EACH (ref, moves) {
         oc_move *move = *ref;
-        if (oc_move_skipped(move) == 0 || move->target == OC_NO_OFFSET)
+        if (move->target <= OC_MAX(move->before, move->earliest))
             continue;
         oc_spans unread = find_unread(writes, move->partition, plan->arena);
         move->already_read = read_up_to(unread, OC_MAX(move->before, move->earliest), move->target);

@@ -145,22 +145,6 @@ static int choose_logging(const oc_cli *cli, oc_error *err) {
     return 0;
 }
 
-static int check_complete(const parser *p, oc_error *err) {
-    const oc_command *command = p->cli->command;
-    oc_arena *arena = p->cli->arena;
-    size_t count = p->cli->arguments.len;
-    if (oc_cli_flag(p->cli, "help") != NULL)
-        return 0;
-    if (command == NULL && *p->name != '\0')
-        return oc_fail(err, OC_REASON_USAGE, "choose one of: %s",
-                       oc_texts_join(arena, commands_starting(p->cli, p->name), SIZE_MAX));
-    if (command != NULL && (count < command->least || count > command->most))
-        return oc_fail(err, OC_REASON_USAGE, "%s arguments; usage: offsetctl %s %s",
-                       count < command->least ? "too few" : "too many", command->name,
-                       command->arguments != NULL ? command->arguments : "[FLAGS]");
-    return 0;
-}
-
 int oc_cli_parse(oc_cli *cli, oc_texts words, oc_error *err) {
     parser p = {.cli = cli, .words = words, .name = ""};
     if (take_words(&p, err) < 0 || choose_output(cli, err) < 0 || choose_logging(cli, err) < 0)
@@ -170,7 +154,19 @@ int oc_cli_parse(oc_cli *cli, oc_texts words, oc_error *err) {
         p.name = "";
         return take_command_word(&p, "version", err);
     }
-    return check_complete(&p, err);
+    const oc_command *command = cli->command;
+    oc_arena *arena = cli->arena;
+    size_t count = cli->arguments.len;
+    if (oc_cli_flag(cli, "help") != NULL)
+        return 0;
+    if (command == NULL && *p.name != '\0')
+        return oc_fail(err, OC_REASON_USAGE, "choose one of: %s",
+                       oc_texts_join(arena, commands_starting(cli, p.name), SIZE_MAX));
+    if (command != NULL && (count < command->least || count > command->most))
+        return oc_fail(err, OC_REASON_USAGE, "%s arguments; usage: offsetctl %s %s",
+                       count < command->least ? "too few" : "too many", command->name,
+                       command->arguments != NULL ? command->arguments : "[FLAGS]");
+    return 0;
 }
 
 const char *oc_cli_flag(const oc_cli *cli, const char *name) {

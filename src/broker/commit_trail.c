@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "offsetctl/base/map.h"
-
 static uint64_t hash_text(uint64_t hash, const char *text) {
     return text != NULL ? oc_hash(hash, text, strlen(text) + 1) : hash;
 }

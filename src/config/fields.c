@@ -1,7 +1,6 @@
 /* The config's tables, apart from hooks. docs/config.md describes each field. */
 #include <string.h>
 
-#include "offsetctl/model.h"
 #include "parts.h"
 
 #define CONFIG(member) offsetof(oc_config, member)
@@ -18,10 +17,6 @@ static const oc_field auth_fields[] = {
     {"caFile", &oc_type_path, REMOTE(ca_file), OC_MAY_BE_BLANK, NULL},
     {0}};
 static const oc_type auth = {.read = oc_read_object, .fields = auth_fields};
-
-static void begin_source(void *out, oc_yaml_reader *reader) {
-    reader->unresolved = &((oc_config *)out)->source.unresolved;
-}
 
 static int finish_source(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_config *config = out;
@@ -40,12 +35,8 @@ static const oc_field source_fields[] = {
     {0}};
 static const oc_type source = {.read = oc_read_object,
                                .fields = source_fields,
-                               .begin = begin_source,
+                               .unresolved = CONFIG(source.unresolved),
                                .finish = finish_source};
-
-static void begin_state(void *out, oc_yaml_reader *reader) {
-    reader->unresolved = &((oc_config *)out)->state.unresolved;
-}
 
 static const oc_field state_fields[] = {
     {"url", &oc_type_git_url, CONFIG(state.url), OC_MAY_BE_BLANK, NULL},
@@ -53,7 +44,8 @@ static const oc_field state_fields[] = {
     {"dir", &oc_type_path, CONFIG(cache_dir), OC_MAY_BE_BLANK, NULL},
     {"auth", &auth, CONFIG(state), OC_MAY_BE_BLANK, NULL},
     {0}};
-static const oc_type state = {.read = oc_read_object, .fields = state_fields, .begin = begin_state};
+static const oc_type state = {
+    .read = oc_read_object, .fields = state_fields, .unresolved = CONFIG(state.unresolved)};
 
 /* clusters */
 
@@ -175,10 +167,6 @@ static const oc_type policy = {
 
 /* notify and forge */
 
-static void begin_receiver(void *out, oc_yaml_reader *reader) {
-    reader->unresolved = &((oc_receiver_config *)out)->unresolved;
-}
-
 static int finish_receiver(void *out, const oc_node *node, oc_yaml_reader *reader) {
     const oc_receiver_config *config = out;
     if (strcmp(config->name, "forge") == 0)
@@ -218,16 +206,12 @@ static const oc_field receiver_fields[] = {
     {0}};
 static const oc_type receiver = {.read = oc_read_object,
                                  .fields = receiver_fields,
-                                 .begin = begin_receiver,
+                                 .unresolved = RECEIVER(unresolved),
                                  .finish = finish_receiver};
 static const oc_type receivers = {.read = oc_read_list,
                                   .item = &receiver,
                                   .item_size = sizeof(oc_receiver_config),
                                   .finish = finish_receivers};
-
-static void begin_forge(void *out, oc_yaml_reader *reader) {
-    reader->unresolved = &((oc_forge_config *)out)->unresolved;
-}
 
 static int finish_forge(void *out, const oc_node *node, oc_yaml_reader *reader) {
     (void)node, (void)reader;
@@ -254,8 +238,10 @@ static const oc_field forge_fields[] = {
     {"caFile", &oc_type_path, FORGE(ca_file), OC_MAY_BE_BLANK, NULL},
     {"webhookSecret", &(const oc_type){.read = read_webhook_secret}, 0, OC_OPTIONAL, NULL},
     {0}};
-static const oc_type forge = {
-    .read = oc_read_object, .fields = forge_fields, .begin = begin_forge, .finish = finish_forge};
+static const oc_type forge = {.read = oc_read_object,
+                              .fields = forge_fields,
+                              .unresolved = FORGE(unresolved),
+                              .finish = finish_forge};
 
 static const oc_field config_fields[] = {
     {"source", &source, 0, OC_MAY_BE_BLANK, NULL},

@@ -58,10 +58,6 @@ static const oc_field redis_fields[] = {
 static const oc_type redis = {
     .read = oc_read_object, .fields = redis_fields, .finish = finish_redis};
 
-static void begin_hook(void *out, oc_yaml_reader *reader) {
-    reader->unresolved = &((oc_hook_config *)out)->unresolved;
-}
-
 static int finish_hook(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_hook_config *config = out;
     bool stops = oc_node_get(node, "stop") != NULL;
@@ -94,8 +90,10 @@ static const oc_field hook_fields[] = {
     {"redis", &redis, HOOK(redis), OC_ONE_OF, NULL},
     {"timeout", &oc_type_period, HOOK(timeout), OC_MAY_BE_BLANK, NULL},
     {0}};
-static const oc_type hook = {
-    .read = oc_read_object, .fields = hook_fields, .begin = begin_hook, .finish = finish_hook};
+static const oc_type hook = {.read = oc_read_object,
+                             .fields = hook_fields,
+                             .unresolved = HOOK(unresolved),
+                             .finish = finish_hook};
 
 const oc_type oc_type_hooks = {
     .read = oc_read_named, .item = &hook, .item_size = sizeof(oc_hook_config)};

@@ -30,17 +30,6 @@ static const char *repository_url(const oc_forge *forge, const char *name) {
                      oc_url_escape(arena, oc_bytes_of(slash + 1)));
 }
 
-static void add_headers(oc_forge *forge, const char *token) {
-    oc_arena *arena = forge->arena;
-    const oc_forge_service *service = forge->service;
-    OC_PUSH(arena, forge->headers, (oc_property){"Content-Type", "application/json"});
-    OC_PUSH(arena, forge->headers,
-            (oc_property){service->token_header,
-                          oc_format(arena, "%s%s", service->token_prefix, token)});
-    if (service->version_header.key != NULL)
-        OC_PUSH(arena, forge->headers, service->version_header);
-}
-
 static int set_up(oc_forge *forge, const oc_forge_config *config, oc_error *err) {
     if (oc_config_require(config->unresolved, err) < 0 ||
         oc_forge_api_url(&forge->api, config, forge->arena, err) < 0)
@@ -50,7 +39,14 @@ static int set_up(oc_forge *forge, const oc_forge_config *config, oc_error *err)
         return oc_fail(err, OC_REASON_INVALID_CONFIG, "forge.repository must be OWNER/NAME");
     if (config->token == NULL || *config->token == '\0')
         return oc_fail(err, OC_REASON_INVALID_CONFIG, "forge.token is empty");
-    add_headers(forge, config->token);
+    oc_arena *arena = forge->arena;
+    const oc_forge_service *service = forge->service;
+    OC_PUSH(arena, forge->headers, (oc_property){"Content-Type", "application/json"});
+    OC_PUSH(arena, forge->headers,
+            (oc_property){service->token_header,
+                          oc_format(arena, "%s%s", service->token_prefix, config->token)});
+    if (service->version_header.key != NULL)
+        OC_PUSH(arena, forge->headers, service->version_header);
     return 0;
 }
 

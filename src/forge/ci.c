@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "api.h"
-#include "offsetctl/base/json.h"
 #include "offsetctl/base/secret.h"
 #include "offsetctl/base/system.h"
 

@@ -32,18 +32,6 @@ static bool is_ours(const oc_forge *forge, const oc_json *comment) {
     return oc_json_int(oc_json_get(author, "id"), 0) == forge->user;
 }
 
-static void collect(oc_comments *out, const oc_forge *forge, const oc_json *page,
-                    const char *marker, oc_arena *arena) {
-    for (size_t i = 0; i < oc_json_len(page); i++) {
-        const oc_json *comment = oc_json_at(page, i);
-        const char *body = oc_json_text(oc_json_get(comment, "body"));
-        if (body != NULL && oc_starts_with(body, marker) && is_ours(forge, comment))
-            OC_PUSH(arena, *out,
-                    (oc_comment){oc_json_int(oc_json_get(comment, "id"), 0),
-                                 oc_text_copy(arena, body)});
-    }
-}
-
 int oc_forge_own_comments(oc_comments *out, oc_forge *forge, int64_t pull_request,
                           const char *marker, oc_arena *arena, oc_error *err) {
     *out = (oc_comments){0};
@@ -59,7 +47,14 @@ int oc_forge_own_comments(oc_comments *out, oc_forge *forge, int64_t pull_reques
         oc_json *page;
         if (oc_forge_get(&page, &url, forge, url, arena, err) < 0)
             return -1;
-        collect(out, forge, page, marker, arena);
+        for (size_t i = 0; i < oc_json_len(page); i++) {
+            const oc_json *comment = oc_json_at(page, i);
+            const char *body = oc_json_text(oc_json_get(comment, "body"));
+            if (body != NULL && oc_starts_with(body, marker) && is_ours(forge, comment))
+                OC_PUSH(arena, *out,
+                        (oc_comment){oc_json_int(oc_json_get(comment, "id"), 0),
+                                     oc_text_copy(arena, body)});
+        }
         oc_json_free(page);
     }
     return 0;

@@ -4,7 +4,6 @@
 
 #include "api.h"
 #include "offsetctl/base/markdown.h"
-#include "offsetctl/report.h"
 
 #define MARKER "<!-- offsetctl/outcome -->\n"
 

@@ -6,7 +6,6 @@
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
 #include "offsetctl/base/markdown.h"
-#include "offsetctl/report.h"
 
 enum { ATTEMPTS = 4, FIRST_PAUSE = 500, LONGEST_PAUSE = 2 * 60 * 1000 };
 

@@ -1,4 +1,3 @@
-#include "offsetctl/git.h"
 
 #include <string.h>
 

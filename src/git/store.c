@@ -1,4 +1,3 @@
-#include "offsetctl/git.h"
 
 #include <string.h>
 
@@ -278,17 +277,6 @@ static oc_swap push(oc_store *store, const oc_unpushed *unpushed, oc_arena *aren
     return OC_SWAP_UNKNOWN;
 }
 
-/* The commit has landed whatever the cache says, and the next fetch reports a full disk. */
-static void remember_win(oc_store *store, const oc_unpushed *unpushed) {
-    oc_error ignored;
-    if (git_oid_is_zero(&unpushed->parent)) {
-        store->start = unpushed->id;
-        write_id(store, store->start_file, &unpushed->id, &ignored);
-        write_id(store, store->tip_file, &unpushed->id, &ignored);
-    }
-    remember(store, &unpushed->id, &unpushed->parent, &ignored);
-}
-
 /* Without it, two replicas could build the very same commit, and both be told that they won. */
 static const char *with_nonce(oc_arena *arena, const char *message) {
     return oc_format(arena, "%s%s\nNonce: %s\n", message, oc_ends_with(message, "\n") ? "" : "\n",
@@ -310,7 +298,14 @@ oc_swap oc_store_commit(const char **tip, oc_store *store, const char *parent, c
             result = push(store, &unpushed, scratch, err);
     }
     if (result == OC_SWAP_WON) {
-        remember_win(store, &unpushed);
+        /* The commit has landed whatever the cache says, and the next fetch reports a full disk. */
+        oc_error ignored;
+        if (git_oid_is_zero(&unpushed.parent)) {
+            store->start = unpushed.id;
+            write_id(store, store->start_file, &unpushed.id, &ignored);
+            write_id(store, store->tip_file, &unpushed.id, &ignored);
+        }
+        remember(store, &unpushed.id, &unpushed.parent, &ignored);
         *tip = oc_git_id_text(arena, &unpushed.id);
     }
     oc_unpushed_discard(&unpushed);

@@ -48,14 +48,6 @@ static void give_up(oc_git_task *task, oc_job *job) {
     oc_job_abandon(job);
 }
 
-static int timed_out(oc_duration patience, oc_error *err) {
-    oc_arena *scratch = oc_arena_new();
-    oc_error_set(err, OC_REASON_TIMED_OUT, "timed out after %s; check the address and the network",
-                 oc_duration_text(scratch, patience));
-    oc_arena_free(scratch);
-    return -1;
-}
-
 int oc_git_task_run(oc_git_task *task, oc_duration patience, oc_error *err) {
     if (threads >= MOST_THREADS)
         return oc_fail(err, OC_REASON_TIMED_OUT, "%d earlier connections still hang", MOST_THREADS);
@@ -69,7 +61,11 @@ int oc_git_task_run(oc_git_task *task, oc_duration patience, oc_error *err) {
         if (oc_job_finish(&job, left))
             return 0;
     give_up(task, job);
-    return timed_out(patience, err);
+    oc_arena *scratch = oc_arena_new();
+    oc_error_set(err, OC_REASON_TIMED_OUT, "timed out after %s; check the address and the network",
+                 oc_duration_text(scratch, patience));
+    oc_arena_free(scratch);
+    return -1;
 }
 
 bool oc_git_task_report(oc_git_task *task, bool made_progress) {

@@ -90,15 +90,6 @@ static void add_known_hosts_files(oc_texts *paths, const oc_remote_config *setti
             oc_texts_add(paths, usual[i], arena);
 }
 
-/* Only when it changes: a connection on another thread may be reading it. */
-static void set_home(const char *home) {
-    git_buf current = {0};
-    git_libgit2_opts(GIT_OPT_GET_HOMEDIR, &current);
-    if (!oc_text_equal(current.ptr, home))
-        git_libgit2_opts(GIT_OPT_SET_HOMEDIR, home);
-    git_buf_dispose(&current);
-}
-
 /* libgit2 reads only HOME/.ssh/known_hosts, so it gets a home in the cache. */
 static int load_known_hosts(const oc_git_settings *git, oc_arena *arena, oc_error *err) {
     oc_texts paths = {0};
@@ -112,7 +103,12 @@ static int load_known_hosts(const oc_git_settings *git, oc_arena *arena, oc_erro
     const char *home =
         oc_format(arena, "%s/ssh-%.16s", git->cache_dir, oc_hex(arena, oc_sha256(arena, names)));
     const char *folder = oc_format(arena, "%s/.ssh", home);
-    set_home(home);
+    /* It is set only when it changes, since a connection on another thread may be reading it. */
+    git_buf current = {0};
+    git_libgit2_opts(GIT_OPT_GET_HOMEDIR, &current);
+    if (!oc_text_equal(current.ptr, home))
+        git_libgit2_opts(GIT_OPT_SET_HOMEDIR, home);
+    git_buf_dispose(&current);
     return oc_file_replace(oc_format(arena, "%s/known_hosts", folder), usable_lines(&known, arena),
                            folder, err);
 }

@@ -1,5 +1,4 @@
 /* Sends each step of a drain to Kubernetes, or to the hook's own commands or URLs. */
-#include "offsetctl/hooks.h"
 #include "kube_api.h"
 
 /* A command or URL tells nothing about the state before, so there is only one to go back to. */

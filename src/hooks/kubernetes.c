@@ -1,6 +1,5 @@
 #include <strings.h>
 
-#include "kube_api.h"
 #include "offsetctl/base/log.h"
 #include "workload.h"
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "offsetctl/base/clock.h"
-#include "offsetctl/broker.h"
 
 static bool is_glob(const char *name) {
     return strpbrk(name, "*?") != NULL;

@@ -4,7 +4,6 @@
 
 #include "cluster_sample.h"
 #include "offsetctl/base/clock.h"
-#include "offsetctl/broker.h"
 
 /* Each refusal is a line in the broker's security log. */
 #define BETWEEN_REFUSALS (10 * OC_MINUTE)

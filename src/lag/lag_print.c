@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "offsetctl/base/markdown.h"
-#include "offsetctl/base/table.h"
 #include "offsetctl/lag.h"
 
 enum { CHART_WIDTH = 20, PROSE_WIDTH = 96, JSON_INDENT_DEPTH = 4 };

@@ -1,5 +1,3 @@
-#include "offsetctl/ledger.h"
-#include "format.h"
 #include "state.h"
 
 struct oc_ledger {

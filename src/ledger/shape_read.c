@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "offsetctl/base/crypto.h"
-#include "offsetctl/model.h"
 #include "shape.h"
 
 static int expected(const char *what, oc_shape_reader *r) {
@@ -58,13 +57,6 @@ static int read_word(unsigned *out, const char *const *words, const oc_json *jso
         if (oc_text_equal(words[*out], oc_json_text(json)))
             return 0;
     return unknown("word", oc_json_text(json), r);
-}
-
-static int read_event_type(oc_event_type *out, const oc_json *json, oc_shape_reader *r) {
-    unsigned index = 0;
-    int rc = read_word(&index, oc_event_words, json, r);
-    *out = (oc_event_type)index;
-    return rc;
 }
 
 static int read_notes(unsigned *out, const oc_json *json, oc_shape_reader *r) {
@@ -144,7 +136,7 @@ static int read_field(void *out, const oc_shape_field *field, const oc_json *jso
                    ? 0
                    : unknown("reason", word, r);
     case OC_AS_EVENT:
-        return read_event_type(out, json, r);
+        return read_word(out, oc_event_words, json, r);
     case OC_AS_NOTES:
         return read_notes(out, json, r);
     case OC_AS_LABELS:

@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "offsetctl/base/crypto.h"
-#include "offsetctl/model.h"
 #include "shape.h"
 
 static oc_shape_list list_at(const void *value) {

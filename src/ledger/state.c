@@ -36,20 +36,6 @@ static int by_kind_and_name(const void *a, const void *b) {
     return oc_by_resource(*(const oc_record *const *)a, *(const oc_record *const *)b);
 }
 
-static int check_head(const oc_ledger_head *head, size_t records, oc_error *err) {
-    if (head == NULL)
-        return oc_fail(err, OC_REASON_LEDGER_DAMAGED,
-                       "the ledger's branch has no " OC_LEDGER_HEAD_PATH
-                       ": restore that file, or check that state.branch names the ledger");
-    if (head->records != (int64_t)records)
-        return oc_fail(err, OC_REASON_LEDGER_DAMAGED,
-                       "the ledger is damaged: " OC_LEDGER_HEAD_PATH " counts %" PRId64
-                       " records, but the branch has %zu. A request whose record is gone would run "
-                       "again: find it with `git log --diff-filter=AD --stat`, and restore it",
-                       head->records, records);
-    return 0;
-}
-
 static int build_view(oc_ledger_state *state, const char *tip, oc_error *err) {
     oc_arena *arena = state->arena;
     oc_ledger_view *view = OC_NEW(arena, oc_ledger_view);
@@ -70,19 +56,17 @@ static int build_view(oc_ledger_state *state, const char *tip, oc_error *err) {
     if (head != NULL)
         view->source = head->source;
     state->view = view;
-    return check_head(head, view->records.len, err);
-}
-
-static void retire(const oc_ledger_state *old, oc_entries changes, bool replace,
-                   oc_arena *retired) {
-    OC_EACH (entry, old->entries)
-        if (replace || OC_SEARCH(changes, entry, oc_by_name) != NULL)
-            oc_arena_adopt(retired, entry->arena);
-    OC_EACH (entry, changes)
-        if (entry->file.value == NULL)
-            oc_arena_adopt(retired, entry->arena);
-    if (old->arena != NULL)
-        oc_arena_adopt(retired, old->arena);
+    if (head == NULL)
+        return oc_fail(err, OC_REASON_LEDGER_DAMAGED,
+                       "the ledger's branch has no " OC_LEDGER_HEAD_PATH
+                       ": restore that file, or check that state.branch names the ledger");
+    if (head->records != (int64_t)view->records.len)
+        return oc_fail(err, OC_REASON_LEDGER_DAMAGED,
+                       "the ledger is damaged: " OC_LEDGER_HEAD_PATH " counts %" PRId64
+                       " records, but the branch has %zu. A request whose record is gone would run "
+                       "again: find it with `git log --diff-filter=AD --stat`, and restore it",
+                       head->records, view->records.len);
+    return 0;
 }
 
 int oc_ledger_state_apply(oc_ledger_state *state, const char *tip, oc_entries changes, bool replace,
@@ -95,7 +79,14 @@ int oc_ledger_state_apply(oc_ledger_state *state, const char *tip, oc_entries ch
         oc_arena_free(next.arena);
         return -1;
     }
-    retire(state, changes, replace, retired);
+    OC_EACH (entry, state->entries)
+        if (replace || OC_SEARCH(changes, entry, oc_by_name) != NULL)
+            oc_arena_adopt(retired, entry->arena);
+    OC_EACH (entry, changes)
+        if (entry->file.value == NULL)
+            oc_arena_adopt(retired, entry->arena);
+    if (state->arena != NULL)
+        oc_arena_adopt(retired, state->arena);
     *state = next;
     return 0;
 }

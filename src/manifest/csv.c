@@ -1,6 +1,5 @@
 /* The CSV of kafka-consumer-groups --export, also after a trip through a spreadsheet. */
 #include <ctype.h>
-#include <stdbool.h>
 #include <string.h>
 
 #include "document.h"

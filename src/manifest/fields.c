@@ -37,6 +37,8 @@ int oc_reject_type(oc_yaml_reader *reader, const oc_node *node, const char *expe
 
 int oc_read_value(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader) {
     oc_fault *outer = reader->unresolved;
+    if (type->unresolved != 0)
+        reader->unresolved = (void *)((char *)out + type->unresolved);
     if (type->begin != NULL)
         type->begin(out, reader);
     int rc = type->shorthand != NULL && node->type == OC_NODE_TEXT

@@ -18,25 +18,23 @@ static int read_partition(void *out, const oc_node *node, const oc_type *type,
     return 0;
 }
 
-/* Sorts items that start with an oc_partition, and gives one that is there twice, or NULL. */
-static const oc_partition *sort_and_find_repeat(void *items, size_t len, size_t size) {
+/* Sorts items that start with an oc_partition, and refuses one that is there twice. */
+static int sort_distinct(void *items, size_t len, size_t size, const oc_node *node,
+                         oc_yaml_reader *reader) {
     oc_sort(items, len, size, oc_by_partition);
     for (size_t i = 1; i < len; i++) {
         const char *item = (const char *)items + i * size;
         if (oc_by_partition(item - size, item) == 0)
-            return (const void *)item;
+            return oc_reject(
+                reader, node, "%s is given twice",
+                oc_partition_label(reader->scratch, *(const oc_partition *)(const void *)item));
     }
-    return NULL;
+    return 0;
 }
 
 static int sort_partitions(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_partitions *partitions = out;
-    const oc_partition *twice =
-        sort_and_find_repeat(partitions->items, partitions->len, sizeof(oc_partition));
-    if (twice != NULL)
-        return oc_reject(reader, node, "%s is given twice",
-                         oc_partition_label(reader->scratch, *twice));
-    return 0;
+    return sort_distinct(partitions->items, partitions->len, sizeof(oc_partition), node, reader);
 }
 
 static int read_offsets(void *out, const oc_node *node, const oc_type *type,
@@ -53,12 +51,7 @@ static int read_offsets(void *out, const oc_node *node, const oc_type *type,
             oc_read_value(&offset->offset, member->value, type->item, reader) < 0)
             return -1;
     }
-    const oc_partition *twice =
-        sort_and_find_repeat(offsets->items, offsets->len, sizeof(oc_offset));
-    if (twice != NULL)
-        return oc_reject(reader, node, "%s is given twice",
-                         oc_partition_label(reader->scratch, *twice));
-    return 0;
+    return sort_distinct(offsets->items, offsets->len, sizeof(oc_offset), node, reader);
 }
 
 static const char *print_partition(oc_arena *arena, const void *value) {

@@ -55,7 +55,7 @@ int oc_read_choice(void *out, const oc_node *node, const oc_type *type, oc_yaml_
                      choices.len > 1 ? oc_suggest(reader->scratch, text, choices) : "");
 }
 
-int oc_read_int(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader) {
+static int read_int(void *out, const oc_node *node, const oc_type *type, oc_yaml_reader *reader) {
     const char *text = NULL;
     if (oc_read_scalar(&text, node, "a whole number", reader) < 0)
         return -1;
@@ -115,7 +115,7 @@ static const char *print_duration(oc_arena *arena, const void *value) {
 }
 
 #define INTEGER                                                                                    \
-    .read = oc_read_int, .print = oc_print_int, .digest = oc_digest_int, .json = {"integer"}
+    .read = read_int, .print = oc_print_int, .digest = oc_digest_int, .json = {"integer"}
 #define CLOCK_VALUE(printer) .read = read_clock_value, .print = (printer), .digest = oc_digest_int
 #define DURATION_PATTERN "^(0|[Pp][0-9.TtWwDdHhMmSs]+|([0-9.]+ *(ms|[wWdDhHmsS]) *)+)$"
 

@@ -1,7 +1,6 @@
 /* The JSON Schema, for editors. What it cannot say, such as rules across fields, `validate` checks.
  */
 #include "document.h"
-#include "offsetctl/base/json.h"
 
 typedef struct {
     oc_json_writer json;
@@ -42,16 +41,6 @@ static void put_object(schema *s, const oc_field *fields) {
     put_required(s, fields);
 }
 
-static void put_collection(schema *s, const oc_type *type) {
-    bool is_map = type->keys != NULL;
-    oc_json_put_text(&s->json, "type", is_map ? "object" : "array");
-    if (is_map)
-        put_type(s, "propertyNames", type->keys, NULL);
-    put_type(s, is_map ? "additionalProperties" : "items", type->item, NULL);
-    if (type->needs_items)
-        oc_json_put_int(&s->json, is_map ? "minProperties" : "minItems", 1);
-}
-
 static void put_scalar(schema *s, const oc_type *type) {
     oc_texts json = {(const char **)type->json, type->json[1] != NULL ? 2 : 1, 0};
     oc_texts choices = {(const char **)type->choices, 0, 0};
@@ -80,7 +69,13 @@ static void put_keywords(schema *s, const oc_type *type) {
     } else if (type->fields != NULL) {
         put_object(s, type->fields);
     } else if (type->item != NULL) {
-        put_collection(s, type);
+        bool is_map = type->keys != NULL;
+        oc_json_put_text(&s->json, "type", is_map ? "object" : "array");
+        if (is_map)
+            put_type(s, "propertyNames", type->keys, NULL);
+        put_type(s, is_map ? "additionalProperties" : "items", type->item, NULL);
+        if (type->needs_items)
+            oc_json_put_int(&s->json, is_map ? "minProperties" : "minItems", 1);
     } else {
         put_scalar(s, type);
     }
@@ -88,10 +83,8 @@ static void put_keywords(schema *s, const oc_type *type) {
 
 static void put_reference(schema *s, const oc_type *type) {
     oc_json_put_text(&s->json, "$ref", oc_format(s->arena, "#/$defs/%s", type->definition));
-    OC_EACH (known, s->definitions)
-        if (*known == type)
-            return;
-    OC_PUSH(s->arena, s->definitions, type);
+    if (!OC_ANY(known, s->definitions, *known == type))
+        OC_PUSH(s->arena, s->definitions, type);
 }
 
 static void put_type(schema *s, const char *key, const oc_type *type, const char *description) {

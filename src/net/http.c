@@ -60,16 +60,6 @@ static size_t receive(char *data, size_t size, size_t count, void *context) {
     return t->received <= most ? len : 0; /* Reading on would only waste time. */
 }
 
-static int check_headers(oc_properties headers, oc_error *err) {
-    OC_EACH (header, headers)
-        if (*header->key == '\0' || strpbrk(header->key, "\r\n:; ") != NULL ||
-            strpbrk(header->value, "\r\n") != NULL)
-            return oc_fail(err, OC_REASON_IO_FAILED,
-                           "the header \"%s\" has a line break in it, or is not a header's name",
-                           header->key);
-    return 0;
-}
-
 static void add_line(struct curl_slist **lines, const char *line) {
     *lines = curl_slist_append(*lines, line);
     OC_ASSERT(*lines != NULL);
@@ -164,8 +154,12 @@ int oc_http_send(oc_http_response *out, oc_http *http, const oc_http_request *re
     const char *origin = oc_url_origin(arena, request->url);
     if (origin == NULL)
         return oc_fail(err, OC_REASON_IO_FAILED, "not a valid http:// or https:// URL");
-    if (check_headers(request->headers, err) < 0)
-        return -1;
+    OC_EACH (header, request->headers)
+        if (*header->key == '\0' || strpbrk(header->key, "\r\n:; ") != NULL ||
+            strpbrk(header->value, "\r\n") != NULL)
+            return oc_fail(err, OC_REASON_IO_FAILED,
+                           "the header \"%s\" has a line break in it, or is not a header's name",
+                           header->key);
 
     oc_capture body;
     transfer t = {.request = request, .body = oc_capture_begin(&body)};

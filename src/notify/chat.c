@@ -63,26 +63,22 @@ static const char *who(oc_arena *arena, const oc_event *event) {
                      oc_short_commit(arena, event->commit));
 }
 
-static void add_phase_facts(draft *d, const oc_event *event) {
-    const oc_status *status = &event->status;
-    add_fact(d, "Effect", oc_effect_text(d->arena, status));
-    add_fact(d, "Status", status->message);
-    if (oc_status_can_roll_back(status))
-        add_fact(
-            d, "To roll back",
-            oc_format(d->arena, "merge what this prints: offsetctl new rollback %s", status->name));
-    add_fact(d, "Why", status->why);
-    add_fact(d, "Who", who(d->arena, event));
-    for (size_t i = 0; i < OC_MIN(status->warnings.len, MOST_WARNINGS); i++)
-        add_fact(d, "Warning", status->warnings.items[i]);
-}
-
 static void tell_one(draft *d, const oc_event *event) {
     d->message.title = oc_text_clean(d->arena, headline(d->arena, event), LONGEST_TITLE);
     d->message.tone = tone_of(event);
     d->message.events = 1;
     if (event->type == OC_EVENT_PHASE) {
-        add_phase_facts(d, event);
+        const oc_status *status = &event->status;
+        add_fact(d, "Effect", oc_effect_text(d->arena, status));
+        add_fact(d, "Status", status->message);
+        if (oc_status_can_roll_back(status))
+            add_fact(d, "To roll back",
+                     oc_format(d->arena, "merge what this prints: offsetctl new rollback %s",
+                               status->name));
+        add_fact(d, "Why", status->why);
+        add_fact(d, "Who", who(d->arena, event));
+        for (size_t i = 0; i < OC_MIN(status->warnings.len, MOST_WARNINGS); i++)
+            add_fact(d, "Warning", status->warnings.items[i]);
     } else {
         add_fact(d, "Verdict", event->verdict);
         add_fact(d, "Advice", event->advice);

@@ -1,7 +1,6 @@
 /* A message for Slack's incoming webhooks. Users' text goes only where no markup is read. */
 #include <string.h>
 
-#include "offsetctl/base/json.h"
 #include "payload.h"
 
 enum { LONGEST_HEADER = 150, LONGEST_SECTION = 3000, LONGEST_FALLBACK = 1000 };
@@ -52,20 +51,6 @@ static void write_block(oc_json_writer *json, const char *type, const char *text
     oc_json_close_object(json);
 }
 
-static void write_sections(oc_json_writer *json, oc_texts lines, oc_arena *arena) {
-    const char *section = NULL;
-    OC_EACH (line, lines) {
-        const char *text = escape(arena, *line);
-        if (section != NULL && strlen(section) + 1 + strlen(text) > LONGEST_SECTION) {
-            write_block(json, "section", section);
-            section = NULL;
-        }
-        section = section == NULL ? text : oc_format(arena, "%s\n%s", section, text);
-    }
-    if (section != NULL)
-        write_block(json, "section", section);
-}
-
 static const char *icon(oc_colour tone) {
     return tone == OC_RED ? "🚨 " : tone == OC_GREEN ? "✅ " : tone == OC_YELLOW ? "⏳ " : "";
 }
@@ -83,7 +68,17 @@ static oc_bytes slack_body(oc_arena *arena, const oc_chat_message *message) {
     oc_json_put_bool(&json, "unfurl_links", false);
     oc_json_open_array(&json, "blocks");
     write_block(&json, "header", escape_within(arena, title, LONGEST_HEADER));
-    write_sections(&json, message->lines, arena);
+    const char *section = NULL;
+    OC_EACH (line, message->lines) {
+        const char *text = escape(arena, *line);
+        if (section != NULL && strlen(section) + 1 + strlen(text) > LONGEST_SECTION) {
+            write_block(&json, "section", section);
+            section = NULL;
+        }
+        section = section == NULL ? text : oc_format(arena, "%s\n%s", section, text);
+    }
+    if (section != NULL)
+        write_block(&json, "section", section);
     oc_json_close_array(&json);
     oc_json_close_object(&json);
     return oc_capture_end(&capture, arena);

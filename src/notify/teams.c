@@ -1,5 +1,4 @@
 /* An Adaptive Card for a Teams workflow. A TextRun, unlike a TextBlock, reads no Markdown. */
-#include "offsetctl/base/json.h"
 #include "payload.h"
 
 enum { BLOCK_BYTES = 100 };
@@ -35,18 +34,6 @@ static void write_block(oc_json_writer *json, const char *text, const char *colo
     oc_json_close_object(json);
 }
 
-static void write_card(oc_json_writer *json, const oc_chat_message *message) {
-    oc_json_open_object(json, "content");
-    oc_json_put_text(json, "type", "AdaptiveCard");
-    oc_json_put_text(json, "version", "1.2");
-    oc_json_open_array(json, "body");
-    write_block(json, message->title, colour_name(message->tone));
-    OC_EACH (line, message->lines)
-        write_block(json, *line, NULL);
-    oc_json_close_array(json);
-    oc_json_close_object(json);
-}
-
 static oc_bytes teams_body(oc_arena *arena, const oc_chat_message *message) {
     oc_capture capture;
     oc_json_writer json = {.out = oc_capture_begin(&capture)};
@@ -55,7 +42,15 @@ static oc_bytes teams_body(oc_arena *arena, const oc_chat_message *message) {
     oc_json_open_array(&json, "attachments");
     oc_json_open_object(&json, NULL);
     oc_json_put_text(&json, "contentType", "application/vnd.microsoft.card.adaptive");
-    write_card(&json, message);
+    oc_json_open_object(&json, "content");
+    oc_json_put_text(&json, "type", "AdaptiveCard");
+    oc_json_put_text(&json, "version", "1.2");
+    oc_json_open_array(&json, "body");
+    write_block(&json, message->title, colour_name(message->tone));
+    OC_EACH (line, message->lines)
+        write_block(&json, *line, NULL);
+    oc_json_close_array(&json);
+    oc_json_close_object(&json);
     oc_json_close_object(&json);
     oc_json_close_array(&json);
     oc_json_close_object(&json);

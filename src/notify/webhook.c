@@ -14,25 +14,6 @@ static const char *const event_types[] = {[OC_EVENT_PHASE] = "offsetctl.resource
                                           [OC_EVENT_CAUGHT_UP] = "offsetctl.group.caughtup",
                                           [OC_EVENT_UNDONE] = "offsetctl.reset.undone"};
 
-static void write_data(oc_json_writer *json, const oc_event *event, bool brief) {
-    oc_status status = event->status;
-    if (brief) {
-        status.moves.len = 0;
-        status.warnings.len = OC_MIN(status.warnings.len, BRIEF_WARNINGS);
-    }
-    oc_json_open_object(json, "data");
-    oc_status_write_json(json, &status);
-    if (brief)
-        oc_json_put_int(json, "partitionsOmitted", (int64_t)event->status.moves.len);
-    oc_json_put_text(json, "commit", event->commit);
-    oc_json_put_text(json, "author", event->author);
-    if (event->type != OC_EVENT_PHASE) {
-        oc_json_put_text(json, "verdict", event->verdict);
-        oc_json_put_text(json, "advice", event->advice);
-    }
-    oc_json_close_object(json);
-}
-
 oc_bytes oc_webhook_body(oc_arena *arena, const oc_event *event, bool brief) {
     oc_capture capture;
     oc_json_writer json = {.out = oc_capture_begin(&capture)};
@@ -45,7 +26,22 @@ oc_bytes oc_webhook_body(oc_arena *arena, const oc_event *event, bool brief) {
                      oc_format(arena, "%s/%s", event->status.kind->name, event->status.name));
     oc_json_put_time(&json, "time", event->at);
     oc_json_put_text(&json, "datacontenttype", "application/json");
-    write_data(&json, event, brief);
+    oc_status status = event->status;
+    if (brief) {
+        status.moves.len = 0;
+        status.warnings.len = OC_MIN(status.warnings.len, BRIEF_WARNINGS);
+    }
+    oc_json_open_object(&json, "data");
+    oc_status_write_json(&json, &status);
+    if (brief)
+        oc_json_put_int(&json, "partitionsOmitted", (int64_t)event->status.moves.len);
+    oc_json_put_text(&json, "commit", event->commit);
+    oc_json_put_text(&json, "author", event->author);
+    if (event->type != OC_EVENT_PHASE) {
+        oc_json_put_text(&json, "verdict", event->verdict);
+        oc_json_put_text(&json, "advice", event->advice);
+    }
+    oc_json_close_object(&json);
     oc_json_close_object(&json);
     return oc_capture_end(&capture, arena);
 }

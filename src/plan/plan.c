@@ -1,6 +1,5 @@
 /* The decisions that follow once the clusters have been observed. oc_plan_decide() has their order.
  */
-#include "offsetctl/plan.h"
 #include "parts.h"
 
 static bool check_not_before(oc_plan *plan, oc_plan_item *item) {

@@ -1,10 +1,7 @@
 /* The commands `status` and `resolve`, which both find a record by the name that a person gives. */
 #include <string.h>
 
-#include "offsetctl/git.h"
 #include "offsetctl/kinds.h"
-#include "offsetctl/manifest.h"
-#include "offsetctl/plan.h"
 #include "offsetctl/reconcile.h"
 #include "rows.h"
 #include "source.h"
@@ -62,20 +59,6 @@ static const oc_manifests *read_manifests(oc_report *report, const oc_config *co
     return oc_manifests_settle_names(manifests, view, arena);
 }
 
-static void add_unseen(oc_report *report, const oc_manifests *manifests, const oc_ledger_view *view,
-                       const char *name, oc_arena *arena) {
-    OC_EACH (manifest, manifests->valid) {
-        if (!goes_by(name, manifest->kind, manifest->name, arena) ||
-            oc_view_record(view, manifest->kind, manifest->name) != NULL)
-            continue;
-        oc_status status = oc_status_of_manifest(manifest);
-        status.phase = OC_PHASE_VALID;
-        status.message =
-            "it is merged, but not yet seen by a controller: check that one is running";
-        OC_PUSH(arena, report->rows, (oc_report_row){.status = status});
-    }
-}
-
 int oc_admin_status(oc_report *out, oc_ledger *ledger, const oc_config *config, const char *name,
                     oc_arena *arena, oc_error *err) {
     if (oc_ledger_refresh(ledger, err) < 0)
@@ -97,7 +80,16 @@ int oc_admin_status(oc_report *out, oc_ledger *ledger, const oc_config *config, 
         return -1;
     OC_EACH (record, found)
         OC_PUSH(arena, out->rows, (oc_report_row){.status = (*record)->status, .record = *record});
-    add_unseen(out, manifests, view, name, arena);
+    OC_EACH (manifest, manifests->valid) {
+        if (!goes_by(name, manifest->kind, manifest->name, arena) ||
+            oc_view_record(view, manifest->kind, manifest->name) != NULL)
+            continue;
+        oc_status status = oc_status_of_manifest(manifest);
+        status.phase = OC_PHASE_VALID;
+        status.message =
+            "it is merged, but not yet seen by a controller: check that one is running";
+        OC_PUSH(arena, out->rows, (oc_report_row){.status = status});
+    }
     out->errors = oc_manifests_errors_of(manifests, without_kind(name), arena);
     return out->rows.len + out->errors.len > 0 ? 0 : -1;
 }

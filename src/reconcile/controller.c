@@ -2,7 +2,6 @@
 #include "apply.h"
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
-#include "offsetctl/kinds.h"
 #include "state.h"
 
 #define PATIENCE_WITH_RECEIVERS (5 * OC_SECOND)
@@ -107,15 +106,6 @@ const oc_pass_result *oc_controller_pass(oc_controller *c, oc_pass_kind kind) {
     return &c->result;
 }
 
-static void mark_rows(oc_controller *c, const oc_hold *hold) {
-    OC_EACH (row, c->result.report.rows)
-        OC_EACH (holder, hold->holders)
-            if (holder->kind == row->status.kind && oc_text_equal(holder->name, row->status.name)) {
-                row->status = oc_hold_failure_status(hold, row->status, c->pass_arena);
-                row->old = false;
-            }
-}
-
 static void record_starts(oc_controller *c, oc_update *update) {
     const oc_ledger_view *view = oc_ledger_current(c->ledger);
     oc_hooks_progress all = oc_drains_progress(&c->drains, view, update->arena);
@@ -127,7 +117,13 @@ static void record_starts(oc_controller *c, oc_update *update) {
             continue;
         oc_hold failed = *hold;
         failed.failure = progress->detail;
-        mark_rows(c, &failed);
+        OC_EACH (row, c->result.report.rows)
+            OC_EACH (holder, failed.holders)
+                if (holder->kind == row->status.kind &&
+                    oc_text_equal(holder->name, row->status.name)) {
+                    row->status = oc_hold_failure_status(&failed, row->status, c->pass_arena);
+                    row->old = false;
+                }
         if (hold->failure == NULL)
             OC_PUSH(update->arena, update->change.holds, failed);
     }
@@ -165,13 +161,6 @@ bool oc_controller_may_use_old_configs(const oc_controller *c) {
     return c->drains.runs != NULL || c->tasks.first != NULL;
 }
 
-/* Those that were given up may have landed after all. A pass would replace the report's error. */
-static void take_back_intents(oc_controller *c) {
-    oc_error ignored;
-    if (c->results.unsaved.len > 0 && oc_ledger_refresh(c->ledger, &ignored) == 0)
-        (void)oc_results_save(&c->results, oc_controller_update(c), &ignored);
-}
-
 /* A write that only awaits its confirmation is seen through, or it would end in doubt. A
  * recovery gives up its lease, so that the next process need not wait for it. */
 static void confirm_writes(oc_controller *c) {
@@ -184,7 +173,11 @@ static void confirm_writes(oc_controller *c) {
             last = OC_MAX(last, memory->settle_at);
     if (last == 0 && !collected && !oc_results_pending(&c->results, 0) &&
         !oc_tasks_leased(&c->tasks, c->config)) {
-        take_back_intents(c);
+        /* Intents that were given up may have landed after all. A pass would replace the report's
+         * error. */
+        oc_error ignored;
+        if (c->results.unsaved.len > 0 && oc_ledger_refresh(c->ledger, &ignored) == 0)
+            (void)oc_results_save(&c->results, oc_controller_update(c), &ignored);
         return;
     }
     oc_clock_sleep(OC_MAX(last - oc_clock_uptime(), 0) + 1);

@@ -1,6 +1,5 @@
 #include "follow_ups.h"
 
-#include "cluster.h"
 #include "offsetctl/base/clock.h"
 
 /* Only the first new commit tells a consumer that was never stopped from one that has replayed, and

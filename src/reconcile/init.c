@@ -2,7 +2,6 @@
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
 #include "offsetctl/base/thread.h"
-#include "offsetctl/git.h"
 #include "offsetctl/kinds.h"
 #include "offsetctl/reconcile.h"
 #include "rows.h"
@@ -61,20 +60,6 @@ static oc_record *skip(oc_update *update, oc_status status) {
     oc_record *record = oc_update_edit(update, status.kind, status.name);
     oc_update_set_status(update, record, &status, NULL);
     return record;
-}
-
-/* Broken ones too: mending an old request's typo must not run it. */
-static void skip_existing(oc_update *update, const oc_manifests *manifests) {
-    OC_EACH (manifest, manifests->valid)
-        if (manifest->kind->once)
-            skip(update, status_of(manifest, update->config))->digest = manifest->digest;
-    OC_EACH (kind, oc_all_kinds) {
-        if (!kind->once)
-            continue;
-        oc_broken_requests broken = oc_manifests_invalid(manifests, kind, update->arena);
-        OC_EACH (each, broken)
-            skip(update, (oc_status){.kind = kind, .name = each->name, .file = each->at.file});
-    }
 }
 
 static int read_pin(oc_source_pin *out, const oc_config *config, oc_arena *arena, oc_error *err) {
@@ -151,7 +136,17 @@ static int read_existing(oc_update *update, oc_report *report, oc_error *err) {
                        "no ledger was created, because a request that has run already may hide in "
                        "a broken file. Mend or delete it: %s: %s",
                        oc_position_text(arena, obscure->at), obscure->message);
-    skip_existing(update, &manifests);
+    /* Broken requests are skipped too, because mending an old request's typo must not run it. */
+    OC_EACH (manifest, manifests.valid)
+        if (manifest->kind->once)
+            skip(update, status_of(manifest, update->config))->digest = manifest->digest;
+    OC_EACH (kind, oc_all_kinds) {
+        if (!kind->once)
+            continue;
+        oc_broken_requests broken = oc_manifests_invalid(&manifests, kind, update->arena);
+        OC_EACH (each, broken)
+            skip(update, (oc_status){.kind = kind, .name = each->name, .file = each->at.file});
+    }
     OC_EACH (problem, manifests.errors)
         OC_PUSH(arena, report->warnings, oc_problem_text(arena, problem));
     return 0;

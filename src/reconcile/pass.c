@@ -2,13 +2,10 @@
  * follow up. The first three are one compare-and-swap on the ledger. Nothing is stopped or written
  * until that has won, and it begins again whenever another writer comes first. */
 #include "apply.h"
-#include "cluster.h"
 #include "offsetctl/base/clock.h"
-#include "offsetctl/kinds.h"
 #include "rows.h"
 #include "source.h"
 #include "state.h"
-#include "update.h"
 
 static void report_error(oc_controller *c, const oc_error *err) {
     oc_problems_add(&c->result.report.errors, err, c->pass_arena);

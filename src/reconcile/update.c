@@ -2,7 +2,6 @@
 
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
-#include "offsetctl/notify.h"
 #include "offsetctl/report.h"
 
 /* A ConsumerGroup lives for years, and a receiver may stay down. Git keeps what is dropped. */
@@ -104,13 +103,6 @@ static bool is_only_for_chat(const oc_event *event, const oc_config *config) {
     return chats == event->receivers.len;
 }
 
-/* A chat message has the totals, and asks of the partitions only whether there are any. */
-static void trim_events(oc_record *record, const oc_config *config) {
-    OC_EACH (event, record->outbox)
-        if (event->status.moves.len > 1 && is_only_for_chat(event, config))
-            event->status.moves.len = 1;
-}
-
 static const char *subject_of(const oc_update *update) {
     oc_arena *arena = update->arena;
     const oc_ledger_change *change = &update->change;
@@ -139,7 +131,10 @@ const oc_ledger_change *oc_update_change(oc_update *update) {
     change->records.len = 0;
     OC_RESERVE(update->arena, change->records, update->records.len);
     OC_EACH (record, update->records) {
-        trim_events(*record, update->config);
+        /* A chat message has the totals, and asks of the partitions only whether there are any. */
+        OC_EACH (event, (*record)->outbox)
+            if (event->status.moves.len > 1 && is_only_for_chat(event, update->config))
+                event->status.moves.len = 1;
         OC_PUSH(update->arena, change->records, **record);
     }
     if (change->subject == NULL)

@@ -1,23 +1,8 @@
 /* Chooses a report's form, and writes the one for programs. */
-#include "offsetctl/model.h"
 #include "parts.h"
 
 /* A line for each member of a resource, and one for each partition. */
 enum { INDENT_DEPTH = 4 };
-
-static void write_errors(oc_json_writer *json, oc_problems errors) {
-    oc_json_open_array(json, "errors");
-    OC_EACH (problem, errors) {
-        oc_json_open_object(json, NULL);
-        oc_json_put_text(json, "file", problem->at.file);
-        oc_json_put_count(json, "line", problem->at.line > 0 ? problem->at.line : OC_UNSET);
-        oc_json_put_count(json, "column", problem->at.column > 0 ? problem->at.column : OC_UNSET);
-        oc_json_put_text(json, "reason", oc_reason_name(problem->reason));
-        oc_json_put_text(json, "message", problem->message);
-        oc_json_close_object(json);
-    }
-    oc_json_close_array(json);
-}
 
 static void write_earlier_backups(oc_json_writer *json, const oc_record *record) {
     oc_json_open_array(json, "earlierBackups");
@@ -52,7 +37,17 @@ static void print_json(FILE *out, const oc_report *report) {
     oc_json_writer json = {.out = out, .indent_depth = INDENT_DEPTH};
     oc_json_open_object(&json, NULL);
     oc_json_put_text(&json, "revision", report->revision);
-    write_errors(&json, report->errors);
+    oc_json_open_array(&json, "errors");
+    OC_EACH (problem, report->errors) {
+        oc_json_open_object(&json, NULL);
+        oc_json_put_text(&json, "file", problem->at.file);
+        oc_json_put_count(&json, "line", problem->at.line > 0 ? problem->at.line : OC_UNSET);
+        oc_json_put_count(&json, "column", problem->at.column > 0 ? problem->at.column : OC_UNSET);
+        oc_json_put_text(&json, "reason", oc_reason_name(problem->reason));
+        oc_json_put_text(&json, "message", problem->message);
+        oc_json_close_object(&json);
+    }
+    oc_json_close_array(&json);
     oc_json_put_texts(&json, "warnings", report->warnings);
     oc_json_open_array(&json, "resources");
     OC_EACH (row, report->rows) {

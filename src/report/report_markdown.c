@@ -33,17 +33,6 @@ static size_t put_list(document *doc, const char *title, oc_texts items, oc_aren
     return items.len - written;
 }
 
-static void put_totals(document *doc, const oc_report *report, oc_arena *arena) {
-    const char *at = "";
-    if (report->revision != NULL)
-        at = oc_format(arena, " at %s",
-                       oc_markdown_code(arena, oc_short_commit(arena, report->revision)));
-    oc_put_within(doc->out,
-                  oc_format(arena, "### %s%s: %s\n", oc_report_title(report), at,
-                            oc_report_summary(arena, report)),
-                  &doc->room);
-}
-
 static void put_notices(document *doc, const oc_report *report, oc_shown_rows rows,
                         oc_arena *arena) {
     oc_texts errors = {0}, warnings = report->warnings;
@@ -159,7 +148,14 @@ void oc_report_print_markdown(FILE *out, const oc_report *report, size_t max_byt
     oc_arena *arena = oc_arena_new();
     document doc = {.out = out, .room = max_bytes};
     oc_shown_rows rows = oc_report_shown(arena, report);
-    put_totals(&doc, report, arena);
+    const char *at = "";
+    if (report->revision != NULL)
+        at = oc_format(arena, " at %s",
+                       oc_markdown_code(arena, oc_short_commit(arena, report->revision)));
+    oc_put_within(doc.out,
+                  oc_format(arena, "### %s%s: %s\n", oc_report_title(report), at,
+                            oc_report_summary(arena, report)),
+                  &doc.room);
     size_t footer_room = take_room(&doc, FOOTER_ROOM);
     put_notices(&doc, report, rows, arena);
     put_resources(&doc, rows, report->style, arena);

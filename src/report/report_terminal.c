@@ -14,28 +14,9 @@ static const char *paint(const terminal *term, const char *text, oc_colour colou
     return oc_paint(term->arena, text, colour, term->colour);
 }
 
-static void print_totals(const terminal *term, const oc_report *report) {
-    const char *title = oc_report_title(report);
-    if (report->revision != NULL)
-        title = oc_format(term->arena, "%s at %s", title,
-                          oc_short_commit(term->arena, report->revision));
-    const char *line =
-        oc_format(term->arena, "%s: %s", title, oc_report_summary(term->arena, report));
-    fprintf(term->out, "%s\n", paint(term, line, OC_BOLD));
-}
-
 static void print_notice(const terminal *term, const char *label, oc_colour colour,
                          const char *text) {
     fprintf(term->out, "%s %s\n", paint(term, label, colour), paint(term, text, OC_PLAIN));
-}
-
-static void print_notices(const terminal *term, const oc_report *report) {
-    if (report->errors.len + report->warnings.len > 0)
-        fputc('\n', term->out);
-    OC_EACH (problem, report->errors)
-        print_notice(term, "error:", OC_RED, oc_problem_text(term->arena, problem));
-    OC_EACH (warning, report->warnings)
-        print_notice(term, "warning:", OC_YELLOW, *warning);
 }
 
 static void print_fact(const terminal *term, oc_fact fact, oc_colour colour) {
@@ -49,18 +30,15 @@ static void print_table(const terminal *term, oc_table table, int indent) {
     oc_table_print(term->out, &table, indent, term->colour);
 }
 
-static void print_heading(const terminal *term, const oc_status *status) {
-    fprintf(term->out, "\n%s %s: %s", status->kind->name, paint(term, status->name, OC_BOLD),
-            paint(term, oc_phase_text(term->arena, status), oc_phase_colour(status)));
-    if (status->file != NULL)
-        fprintf(term->out, "  %s",
-                paint(term, oc_format(term->arena, "[%s]", status->file), OC_DIM));
-    fputc('\n', term->out);
-}
-
 static void print_resource(terminal term, const oc_report_row *row, oc_report_style style) {
     term.arena = oc_arena_new();
-    print_heading(&term, &row->status);
+    fprintf(term.out, "\n%s %s: %s", row->status.kind->name,
+            paint(&term, row->status.name, OC_BOLD),
+            paint(&term, oc_phase_text(term.arena, &row->status), oc_phase_colour(&row->status)));
+    if (row->status.file != NULL)
+        fprintf(term.out, "  %s",
+                paint(&term, oc_format(term.arena, "[%s]", row->status.file), OC_DIM));
+    fputc('\n', term.out);
     oc_facts facts = oc_row_facts(term.arena, row, style);
     OC_EACH (fact, facts)
         print_fact(&term, *fact, OC_DIM);
@@ -86,8 +64,19 @@ static void print_overview(const terminal *term, oc_shown_rows rows, oc_report_s
 
 void oc_report_print_terminal(FILE *out, const oc_report *report, bool colour) {
     terminal term = {out, colour, oc_arena_new()};
-    print_totals(&term, report);
-    print_notices(&term, report);
+    const char *title = oc_report_title(report);
+    if (report->revision != NULL)
+        title =
+            oc_format(term.arena, "%s at %s", title, oc_short_commit(term.arena, report->revision));
+    const char *line =
+        oc_format(term.arena, "%s: %s", title, oc_report_summary(term.arena, report));
+    fprintf(term.out, "%s\n", paint(&term, line, OC_BOLD));
+    if (report->errors.len + report->warnings.len > 0)
+        fputc('\n', term.out);
+    OC_EACH (problem, report->errors)
+        print_notice(&term, "error:", OC_RED, oc_problem_text(term.arena, problem));
+    OC_EACH (warning, report->warnings)
+        print_notice(&term, "warning:", OC_YELLOW, *warning);
     oc_shown_rows rows = oc_report_shown(term.arena, report);
     if (report->style == OC_REPORT_VALIDATE || report->style == OC_REPORT_STATUS)
         print_overview(&term, rows, report->style);

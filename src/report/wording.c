@@ -1,4 +1,3 @@
-#include "offsetctl/report.h"
 
 #include <string.h>
 

@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "offsetctl/base/log.h"
-#include "offsetctl/base/map.h"
 
 /* How long one wording of an error is remembered while others of its reason go on. */
 #define MEMORY (10 * OC_MINUTE)
@@ -43,13 +42,6 @@ static void see(update *u, logged entry) {
     OC_PUSH(arena, u->next.known, entry);
 }
 
-static logged entry_of(const oc_problem *problem, oc_duration now, oc_arena *arena) {
-    return (logged){.line = oc_text_copy(arena, oc_problem_text(arena, problem)),
-                    .reason = problem->reason,
-                    .in_file = problem->at.file != NULL,
-                    .seen_at = now};
-}
-
 /* Only a pass that went to the remote has tried everything. And a dead server fails in several
  * ways by turns, so an error is not over while its reason is still there. */
 static void miss(update *u, logged entry, bool fetched, oc_duration now) {
@@ -70,7 +62,10 @@ void oc_error_log_update(oc_error_log *log, const oc_pass_result *result, oc_dur
     OC_EACH (entry, log->known)
         oc_map_put(&u.before, entry->key, entry, arena);
     OC_EACH (problem, result->report.errors)
-        see(&u, entry_of(problem, now, arena));
+        see(&u, (logged){.line = oc_text_copy(arena, oc_problem_text(arena, problem)),
+                         .reason = problem->reason,
+                         .in_file = problem->at.file != NULL,
+                         .seen_at = now});
     OC_EACH (warning, result->report.warnings)
         see(&u, (logged){.line = oc_text_copy(arena, *warning), .seen_at = now});
     OC_EACH (entry, log->known)

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "offsetctl/base/log.h"
-#include "offsetctl/base/text.h"
 #include "server.h"
 
 static int resolve(struct addrinfo **out, const char *address, oc_arena *arena, oc_error *err) {
@@ -41,17 +40,6 @@ static int open_socket(const struct addrinfo *at) {
     return -1;
 }
 
-static void log_address(int fd, const char *doing) {
-    struct sockaddr_storage bound = {0};
-    socklen_t len = sizeof bound;
-    char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
-    getsockname(fd, (struct sockaddr *)&bound, &len);
-    getnameinfo((struct sockaddr *)&bound, len, host, sizeof host, port, sizeof port,
-                NI_NUMERICHOST | NI_NUMERICSERV);
-    bool v6 = bound.ss_family == AF_INET6;
-    oc_log(OC_LOG_INFO, "%s on http://%s%s%s:%s", doing, v6 ? "[" : "", host, v6 ? "]" : "", port);
-}
-
 /* Takes the first address of that family, or of any, that the machine has. */
 static int open_first(const struct addrinfo *found, int family) {
     int fd = -1;
@@ -76,6 +64,13 @@ int oc_listen(int *out, const char *address, const char *doing, oc_arena *arena,
     if (*out < 0)
         return oc_fail(err, OC_REASON_IO_FAILED, "cannot listen on %s: %s; choose another address",
                        address, strerror(failure));
-    log_address(*out, doing);
+    struct sockaddr_storage bound = {0};
+    socklen_t len = sizeof bound;
+    char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
+    getsockname(*out, (struct sockaddr *)&bound, &len);
+    getnameinfo((struct sockaddr *)&bound, len, host, sizeof host, port, sizeof port,
+                NI_NUMERICHOST | NI_NUMERICSERV);
+    bool v6 = bound.ss_family == AF_INET6;
+    oc_log(OC_LOG_INFO, "%s on http://%s%s%s:%s", doing, v6 ? "[" : "", host, v6 ? "]" : "", port);
     return 0;
 }

@@ -2,7 +2,6 @@
 
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
-#include "offsetctl/base/map.h"
 #include "offsetctl/base/thread.h"
 
 /* A long `interval` spares the git server; verdicts should not wait for it. */

@@ -5,7 +5,6 @@
 
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
-#include "server.h"
 
 #define BETWEEN_REFUSAL_LOGS (10 * OC_MINUTE)
 enum { LONGEST_HOST = 260 };

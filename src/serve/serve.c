@@ -156,18 +156,6 @@ static bool goes_on(void *context) {
     return !oc_stop_requested();
 }
 
-static int start_servers(service *s, oc_error *err) {
-    const oc_serve_options *options = s->options;
-    const char *address = options->listen != NULL ? options->listen : s->config->listen;
-    if (oc_server_start(&s->server, address, "listening", oc_routes_answer, &s->shared, err) < 0)
-        return -1;
-    address = options->webhook_listen != NULL ? options->webhook_listen : s->config->webhook_listen;
-    if (address == NULL)
-        return 0;
-    return oc_server_start(&s->webhook_server, address, "taking only webhooks",
-                           oc_routes_answer_webhook, &s->shared, err);
-}
-
 static int start(service *s, oc_error *err) {
     if (load_config(&s->config, s->options, s->config_arena, err) < 0 ||
         oc_controller_new(&s->controller, s->config, err) < 0)
@@ -181,7 +169,15 @@ static int start(service *s, oc_error *err) {
                    hook->unresolved.message);
     publish_config(&s->shared, s->config, false);
     s->shared.monitor = oc_monitor_start(s->config);
-    return start_servers(s, err);
+    const oc_serve_options *options = s->options;
+    const char *address = options->listen != NULL ? options->listen : s->config->listen;
+    if (oc_server_start(&s->server, address, "listening", oc_routes_answer, &s->shared, err) < 0)
+        return -1;
+    address = options->webhook_listen != NULL ? options->webhook_listen : s->config->webhook_listen;
+    if (address == NULL)
+        return 0;
+    return oc_server_start(&s->webhook_server, address, "taking only webhooks",
+                           oc_routes_answer_webhook, &s->shared, err);
 }
 
 static int finish(service *s, oc_error *err) {

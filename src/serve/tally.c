@@ -51,8 +51,10 @@ static void count_resources(oc_run_tally *tally, const oc_report *report) {
     list(tally, report, false);
 }
 
-/* A pass that did not go to the remote cannot show that an error is over. */
-static void count_errors(oc_run_tally *tally, const oc_pass_result *result) {
+void oc_run_tally_add(oc_run_tally *tally, oc_pass_kind kind, const oc_pass_result *result,
+                      oc_duration took, oc_time now) {
+    oc_histogram_observe(&tally->passes[kind], (double)took / OC_SECOND);
+    /* A pass that did not go to the remote cannot show that an error is over. */
     int64_t errors[OC_REASON_COUNT] = {0};
     OC_EACH (problem, result->report.errors)
         errors[problem->reason]++;
@@ -61,12 +63,6 @@ static void count_errors(oc_run_tally *tally, const oc_pass_result *result) {
         if (result->fetched || errors[reason] > 0)
             tally->errors[reason] = errors[reason];
     }
-}
-
-void oc_run_tally_add(oc_run_tally *tally, oc_pass_kind kind, const oc_pass_result *result,
-                      oc_duration took, oc_time now) {
-    oc_histogram_observe(&tally->passes[kind], (double)took / OC_SECOND);
-    count_errors(tally, result);
     count_resources(tally, &result->report);
     tally->notify_failures = result->notify_failures;
     tally->ready = result->fresh;

@@ -9,18 +9,6 @@ typedef struct {
     const oc_flag *awaited; /* The flag whose value comes next. */
 } place;
 
-static void pass_command_word(place *at, const char *word, const oc_cli *cli) {
-    oc_arena *arena = cli->arena;
-    const char *name = oc_format(arena, "%s%s ", at->name, word);
-    for (const oc_command *const *command = cli->commands; *command != NULL; command++) {
-        const char *whole = oc_format(arena, "%s ", (*command)->name);
-        if (oc_starts_with(whole, name))
-            at->name = name;
-        if (strcmp(whole, name) == 0)
-            at->command = *command;
-    }
-}
-
 /* bash makes a word of each "=" and ":", so a word that means nothing is passed over. */
 static void pass_word(place *at, const char *word, const oc_cli *cli) {
     if (at->awaited != NULL) {
@@ -30,7 +18,15 @@ static void pass_word(place *at, const char *word, const oc_cli *cli) {
         bool bare = word[1] == '-' ? strchr(word, '=') == NULL : word[2] == '\0';
         at->awaited = flag != NULL && flag->value != NULL && bare ? flag : NULL;
     } else if (at->command == NULL) {
-        pass_command_word(at, word, cli);
+        oc_arena *arena = cli->arena;
+        const char *name = oc_format(arena, "%s%s ", at->name, word);
+        for (const oc_command *const *command = cli->commands; *command != NULL; command++) {
+            const char *whole = oc_format(arena, "%s ", (*command)->name);
+            if (oc_starts_with(whole, name))
+                at->name = name;
+            if (strcmp(whole, name) == 0)
+                at->command = *command;
+        }
     }
 }
 

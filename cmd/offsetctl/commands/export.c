@@ -4,11 +4,9 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "offsetctl/base/json.h"
 #include "offsetctl/base/log.h"
 #include "offsetctl/base/markdown.h"
 #include "offsetctl/base/secret.h"
-#include "offsetctl/base/table.h"
 #include "offsetctl/broker.h"
 
 typedef struct {

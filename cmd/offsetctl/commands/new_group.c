@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "draft.h"
-#include "offsetctl/broker.h"
 #include "offsetctl/kinds/rules.h"
 
 static int read_end(oc_target *out, const oc_cli *cli, const char *flag, oc_error *err) {

@@ -34,19 +34,6 @@ static const char *with_queue(const char *topic, const oc_cli *cli) {
     return oc_format(cli->arena, "%s:%s", topic, queue);
 }
 
-static int read_topics(oc_reset_spec *spec, const oc_cli *cli, oc_error *err) {
-    const char *scopes[] = {"topic", "all-topics", "from-file"}, *scope = NULL;
-    if (oc_draft_one_of(&scope, cli, (oc_texts){scopes, OC_COUNT(scopes), 0}, err) < 0)
-        return -1;
-    oc_texts words = oc_cli_flags(cli, "topic");
-    if (words.len == 0 && oc_cli_flag(cli, "queue") != NULL)
-        return oc_fail(err, OC_REASON_USAGE, "--queue goes with --topic");
-    OC_EACH (word, words)
-        if (add_topic(spec, with_queue(*word, cli), cli->arena, err) < 0)
-            return -1;
-    return 0;
-}
-
 static int read_time_flag(oc_time *out, const oc_cli *cli, const char *flag, oc_error *err) {
     const char *given = oc_cli_flag(cli, flag);
     return given != NULL && oc_time_parse(out, given, err) < 0 ? oc_wrap(err, "--%s", flag) : 0;
@@ -63,7 +50,16 @@ static int read_request(oc_manifest *out, const oc_cli *cli, oc_time now, oc_err
         return -1;
     spec->create_group = oc_cli_flag(cli, "create-group") != NULL;
     spec->allow_moved = oc_cli_flag(cli, "allow-moved") != NULL;
-    return read_topics(spec, cli, err);
+    const char *scopes[] = {"topic", "all-topics", "from-file"}, *scope = NULL;
+    if (oc_draft_one_of(&scope, cli, (oc_texts){scopes, OC_COUNT(scopes), 0}, err) < 0)
+        return -1;
+    oc_texts words = oc_cli_flags(cli, "topic");
+    if (words.len == 0 && oc_cli_flag(cli, "queue") != NULL)
+        return oc_fail(err, OC_REASON_USAGE, "--queue goes with --topic");
+    OC_EACH (word, words)
+        if (add_topic(spec, with_queue(*word, cli), cli->arena, err) < 0)
+            return -1;
+    return 0;
 }
 
 static int read_csv(oc_csv *out, const char *path, oc_arena *arena, oc_error *err) {

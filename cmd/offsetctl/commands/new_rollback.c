@@ -1,7 +1,6 @@
 /* offsetctl new rollback: requests that put back what earlier ones backed up. */
 #include "draft.h"
 #include "offsetctl/kinds/reset.h"
-#include "offsetctl/ledger.h"
 
 static int find_backup(const oc_record **out, const oc_ledger_view *view, const char *name,
                        oc_arena *arena, oc_error *err) {

@@ -1,11 +1,8 @@
 /* offsetctl version, and --version. */
 #include "cli.h"
 #include "offsetctl/base/crypto.h"
-#include "offsetctl/base/json.h"
 #include "offsetctl/broker.h"
-#include "offsetctl/git.h"
 #include "offsetctl/kinds.h"
-#include "offsetctl/net.h"
 #include "offsetctl/serve.h"
 
 static oc_exit run(oc_cli *cli) {

@@ -96,7 +96,10 @@ typedef struct {
 struct oc_type {
     oc_read *read;
     const oc_type *shorthand; /* Reads the value instead, when it is text. */
-    void (*begin)(void *out, oc_yaml_reader *reader);                      /* Sets defaults. */
+    void (*begin)(void *out, oc_yaml_reader *reader); /* Sets defaults. */
+    /* Unless it is 0, the offset of an oc_fault in the value, which becomes the reader's
+     * `unresolved` while the value is read. */
+    size_t unresolved;
     int (*finish)(void *out, const oc_node *node, oc_yaml_reader *reader); /* Checks the whole. */
 
     const oc_field *fields;     /* oc_read_object */
@@ -104,7 +107,7 @@ struct oc_type {
     size_t item_size;           /* The same two */
     bool needs_items;           /* The same two */
     const char *const *choices; /* oc_read_choice; ended by NULL */
-    int64_t least;              /* oc_read_int */
+    int64_t least;              /* For a whole number. */
 
     /* In a manifest, a type needs these two unless it has `fields` or an `item`. */
     oc_printer *print;
@@ -127,7 +130,6 @@ oc_read oc_read_object;
 oc_read oc_read_list;   /* Into an OC_VEC. */
 oc_read oc_read_named;  /* A mapping, into an OC_VEC of structs that start with their name. */
 oc_read oc_read_choice; /* Into an enum: the index of the word. */
-oc_read oc_read_int;    /* Into an int64_t. */
 oc_read oc_read_text;   /* Into a const char *. */
 
 extern const oc_type oc_type_text, oc_type_bool, oc_type_int, oc_type_count, oc_type_positive;

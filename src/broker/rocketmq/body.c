@@ -6,10 +6,6 @@
 
 enum { DEEPEST = 32 };
 
-static bool is_one_of(char c, const char *set) {
-    return c != '\0' && strchr(set, c) != NULL;
-}
-
 static const char *skip_space(const char *at, const char *end) {
     while (at < end && (*at == ' ' || *at == '\t' || *at == '\n' || *at == '\r'))
         at++;
@@ -42,7 +38,7 @@ static const char *skip_scalar(const char *at, const char *end) {
             return at + len;
     }
     const char *start = at;
-    while (at < end && is_one_of(*at, "0123456789-+.eE"))
+    while (at < end && *at != '\0' && strchr("0123456789-+.eE", *at) != NULL)
         at++;
     return at > start ? at : NULL;
 }

@@ -7,7 +7,6 @@
 #include <zstd_errors.h>
 
 #include "message.h"
-#include "offsetctl/broker.h"
 
 typedef enum { INFLATED, NEEDS_ROOM, DAMAGED } result;
 /* *len is the room on the way in, and what was written on the way out. */

@@ -5,7 +5,6 @@
 #include "body.h"
 #include "cursor.h"
 #include "offsetctl/base/crypto.h"
-#include "offsetctl/base/json.h"
 
 enum { FORMAT_JSON = 0, FORMAT_BINARY = 1, FLAG_REPLY = 1, LARGEST_HEADER = 1024 * 1024 };
 
@@ -139,11 +138,7 @@ int oc_rmq_frame_decode(oc_rmq_reply *out, oc_bytes frame, oc_arena *arena, oc_e
                    "malformed reply: its header cannot be read");
 }
 
-const char *oc_rmq_reply_field(const oc_rmq_reply *reply, const char *name) {
-    return oc_properties_get(reply->fields, name);
-}
-
 bool oc_rmq_reply_count(int64_t *out, const oc_rmq_reply *reply, const char *name) {
-    const char *text = oc_rmq_reply_field(reply, name);
+    const char *text = oc_properties_get(reply->fields, name);
     return text != NULL && oc_parse_int(out, text) && *out >= 0;
 }

@@ -65,7 +65,5 @@ int oc_rmq_frame_length(size_t *out, const char *start, oc_error *err);
 /* Decodes those bytes, and borrows them. */
 int oc_rmq_frame_decode(oc_rmq_reply *out, oc_bytes frame, oc_arena *arena, oc_error *err);
 
-/* NULL if the reply has no such field. */
-const char *oc_rmq_reply_field(const oc_rmq_reply *reply, const char *name);
 /* A field of the reply that is a number, and not negative. */
 bool oc_rmq_reply_count(int64_t *out, const oc_rmq_reply *reply, const char *name);

@@ -1,7 +1,6 @@
 #include "layout.h"
 
 #include "offsetctl/base/clock.h"
-#include "offsetctl/net.h"
 
 enum { MOST_BROKERS = 1024, MOST_QUEUES = 65536, MASTER_ID = 0, PERM_WRITE = 2 };
 

@@ -12,7 +12,7 @@ static const char broadcasting_note[] =
 static int read_start(oc_time *out, const oc_rmq_call *call, oc_error *err) {
     if (oc_rmq_check(call, err) < 0)
         return -1;
-    const char *text = oc_rmq_reply_field(&call->reply, "version");
+    const char *text = oc_properties_get(call->reply.fields, "version");
     oc_rmq_value version;
     if (text == NULL || oc_rmq_body_parse(&version, oc_bytes_of(text), err) < 0 ||
         !oc_rmq_int(out, oc_rmq_get(version, "timestamp")) || *out <= 0)
@@ -199,18 +199,14 @@ static int find_pollers(oc_rmq_client *client, oc_rmq_rosters rosters, oc_groups
     return 0;
 }
 
-/* A client is connected to every broker, so it was listed by each. */
-static void drop_repeated_members(oc_group *group) {
+static void conclude(oc_group *group, oc_fault doubt) {
+    /* A client is connected to every broker, so it was listed by each. */
     OC_SORT(group->members, oc_by_name);
     size_t kept = 0;
     OC_EACH (member, group->members)
         if (kept == 0 || !oc_text_equal(member->id, group->members.items[kept - 1].id))
             group->members.items[kept++] = *member;
     group->members.len = kept;
-}
-
-static void conclude(oc_group *group, oc_fault doubt) {
-    drop_repeated_members(group);
     group->state = group->members.len > 0 ? "Online" : group->active ? "Polling" : "Offline";
     group->active |= group->members.len > 0;
     group->exists |= group->active;

@@ -4,7 +4,6 @@
 
 #include "compression.h"
 #include "cursor.h"
-#include "offsetctl/broker.h"
 
 #define MAGIC UINT32_C(0xDAA320A7)
 #define MAGIC_LONG_TOPIC UINT32_C(0xDAA320AB)

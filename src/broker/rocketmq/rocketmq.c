@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "offsetctl/net.h"
-
 static int identify(oc_cluster_info *out, oc_broker *broker, oc_arena *arena, oc_error *err) {
     *out = (oc_cluster_info){.accepts_live_writes = true};
     oc_rmq_layout layout;

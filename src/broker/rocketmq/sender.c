@@ -74,7 +74,7 @@ static int choose_queue(queue **out, sender *self, const oc_message *message, oc
 
 /* A message's id ends in its position in the commit log. */
 static int read_receipt(oc_rmq_stored *out, const oc_rmq_call *send, oc_error *err) {
-    const char *id = oc_rmq_reply_field(&send->reply, "msgId");
+    const char *id = oc_properties_get(send->reply.fields, "msgId");
     if (id == NULL || strlen(id) < POSITION_DIGITS ||
         !oc_rmq_reply_count(&out->offset, &send->reply, "queueOffset") || out->offset == INT64_MAX)
         return oc_rmq_malformed(send, "the receipt for a message", err);

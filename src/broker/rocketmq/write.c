@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "groups.h"
-#include "offsetctl/base/json.h"
 #include "pull.h"
 
 typedef enum {

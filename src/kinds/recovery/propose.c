@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 
-#include "offsetctl/broker.h"
 #include <string.h>
 
 #define AFTER_FAILED_SURVEY (5 * OC_SECOND)

@@ -1,5 +1,4 @@
 /* Where a recovery may republish to, and what its reviewer should know. */
-#include "offsetctl/broker.h"
 #include "planning.h"
 
 bool oc_topic_is_confirmed(const oc_plan_item *item, const char *name) {

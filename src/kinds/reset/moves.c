@@ -68,15 +68,6 @@ static void refuse_empty_scope(oc_plan *plan, oc_plan_item *item) {
                    item->status.group);
 }
 
-static void check_distinct(oc_plan *plan, oc_plan_item *item) {
-    OC_SORT(item->touched, oc_by_partition);
-    for (size_t i = 1; i < item->touched.len; i++)
-        if (oc_by_partition(&item->touched.items[i - 1], &item->touched.items[i]) == 0)
-            oc_item_refuse(plan, item, item->manifest->at, OC_REASON_INVALID_TARGET,
-                           "%s is given two targets",
-                           oc_partition_text(plan->arena, item->touched.items[i]));
-}
-
 static void describe(oc_plan *plan, oc_plan_item *item, oc_scope scope) {
     oc_texts targets = {0};
     OC_EACH (topic, scope)
@@ -104,7 +95,12 @@ void oc_reset_propose(oc_plan *plan, oc_plan_item *item) {
         add_topic(&w);
     }
     OC_SORT(own->shifts_from, oc_by_partition);
-    check_distinct(plan, item);
+    OC_SORT(item->touched, oc_by_partition);
+    for (size_t i = 1; i < item->touched.len; i++)
+        if (oc_by_partition(&item->touched.items[i - 1], &item->touched.items[i]) == 0)
+            oc_item_refuse(plan, item, item->manifest->at, OC_REASON_INVALID_TARGET,
+                           "%s is given two targets",
+                           oc_partition_text(plan->arena, item->touched.items[i]));
     if (!oc_item_is_undecided(item)) {
         item->status.moves = (oc_moves){0}; /* Part of a plan would read as the whole. */
         return;

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "judgement.h"
-#include "offsetctl/base/map.h"
 
 /* The partitions that have the group's verdict. */
 typedef struct {

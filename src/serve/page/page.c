@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-#include "offsetctl/model.h"
-#include "offsetctl/report.h"
-
 enum { OK = 200, NOT_FOUND = 404, MOST_GROUPS = 200, MOST_PARTITIONS = 200 };
 
 static const unsigned char html[] = {

@@ -1,5 +1,4 @@
 /* Keeps what the page shows of a pass, within bounds however long the ledger grows. */
-#include "../managed_groups.h"
 #include "page.h"
 
 enum { MOST_RESOURCES = 300, MOST_MOVES = 100, MOST_ERRORS = 20 };

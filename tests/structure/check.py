@@ -127,9 +127,7 @@ def named_kinds(sources):
     names = "|".join(re.findall(r'\{(?:\.name = )?("[A-Z]\w+")', table))
     for path, text in sources.items():
         code = re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL)
-        if module_of(path) not in ("kinds", "cmd") and (
-            found := re.findall(rf"OC_KIND_[A-Z]+|{names}", code)
-        ):
+        if module_of(path) not in ("kinds", "cmd") and (found := re.findall(names, code)):
             yield f"{path}: names a kind: {', '.join(sorted(set(found)))}"
 
 

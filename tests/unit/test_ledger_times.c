@@ -58,7 +58,7 @@ static void a_new_time_lies_between_the_last_two_looks(void **state) {
 static void only_a_first_look_believes_that_an_event_is_free(void **state) {
     (void)state;
     oc_event event = {.id = "e", .owner = "other", .owned_until = NOON - OC_HOUR};
-    oc_record record = {.status = {.kind = OC_KIND_RESET, .phase = OC_PHASE_APPLIED},
+    oc_record record = {.status = {.kind = KIND_RESET, .phase = OC_PHASE_APPLIED},
                         .outbox = {&event, 1, 0}};
     look(&record, NOON, OC_HOUR);
     assert_int_equal(oc_lease_end(&times, "e", event.owned_until), NOON);
@@ -72,7 +72,7 @@ static void a_first_look_waits_for_nothing_that_a_fast_clock_has_stamped(void **
     (void)state;
     oc_event event = {.id = "e", .owner = "other", .owned_until = NOON + OC_HOUR};
     oc_history_entry entry = {.at = NOON + OC_HOUR};
-    oc_record record = {.status = {.kind = OC_KIND_RESET, .phase = OC_PHASE_WAITING},
+    oc_record record = {.status = {.kind = KIND_RESET, .phase = OC_PHASE_WAITING},
                         .history = {&entry, 1, 0},
                         .outbox = {&event, 1, 0}};
     look(&record, NOON, OC_HOUR);

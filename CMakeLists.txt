@@ -27,14 +27,14 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET
   rdkafka>=2.11 yaml-0.1 libcurl>=7.85 libgit2>=1.8 jansson libmicrohttpd openssl>=3 hiredis
-  zlib libzstd liblz4)
+  libsasl2 zlib libzstd liblz4)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 add_library(offsetctl_core STATIC ${sources})
 target_include_directories(offsetctl_core PUBLIC include)
 target_compile_definitions(offsetctl_core PUBLIC OC_VERSION="${PROJECT_VERSION}")
 target_compile_options(offsetctl_core PRIVATE ${warnings})
-target_link_libraries(offsetctl_core PUBLIC PkgConfig::libraries Threads::Threads m)
+target_link_libraries(offsetctl_core PUBLIC PkgConfig::libraries Threads::Threads m ${CMAKE_DL_LIBS})
 
 # Each file in commands/ is one command, and main.c reads their list from commands.inc.
 file(GLOB commands CONFIGURE_DEPENDS cmd/offsetctl/commands/*.c)

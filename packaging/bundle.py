@@ -11,8 +11,8 @@ from typing import Any
 
 ENVIRONMENT = Path(os.environ["CONDA_PREFIX"])
 LIBRARIES = "lib/offsetctl"
-# Kerberos for Kafka. It is loaded by name, so ldd does not show it.
-PLUGIN = ENVIRONMENT / "lib/sasl2/libgssapiv2.so"
+# Kerberos and SCRAM for Kafka. They are loaded by name, so ldd does not show them.
+PLUGINS = {ENVIRONMENT / f"lib/sasl2/lib{name}.so" for name in ("gssapiv2", "scram")}
 
 NOTICE = """\
 offsetctl is linked dynamically with these libraries, which are in lib/offsetctl and may be
@@ -81,7 +81,7 @@ def copy_licence(record: dict[str, Any], folder: Path) -> None:
 
 def main(tree: Path) -> None:
     program, licences = tree / "bin/offsetctl", tree / "share/doc/offsetctl/licences"
-    libraries = {PLUGIN} | needed(PLUGIN) | needed(program)
+    libraries = PLUGINS.union(*map(needed, [*PLUGINS, program]))
     for library in libraries:
         copy_library(library, tree)
     # RPATH rather than RUNPATH: it also serves the libraries' own needs, and wins over

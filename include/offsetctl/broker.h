@@ -35,6 +35,7 @@ typedef struct {
     bool exists;    /* It has members or commits, or the broker lists it. */
     bool active;    /* Not provably free of members, even if `members` is empty. */
     bool rebalancing;
+    oc_group_type type;
     bool expires_since_empty; /* Its commits expire counted from when its last member left. */
     const char *state;        /* The broker's own word. */
     OC_VEC(oc_member) members;
@@ -43,7 +44,8 @@ typedef struct {
     oc_texts subscribed;           /* RocketMQ: the topics that clustering clients ask for. */
     oc_fault unsure;               /* BrokerStarting: `active` cannot be trusted to be false. */
     oc_offsets commits;            /* Sorted, and none is negative. */
-    oc_texts denied;               /* Those of `topics` whose commits we may not read. */
+    oc_offsets lags; /* Of a share group: the broker's own count for each commit, if it has one. */
+    oc_texts denied; /* Those of `topics` whose commits we may not read. */
 } oc_group;
 typedef OC_VEC(oc_group) oc_groups;
 
@@ -101,6 +103,7 @@ typedef struct {
     const char *group;
     oc_offsets offsets; /* Sorted. OC_NO_OFFSET removes a commit. */
     bool create_group;
+    oc_group_type type;
     bool progress_only; /* These are a recovery's progress, which no consumer starts from. */
 
     /* Filled in by write_offsets. */

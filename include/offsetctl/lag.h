@@ -48,9 +48,10 @@ typedef enum {
 
 typedef struct {
     const oc_topic *topic;
-    const oc_log_range *log; /* With a fault, only its partition means anything. */
-    const oc_member *owner;  /* Or NULL. */
-    int64_t committed;       /* Or OC_NO_OFFSET. */
+    const oc_log_range *log;    /* With a fault, only its partition means anything. */
+    const oc_member *owner;     /* Or NULL. */
+    int64_t committed;          /* Or OC_NO_OFFSET. */
+    const oc_offset *share_lag; /* The broker's own count for a share group, or NULL. */
     oc_unread unread;
     int64_t unread_offset; /* With OC_UNREAD_FOUND: the oldest unread record, and its time or 0. */
     oc_time unread_time;
@@ -63,6 +64,8 @@ int64_t oc_sample_start(const oc_partition_sample *sample);
 int64_t oc_sample_end(const oc_partition_sample *sample);
 /* All that the log holds, open transactions included. */
 int64_t oc_sample_retained(const oc_partition_sample *sample);
+/* Whether records were deleted before the group read them. */
+bool oc_sample_is_below_log(const oc_partition_sample *sample);
 /* OC_UNSET with no commit or no answer; never negative. */
 int64_t oc_sample_lag(const oc_partition_sample *sample);
 

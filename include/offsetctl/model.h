@@ -112,6 +112,17 @@ const char *oc_resource_key(oc_arena *arena, const oc_kind *kind, const char *na
 
 /* Moves */
 
+/* Kafka's types of group. RocketMQ's groups have none, and neither has one that does not exist. */
+typedef enum {
+    OC_GROUP_UNTYPED,
+    OC_GROUP_CLASSIC,
+    OC_GROUP_CONSUMER,
+    OC_GROUP_STREAMS,
+    OC_GROUP_SHARE
+} oc_group_type;
+const char *oc_group_type_name(oc_group_type type); /* "classic"; NULL for OC_GROUP_UNTYPED. */
+oc_group_type oc_group_type_named(const char *name);
+
 enum {
     OC_MOVE_MOVING = 1,          /* The target follows the log or a commit, so it may change. */
     OC_MOVE_NO_LATER_RECORD = 2, /* Nothing is at or after the time, so the target is the end. */
@@ -138,6 +149,8 @@ typedef struct {
     bool follows_start; /* If the log's start passes the target, the start is written instead. */
     int64_t high_watermark; /* 0 unless an open transaction holds `latest` below it. */
     int64_t already_read;   /* In a rollback: the target, less the records that were never read. */
+    int64_t acknowledged;   /* Records at or after `before` that a share group is done with. */
+    int64_t start_trails;   /* How far a share group's start offset lay below `before`. */
     const oc_commit_data *before_data;
     const oc_commit_data *target_data; /* What a rollback restores; otherwise NULL. */
     const oc_letter_count *letters;    /* A recovery's, between `before` and `target`. */
@@ -182,7 +195,8 @@ typedef struct {
     const char *name;
     const char *file; /* Within the repository. */
     const char *cluster, *group;
-    const char *why; /* The manifest's `reason`. */
+    const char *group_type; /* As oc_group_type_name() gives it; NULL until it is known. */
+    const char *why;        /* The manifest's `reason`. */
     oc_phase phase;
     oc_reason reason;
     const char *message;

@@ -82,6 +82,9 @@ const char *oc_http_library_version(void);
 typedef struct {
     bool enabled;
     const char *ca_file, *cert_file, *key_file;
+    /* Instead of the files: sets up OpenSSL's SSL_CTX, and alone decides whom to trust. */
+    int (*configure)(void *ssl_context, const void *context, oc_error *err);
+    const void *context;
 } oc_tls_config;
 
 typedef struct oc_stream oc_stream;

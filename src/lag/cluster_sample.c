@@ -129,7 +129,11 @@ static size_t add_rows(const builder *b, const oc_topic *topic, size_t *next) {
             add_retry_lag(b->sample, log, committed);
         else
             OC_PUSH(b->arena, b->sample->partitions,
-                    (oc_partition_sample){.topic = topic, .log = log, .committed = committed});
+                    (oc_partition_sample){
+                        .topic = topic,
+                        .log = log,
+                        .committed = committed,
+                        .share_lag = OC_SEARCH(b->sample->group->lags, log, oc_by_partition)});
     }
     return paired;
 }

@@ -80,6 +80,14 @@ static void print_verdicts(oc_metrics *metrics, group_refs groups) {
     OC_EACH (group, groups)
         if (oc_verdict_is_bad((*group)->health.settled))
             print_verdict(metrics, *group, (*group)->health.settled);
+    oc_metrics_gauge(metrics, "offsetctl_group_type", "1 for the type of a Kafka group.");
+    OC_EACH (group, groups) {
+        const char *type = oc_group_type_name((*group)->health.sample->group->type);
+        if (type != NULL)
+            oc_metrics_sample(
+                metrics, 1,
+                OC_LABELS("cluster", (*group)->cluster, "group", (*group)->name, "type", type));
+    }
     oc_metrics_gauge(metrics, "offsetctl_group_unreadable",
                      "1 if the group, or one of its partitions, could not be read.");
     OC_EACH (group, groups)

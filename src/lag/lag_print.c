@@ -76,13 +76,21 @@ static const char *sparkline(oc_arena *arena, oc_chart chart) {
     return text;
 }
 
+/* The two usual types go without saying. */
+static const char *state_text(const oc_group *group, oc_arena *arena) {
+    return group->type == OC_GROUP_STREAMS || group->type == OC_GROUP_SHARE
+               ? oc_format(arena, "%s (%s)", group->state, oc_group_type_name(group->type))
+               : group->state;
+}
+
 static void add_group(oc_table *table, const oc_group_lag *group, bool with_cluster) {
     const oc_group_sample *sample = group->health.sample;
     oc_reason fault = sample->group->fault.reason;
     oc_table_add(table, group->name);
     oc_table_add(table, with_cluster ? group->cluster : NULL);
     add_verdict(table, group->health.verdict);
-    oc_table_add(table, fault != OC_REASON_NONE ? oc_reason_name(fault) : sample->group->state);
+    oc_table_add(table, fault != OC_REASON_NONE ? oc_reason_name(fault)
+                                                : state_text(sample->group, table->arena));
     add_count(table, fault != OC_REASON_NONE ? OC_UNSET : (int64_t)sample->group->members.len);
     add_figures(table, &group->health.figures, sample->now);
     oc_table_add(table,
@@ -100,7 +108,7 @@ static const char *note_on(oc_arena *arena, const oc_partition_sample *sample) {
                          oc_thousands(arena, oc_sample_retained(sample)));
     if (sample->committed > oc_sample_end(sample))
         return "Past the end";
-    if (sample->committed < log->earliest)
+    if (oc_sample_is_below_log(sample))
         return oc_format(arena, "%s deleted unread",
                          oc_thousands(arena, log->earliest - sample->committed));
     return sample->unread == OC_UNREAD_NONE ? "Only markers or gaps are left" : NULL;

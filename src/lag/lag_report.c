@@ -88,6 +88,7 @@ void oc_lag_write_group_json(oc_json_writer *json, const oc_group_lag *group) {
     bool readable = read->fault.reason == OC_REASON_NONE;
     oc_json_put_text(json, "cluster", group->cluster);
     oc_json_put_text(json, "group", group->name);
+    oc_json_put_text(json, "groupType", readable ? oc_group_type_name(read->type) : NULL);
     oc_json_put_text(json, "state", readable ? read->state : NULL);
     oc_json_put_count(json, "members", readable ? (int64_t)read->members.len : OC_UNSET);
     oc_json_put_text(json, "verdict", oc_verdict_name(health->verdict));

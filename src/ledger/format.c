@@ -8,7 +8,8 @@ static bool is_same_move(const oc_move *a, const oc_move *b) {
            a->earliest == b->earliest && a->latest == b->latest &&
            a->record_time == b->record_time && a->notes == b->notes &&
            a->follows_start == b->follows_start && a->high_watermark == b->high_watermark &&
-           a->already_read == b->already_read && (a->letters == NULL) == (b->letters == NULL) &&
+           a->already_read == b->already_read && a->acknowledged == b->acknowledged &&
+           a->start_trails == b->start_trails && (a->letters == NULL) == (b->letters == NULL) &&
            oc_move_letters(a).delivered == oc_move_letters(b).delivered &&
            oc_move_letters(a).skipped == oc_move_letters(b).skipped &&
            oc_commit_data_equal(a->before_data, b->before_data) &&

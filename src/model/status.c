@@ -59,14 +59,20 @@ static int64_t in_log(const oc_move *move, int64_t from, int64_t to) {
 
 int64_t oc_move_replayed(const oc_move *move) {
     if (move->target == OC_NO_OFFSET)
-        return in_log(move, move->earliest, move->before);
-    return in_log(move, move->target, move->before == OC_NO_OFFSET ? INT64_MAX : move->before);
+        return in_log(move, move->earliest, move->before) + move->acknowledged;
+    /* Where a share group's acknowledged records lie is unknown, so this is the most. */
+    bool stays = move->target == move->before && (move->notes & OC_MOVE_LEFT_IN_PLACE) != 0;
+    int64_t forgotten =
+        stays ? 0 : OC_MIN(move->acknowledged, in_log(move, move->target, INT64_MAX));
+    return forgotten +
+           in_log(move, move->target, move->before == OC_NO_OFFSET ? INT64_MAX : move->before);
 }
 
 int64_t oc_move_skipped(const oc_move *move) {
+    int64_t unread = in_log(move, move->before, INT64_MAX) - move->acknowledged;
     if (move->target == OC_NO_OFFSET)
-        return move->before == OC_NO_OFFSET ? 0 : in_log(move, move->before, INT64_MAX);
-    return in_log(move, OC_MAX(move->before, move->already_read), move->target);
+        return move->before == OC_NO_OFFSET ? 0 : unread;
+    return OC_MIN(in_log(move, OC_MAX(move->before, move->already_read), move->target), unread);
 }
 
 oc_letter_count oc_move_letters(const oc_move *move) {
@@ -118,8 +124,8 @@ oc_moves oc_moves_copy(oc_arena *arena, oc_moves moves) {
 
 oc_status oc_status_copy(oc_arena *arena, const oc_status *status) {
     oc_status copy = *status;
-    const char **texts[] = {&copy.name,  &copy.file, &copy.cluster,
-                            &copy.group, &copy.why,  &copy.message};
+    const char **texts[] = {&copy.name,       &copy.file, &copy.cluster, &copy.group,
+                            &copy.group_type, &copy.why,  &copy.message};
     for (size_t i = 0; i < OC_COUNT(texts); i++)
         *texts[i] = oc_text_copy(arena, *texts[i]);
     copy.moves = oc_moves_copy(arena, copy.moves);

@@ -26,6 +26,10 @@ static void write_move(oc_json_writer *json, const oc_kind *kind, const oc_move 
     oc_json_put_count(json, "target", move->target);
     oc_json_put_count(json, "earliest", move->earliest);
     oc_json_put_count(json, "latest", move->latest);
+    if (move->acknowledged > 0)
+        oc_json_put_count(json, "acknowledged", move->acknowledged);
+    if (move->start_trails > 0)
+        oc_json_put_count(json, "startOffset", move->before - move->start_trails);
     if (move->high_watermark > 0)
         oc_json_put_count(json, "highWatermark", move->high_watermark);
     if (in_full) {
@@ -75,6 +79,7 @@ void oc_status_write_summary_json(oc_json_writer *json, const oc_status *status)
     oc_json_put_text(json, "file", status->file);
     oc_json_put_text(json, "cluster", status->cluster);
     oc_json_put_text(json, "group", status->group);
+    oc_json_put_text(json, "groupType", status->group_type);
     oc_json_put_text(json, "why", status->why);
     oc_json_put_text(json, "phase", oc_phase_name(status->phase));
     oc_json_put_text(json, "reason", oc_reason_name(status->reason));

@@ -28,18 +28,42 @@ bool oc_stream_is_address(const char *address) {
            oc_parse_int(&port, address + host + 1) && port > 0 && port <= HIGHEST_PORT;
 }
 
-static void set_tls(CURL *easy, const oc_tls_config *tls) {
-    const char *ca_file = tls->ca_file != NULL ? tls->ca_file : oc_system_ca_file();
+typedef struct {
+    const oc_tls_config *tls;
+    oc_error *err;
+} handshake;
+
+static CURLcode configure_tls(CURL *easy, void *ssl_context, void *context) {
+    (void)easy;
+    const handshake *shake = context;
+    return shake->tls->configure(ssl_context, shake->tls->context, shake->err) == 0
+               ? CURLE_OK
+               : CURLE_ABORTED_BY_CALLBACK;
+}
+
+static CURLcode set_tls(CURL *easy, const handshake *shake) {
+    const oc_tls_config *tls = shake->tls;
     curl_easy_setopt(easy, CURLOPT_SSL_ENABLE_ALPN, 0L);
+    if (tls->configure != NULL) {
+        curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
+        curl_easy_setopt(easy, CURLOPT_SSL_CTX_DATA, shake);
+        /* With another library under curl, nothing would check the server. */
+        const char *library = curl_version_info(CURLVERSION_NOW)->ssl_version;
+        return oc_starts_with(library, "OpenSSL/")
+                   ? curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, configure_tls)
+                   : CURLE_NOT_BUILT_IN;
+    }
+    const char *ca_file = tls->ca_file != NULL ? tls->ca_file : oc_system_ca_file();
     if (ca_file != NULL)
         curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
     curl_easy_setopt(easy, CURLOPT_SSLCERT, tls->cert_file);
-    curl_easy_setopt(easy, CURLOPT_SSLKEY, tls->key_file);
+    return curl_easy_setopt(easy, CURLOPT_SSLKEY, tls->key_file);
 }
 
 /* The scheme only chooses TLS: in connect-only mode curl says nothing in HTTP. */
 static CURLcode connect_to(CURL *easy, const char *address, const oc_tls_config *tls,
-                           oc_duration timeout) {
+                           oc_duration timeout, oc_error *err) {
     char url[LONGEST_HOST + sizeof "https://:65535"];
     snprintf(url, sizeof url, "%s://%s", tls->enabled ? "https" : "http", address);
     curl_easy_setopt(easy, CURLOPT_URL, url);
@@ -48,9 +72,9 @@ static CURLcode connect_to(CURL *easy, const char *address, const oc_tls_config 
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)OC_MAX(timeout, 1));
-    if (tls->enabled)
-        set_tls(easy, tls);
-    return curl_easy_perform(easy);
+    handshake shake = {tls, err};
+    CURLcode code = tls->enabled ? set_tls(easy, &shake) : CURLE_OK;
+    return code == CURLE_OK ? curl_easy_perform(easy) : code;
 }
 
 static const char *advice_for(CURLcode code) {
@@ -75,12 +99,12 @@ int oc_stream_open(oc_stream **out, const char *address, const oc_tls_config *tl
     stream->easy = curl_easy_init();
     OC_ASSERT(stream->easy != NULL);
 
-    CURLcode code = connect_to(stream->easy, address, tls, timeout);
+    CURLcode code = connect_to(stream->easy, address, tls, timeout, err);
     if (code == CURLE_OK)
         code = curl_easy_getinfo(stream->easy, CURLINFO_ACTIVESOCKET, &stream->socket);
     if (code != CURLE_OK) {
         oc_stream_free(stream);
-        return fail_with(code, err);
+        return code == CURLE_ABORTED_BY_CALLBACK ? -1 : fail_with(code, err);
     }
     *out = stream;
     return 0;

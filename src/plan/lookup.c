@@ -52,6 +52,7 @@ const oc_group *oc_item_group(oc_plan *plan, oc_plan_item *item, bool may_be_new
     if (!group->exists && may_be_new && !item->status.kind->once)
         warn_of_near_names(plan, item, name);
     const char *advice = item->status.kind->planner->unknown_group_advice;
+    item->status.group_type = oc_group_type_name(group->type);
     if (!group->exists && !may_be_new)
         return unknown_group(plan, item, name, at, advice != NULL ? advice : "");
     if (oc_is_broadcasting(plan, item, group))
@@ -150,4 +151,6 @@ void oc_item_finish_moves(oc_plan *plan, oc_plan_item *item) {
         OC_PUSH(plan->arena, item->topics, (oc_topic_id){name, topic->id});
         status->at_most |= topic->compacted;
     }
+    if (oc_group_type_named(status->group_type) == OC_GROUP_SHARE && status->moves.len > 0)
+        oc_item_warn(plan, item, "%s", oc_share_describe(status, plan->arena));
 }

@@ -3,13 +3,16 @@
 
 oc_move oc_move_from(const oc_log_range *log, const oc_group *group) {
     oc_offset commit = oc_commit_of(group->commits, log->partition);
-    return (oc_move){.partition = log->partition,
-                     .before = commit.offset,
-                     .before_data = commit.data,
-                     .target = commit.offset,
-                     .earliest = log->earliest,
-                     .latest = log->latest,
-                     .high_watermark = log->high_watermark > log->latest ? log->high_watermark : 0};
+    oc_move move = {.partition = log->partition,
+                    .before = commit.offset,
+                    .before_data = commit.data,
+                    .target = commit.offset,
+                    .earliest = log->earliest,
+                    .latest = log->latest,
+                    .high_watermark = log->high_watermark > log->latest ? log->high_watermark : 0};
+    if (group->type == OC_GROUP_SHARE && commit.offset != OC_NO_OFFSET)
+        oc_share_locate(&move, group);
+    return move;
 }
 
 /* A consumer that reads uncommitted records may rightly be there. */

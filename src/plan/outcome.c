@@ -104,7 +104,8 @@ static void judge_partial_write(oc_status *status, const oc_plan_item *item,
 
 /* A write of the offsets that the broker has already does not show when it lands. */
 static bool would_show(const oc_status *status) {
-    return OC_ANY(move, status->moves, move->target != move->before);
+    return !OC_ANY(move, status->moves, oc_share_would_not_show(move)) &&
+           OC_ANY(move, status->moves, move->target != move->before - move->start_trails);
 }
 
 oc_outcome oc_plan_outcome(const oc_plan *plan, const oc_plan_item *item,
@@ -193,6 +194,11 @@ void oc_plan_settle(oc_plan *plan, oc_plan_item *item) {
     oc_status found = item->status;
     find_followed_starts(&found, item->observed, group->commits, arena);
     const char *difference = find_difference(found.moves, group->commits, arena);
+    OC_EACH (move, found.moves)
+        if (difference == NULL && oc_share_would_not_show(move))
+            difference =
+                oc_format(arena, "the start offset of %s is the same with the write as without",
+                          oc_partition_text(arena, move->partition));
     if (difference == NULL)
         item->status = found;
     if (difference != NULL && ours)

@@ -67,3 +67,17 @@ bool oc_write_was_put_back(const oc_plan_item *item, const oc_write_facts *facts
 
 /* Finds out from the observation what came of an intent that has no result. */
 void oc_plan_settle(oc_plan *plan, oc_plan_item *item);
+
+/* share.c */
+
+/* Says on a fresh move of a share group where the group really stands. */
+void oc_share_locate(oc_move *move, const oc_group *group);
+/* Whether the partition is not written, so that it keeps its acknowledgements. */
+bool oc_share_is_left_alone(const oc_move *move);
+/* Whether the write changes what is delivered, and yet leaves the start offset as it was. */
+bool oc_share_would_not_show(const oc_move *move);
+/* The end of a log is read after the group's lag. It is the group's place only if a later look
+ * still finds no lag. */
+bool oc_share_has_new_records(oc_moves moves, const oc_group *later);
+/* Gives the warning for these moves, and notes on the status if its figures are only bounds. */
+const char *oc_share_describe(oc_status *status, oc_arena *arena);

@@ -39,6 +39,12 @@ static bool by_shift(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_
         return oc_item_refuse(plan, item, target->at, OC_REASON_NO_COMMIT,
                               "%s has no commit to shift from",
                               oc_partition_text(plan->arena, move->partition));
+    if (move->acknowledged > 0)
+        return oc_item_refuse(
+            plan, item, target->at, OC_REASON_UNSUPPORTED,
+            "this share group has acknowledged records beyond its start offset "
+            "on %s, so it has no one place to shift from; give an offset or a time",
+            oc_partition_text(plan->arena, move->partition));
     if (__builtin_add_overflow(move->before, target->value, &move->target))
         move->target = INT64_MAX;
     move->notes |= OC_MOVE_MOVING;

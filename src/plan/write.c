@@ -61,6 +61,9 @@ oc_fault oc_plan_recheck(const oc_plan_item *item, const oc_observation *later, 
     if (oc_texts_have(later->in_transaction, group->name) ||
         !oc_commits_equal(was->commits, group->commits))
         return oc_activity_fault(later, group, OC_ACTIVITY_MOVING, arena);
+    if (oc_share_has_new_records(item->status.moves, group))
+        return (oc_fault){OC_REASON_COMMITS_MOVING,
+                          "records reached the share group while its place was being read"};
     return recheck_topics(item, later, arena);
 }
 
@@ -81,12 +84,15 @@ static oc_offsets commits_before(const oc_plan_item *item) {
 }
 
 oc_write oc_plan_write(const oc_plan_item *item, oc_moves moves, oc_arena *arena) {
-    oc_write write = {.group = item->status.group, .create_group = item->creates_group};
+    oc_write write = {.group = item->status.group,
+                      .create_group = item->creates_group,
+                      .type = oc_observed_group(item->observed, item->status.group)->type};
     oc_offsets before = commits_before(item);
     OC_RESERVE(arena, write.offsets, moves.len);
     OC_EACH (move, moves)
-        if (move->target != OC_NO_OFFSET ||
-            oc_offsets_find(before, move->partition) != OC_NO_OFFSET)
+        if (!oc_share_is_left_alone(move) &&
+            (move->target != OC_NO_OFFSET ||
+             oc_offsets_find(before, move->partition) != OC_NO_OFFSET))
             OC_PUSH(arena, write.offsets, oc_move_commit(move));
     return write;
 }
@@ -108,7 +114,10 @@ oc_offsets oc_plan_put_back(const oc_plan_item *item, oc_moves moves, const oc_g
     OC_EACH (move, moves) {
         oc_offset was = oc_commit_of(before, move->partition);
         oc_offset is = oc_commit_of(read_back->commits, move->partition);
-        if (is_same_commit(is, oc_move_commit(move)) && !is_same_commit(is, was))
+        bool is_ours = is_same_commit(is, oc_move_commit(move)) &&
+                       (!is_same_commit(is, was) || move->start_trails > 0);
+        was.offset += move->start_trails;
+        if (is_ours && !is_same_commit(is, was))
             OC_PUSH(arena, offsets, was);
     }
     return offsets;
@@ -121,8 +130,13 @@ bool oc_write_was_put_back(const oc_plan_item *item, const oc_write_facts *facts
     bool restored = facts->put_back.offsets.len > 0
                         ? group != NULL && facts->put_back.outcome != OC_WRITE_UNKNOWN
                         : is_drained(group);
-    OC_EACH (move, item->status.moves)
-        restored = restored && is_same_commit(oc_commit_of(group->commits, move->partition),
-                                              oc_commit_of(before, move->partition));
+    for (size_t i = 0; restored && i < item->status.moves.len; i++) {
+        const oc_move *move = &item->status.moves.items[i];
+        oc_offset is = oc_commit_of(group->commits, move->partition);
+        /* A share group's acknowledgements cannot be put back. */
+        restored = (move->acknowledged == 0 || oc_share_is_left_alone(move)) &&
+                   (is_same_commit(is, oc_commit_of(before, move->partition)) ||
+                    (move->start_trails > 0 && is.offset == move->before));
+    }
     return restored;
 }

@@ -108,6 +108,7 @@ static void read_back(const write_job *job) {
             continue;
         }
         facts->put_back = (oc_write){
+            .type = facts->write.type,
             .group = facts->write.group,
             .offsets = oc_plan_put_back(each->item, facts->moves, facts->read_back, job->arena)};
         each->write = &facts->put_back;

@@ -2,6 +2,7 @@
  * `kafka_driver CALL FILE` takes {"settings", "timeout", "items"} and prints an array of results.
  */
 #include "offsetctl/base/clock.h"
+#include "offsetctl/base/crypto.h"
 #include "offsetctl/base/json.h"
 #include "offsetctl/base/system.h"
 #include "offsetctl/broker.h"
@@ -112,6 +113,52 @@ static int write_offsets(driver *self) {
     return 0;
 }
 
+static void put_offsets(oc_json_writer *json, oc_offsets offsets, oc_arena *arena) {
+    oc_json_open_array(json, "commits");
+    OC_EACH (commit, offsets) {
+        oc_commit_data data = commit->data != NULL ? *commit->data : (oc_commit_data){{"", 0}, -1};
+        oc_json_put_text(json, NULL,
+                         oc_format(arena, "%s %lld %s %lld",
+                                   oc_partition_text(arena, commit->partition),
+                                   (long long)commit->offset, oc_hex(arena, data.metadata),
+                                   (long long)data.leader_epoch));
+    }
+    oc_json_close_array(json);
+}
+
+static int read_groups(driver *self, oc_error *err) {
+    oc_json_writer *json = &self->json;
+    oc_groups groups = {0};
+    for (size_t i = 0; i < oc_json_len(self->items); i++)
+        OC_PUSH(self->arena, groups, (oc_group){.name = oc_json_text(oc_json_at(self->items, i))});
+    if (self->broker->ops->read_groups(self->broker, groups, OC_READ_STABLE, self->arena, err) < 0)
+        return -1;
+    OC_EACH (group, groups) {
+        put_result(json, "exists", group->exists, group->fault);
+        oc_json_put_text(json, "name", group->name);
+        oc_json_put_text(json, "type", oc_group_type_name(group->type));
+        oc_json_put_text(json, "state", group->state);
+        oc_json_put_text(json, "unsupported", group->unsupported);
+        oc_json_put_int(json, "active", group->active);
+        oc_json_put_int(json, "expiresSinceEmpty", group->expires_since_empty);
+        put_offsets(json, group->commits, self->arena);
+        oc_json_open_array(json, "members");
+        OC_EACH (member, group->members) {
+            oc_texts words = {0};
+            OC_EACH (partition, member->assigned)
+                OC_PUSH(self->arena, words, oc_partition_text(self->arena, *partition));
+            oc_json_put_text(json, NULL,
+                             oc_format(self->arena, "%s %s %s %s: %s", member->id,
+                                       member->client_id, member->host,
+                                       member->instance_id ? member->instance_id : "-",
+                                       oc_texts_join(self->arena, words, SIZE_MAX)));
+        }
+        oc_json_close_array(json);
+        oc_json_close_object(json);
+    }
+    return 0;
+}
+
 static int run(driver *self, const char *call, oc_error *err) {
     oc_cluster_config config = {.name = "test"};
     const oc_json *settings = oc_json_get(self->request, "settings");
@@ -120,9 +167,10 @@ static int run(driver *self, const char *call, oc_error *err) {
         OC_PUSH(self->arena, config.kafka.properties, (oc_property){*key, text(settings, *key)});
     if (oc_kafka_open(&self->broker, &config, number(self->request, "timeout"), err) < 0)
         return -1;
-    int rc = oc_text_equal(call, "peek")   ? peek(self, err)
-             : oc_text_equal(call, "copy") ? copy(self, err)
-                                           : write_offsets(self);
+    int rc = oc_text_equal(call, "peek")     ? peek(self, err)
+             : oc_text_equal(call, "groups") ? read_groups(self, err)
+             : oc_text_equal(call, "copy")   ? copy(self, err)
+                                             : write_offsets(self);
     self->broker->ops->close(self->broker);
     return rc;
 }

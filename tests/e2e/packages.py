@@ -146,6 +146,11 @@ def test_an_identity_provider_is_checked_against_the_systems_store(packaged, kaf
     assert packaged.run("export", billing.group).stdout.endswith(",1,80\n")
 
 
+def test_scram_finds_its_plugin(packaged, kafka, billing):
+    packaged.config["clusters"]["test"]["kafka"] = kafka.properties("SASL", "SCRAM-SHA-512")
+    assert "one by one" not in packaged("export", billing.group).stderr
+
+
 def test_nothing_points_at_the_machine_that_built_it(system):
     files = [path for path in system.prefix.rglob("*") if path.is_file()]
     traces = re.compile(b"|".join(re.escape(bytes(path)) + b"/" for path in (ENVIRONMENT, ROOT)))

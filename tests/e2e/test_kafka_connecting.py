@@ -20,11 +20,12 @@ def group(shared_kafka):
 
 @pytest.fixture
 def export(cli, group):
-    def run(code=0, timeout="30s", env=None, **cluster):
+    def run(code=0, timeout="30s", env=None, by_library=False, **cluster):
         cli.config = {"timeout": timeout, "clusters": {"test": cluster}}
         result = cli("export", group, "--verbose", code=code, env=env)
         assert PASSWORD not in result.stdout + result.stderr
         if code == 0:
+            assert ("one by one" in result.stderr) == by_library
             assert result.json["groups"][0]["partitions"][0]["committed"] == 4
         return result
 

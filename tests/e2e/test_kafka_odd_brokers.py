@@ -2,12 +2,15 @@
 
 import threading
 
-from harness import unique
+import pytest
+
+from harness.kafka_access import BY_LIBRARY
 from harness.wiretap import LIST_OFFSETS, OFFSET_FETCH, api_key
 
-METADATA, FIND_COORDINATOR, DESCRIBE_GROUPS, LIST_GROUPS, API_VERSIONS = 3, 10, 15, 16, 18
+METADATA, DESCRIBE_GROUPS, LIST_GROUPS, API_VERSIONS = 3, 15, 16, 18
 CONSUMER_GROUP_DESCRIBE = 69
-COORDINATOR_LOAD_IN_PROGRESS, NOT_COORDINATOR = 14, 16
+COORDINATOR_LOAD_IN_PROGRESS = 14
+BOTH_WAYS = pytest.mark.parametrize("way", [{}, BY_LIBRARY], ids=["direct", "library"])
 
 
 def edit_answers(wiretap, edits):
@@ -37,9 +40,12 @@ def test_a_cluster_with_no_id_is_served(kafka, repo, uninitialised, wiretap, bil
     assert billing.offsets == [40, 40]
 
 
+@BOTH_WAYS
 def test_a_dead_group_with_commits_is_drained_where_groups_have_no_types(
-    repo, offsetctl, wiretap, billing
+    repo, offsetctl, wiretap, billing, way
 ):
+    offsetctl.config["clusters"]["test"]["kafka"] |= way
+
     def withhold_new_describe(_, answer):
         offered = CONSUMER_GROUP_DESCRIBE.to_bytes(2) + b"\0\0"
         assert answer.count(offered) == 1
@@ -57,7 +63,9 @@ def test_a_dead_group_with_commits_is_drained_where_groups_have_no_types(
     assert billing.offsets == [40, 40] and any(said_dead)
 
 
-def test_lag_shows_the_listed_groups_while_a_coordinator_loads(offsetctl, wiretap, billing):
+@BOTH_WAYS
+def test_lag_shows_the_listed_groups_while_a_coordinator_loads(offsetctl, wiretap, billing, way):
+    offsetctl.config["clusters"]["test"]["kafka"] |= way
     loading = COORDINATOR_LOAD_IN_PROGRESS.to_bytes(2)
     edit_answers(wiretap, {LIST_GROUPS: lambda _, answer: answer[:9] + loading + answer[11:]})
     offsetctl.config["timeout"] = "4s"
@@ -90,30 +98,29 @@ def test_a_search_by_time_that_outlasts_the_timeout_says_what_to_raise(
     assert "raise timeout" in result["replay"]["message"]
 
 
-def test_coordinators_are_looked_up_where_kafkas_hash_does_not_find_them(kafka, offsetctl, wiretap):
-    topic, prefix, count = kafka.topic(10), unique("spread"), 24
-    groups = [kafka.group({topic: [4]}, name=f"{prefix}-{n:02}") for n in range(count)]
-    located, misdirected, guesses = set(), [], []
+def test_a_broker_that_is_too_old_to_batch_is_read_by_the_library(
+    repo, offsetctl, wiretap, billing
+):
+    def withhold_batches(_, answer):
+        offered = OFFSET_FETCH.to_bytes(2) + b"\0\1\0\x0a"
+        assert answer.count(offered) == 1
+        return answer.replace(offered, offered[:-1] + b"\7")
 
-    def named(request):
-        return {group for group in groups if group.encode() in request}
+    versions = set()
 
-    def locate(request, answer):
-        located.update(named(request))
+    def note_version(request, answer):
+        versions.add(int.from_bytes(request[2:4]))
         return answer
 
-    def refuse_unless_located(request, answer):
-        if named(request) <= located:
-            return answer
-        misdirected.append(named(request))
-        return answer[:-4] + NOT_COORDINATOR.to_bytes(2) + answer[-2:]
+    edit_answers(wiretap, {API_VERSIONS: withhold_batches, OFFSET_FETCH: note_version})
+    repo.merge(billing.reset({"offset": 40}))
+    result = offsetctl("reconcile")
+    assert (result.state("replay"), result["replay"]["groupType"]) == ("Applied", "classic")
+    assert (billing.offsets, versions) == ([40, 40], {7})
 
-    def note_guess(request, answer):
-        guesses.append(b"__consumer_offsets" in request)
-        return answer
 
-    edits = {FIND_COORDINATOR: locate, OFFSET_FETCH: refuse_unless_located, METADATA: note_guess}
-    edit_answers(wiretap, edits)
-    result = offsetctl("lag", f"{prefix}-*", "--window", "2s", code=None)
-    assert [each["lag"] for each in result.json["groups"]] == [6] * count
-    assert (len(misdirected), sum(guesses)) == (count, 1)
+def test_a_group_that_an_answer_leaves_out_is_not_taken_for_absent(offsetctl, wiretap, billing):
+    another = billing.group[:-1].encode() + b"!"
+    edit_answers(wiretap, {OFFSET_FETCH: lambda _, it: it.replace(billing.group.encode(), another)})
+    (error,) = offsetctl("export", billing.group, code=1).errors
+    assert error["reason"] == "ClusterUnreachable" and billing.group in error["message"]

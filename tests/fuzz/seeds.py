@@ -51,6 +51,7 @@ FUZZERS = {
     "properties": ([], "src/broker/kafka/*.c"),
     "ledger": (files("tests/fixtures/ledger-1/**/*.json"), "src/ledger/*.c"),
     "webhook": ([], "src/serve/incoming_webhook.c"),
+    "kafka_answer": ([], "src/broker/kafka/descriptions.c"),
     "rocketmq_body": ([], "src/broker/rocketmq/body.c"),
     "rocketmq_frame": (frames(), "src/broker/rocketmq/frame.c"),
     "rocketmq_message": (messages(), "src/broker/rocketmq/message.c"),

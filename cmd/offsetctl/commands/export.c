@@ -140,6 +140,7 @@ static void put_group(oc_json_writer *json, const char *cluster, const oc_group 
     oc_json_open_object(json, NULL);
     oc_json_put_text(json, "cluster", cluster);
     oc_json_put_text(json, "group", group->name);
+    oc_json_put_text(json, "groupType", oc_group_type_name(group->type));
     oc_json_open_array(json, "partitions");
     OC_EACH (commit, group->commits) {
         oc_json_open_object(json, NULL);

@@ -77,7 +77,6 @@ static bool receive_call(oc_kafka_client *client, rd_kafka_event_t *event) {
     if (call->error == RD_KAFKA_RESP_ERR_NO_ERROR)
         call->error = call->request->receive(call, event);
     rd_kafka_event_destroy(event);
-    client->wrong_coordinators += call->error == RD_KAFKA_RESP_ERR_NOT_COORDINATOR;
     if (!oc_kafka_is_passing(call->error)) {
         call->done = true;
         oc_kafka_note_progress(client);
@@ -146,12 +145,39 @@ int oc_kafka_run(oc_kafka_client *client, oc_kafka_calls calls, oc_error *err) {
     return 0;
 }
 
+oc_fault oc_kafka_group_fault(const char *name, rd_kafka_resp_err_t error, oc_arena *arena) {
+    if (oc_kafka_is_denial(error))
+        return (oc_fault){
+            OC_REASON_NOT_AUTHORIZED,
+            oc_format(arena, "not authorized for group \"%s\"; grant Describe on it", name)};
+    if (error == RD_KAFKA_RESP_ERR_UNSTABLE_OFFSET_COMMIT)
+        return (oc_fault){
+            OC_REASON_COMMITS_MOVING,
+            oc_format(arena, "an open transaction holds commits of group \"%s\"", name)};
+    return (oc_fault){OC_REASON_CLUSTER_UNREACHABLE,
+                      oc_format(arena, "cannot read group \"%s\" from its coordinator: %s", name,
+                                oc_kafka_error_text(error))};
+}
+
+void oc_kafka_take_faults(oc_kafka_calls calls, oc_arena *arena) {
+    OC_EACH (call, calls) {
+        oc_group *group = call->subject;
+        if (call->error != RD_KAFKA_RESP_ERR_NO_ERROR && group->fault.reason == OC_REASON_NONE)
+            group->fault = oc_kafka_group_fault(group->name, call->error, arena);
+    }
+}
+
+int oc_kafka_fail_to(const oc_kafka_client *client, const char *what, rd_kafka_resp_err_t error,
+                     oc_error *err) {
+    oc_reason reason =
+        oc_kafka_is_denial(error) ? OC_REASON_NOT_AUTHORIZED : OC_REASON_CLUSTER_UNREACHABLE;
+    return oc_fail(err, reason, "cannot %s at %s: %s", what, client->cluster->servers,
+                   oc_kafka_error_text(error));
+}
+
 int oc_kafka_run_one(oc_kafka_client *client, oc_kafka_call call, const char *what, oc_error *err) {
     int rc = oc_kafka_run(client, (oc_kafka_calls){.items = &call, .len = 1}, err);
     if (call.error == RD_KAFKA_RESP_ERR_NO_ERROR || (rc < 0 && call.error < 0))
         return rc;
-    oc_reason reason =
-        oc_kafka_is_denial(call.error) ? OC_REASON_NOT_AUTHORIZED : OC_REASON_CLUSTER_UNREACHABLE;
-    return oc_fail(err, reason, "cannot %s at %s: %s", what, client->cluster->servers,
-                   oc_kafka_error_text(call.error));
+    return oc_kafka_fail_to(client, what, call.error, err);
 }

@@ -188,3 +188,25 @@ int oc_kafka_read_settings(oc_kafka_client *client, oc_kafka_catalog *catalog, o
     static const oc_kafka_request request = {send_settings, receive_settings, 2};
     return oc_kafka_run(client, calls_for(catalog, &request), err);
 }
+
+/* Any answer about a topic brings the cluster's id, even a refusal. rd_kafka_DescribeCluster()
+ * takes the bytes that follow the id for part of it, and crashes if there is no id. */
+static void send_metadata(oc_kafka_call *call, oc_kafka_client *client,
+                          rd_kafka_AdminOptions_t *options) {
+    (void)call;
+    const char *name = OC_KAFKA_OFFSETS_TOPIC;
+    rd_kafka_TopicCollection_t *topics = rd_kafka_TopicCollection_of_topic_names(&name, 1);
+    rd_kafka_DescribeTopics(client->handle, topics, options, client->events);
+    rd_kafka_TopicCollection_destroy(topics);
+}
+
+static rd_kafka_resp_err_t receive_metadata(oc_kafka_call *call, rd_kafka_event_t *event) {
+    (void)call, (void)event;
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+int oc_kafka_greet(oc_kafka_client *client, oc_error *err) {
+    static const oc_kafka_request request = {send_metadata, receive_metadata, 0};
+    return oc_kafka_run_one(client, (oc_kafka_call){.request = &request}, "describe the cluster",
+                            err);
+}

@@ -137,7 +137,8 @@ static void give_token(oc_kafka_client *client) {
     const oc_kafka_cluster *cluster = client->cluster;
     oc_kafka_token *token = &client->token;
     if (cluster->token_command.argv.len == 0 ||
-        oc_kafka_token_renew(token, &cluster->token_command, &client->trouble) < 0)
+        oc_kafka_token_renew(token, &cluster->token_command, cluster->settings, &client->trouble) <
+            0)
         return;
     char why[512];
     if (rd_kafka_oauthbearer_set_token(client->handle, token->value, token->expires, "offsetctl",

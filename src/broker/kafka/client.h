@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 
 #include "library_texts.h"
-#include "offsetctl/config.h"
+#include "offsetctl/broker.h"
 #include "token.h"
 
 /* What all clients of one cluster share. */
@@ -35,16 +35,13 @@ typedef struct {
     rd_kafka_queue_t *events;
     oc_kafka_token token; /* It outlives the handle. */
 
-    oc_duration deadline;   /* On the boot clock; each result moves it on. */
-    bool answered;          /* Since oc_kafka_begin(). */
-    int outages;            /* How often every broker was down since the last answer. */
-    oc_error trouble;       /* The best explanation so far for a lack of answers. */
-    atomic_size_t writes;   /* Commit and removal requests that have left the process. */
-    atomic_bool abandoning; /* Sockets that close now discard what they have not delivered. */
-
-    size_t wrong_coordinators;     /* Calls that were answered NOT_COORDINATOR. */
-    bool spreads_groups_otherwise; /* Kafka's hash does not tell a group's coordinator here. */
-    atomic_bool has_group_types;   /* The broker may have share groups and Streams groups. */
+    oc_duration deadline;        /* On the boot clock; each result moves it on. */
+    bool answered;               /* Since oc_kafka_begin(). */
+    int outages;                 /* How often every broker was down since the last answer. */
+    oc_error trouble;            /* The best explanation so far for a lack of answers. */
+    atomic_size_t writes;        /* Commit and removal requests that have left the process. */
+    atomic_bool abandoning;      /* Sockets that close now discard what they have not delivered. */
+    atomic_bool has_group_types; /* The broker may have share groups and Streams groups. */
 } oc_kafka_client;
 
 /* Checks the settings without making a handle. */
@@ -96,8 +93,15 @@ typedef OC_VEC(oc_kafka_call) oc_kafka_calls;
 
 /* Runs the calls side by side. Fails only if the cluster as a whole does. */
 int oc_kafka_run(oc_kafka_client *client, oc_kafka_calls calls, oc_error *err);
-/* Runs one call, whose own error is a failure too: "cannot `what`: ...". */
+/* Fails with "cannot `what`: ...". */
+int oc_kafka_fail_to(const oc_kafka_client *client, const char *what, rd_kafka_resp_err_t error,
+                     oc_error *err);
+/* Runs one call, whose own error is a failure too. */
 int oc_kafka_run_one(oc_kafka_client *client, oc_kafka_call call, const char *what, oc_error *err);
+
+oc_fault oc_kafka_group_fault(const char *name, rd_kafka_resp_err_t error, oc_arena *arena);
+/* Gives each group that is the subject of a failed call its fault. */
+void oc_kafka_take_faults(oc_kafka_calls calls, oc_arena *arena);
 
 /* Whether asking again may help. */
 bool oc_kafka_is_passing(rd_kafka_resp_err_t error);

@@ -31,10 +31,11 @@ static rd_kafka_resp_err_t receive_named(oc_kafka_call *call, rd_kafka_event_t *
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-/* None for a group that could not be moved anyway. */
+/* None for a group that could not be moved anyway, nor for a share group, which has no
+ * transactions. */
 static oc_texts topics_of(const oc_group *group, oc_arena *arena) {
     oc_texts topics = {0};
-    if (group->active || group->fault.reason != OC_REASON_NONE)
+    if (group->active || group->type == OC_GROUP_SHARE || group->fault.reason != OC_REASON_NONE)
         return topics;
     OC_EACH (topic, group->topics)
         OC_PUSH(arena, topics, *topic);

@@ -1,6 +1,14 @@
 /* Opening a Kafka cluster, and questions about it as a whole. */
 #include "kafka.h"
 
+#include <dlfcn.h>
+#include <limits.h>
+#include <pthread.h>
+#include <sasl/sasl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "offsetctl/base/clock.h"
 #include "settings.h"
 
@@ -10,27 +18,10 @@ static const oc_property admin_fixed[] = {
     {"group.id", "offsetctl"}, {"enable.auto.commit", "false"}, {NULL, NULL}};
 static const oc_kafka_role admin_role = {.type = RD_KAFKA_CONSUMER, .fixed = admin_fixed};
 
-/* Any answer about a topic brings the cluster's id, even a refusal. rd_kafka_DescribeCluster()
- * takes the bytes that follow the id for part of it, and crashes if there is no id. */
-static void send_metadata(oc_kafka_call *call, oc_kafka_client *client,
-                          rd_kafka_AdminOptions_t *options) {
-    (void)call;
-    const char *name = OC_KAFKA_OFFSETS_TOPIC;
-    rd_kafka_TopicCollection_t *topics = rd_kafka_TopicCollection_of_topic_names(&name, 1);
-    rd_kafka_DescribeTopics(client->handle, topics, options, client->events);
-    rd_kafka_TopicCollection_destroy(topics);
-}
-
-static rd_kafka_resp_err_t receive_metadata(oc_kafka_call *call, rd_kafka_event_t *event) {
-    (void)call, (void)event;
-    return RD_KAFKA_RESP_ERR_NO_ERROR;
-}
-
 static int identify(oc_cluster_info *out, oc_broker *broker, oc_arena *arena, oc_error *err) {
-    static const oc_kafka_request request = {send_metadata, receive_metadata, 0};
     oc_kafka_client *admin = oc_kafka_admin(broker);
     *out = (oc_cluster_info){0};
-    if (oc_kafka_run_one(admin, (oc_kafka_call){.request = &request}, "describe the cluster", err))
+    if (oc_kafka_greet(admin, err) < 0)
         return -1;
     char *id = rd_kafka_clusterid(admin->handle, 0);
     out->id = oc_text_copy(arena, id);
@@ -71,7 +62,7 @@ static void close_kafka(oc_broker *broker) {
     oc_kafka *kafka = (oc_kafka *)broker;
     oc_kafka_release(&kafka->admin);
     oc_kafka_release(&kafka->peeker);
-    oc_kafka_release(&kafka->spare);
+    oc_wire_close_all(&kafka->wire);
     oc_arena_free(kafka->arena);
 }
 
@@ -92,8 +83,23 @@ static const oc_record_ops record_ops = {
     .open_sender = oc_kafka_open_sender,
 };
 
+/* Cyrus SASL loads SCRAM and Kerberos from a folder that is fixed when it is built. In the tarball,
+ * which may be unpacked anywhere, they lie beside the library. */
+static void find_sasl_plugins(void) {
+    static char folder[PATH_MAX];
+    Dl_info library;
+    if (getenv("SASL_PATH") != NULL || dladdr(sasl_errstring(SASL_OK, NULL, NULL), &library) == 0)
+        return;
+    int len = (int)(basename(library.dli_fname) - library.dli_fname);
+    snprintf(folder, sizeof folder, "%.*ssasl2", len, library.dli_fname);
+    if (access(folder, X_OK) == 0)
+        sasl_set_path(SASL_PATH_TYPE_PLUGIN, folder);
+}
+
 int oc_kafka_open(oc_broker **out, const oc_cluster_config *config, oc_duration timeout,
                   oc_error *err) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_sasl_plugins);
     *out = NULL;
     oc_arena *arena = oc_arena_new();
     oc_kafka *kafka = OC_NEW(arena, oc_kafka);
@@ -103,15 +109,16 @@ int oc_kafka_open(oc_broker **out, const oc_cluster_config *config, oc_duration 
     kafka->cluster.token_command = (oc_process){.argv = config->kafka.oauth_exec,
                                                 .pass_env = config->kafka.oauth_pass_env,
                                                 .timeout = timeout};
-    kafka->admin.cluster = kafka->spare.cluster = kafka->peeker.cluster = &kafka->cluster;
+    kafka->admin.cluster = kafka->peeker.cluster = &kafka->cluster;
     kafka->peeker.role = &oc_kafka_peek_role;
-    kafka->admin.role = kafka->spare.role = &admin_role;
+    kafka->admin.role = &admin_role;
     if (oc_kafka_settings(&kafka->cluster.settings, &config->kafka, arena, err) < 0 ||
         oc_kafka_check(&kafka->admin, err) < 0) {
         close_kafka(&kafka->broker);
         return -1;
     }
     kafka->cluster.servers = oc_properties_get(kafka->cluster.settings, "bootstrap.servers");
+    kafka->wire = (oc_wire_pool){.arena = arena, .login.settings = kafka->cluster.settings};
     *out = &kafka->broker;
     return 0;
 }

@@ -4,13 +4,16 @@
 #include "client.h"
 #include "offsetctl/base/map.h"
 #include "offsetctl/broker.h"
+#include "wire/pool.h"
 
 typedef struct {
     oc_broker broker;
     oc_arena *arena;
     oc_kafka_cluster cluster;
     oc_kafka_client admin, peeker;
-    oc_kafka_client spare; /* Like `admin`, for reading many groups. */
+    oc_wire_pool wire;
+    const char *obstacle;        /* Why `wire` cannot be used, or NULL. It is tried again... */
+    oc_duration direct_again_at; /* ...from this time on the boot clock. */
 } oc_kafka;
 
 /* The broker's admin client, with an operation begun. */
@@ -19,6 +22,8 @@ static inline oc_kafka_client *oc_kafka_admin(oc_broker *broker) {
     oc_kafka_begin(admin);
     return admin;
 }
+/* Has the client exchange one request with the cluster, and says why if it cannot. */
+int oc_kafka_greet(oc_kafka_client *client, oc_error *err);
 
 /* A topic as the cluster's metadata has it. */
 typedef struct {
@@ -55,10 +60,10 @@ oc_fault oc_kafka_partition_fault(const oc_kafka_topic *topic, int32_t id, oc_ar
 typedef struct {
     oc_arena *arena;
     oc_texts names;
-    oc_map empty;        /* Those that have no members. */
-    oc_map left_classic; /* Those among them that have had members of the classic protocol. */
+    oc_map empty; /* An oc_group for each of those that have no members, without its commits. */
 } oc_kafka_listing;
 
+oc_group_type oc_kafka_type_of(rd_kafka_consumer_group_type_t type);
 /* Asks each broker once, and does not mind one that gives no list. */
 int oc_kafka_list_once(oc_kafka_client *client, oc_kafka_listing *listing, oc_error *err);
 /* The share and Streams groups, sorted, as far as the brokers answer. `only` is a name, or NULL. */
@@ -68,6 +73,14 @@ oc_texts oc_kafka_list_other_types(oc_kafka_client *client, const char *only, oc
  * finished calls, whose subjects are the groups. */
 int oc_kafka_ask_first_commits(oc_kafka_calls *out, oc_kafka_client *client, oc_groups groups,
                                oc_arena *arena, oc_error *err);
+
+/* The two ways to read groups. The first leaves *done false where the second must be taken. */
+int oc_kafka_read_directly(bool *done, oc_kafka *kafka, oc_groups groups, unsigned flags,
+                           oc_arena *arena, oc_error *err);
+int oc_kafka_read_by_library(oc_kafka *kafka, oc_groups groups, unsigned flags, oc_arena *arena,
+                             oc_error *err);
+void oc_kafka_write_share_group(oc_broker *broker, oc_write *write, oc_duration send_by,
+                                oc_arena *arena);
 
 int oc_kafka_list_groups(oc_texts *out, oc_broker *broker, oc_arena *arena, oc_error *err);
 int oc_kafka_read_groups(oc_broker *broker, oc_groups groups, unsigned flags, oc_arena *arena,

@@ -1,5 +1,7 @@
 /* Which groups a cluster has. Each broker lists the groups that it coordinates. */
-#include "kafka.h"
+#include "descriptions.h"
+#include "direct.h"
+#include "offsetctl/base/clock.h"
 
 /* Without a time-out of its own, one broker that is out of reach would hold back the lists of all
  * the others. It is safe here, because a listing looks for no coordinator. */
@@ -8,6 +10,10 @@ static void send_listing(oc_kafka_call *call, oc_kafka_client *client,
     oc_duration patience = client->cluster->timeout / (call->attempts == 0 ? 4 : 2);
     rd_kafka_AdminOptions_set_request_timeout(options, (int)OC_MIN(patience, OC_HOUR), NULL, 0);
     rd_kafka_ListConsumerGroups(client->handle, options, client->events);
+}
+
+oc_group_type oc_kafka_type_of(rd_kafka_consumer_group_type_t type) {
+    return type == RD_KAFKA_CONSUMER_GROUP_TYPE_CONSUMER ? OC_GROUP_CONSUMER : OC_GROUP_CLASSIC;
 }
 
 static rd_kafka_resp_err_t receive_listing(oc_kafka_call *call, rd_kafka_event_t *event) {
@@ -25,20 +31,94 @@ static rd_kafka_resp_err_t receive_listing(oc_kafka_call *call, rd_kafka_event_t
         OC_PUSH(listing->arena, listing->names, name);
         if (rd_kafka_ConsumerGroupListing_state(groups[i]) != RD_KAFKA_CONSUMER_GROUP_STATE_EMPTY)
             continue;
-        oc_map_put(&listing->empty, name, name, listing->arena);
-        if (!rd_kafka_ConsumerGroupListing_is_simple_consumer_group(groups[i]) &&
-            rd_kafka_ConsumerGroupListing_type(groups[i]) != RD_KAFKA_CONSUMER_GROUP_TYPE_CONSUMER)
-            oc_map_put(&listing->left_classic, name, name, listing->arena);
+        oc_group *group = OC_NEW(listing->arena, oc_group);
+        group->type = oc_kafka_type_of(rd_kafka_ConsumerGroupListing_type(groups[i]));
+        group->expires_since_empty =
+            group->type == OC_GROUP_CLASSIC &&
+            !rd_kafka_ConsumerGroupListing_is_simple_consumer_group(groups[i]);
+        oc_map_put(&listing->empty, name, group, listing->arena);
     }
     const rd_kafka_error_t **errors = rd_kafka_ListConsumerGroups_result_errors(result, &count);
     return count > 0 ? rd_kafka_error_code(errors[0]) : RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-int oc_kafka_list_groups(oc_texts *out, oc_broker *broker, oc_arena *arena, oc_error *err) {
+/* One broker's part of the list. */
+typedef struct {
+    oc_wire_connection *connection;
+    oc_duration until;
+    oc_wire_listing listing;
+    rd_kafka_resp_err_t error;
+} part;
+
+static void list_part(void *item, oc_arena *arena) {
+    part *p = item;
+    oc_error err = {.reason = OC_REASON_UNSUPPORTED};
+    if (oc_wire_open(p->connection, p->until, &err) == 0 && oc_kafka_can_batch(p->connection) &&
+        oc_wire_ask(&p->listing, p->connection, OC_API_LIST_GROUPS, NULL, p->until, arena, &err) ==
+            0)
+        p->error = p->listing.error;
+    else
+        *p = (part){.connection = p->connection, .error = oc_kafka_code_of(&err)};
+}
+
+/* Adds what the brokers list, and returns the error of one that did not list all. */
+static rd_kafka_resp_err_t list_directly(oc_texts *names, oc_kafka *kafka, oc_wire_connection *any,
+                                         oc_duration until, oc_arena *arena) {
+    oc_arena *scratch = oc_arena_new();
+    oc_wire_brokers brokers;
+    OC_VEC(part) parts = {0};
+    oc_error err;
+    rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR__TRANSPORT;
+    if (oc_wire_ask(&brokers, any, OC_API_METADATA, NULL, until, scratch, &err) == 0 &&
+        brokers.len > 0) {
+        error = RD_KAFKA_RESP_ERR_NO_ERROR;
+        oc_map seen = {0}; /* Two threads must never share a connection. */
+        OC_EACH (broker, brokers) {
+            oc_wire_connection *connection = oc_wire_to(&kafka->wire, broker);
+            if (oc_map_get(&seen, connection->address) == NULL)
+                OC_PUSH(scratch, parts, (part){.connection = connection, .until = until});
+            oc_map_put(&seen, connection->address, connection, scratch);
+        }
+    }
+    oc_kafka_each_broker(list_part, parts.items, parts.len, sizeof *parts.items, scratch);
+    OC_EACH (p, parts) {
+        error = p->error != RD_KAFKA_RESP_ERR_NO_ERROR ? p->error : error;
+        if (p->connection->stream != NULL && !oc_kafka_can_batch(p->connection))
+            oc_kafka_note_old_broker(kafka);
+        OC_EACH (group, p->listing.groups)
+            if (oc_kafka_is_consumer_protocol(group->protocol))
+                OC_PUSH(arena, *names, oc_text_copy(arena, group->name));
+    }
+    oc_arena_free(scratch);
+    return error;
+}
+
+static int list_groups(oc_kafka_listing *listing, oc_kafka *kafka, oc_error *err) {
     static const oc_kafka_request request = {send_listing, receive_listing, 0};
+    oc_kafka_client *admin = oc_kafka_admin(&kafka->broker);
+    for (int attempt = 0;; attempt++) {
+        oc_wire_connection *any = NULL;
+        if (oc_kafka_reach(&any, kafka, attempt, err) < 0)
+            return -1;
+        if (any == NULL)
+            break;
+        oc_duration until = oc_clock_uptime() + oc_kafka_patience(kafka, attempt);
+        rd_kafka_resp_err_t error =
+            list_directly(&listing->names, kafka, any, until, listing->arena);
+        if (error == RD_KAFKA_RESP_ERR_NO_ERROR)
+            return 0;
+        oc_kafka_back_off(attempt + 1, admin->deadline);
+        if (kafka->obstacle == NULL &&
+            (!oc_kafka_is_passing(error) || oc_clock_uptime() >= admin->deadline))
+            return oc_kafka_fail_to(admin, "list the groups", error, err);
+    }
+    oc_kafka_call call = {.request = &request, .subject = listing};
+    return oc_kafka_run_one(admin, call, "list the groups", err);
+}
+
+int oc_kafka_list_groups(oc_texts *out, oc_broker *broker, oc_arena *arena, oc_error *err) {
     oc_kafka_listing listing = {.arena = arena};
-    oc_kafka_call call = {.request = &request, .subject = &listing};
-    int rc = oc_kafka_run_one(oc_kafka_admin(broker), call, "list the groups", err);
+    int rc = list_groups(&listing, (oc_kafka *)broker, err);
     oc_texts_sort_unique(&listing.names);
     *out = listing.names;
     return rc;

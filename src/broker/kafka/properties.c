@@ -102,11 +102,12 @@ static bool split(oc_kafka_line *out, char *text, oc_arena *arena) {
 
 int oc_kafka_parse_properties(oc_kafka_lines *out, oc_bytes text, const char *file, oc_arena *arena,
                               oc_error *err) {
+    if (oc_text_decode(&text, text, arena, err) < 0)
+        return oc_fail(err, OC_REASON_INVALID_CONFIG, "%s: it is not text; save it as UTF-8", file);
     cursor in = {.at = oc_text_slice(arena, text.data, text.len), .line = 1};
     if (strlen(in.at) < text.len)
         return oc_fail(err, OC_REASON_INVALID_CONFIG,
                        "%s: it is UTF-16, or not text; save it as UTF-8", file);
-    in.at += oc_starts_with(in.at, "\xEF\xBB\xBF") ? 3 : 0;
     char *joined = oc_alloc(arena, text.len + 1, 1);
     while (*(in.at += strspn(in.at, BLANKS)) != '\0') {
         if (strchr("#!\r\n", *in.at) != NULL) {

@@ -61,8 +61,24 @@ static const char *const common_keys[] = {"bootstrap.servers",
                                           "ssl.truststore.type",
                                           "ssl.endpoint.identification.algorithm"};
 
-static const oc_property aliases[] = {{"metadata.broker.list", "bootstrap.servers"},
-                                      {"sasl.mechanisms", "sasl.mechanism"}};
+static const oc_property aliases[] = {
+    {"metadata.broker.list", "bootstrap.servers"},
+    {"sasl.mechanisms", "sasl.mechanism"},
+    {"sasl.oauthbearer.client.credentials.client.id", "sasl.oauthbearer.client.id"},
+    {"sasl.oauthbearer.client.credentials.client.secret", "sasl.oauthbearer.client.secret"}};
+
+const char *oc_kafka_setting_or(oc_properties properties, const char *key, const char *otherwise) {
+    const char *value = oc_properties_get(properties, key);
+    return value != NULL ? value : otherwise;
+}
+
+bool oc_kafka_protocol_has(oc_properties properties, const char *layer) {
+    return strstr(oc_kafka_setting_or(properties, "security.protocol", ""), layer) != NULL;
+}
+
+const char *oc_kafka_mechanism(oc_properties properties) {
+    return oc_kafka_setting_or(properties, "sasl.mechanism", "GSSAPI");
+}
 
 static const char *recased(oc_arena *arena, const char *text, int (*change)(int)) {
     char *copy = oc_format(arena, "%s", text);

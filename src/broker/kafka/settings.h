@@ -10,3 +10,8 @@ int oc_kafka_settings(oc_properties *out, const oc_kafka_config *config, oc_aren
 /* The same, given the text of config->properties_file. */
 int oc_kafka_settings_from(oc_properties *out, const oc_kafka_config *config, oc_bytes file,
                            oc_arena *arena, oc_error *err);
+/* Each key stands once in the result. */
+const char *oc_kafka_setting_or(oc_properties properties, const char *key, const char *otherwise);
+/* Whether security.protocol has "SSL", or "SASL". */
+bool oc_kafka_protocol_has(oc_properties properties, const char *layer);
+const char *oc_kafka_mechanism(oc_properties properties);

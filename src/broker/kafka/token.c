@@ -3,10 +3,13 @@
 #include <string.h>
 
 #include "offsetctl/base/clock.h"
+#include "offsetctl/base/crypto.h"
 #include "offsetctl/base/json.h"
 #include "offsetctl/base/log.h"
 #include "offsetctl/base/secret.h"
 #include "offsetctl/base/system.h"
+#include "offsetctl/net.h"
+#include "settings.h"
 
 #define LIFE_IF_NOT_SAID (5 * OC_MINUTE)
 #define BLANKS " \t\r\n"
@@ -40,7 +43,7 @@ static int parse_words(oc_kafka_token *token, const char *text, oc_error *err) {
     return 0;
 }
 
-static int fetch(oc_kafka_token *token, const oc_process *command, oc_error *err) {
+static int run_command(oc_kafka_token *token, const oc_process *command, oc_error *err) {
     oc_process_result result;
     if (oc_process_run(&result, command, token->arena, err) < 0)
         return -1;
@@ -53,16 +56,40 @@ static int fetch(oc_kafka_token *token, const oc_process *command, oc_error *err
     }
     const char *text = oc_text_slice(token->arena, result.out.data, result.out.len);
     text += strspn(text, BLANKS);
-    if ((*text == '{' ? parse_response(token, result.out, err) : parse_words(token, text, err)) < 0)
-        return -1;
-    oc_secret_declare_rotating(token->value);
-    if (token->expires <= oc_clock_now())
-        return oc_fail(err, OC_REASON_NOT_AUTHORIZED, "its token expired at %s",
-                       oc_time_text(token->arena, token->expires));
-    return 0;
+    return *text == '{' ? parse_response(token, result.out, err) : parse_words(token, text, err);
 }
 
-int oc_kafka_token_renew(oc_kafka_token *token, const oc_process *command, oc_error *err) {
+/* The client-credentials flow, with the request that librdkafka sends for its own token. */
+static int ask_endpoint(oc_kafka_token *token, oc_properties settings, oc_duration timeout,
+                        oc_error *err) {
+    oc_arena *arena = token->arena;
+    const char *scope = oc_properties_get(settings, "sasl.oauthbearer.scope");
+    const char *client =
+        oc_format(arena, "%s:%s", oc_kafka_setting_or(settings, "sasl.oauthbearer.client.id", ""),
+                  oc_kafka_setting_or(settings, "sasl.oauthbearer.client.secret", ""));
+    oc_property headers[] = {
+        {"Authorization", oc_format(arena, "Basic %s", oc_base64(arena, oc_bytes_of(client)))},
+        {"Content-Type", "application/x-www-form-urlencoded"},
+        {"Accept", "application/json"}};
+    oc_http_request request = {
+        .method = "POST",
+        .url = oc_kafka_setting_or(settings, "sasl.oauthbearer.token.endpoint.url", ""),
+        .headers = {headers, OC_COUNT(headers), OC_COUNT(headers)},
+        .body = oc_bytes_of(oc_format(arena, "grant_type=client_credentials%s%s",
+                                      scope != NULL ? "&scope=" : "", scope != NULL ? scope : "")),
+        .ca_file = oc_properties_get(settings, "https.ca.location"),
+        .timeout = timeout};
+    oc_http_response response;
+    oc_http *http = oc_http_new();
+    int rc = oc_http_send(&response, http, &request, arena, err);
+    oc_http_free(http);
+    if (rc == 0 && response.status != 200)
+        return oc_fail(err, OC_REASON_NOT_AUTHORIZED, "HTTP %d", response.status);
+    return rc < 0 ? -1 : parse_response(token, response.body, err);
+}
+
+int oc_kafka_token_renew(oc_kafka_token *token, const oc_process *command, oc_properties settings,
+                         oc_error *err) {
     oc_time now = oc_clock_now();
     oc_duration uptime = oc_clock_uptime();
     /* The broker goes by real time and librdkafka by our wall clock, so the greater age counts. */
@@ -71,11 +98,19 @@ int oc_kafka_token_renew(oc_kafka_token *token, const oc_process *command, oc_er
         return 0;
     oc_kafka_token_forget(token);
     *token = (oc_kafka_token){.arena = oc_arena_new(), .fetched = now, .fetched_uptime = uptime};
-    if (fetch(token, command, err) == 0)
-        return 0;
+    int rc = command->argv.len > 0 ? run_command(token, command, err)
+                                   : ask_endpoint(token, settings, command->timeout / 3, err);
+    if (rc == 0) {
+        oc_secret_declare_rotating(token->value);
+        if (token->expires > oc_clock_now())
+            return 0;
+        oc_error_set(err, OC_REASON_NOT_AUTHORIZED, "its token expired at %s",
+                     oc_time_text(token->arena, token->expires));
+    }
     oc_kafka_token_forget(token);
     err->reason = OC_REASON_NOT_AUTHORIZED;
-    return oc_wrap(err, "oauth.exec %s", command->argv.items[0]);
+    return command->argv.len > 0 ? oc_wrap(err, "oauth.exec %s", command->argv.items[0])
+                                 : oc_wrap(err, "the token endpoint");
 }
 
 void oc_kafka_token_forget(oc_kafka_token *token) {

@@ -190,11 +190,16 @@ void oc_kafka_write_offsets(oc_broker *broker, oc_writes writes, oc_duration sen
     oc_arena *scratch = oc_arena_new();
     writer self = {.client = oc_kafka_admin(broker), .stop_at = send_by - TIME_TO_ABANDON};
     OC_EACH (write, writes)
-        OC_PUSH(scratch, self.jobs,
-                (job){.progress = oc_kafka_progress_start(write, arena, scratch)});
+        if (write->type != OC_GROUP_SHARE)
+            OC_PUSH(scratch, self.jobs,
+                    (job){.progress = oc_kafka_progress_start(write, arena, scratch)});
     oc_error err;
-    oc_fault cause = run_rounds(&self, &err) < 0 ? oc_fault_of(arena, &err) : (oc_fault){0};
+    oc_fault cause =
+        self.jobs.len > 0 && run_rounds(&self, &err) < 0 ? oc_fault_of(arena, &err) : (oc_fault){0};
     OC_EACH (work, self.jobs)
         oc_kafka_progress_finish(&work->progress, cause);
     oc_arena_free(scratch);
+    OC_EACH (write, writes)
+        if (write->type == OC_GROUP_SHARE)
+            oc_kafka_write_share_group(broker, write, self.stop_at, arena);
 }

@@ -111,6 +111,8 @@ static void warn_of_streams(oc_plan *plan, oc_plan_item *item, const oc_group *g
                      "this is a Kafka Streams group: its state stores are not reset, and its "
                      "internal topics (%s) move only if they are named",
                      oc_texts_join(plan->arena, topics, 3));
+    else if (group->type == OC_GROUP_STREAMS)
+        oc_item_warn(plan, item, "this is a Kafka Streams group: its state stores are not reset");
 }
 
 static void warn_of_retries(oc_plan *plan, oc_plan_item *item, const oc_group *group) {

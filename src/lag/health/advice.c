@@ -153,6 +153,8 @@ static void advise_stalled(FILE *out, oc_judgement *j, affected found) {
     if (owner != NULL)
         fprintf(out, " It is held by %s (member %s).", oc_member_name(j->arena, owner), owner->id);
     fputs(" Take a thread dump of the consumer (jstack PID) to see what it waits for.", out);
+    if (group->type == OC_GROUP_SHARE)
+        return; /* The broker gives up on a record by itself, after its last delivery. */
     print_skip(out, j, sample);
     j->health.manifest = skip_manifest(j, sample);
 }

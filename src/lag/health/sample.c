@@ -40,8 +40,12 @@ const char *oc_member_name(oc_arena *arena, const oc_member *member) {
     return oc_format(arena, "%s on %s", name, member->host + (*member->host == '/'));
 }
 
+/* A share group's start offset trails, so it goes by the records that it has left. */
 int64_t oc_sample_start(const oc_partition_sample *sample) {
-    return OC_MAX(sample->committed, sample->log->earliest);
+    int64_t start = OC_MAX(sample->committed, sample->log->earliest);
+    return sample->share_lag != NULL
+               ? OC_MAX(start, oc_sample_end(sample) - sample->share_lag->offset)
+               : start;
 }
 
 /* Only a consumer that reads open transactions gets past the stable end. */
@@ -54,9 +58,17 @@ int64_t oc_sample_retained(const oc_partition_sample *sample) {
     return sample->log->high_watermark - sample->log->earliest;
 }
 
+/* A share group's start offset may trail below the log, behind records that it has read. */
+bool oc_sample_is_below_log(const oc_partition_sample *sample) {
+    return sample->committed < sample->log->earliest &&
+           (sample->share_lag == NULL || sample->share_lag->offset > oc_sample_retained(sample));
+}
+
 int64_t oc_sample_lag(const oc_partition_sample *sample) {
     if (sample->committed == OC_NO_OFFSET || sample->log->fault.reason != OC_REASON_NONE)
         return OC_UNSET;
+    if (sample->share_lag != NULL)
+        return sample->share_lag->offset;
     int64_t distance = oc_sample_end(sample) - oc_sample_start(sample);
     return sample->unread == OC_UNREAD_NONE ? 0 : OC_MAX(distance, 0);
 }

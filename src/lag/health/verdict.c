@@ -126,7 +126,7 @@ static oc_verdict partition_verdict(const oc_judgement *j, const oc_partition_he
         return OC_VERDICT_UNKNOWN;
     if (sample->committed == OC_NO_OFFSET)
         return verdict_without_commit(j, sample);
-    if (sample->committed < sample->log->earliest || sample->committed > oc_sample_end(sample))
+    if (oc_sample_is_below_log(sample) || sample->committed > oc_sample_end(sample))
         return OC_VERDICT_DATA_LOST;
     if (health->figures.lag > 0)
         return verdict_with_backlog(j, health, track);

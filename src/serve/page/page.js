@@ -153,7 +153,7 @@ function groupCard(group, state, details) {
     line("says", group.advice),
   ];
   const more = [
-    line("meta", joined(group.state, group.lastConsumedAt && `last consumed ${ago(group.lastConsumedAt, state)}`)),
+    line("meta", joined(group.groupType && `${group.groupType} group`, group.state, group.lastConsumedAt && `last consumed ${ago(group.lastConsumedAt, state)}`)),
     details.has(key) && table(PARTITION_COLUMNS, details.get(key)),
     group.manifest && el("pre", {}, group.manifest),
   ];

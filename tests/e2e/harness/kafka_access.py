@@ -18,6 +18,9 @@ from harness import eventually
 from harness.kafka_client import ADMIN
 from harness.proxy import Proxy
 
+# Only librdkafka can honour this setting, so it then reads the groups too.
+BY_LIBRARY = {"broker.address.family": "v4"}
+
 
 def signed_in(kafka, **rights):
     """The settings of a new user, from rights such as topic={"orders": ["read"]}."""

@@ -8,10 +8,11 @@
 #include "kafka.h"
 #include "offsetctl/base/clock.h"
 
-/* Large batches matter: the library spins while a batch waits behind five others. The cautious size
- * is for a topic whose limit we may not read. */
+/* The library spins while a batch that is due waits behind another of its partition. So batches are
+ * large, and linger unless we wait for them. The cautious size is for a topic whose limit we may
+ * not read. */
 enum { USUAL_BATCH = 1000 * 1000, CAUTIOUS_BATCH = 256 * 1024, BATCH_OVERHEAD = 128 };
-enum { KEYLESS_RUN = 1000, POLL_EVERY = 256, NUDGES = 5, NUDGE_MS = 20 };
+enum { KEYLESS_RUN = 1000, POLL_EVERY = 256, NUDGES = 5, NUDGE_MS = 20, ANSWER_MS = 20 };
 
 static const oc_property sender_fixed[] = {
     {"enable.idempotence", "true"}, {"enable.gapless.guarantee", "true"},    {"acks", "all"},
@@ -46,7 +47,7 @@ static void set_batch_size(kafka_sender *self, int64_t size) {
         {"batch.size", oc_format(self->arena, "%" PRId64, size)},
         {"message.timeout.ms", oc_format(self->arena, "%" PRId64, timeout)},
         {"message.max.bytes", "67108864"}, /* Whether a record is too large is for its topic. */
-        {"linger.ms", "2"},
+        {"linger.ms", "8"},
         {"queue.buffering.max.kbytes", "65536"},
         {"queue.buffering.max.messages", "30000"},
         {NULL, NULL}};
@@ -120,13 +121,23 @@ static void serve(kafka_sender *self, oc_duration wait) {
     }
 }
 
+/* Reports what has been answered. If nothing has, it first sends what lingers. */
+static void await_answers(kafka_sender *self) {
+    size_t before = self->pending;
+    serve(self, 0);
+    if (self->pending < before)
+        return;
+    rd_kafka_flush(self->producer.handle, 1);
+    serve(self, ANSWER_MS);
+}
+
 /* A new producer asks for its id before it has a broker to ask, and then waits half a second,
  * unless an answer with metadata comes first. */
 static void nudge(kafka_sender *self) {
     const struct rd_kafka_metadata *metadata = NULL;
     if (rd_kafka_metadata(self->producer.handle, 0, NULL, &metadata, NUDGE_MS) == 0)
         rd_kafka_metadata_destroy(metadata);
-    serve(self, NUDGE_MS);
+    await_answers(self);
 }
 
 static void flush(oc_sender *sender) {
@@ -135,7 +146,7 @@ static void flush(oc_sender *sender) {
         nudge(self);
     self->nudges = 0;
     while (self->pending > 0)
-        serve(self, 100);
+        await_answers(self);
 }
 
 static void disconnect(kafka_sender *self) {
@@ -239,7 +250,7 @@ static int send_message(oc_sender *sender, const oc_message *message, uint64_t t
     if (self->pending % POLL_EVERY == POLL_EVERY - 1)
         serve(self, 0);
     while (*lane == TRYING && self->pending > 0)
-        serve(self, 100);
+        await_answers(self);
     rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR__PURGE_QUEUE;
     while (*lane == UNTRIED || *lane == PROVEN) {
         error = produce(self, to, id, message, tag);
@@ -251,7 +262,7 @@ static int send_message(oc_sender *sender, const oc_message *message, uint64_t t
         if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL || self->pending == 0)
             break;
         error = RD_KAFKA_RESP_ERR__PURGE_QUEUE;
-        serve(self, 100);
+        await_answers(self);
     }
     *lane = FAILED;
     return explain(self, to->name, error, err);

@@ -6,14 +6,18 @@
  * reader begins with small fetches, and goes on with larger ones once it has seen what they unpack
  * to. The largest are still small, since the library keeps some hundred bytes for each record. */
 enum { FIRST_FETCH = 16 * 1024, LARGEST_FETCH = 2 * 1024 * 1024, MOST_UNPACKED = 16 * 1024 * 1024 };
-enum { TRIAL_FETCHES = 16, WORTHWHILE_GROWTH = 4, RECORD_OVERHEAD = 300 };
+enum { TRIAL_FETCHES = 16, RECORD_OVERHEAD = 300 };
 
 static const oc_property reader_defaults[] = {{"fetch.wait.max.ms", "50"},
                                               {"queued.min.messages", "10000"},
                                               {"queued.max.messages.kbytes", "8192"},
                                               {NULL, NULL}};
 
-/* What comes between two waits is a fetch, or more than one. */
+/* During the trial nothing is fetched ahead, so what comes between two waits is one fetch. Several
+ * would look like one that packs well, and a busy machine would be left with small fetches. */
+static const oc_property trial_fixed[] = {{"queued.min.messages", "1"},
+                                          {"fetch.queue.backoff.ms", "1"}};
+
 typedef struct {
     int fetches;
     size_t bytes, most_bytes;
@@ -43,6 +47,8 @@ static void set_fetch_size(kafka_reader *self, size_t size) {
         OC_PUSH(self->arena, fixed, sizes[i]);
     for (const oc_property *each = oc_kafka_fetch_settings; each->key != NULL; each++)
         OC_PUSH(self->arena, fixed, *each);
+    for (size_t i = 0; self->trial.fetches < TRIAL_FETCHES && i < OC_COUNT(trial_fixed); i++)
+        OC_PUSH(self->arena, fixed, trial_fixed[i]);
     OC_PUSH(self->arena, fixed, (oc_property){NULL, NULL});
     self->role = (oc_kafka_role){RD_KAFKA_CONSUMER, reader_defaults, fixed.items};
 }
@@ -54,9 +60,9 @@ static void adapt_fetch_size(kafka_reader *self) {
         return;
     trial->most_bytes = OC_MAX(trial->most_bytes, trial->bytes);
     trial->bytes = 0;
-    size_t growth = MOST_UNPACKED / trial->most_bytes;
-    if (++trial->fetches < TRIAL_FETCHES || growth < WORTHWHILE_GROWTH)
+    if (++trial->fetches < TRIAL_FETCHES)
         return;
+    size_t growth = OC_MAX(MOST_UNPACKED / trial->most_bytes, 1);
     oc_kafka_fetch_close(&self->fetcher);
     set_fetch_size(self, OC_MIN(FIRST_FETCH * growth, (size_t)LARGEST_FETCH));
     OC_EACH (cursor, self->fetcher.cursors) {

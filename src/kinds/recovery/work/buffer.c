@@ -4,7 +4,7 @@
 
 #include "letter.h"
 
-enum { BUFFER_BYTES = 24 * 1024 * 1024, STREAM_BYTES = 8 * 1024 * 1024 };
+enum { BUFFER_BYTES = 24 * 1024 * 1024, STREAM_BYTES = 6 * 1024 * 1024 };
 
 static const oc_span *span_of(const oc_letter_buffer *buffer, size_t queue) {
     return &buffer->index->partitions.items[queue].span;
@@ -13,12 +13,14 @@ static const oc_span *span_of(const oc_letter_buffer *buffer, size_t queue) {
 oc_letter_buffer oc_buffer_new(const oc_letter_index *index, oc_arena *arena) {
     size_t count = index->partitions.len;
     oc_letter_buffer buffer = {.index = index,
-                               .positions = oc_alloc(arena, count, sizeof(int64_t))};
+                               .positions = oc_alloc(arena, count, sizeof(int64_t)),
+                               .ahead = oc_alloc(arena, count, sizeof(oc_buffer_queue))};
     oc_sequence *sequences = oc_alloc(arena, count, sizeof *sequences);
     for (size_t i = 0; i < count; i++) {
         const oc_span *span = span_of(&buffer, i);
         buffer.positions[i] = span->from;
         OC_PUSH(arena, buffer.queues, (oc_buffer_queue){.read_to = span->from});
+        buffer.ahead[i] = (oc_buffer_queue){.arena = oc_arena_new(), .read_to = span->from};
         oc_sequence *sequence = &sequences[oc_index_sequence_of(index, i)];
         if (span->from < span->end)
             OC_PUSH(arena, *sequence, i);
@@ -35,8 +37,10 @@ oc_letter_buffer oc_buffer_new(const oc_letter_index *index, oc_arena *arena) {
 
 void oc_buffer_free(oc_letter_buffer *buffer) {
     oc_scan_close(&buffer->stream);
-    OC_EACH (queue, buffer->queues)
-        oc_arena_free(queue->arena);
+    for (size_t i = 0; i < buffer->queues.len; i++) {
+        oc_arena_free(buffer->queues.items[i].arena);
+        oc_arena_free(buffer->ahead[i].arena);
+    }
 }
 
 static bool has_unread(const oc_letter_buffer *buffer, size_t queue) {
@@ -126,8 +130,8 @@ static void empty(oc_buffer_queue *queue, int64_t read_to) {
 }
 
 /* Gives its size. One that is passed over counts too, so that a fill never reads for long. */
-static int64_t add_letter(oc_letter_buffer *buffer, size_t number, const oc_message *letter) {
-    oc_buffer_queue *queue = &buffer->queues.items[number];
+static int64_t add_letter(const oc_letter_buffer *buffer, oc_buffer_queue *queue, size_t number,
+                          const oc_message *letter) {
     size_t size = oc_letter_size(letter);
     if (oc_letter_is_passed_over(letter, buffer->index->order))
         return (int64_t)size;
@@ -156,7 +160,7 @@ static void keep(oc_letter_buffer *buffer, const oc_message *letter, int64_t *ro
     size_t number = oc_index_number_of(buffer->index, letter->partition);
     oc_buffer_queue *queue = &buffer->queues.items[number];
     if (room[number] > 0)
-        room[number] -= add_letter(buffer, number, letter);
+        room[number] -= add_letter(buffer, queue, number, letter);
     else
         queue->read_to = OC_MIN(queue->read_to, letter->offset);
 }
@@ -199,26 +203,48 @@ static int fill_by_shares(oc_letter_buffer *buffer, oc_broker *broker, oc_error 
     return rc;
 }
 
+static int read_stream(oc_letter_buffer *buffer, bool waits, oc_error *err) {
+    oc_read_result result = OC_READ_MESSAGE;
+    while (buffer->bytes_ahead < STREAM_BYTES && result != OC_READ_DONE &&
+           (waits || result != OC_READ_IDLE)) {
+        oc_message letter;
+        result = (waits ? oc_scan_next : oc_scan_poll)(&letter, &buffer->stream, err);
+        if (result == OC_READ_FAILED)
+            return -1;
+        if (result == OC_READ_MESSAGE) {
+            size_t number = oc_index_number_of(buffer->index, letter.partition);
+            buffer->bytes_ahead += add_letter(buffer, &buffer->ahead[number], number, &letter);
+            buffer->ahead[number].read_to = letter.offset + 1;
+        }
+    }
+    for (size_t i = 0; result == OC_READ_DONE && i < buffer->queues.len; i++)
+        buffer->ahead[i].read_to = span_of(buffer, i)->end;
+    return 0;
+}
+
+int oc_buffer_read_ahead(oc_letter_buffer *buffer, oc_error *err) {
+    /* RocketMQ's reader has nothing at hand: it would wait for the broker. */
+    if (buffer->stream.reader == NULL || buffer->index->order->broker_kind != OC_BROKER_KAFKA)
+        return 0;
+    return read_stream(buffer, false, err);
+}
+
 static int fill_from_stream(oc_letter_buffer *buffer, oc_broker *broker, oc_error *err) {
     if (!oc_buffer_is_settled(buffer))
         return 0;
     OC_EACH (queue, buffer->queues)
         empty(queue, queue->read_to);
     buffer->stream.broker = broker;
-    oc_read_result result = OC_READ_IDLE;
-    for (int64_t room = STREAM_BYTES; room > 0 && result != OC_READ_DONE;) {
-        oc_message letter;
-        result = oc_scan_next(&letter, &buffer->stream, err);
-        if (result == OC_READ_FAILED)
-            return -1;
-        if (result == OC_READ_MESSAGE) {
-            size_t number = oc_index_number_of(buffer->index, letter.partition);
-            room -= add_letter(buffer, number, &letter);
-            buffer->queues.items[number].read_to = letter.offset + 1;
-        }
+    if (read_stream(buffer, true, err) < 0)
+        return -1;
+    for (size_t i = 0; i < buffer->queues.len; i++) {
+        oc_buffer_queue *queue = &buffer->queues.items[i], ahead = buffer->ahead[i];
+        buffer->ahead[i] = (oc_buffer_queue){.arena = queue->arena, .read_to = ahead.read_to};
+        ahead.delivered = queue->delivered;
+        ahead.skipped = queue->skipped;
+        *queue = ahead;
     }
-    for (size_t i = 0; result == OC_READ_DONE && i < buffer->queues.len; i++)
-        buffer->queues.items[i].read_to = span_of(buffer, i)->end;
+    buffer->bytes_ahead = 0;
     return 0;
 }
 

@@ -25,6 +25,8 @@ typedef struct {
     /* Where nothing is merged or sent side by side, one scan serves every fill, and reads ahead
      * during the delivery. Without spans, each fill reads a share of every partition instead. */
     oc_scan stream;
+    oc_buffer_queue *ahead; /* For each queue, what the stream has read for the next fill. */
+    int64_t bytes_ahead;
 } oc_letter_buffer;
 
 oc_letter_buffer oc_buffer_new(const oc_letter_index *index, oc_arena *arena);
@@ -32,6 +34,8 @@ void oc_buffer_free(oc_letter_buffer *buffer);
 
 /* Reads on where a sequence cannot go on without. Nothing may be handed out and not settled. */
 int oc_buffer_fill(oc_letter_buffer *buffer, oc_broker *broker, oc_error *err);
+/* Takes what the stream has at hand, for the next fill. Letters may be on their way meanwhile. */
+int oc_buffer_read_ahead(oc_letter_buffer *buffer, oc_error *err);
 bool oc_buffer_is_settled(const oc_letter_buffer *buffer); /* All that it holds now. */
 bool oc_buffer_is_complete(const oc_letter_buffer *buffer);
 

@@ -53,9 +53,9 @@ static const struct {
     {"delayed-retry-exception-class-name", FIRST},
 };
 
-/* These are globs. A kept attempt count would cost the record its next retries, and stack traces
- * would pile up until it is too large to send. Karafka's stay: it replaces them at the next
- * failure, and an application may use such plain names for itself. */
+/* A star at the end stands for any rest. A kept attempt count would cost the record its next
+ * retries, and stack traces would pile up until it is too large to send. Karafka's stay: it
+ * replaces them at the next failure, and an application may use such plain names for itself. */
 static const char *const kafka_failure_headers[] = {"kafka_dlt-*",
                                                     "kafka_original-*",
                                                     "kafka_exception-*",
@@ -193,11 +193,16 @@ oc_bytes oc_letter_error(const oc_message *letter) {
     return (oc_bytes){0};
 }
 
-/* It runs for every header of every letter, so the first character is compared first. */
+/* It runs for every header of every letter, and a real glob takes several times as long. */
 static bool is_listed(const char *name, const char *const *patterns) {
-    for (; *patterns != NULL; patterns++)
-        if (**patterns == *name && oc_glob_name(*patterns, name))
+    for (; *patterns != NULL; patterns++) {
+        const char *pattern = *patterns;
+        size_t same = 0;
+        while (name[same] != '\0' && pattern[same] != '*' && name[same] == pattern[same])
+            same++;
+        if (pattern[same] == '*' || pattern[same] == name[same])
             return true;
+    }
     return false;
 }
 
@@ -245,5 +250,5 @@ const char *oc_letter_id(const oc_message *letter, const oc_recovery_order *orde
 
 bool oc_letter_is_skipped(const oc_message *letter, const oc_recovery_order *order) {
     oc_offset place = {letter->partition, letter->offset, NULL};
-    return OC_SEARCH(order->skip, &place, oc_by_place) != NULL;
+    return order->skip.len > 0 && OC_SEARCH(order->skip, &place, oc_by_place) != NULL;
 }

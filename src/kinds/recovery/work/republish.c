@@ -165,8 +165,12 @@ static void deliver(oc_deliverer *deliverer, oc_duration until) {
     oc_arena *scratch = oc_arena_new();
     hand_out_all(self, until, scratch);
     oc_arena_free(scratch);
+    /* The broker writes these letters while the next are read. */
+    int rc = self->checks->closed ? 0 : oc_buffer_read_ahead(self->buffer, &err);
     self->sender->flush(self->sender);
     settle(self);
+    if (rc < 0)
+        oc_checks_fail(self->checks, &err);
 }
 
 oc_deliverer *oc_republisher_new(oc_letter_buffer *buffer, oc_send_checks *checks, oc_texts targets,

@@ -67,8 +67,12 @@ def plain_loop(kafka, source, target):
 
 
 def recover(kafka, topic, hooks=None, **spec):
-    """The whole of `reconcile`: git, the quiet period, the survey and the delivery."""
-    with installation(kafka, hooks=hooks or {}) as (offsetctl, repo):
+    """The whole of `reconcile`: git, the survey and the delivery.
+
+    The quiet period passes during the survey, so taking it off the time would flatter the result.
+    It is as good as none here.
+    """
+    with installation(kafka, quietPeriod="1ms", hooks=hooks or {}) as (offsetctl, repo):
         group = kafka.group({topic: [0]})
         repo.merge(recovery("r", group, topic=topic, **spec))
         measured = measure_offsetctl(offsetctl, "reconcile", runs=1)
@@ -104,8 +108,8 @@ def republishing(kafka, card):
     card.note(
         f"{RECORDS:,} records with {KEYS:,} keys: a loop on confluent-kafka", f"{plain:.3f} s"
     )
-    card.note("reconcile, with its survey, git and the quiet period", f"{whole:.3f} s")
-    card.at_least("  speed, against that loop", plain / whole, 1, "x")
+    card.note("reconcile, with its survey and git, less the quiet period", f"{whole:.3f} s")
+    card.at_least("  speed, against that loop", plain / whole, 1.5, "x")
     card.note("of which republishing, first record to last", f"{writing:.3f} s")
     card.at_least("  speed, against that loop", plain / writing, 1, "x")
     card.at_most("memory", max(megabytes), 100, "MB")

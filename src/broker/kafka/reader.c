@@ -5,7 +5,7 @@
 /* The library unpacks a whole fetch at once, and records can pack a few thousand to one. So a
  * reader begins with small fetches, and goes on with larger ones once it has seen what they unpack
  * to. The largest are still small, since the library keeps some hundred bytes for each record. */
-enum { FIRST_FETCH = 16 * 1024, LARGEST_FETCH = 2 * 1024 * 1024, MOST_UNPACKED = 16 * 1024 * 1024 };
+enum { FIRST_FETCH = 8 * 1024, LARGEST_FETCH = 2 * 1024 * 1024, MOST_UNPACKED = 16 * 1024 * 1024 };
 enum { TRIAL_FETCHES = 16, RECORD_OVERHEAD = 300 };
 
 static const oc_property reader_defaults[] = {{"fetch.wait.max.ms", "50"},

@@ -13,7 +13,8 @@
 /* The limit holds for a manifest file and for a CSV alike. */
 #define OC_MOST_FILE_BYTES ((size_t)8 * 1024 * 1024)
 
-/* Targets. Each is one row here, and one row with its function in the planner's table. */
+/* Targets. Each is one row here. The planner finds its part by the row's ID: see
+ * src/plan/targets.h. */
 
 /* Those that are written as a word: X(ID, word). */
 #define OC_TARGET_WORDS(X)                                                                         \

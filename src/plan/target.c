@@ -109,26 +109,22 @@ static const char *file_text(const oc_plan_item *item, const oc_target *target, 
     return oc_format(arena, "the offsets in %s", target->name);
 }
 
-#define ROW(...) (&(const oc_target_planner){__VA_ARGS__})
-static const oc_target_planner *const rows[] = {
-    [OC_TARGET_NONE] = ROW(.resolve = NULL),
-    [OC_TARGET_EARLIEST] =
-        ROW(.resolve = to_start, .fixed_text = "the start of the log", .is_place = true),
-    [OC_TARGET_LATEST] =
-        ROW(.resolve = to_end, .fixed_text = "the end of the log", .is_place = true),
-    [OC_TARGET_FROM_END] = ROW(.resolve = to_end, .text = from_end_text, .is_place = true),
-    [OC_TARGET_TIME] = &oc_time_target,
-    [OC_TARGET_AGO] = &oc_time_target,
-    [OC_TARGET_OFFSET] = ROW(.resolve = to_offset, .text = offset_text),
-    [OC_TARGET_SHIFT] = ROW(.resolve = by_shift, .text = shift_text),
-    [OC_TARGET_GROUP] =
-        ROW(.want = want_group, .resolve = to_group, .text = group_text, .copies_group = true),
-    [OC_TARGET_OFFSETS] =
-        ROW(.find = find_row, .listed = listed_row, .fixed_text = "the listed offsets"),
-    [OC_TARGET_FILE] = ROW(.find = find_row, .listed = listed_row, .text = file_text),
-    [OC_TARGET_BEFORE] = &oc_rollback_target,
-};
-_Static_assert(OC_COUNT(rows) == OC_TARGET_COUNT, "Every target needs a row.");
+OC_TARGET_PLANNER(EARLIEST) = {
+    .resolve = to_start, .fixed_text = "the start of the log", .is_place = true};
+OC_TARGET_PLANNER(LATEST) = {
+    .resolve = to_end, .fixed_text = "the end of the log", .is_place = true};
+OC_TARGET_PLANNER(FROM_END) = {.resolve = to_end, .text = from_end_text, .is_place = true};
+OC_TARGET_PLANNER(OFFSET) = {.resolve = to_offset, .text = offset_text};
+OC_TARGET_PLANNER(SHIFT) = {.resolve = by_shift, .text = shift_text};
+OC_TARGET_PLANNER(GROUP) = {
+    .want = want_group, .resolve = to_group, .text = group_text, .copies_group = true};
+OC_TARGET_PLANNER(OFFSETS) = {
+    .find = find_row, .listed = listed_row, .fixed_text = "the listed offsets"};
+OC_TARGET_PLANNER(FILE) = {.find = find_row, .listed = listed_row, .text = file_text};
+
+#define ROW(id, ...) [OC_TARGET_##id] = &oc_planner_of_##id,
+static const oc_target_planner *const rows[] = {[OC_TARGET_NONE] = &(const oc_target_planner){0},
+                                                OC_TARGET_WORDS(ROW) OC_TARGET_MAPPINGS(ROW)};
 
 void oc_want_target(oc_wants *wants, const oc_plan_item *item, const oc_target *target,
                     const char *topic, unsigned may_skip) {

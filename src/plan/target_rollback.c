@@ -60,9 +60,9 @@ static const char *text(const oc_plan_item *item, const oc_target *target, oc_ar
     return oc_format(arena, "the offsets from before \"%s\"", target->name);
 }
 
-const oc_target_planner oc_rollback_target = {.check = check,
-                                              .check_topic = check_topic,
-                                              .find = find,
-                                              .listed = listed,
-                                              .text = text,
-                                              .may_remove = true};
+OC_TARGET_PLANNER(BEFORE) = {.check = check,
+                             .check_topic = check_topic,
+                             .find = find,
+                             .listed = listed,
+                             .text = text,
+                             .may_remove = true};

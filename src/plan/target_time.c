@@ -134,5 +134,5 @@ static const char *text(const oc_plan_item *item, const oc_target *target, oc_ar
     return oc_time_text(arena, oc_target_time(item, target));
 }
 
-const oc_target_planner oc_time_target = {
-    .want = want, .resolve = to_time, .text = text, .is_place = true};
+OC_TARGET_PLANNER(TIME) = {.want = want, .resolve = to_time, .text = text, .is_place = true};
+OC_TARGET_PLANNER(AGO) = {.want = want, .resolve = to_time, .text = text, .is_place = true};

@@ -1,9 +1,9 @@
-/* The table of targets is in target.c, and a larger target has a file of its own. */
+/* A target is one row in manifest.h, and one OC_TARGET_PLANNER in any file of this folder. */
 #pragma once
 
 #include "offsetctl/plan.h"
 
-/* What the planner knows of one sort of target. It is a row of the table in target.c. */
+/* What the planner knows of one sort of target. */
 typedef struct {
     /* Asks for what it needs besides the group and the topic. It may be NULL. */
     void (*want)(oc_wants *wants, const oc_plan_item *item, const oc_target *target,
@@ -29,4 +29,8 @@ typedef struct {
     bool copies_group; /* It reads the commits of the group that it names. */
 } oc_target_planner;
 
-extern const oc_target_planner oc_time_target, oc_rollback_target;
+/* A row whose ID has no definition fails to link. */
+#define OC_TARGET_PLANNER(id) const oc_target_planner oc_planner_of_##id
+#define OC_DECLARE_PLANNER(id, ...) extern OC_TARGET_PLANNER(id);
+OC_TARGET_WORDS(OC_DECLARE_PLANNER)
+OC_TARGET_MAPPINGS(OC_DECLARE_PLANNER)

@@ -23,11 +23,10 @@ static int sort_distinct(void *items, size_t len, size_t size, const oc_node *no
                          oc_yaml_reader *reader) {
     oc_sort(items, len, size, oc_by_partition);
     for (size_t i = 1; i < len; i++) {
-        const char *item = (const char *)items + i * size;
-        if (oc_by_partition(item - size, item) == 0)
-            return oc_reject(
-                reader, node, "%s is given twice",
-                oc_partition_label(reader->scratch, *(const oc_partition *)(const void *)item));
+        const oc_partition *item = (void *)((char *)items + i * size);
+        if (oc_by_partition((const char *)item - size, item) == 0)
+            return oc_reject(reader, node, "%s is given twice",
+                             oc_partition_label(reader->scratch, *item));
     }
     return 0;
 }

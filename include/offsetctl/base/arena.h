@@ -63,8 +63,8 @@ void *oc_copy(oc_arena *arena, const void *from, size_t count, size_t size)
     __extension__({                                                                                \
         __typeof__(*(vec).items) *item = (vec).items;                                              \
         size_t left_##item = (vec).len;                                                            \
-        for (; left_##item > 0 && !(__VA_ARGS__); left_##item--)                                   \
-            item++;                                                                                \
+        for (; left_##item > 0 && !(__VA_ARGS__); left_##item -= 1)                                \
+            item += 1;                                                                             \
         left_##item > 0 ? item : NULL;                                                             \
     })
 #define OC_ANY(item, vec, ...) (OC_FIND(item, vec, __VA_ARGS__) != NULL)

@@ -3,11 +3,15 @@
 import json
 import os
 import shutil
+import socket
+import statistics
 import subprocess
+import time
 
 from common import RELEASE, SCALE, Fleet, Scorecard, broker, measure, scaled
 from harness import CACHE, ROOT
 from harness.kafka_server import consumer_groups_command
+from harness.wiretap import Wiretap
 
 ROUNDS = 31
 LAG = Fleet.RECORDS - Fleet.COMMITTED
@@ -42,6 +46,23 @@ def in_turns(commands):
     return {name: sorted(each, key=lambda m: m.seconds)[ROUNDS // 2] for name, each in runs.items()}
 
 
+def floor(kafka):
+    """The seconds that the broker takes to answer the requests of `lag`, sent raw one after the
+    other, with the answers not decoded."""
+    requests, seconds = [], []
+    with Wiretap(kafka) as tap:
+        tap.on_request = lambda request: requests.append(request) or request
+        measure([RELEASE, "lag", "-b", tap.address], runs=1)
+    for _ in range(ROUNDS):
+        started = time.perf_counter()
+        with socket.create_connection(("127.0.0.1", tap.target)) as raw, raw.makefile("rb") as down:
+            for request in requests:
+                raw.sendall(len(request).to_bytes(4) + request)
+                assert down.read(int.from_bytes(down.read(4)))
+        seconds.append(time.perf_counter() - started)
+    return statistics.median(seconds)
+
+
 def check_json(measured, *fleets):
     lags = {group["group"]: group["lag"] for group in json.loads(measured.stdout)["groups"]}
     assert all(lags[name] == LAG * fleet.partitions for fleet in fleets for name in fleet.groups)
@@ -60,9 +81,10 @@ def compare(card, kafka, fleet, lag):
         card.note(
             f"{name}, {len(fleet.groups):,} groups of {fleet.partitions} partitions", measured
         )
+    card.note("the floor: the same requests sent raw", f"{floor(kafka):.3f} s")
     for name in ("lag", "lag -o json"):
         ours, theirs = found[name], found["kadm.Lag"]
-        card.at_most(f"{name}: time against kadm's", ours.seconds / theirs.seconds, 1.25)
+        card.at_most(f"{name}: time against kadm's", ours.seconds / theirs.seconds, 0.5)
         card.at_most(f"{name}: memory against kadm's", ours.megabytes / theirs.megabytes, 1)
     return found["lag -o json"]
 
@@ -70,7 +92,7 @@ def compare(card, kafka, fleet, lag):
 def judge_growth(card, what, small, large):
     card.note(f"lag -o json, {what}", large)
     card.at_most(f"{what}: time against a tenth", large.seconds / small.seconds, 12)
-    card.at_most(f"{what}: memory against a tenth", large.megabytes / small.megabytes, 12)
+    card.at_most(f"{what}: memory against a tenth", large.megabytes / small.megabytes, 6)
 
 
 def one_wide_group(kafka, fleet, lag):

@@ -7,7 +7,8 @@ import threading
 import pytest
 from confluent_kafka import KafkaException
 
-from harness import eventually
+from harness import eventually, unique
+from harness.java_clients import JavaClients
 from harness.kafka_client import Kafka
 from harness.kafka_server import KafkaServer
 from harness.wiretap import OFFSET_FETCH, Wiretap, api_key
@@ -96,3 +97,38 @@ def test_the_coordinator_is_killed(kafka, taps, offsetctl, shifts, moment):
     assert killed
     assert not retried or moment is not while_observing
     print(f"{GROUPS} requests, {len(retried)} left to a person")
+
+
+def test_lag_stays_right_while_coordinators_and_leaders_move(kafka, offsetctl, tmp_path):
+    topic, prefix = kafka.topic(10, 6), unique("moving")
+    groups = [kafka.group({topic: [n % 10] * 6}, name=f"{prefix}-{n:02}") for n in range(30)]
+    expected = {name: ("classic", 6 * (10 - n % 10)) for n, name in enumerate(groups)}
+    java_clients = JavaClients(kafka, tmp_path)
+    for group_type in ("streams", "share"):
+        name = f"{prefix}-{group_type}"
+        java_clients.start(group_type, name, topic)
+        eventually(lambda name=name: len(java_clients.read(name)) >= 60, timeout=120)
+        java_clients.stop(name)
+        expected[name] = group_type, 0
+    java_clients.child.kill()
+
+    def is_whole():
+        """A group may be unreadable for a moment, but it is never wrong, nor silently missing."""
+        report = offsetctl("lag", f"{prefix}-*", code=None).json
+        seen = {
+            each["group"]: (each["groupType"], each["lag"])
+            for each in report["groups"]
+            if not each["error"] and not any(row["error"] for row in each["partitions"])
+        }
+        if settled:
+            assert seen.items() <= expected.items()
+            assert report["errors"] or len(report["groups"]) == len(expected)
+        return seen == expected
+
+    settled = False
+    settled = eventually(is_whole)
+    for node in kafka.server.nodes:
+        kafka.server.kill_node(node)
+        eventually(is_whole, timeout=180, ignoring=())
+        kafka.server.start_node(node)
+        eventually(lambda: is_whole() and is_in_sync(kafka), timeout=300, ignoring=KafkaException)

@@ -58,6 +58,19 @@ def test_groups_that_are_read_in_one_batch_keep_their_own_state(kafka, repo, off
         kafka.delete_group(each)
 
 
+def test_groups_that_are_written_over_two_connections_get_their_own_offsets(kafka, repo, offsetctl):
+    topic, prefix = kafka.topic(300), unique("many")
+    groups = [kafka.group({topic: [n + 1]}, name=f"{prefix}-{n:03}") for n in range(201)]
+    repo.merge(*(reset(each, each, {"shift": -1}) for each in groups))
+
+    result = offsetctl("reconcile")
+
+    assert {result.state(each) for each in groups} == {"Applied"}
+    assert [kafka.committed(each, topic)[0] for each in groups] == list(range(201))
+    for each in groups:
+        kafka.delete_group(each)
+
+
 def test_commits_in_an_open_transaction_hold_a_reset_back(kafka, repo, offsetctl):
     topic = kafka.topic(10)
     group = kafka.group({topic: [4]})

@@ -3,10 +3,13 @@
 
 #include "kafka.h"
 #include "offsetctl/base/clock.h"
+#include "offsetctl/base/thread.h"
 #include "progress.h"
 
 /* Dropping a handle takes a moment, and has to be over by the caller's deadline. */
 enum { TIME_TO_ABANDON = 50 };
+/* A broker takes the requests of one connection in turn, so many groups go quicker on several. */
+enum { GROUPS_PER_CLIENT = 100, MOST_CLIENTS = 4 };
 
 typedef struct {
     oc_kafka_progress progress;
@@ -14,7 +17,8 @@ typedef struct {
 } job;
 
 typedef struct {
-    oc_kafka_client *client;
+    oc_kafka_client *client; /* No other writer uses it. */
+    oc_writes writes;
     OC_VEC(job) jobs;
     oc_duration stop_at;
 
@@ -185,21 +189,41 @@ static int run_rounds(writer *self, oc_error *err) {
     return oc_fail(err, OC_REASON_TIMED_OUT, "the time to send the commit ran out");
 }
 
-void oc_kafka_write_offsets(oc_broker *broker, oc_writes writes, oc_duration send_by,
-                            oc_arena *arena) {
+static void run_writer(void *item, oc_arena *arena) {
+    writer *self = item;
     oc_arena *scratch = oc_arena_new();
-    writer self = {.client = oc_kafka_admin(broker), .stop_at = send_by - TIME_TO_ABANDON};
-    OC_EACH (write, writes)
+    OC_EACH (write, self->writes)
         if (write->type != OC_GROUP_SHARE)
-            OC_PUSH(scratch, self.jobs,
+            OC_PUSH(scratch, self->jobs,
                     (job){.progress = oc_kafka_progress_start(write, arena, scratch)});
     oc_error err;
     oc_fault cause =
-        self.jobs.len > 0 && run_rounds(&self, &err) < 0 ? oc_fault_of(arena, &err) : (oc_fault){0};
-    OC_EACH (work, self.jobs)
+        self->jobs.len > 0 && run_rounds(self, &err) < 0 ? oc_fault_of(arena, &err) : (oc_fault){0};
+    OC_EACH (work, self->jobs)
         oc_kafka_progress_finish(&work->progress, cause);
     oc_arena_free(scratch);
+}
+
+void oc_kafka_write_offsets(oc_broker *broker, oc_writes writes, oc_duration send_by,
+                            oc_arena *arena) {
+    oc_duration stop_at = send_by - TIME_TO_ABANDON;
+    size_t count = OC_MAX(1, OC_MIN(writes.len / GROUPS_PER_CLIENT, (size_t)MOST_CLIENTS));
+    oc_kafka_client *admin = oc_kafka_admin(broker), extra[MOST_CLIENTS - 1];
+    writer writers[MOST_CLIENTS] = {{.client = admin}};
+    for (size_t i = 1; i < count; i++) {
+        extra[i - 1] = (oc_kafka_client){.cluster = admin->cluster, .role = admin->role};
+        writers[i].client = &extra[i - 1];
+        oc_kafka_begin(writers[i].client);
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t from = writes.len * i / count, len = writes.len * (i + 1) / count - from;
+        writers[i].writes = (oc_writes){writes.items + from, len, len};
+        writers[i].stop_at = stop_at;
+    }
+    oc_parallel(run_writer, writers, count, sizeof *writers, arena);
+    for (size_t i = 1; i < count; i++)
+        oc_kafka_release(writers[i].client);
     OC_EACH (write, writes)
         if (write->type == OC_GROUP_SHARE)
-            oc_kafka_write_share_group(broker, write, self.stop_at, arena);
+            oc_kafka_write_share_group(broker, write, stop_at, arena);
 }

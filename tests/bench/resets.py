@@ -1,12 +1,24 @@
 """`plan` and `reconcile` beside kafka-consumer-groups, at ten times the size, and from afar."""
 
+import contextlib
 import json
+import statistics
 
-from common import Fleet, Scorecard, broker, installation, measure, measure_offsetctl, scaled
+from common import (
+    Fleet,
+    Measured,
+    Scorecard,
+    broker,
+    installation,
+    measure,
+    measure_offsetctl,
+    scaled,
+)
 from harness.kafka_server import consumer_groups_command
 from harness.latency import distant
 from harness.manifests import reset
 
+RUNS = 5
 QUIET_SECONDS = 0.2
 SETTINGS = {"quietPeriod": f"{QUIET_SECONDS}s", "applyTimeout": "10m", "timeout": "2m"}
 
@@ -24,23 +36,40 @@ def check(measured, phase, fleet, groups):
     ), resources[:1]
 
 
-def ours(fleet, groups=None, *, address=None, apply=True):
-    """Times `plan`, and then `reconcile` less its quiet period, with one request a group."""
-    groups = groups or fleet.groups
+@contextlib.contextmanager
+def merged(fleet, groups, address):
+    """A new installation, with one request a group."""
     with installation(fleet.kafka, **SETTINGS) as (offsetctl, repo):
         if address:
             offsetctl.config["clusters"]["bench"]["kafka"]["bootstrap.servers"] = address
         repo.merge(*requests(fleet, groups))
-        plan = measure_offsetctl(offsetctl, "plan", "-o", "json", runs=5)
-        check(plan, "Ready", fleet, groups)
-        if not apply:
-            return plan, None
+        yield offsetctl
+
+
+def time_plan(fleet, groups, address=None):
+    with merged(fleet, groups, address) as offsetctl:
+        plan = measure_offsetctl(offsetctl, "plan", "-o", "json", runs=RUNS)
+    check(plan, "Ready", fleet, groups)
+    return plan
+
+
+def time_one_reconcile(fleet, address):
+    """A request runs once, so each run needs a ledger of its own."""
+    with merged(fleet, fleet.groups, address) as offsetctl:
+        offsetctl("plan")  # As in use, the cache has the manifests by then.
         reconcile = measure_offsetctl(offsetctl, "reconcile", "-o", "json", runs=1)
-    reconcile.seconds -= QUIET_SECONDS
-    check(reconcile, "Applied", fleet, groups)
+    check(reconcile, "Applied", fleet, fleet.groups)
     assert fleet.offsets() == {fleet.MIDDLE}
     fleet.commit_all()
-    return plan, reconcile
+    return reconcile
+
+
+def ours(fleet, *, address=None, reconciles=RUNS):
+    """Times `plan` of all groups, and then `reconcile` less its quiet period."""
+    plan = time_plan(fleet, fleet.groups, address)
+    runs = [time_one_reconcile(fleet, address) for _ in range(reconciles)]
+    seconds = statistics.median(run.seconds for run in runs) - QUIET_SECONDS
+    return plan, Measured(seconds, max(run.megabytes for run in runs), runs[-1].stdout)
 
 
 def stock(fleet, *words, runs=1):
@@ -58,11 +87,11 @@ def beside_the_stock_tool(card, fleet):
     fleet.commit_all()
     one = stock(fleet, *named[:2], "--dry-run", runs=3)
     plan, reconcile = ours(fleet)
-    plan_one, _ = ours(fleet, fleet.groups[:1], apply=False)
+    plan_one = time_plan(fleet, fleet.groups[:1])
     for what, mine, theirs, least in [
-        (f"plan of {len(fleet.groups):,} requests", plan, dry_run, 20),
-        ("reconcile, less the quiet period", reconcile, execute, 3),
-        ("plan of one group", plan_one, one, 10),
+        (f"plan of {len(fleet.groups):,} requests", plan, dry_run, 50),
+        ("reconcile, less the quiet period", reconcile, execute, 8),
+        ("plan of one group", plan_one, one, 30),
     ]:
         card.note(what, f"{mine}; kafka-consumer-groups {theirs}")
         card.at_least("  times faster", theirs.seconds / mine.seconds, least)
@@ -83,7 +112,7 @@ def tenfold(card, size, small, large):
     for what, before, after in zip(("plan", "reconcile"), small, large, strict=True):
         card.note(f"{what} of {size}", after)
         card.at_most("  growth of time", after.seconds / before.seconds, 12)
-        card.at_most("  growth of memory", after.megabytes / before.megabytes, 12)
+        card.at_most("  growth of memory", after.megabytes / before.megabytes, 6)
 
 
 def main():
@@ -93,7 +122,7 @@ def main():
             usual = beside_the_stock_tool(card, fleet)
             from_afar(card, fleet)
             many = Fleet(kafka, groups=10_000)
-            tenfold(card, f"{len(many.groups):,} groups", usual, ours(many))
+            tenfold(card, f"{len(many.groups):,} groups", usual, ours(many, reconciles=1))
         with broker() as kafka:
             narrow, wide = (
                 Fleet(kafka, groups=1, partitions=scaled(count), topics=1)

@@ -87,10 +87,15 @@ typedef struct {
 
 typedef struct {
     const char *namespace_name;
-    const char *deployment, *stateful_set, *scaled_object; /* Exactly one. */
-    const char *server, *token, *token_file, *ca_file;     /* No server: in the cluster. */
+    const char *deployment, *stateful_set, *scaled_object, *kafka_connector; /* Exactly one. */
+    const char *server, *token, *token_file, *ca_file; /* No server: in the cluster. */
     bool allow_volume_loss;
 } oc_kubernetes_config;
+
+typedef struct {
+    const char *url, *connector, *ca_file;
+    oc_properties headers;
+} oc_connect_config;
 
 typedef struct {
     const char *url, *username, *password, *ca_file;
@@ -100,14 +105,17 @@ typedef struct {
 typedef enum {
     OC_HOOK_KUBERNETES, /* drains */
     OC_HOOK_STOP_START, /* drains */
+    OC_HOOK_CONNECT,    /* drains */
     OC_HOOK_ACTION,     /* delivers or unblocks */
     OC_HOOK_REDIS       /* unblocks */
 } oc_hook_kind;
+#define OC_DRAIN_HOOKS (1U << OC_HOOK_KUBERNETES | 1U << OC_HOOK_STOP_START | 1U << OC_HOOK_CONNECT)
 
 typedef struct {
     const char *name;
     oc_hook_kind kind;
     oc_kubernetes_config kubernetes;
+    oc_connect_config connect;
     oc_action_config stop, start, action;
     oc_redis_config redis;
     oc_duration timeout; /* For one call: 2m by default for stop and start, else `timeout`. */

@@ -37,7 +37,7 @@ int oc_action_check(const oc_action_config *config, oc_arena *arena, oc_error *e
  * version of them. */
 
 typedef struct {
-    const oc_hook_config *hook;         /* OC_HOOK_KUBERNETES or OC_HOOK_STOP_START. */
+    const oc_hook_config *hook;         /* One of OC_DRAIN_HOOKS. */
     const char *name, *cluster, *group; /* Of the resource that it is for. */
     const char *restore;                /* From oc_hook_inspect(). */
     oc_duration timeout;                /* For the whole call. */

@@ -42,3 +42,14 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [rollouts/scale]
     verbs: [get, patch]
+---
+# A hook with a `kafkaConnector` needs only this one. Whoever may edit a KafkaConnector can read its
+# config, and can make the connector send its data to any address.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: offsetctl-drain-strimzi
+rules:
+  - apiGroups: [kafka.strimzi.io]
+    resources: [kafkaconnectors]
+    verbs: [get, patch]

@@ -28,6 +28,7 @@ static const oc_field kubernetes_fields[] = {
     {"deployment", &oc_type_text, KUBERNETES(deployment), OC_ONE_OF, NULL},
     {"statefulSet", &oc_type_text, KUBERNETES(stateful_set), OC_ONE_OF, NULL},
     {"scaledObject", &oc_type_text, KUBERNETES(scaled_object), OC_ONE_OF, NULL},
+    {"kafkaConnector", &oc_type_text, KUBERNETES(kafka_connector), OC_ONE_OF, NULL},
     {"server", &oc_type_url, KUBERNETES(server), OC_MAY_BE_BLANK, NULL},
     {"token", &oc_type_secret, KUBERNETES(token), OC_MAY_BE_BLANK, NULL},
     {"tokenFile", &oc_type_path, KUBERNETES(token_file), OC_MAY_BE_BLANK, NULL},
@@ -35,6 +36,15 @@ static const oc_field kubernetes_fields[] = {
     {"allowVolumeLoss", &oc_type_bool, KUBERNETES(allow_volume_loss), OC_OPTIONAL, NULL},
     {0}};
 static const oc_type kubernetes = {.read = oc_read_object, .fields = kubernetes_fields};
+
+#define CONNECT(member) offsetof(oc_connect_config, member)
+static const oc_field connect_fields[] = {
+    {"url", &oc_type_url, CONNECT(url), OC_REQUIRED, NULL},
+    {"connector", &oc_type_text, CONNECT(connector), OC_REQUIRED, NULL},
+    {"headers", &oc_type_properties, CONNECT(headers), OC_MAY_BE_BLANK, NULL},
+    {"caFile", &oc_type_path, CONNECT(ca_file), OC_MAY_BE_BLANK, NULL},
+    {0}};
+static const oc_type kafka_connect = {.read = oc_read_object, .fields = connect_fields};
 
 static int finish_redis(void *out, const oc_node *node, oc_yaml_reader *reader) {
     const oc_redis_config *config = out;
@@ -68,6 +78,8 @@ static int finish_hook(void *out, const oc_node *node, oc_yaml_reader *reader) {
         return oc_reject(reader, node, "\"headers\" and \"caFile\" belong beside a \"url\"");
     if (stops)
         config->kind = OC_HOOK_STOP_START;
+    else if (config->connect.url != NULL)
+        config->kind = OC_HOOK_CONNECT;
     else if (config->redis.url != NULL)
         config->kind = OC_HOOK_REDIS;
     else
@@ -80,6 +92,7 @@ static int finish_hook(void *out, const oc_node *node, oc_yaml_reader *reader) {
 static const oc_field hook_fields[] = {
     {"kubernetes", &kubernetes, HOOK(kubernetes), OC_ONE_OF, NULL},
     {"allowVolumeLoss", &oc_type_bool, HOOK(kubernetes.allow_volume_loss), OC_OPTIONAL, NULL},
+    {"connect", &kafka_connect, HOOK(connect), OC_ONE_OF, NULL},
     {"stop", &action, HOOK(stop), OC_ONE_OF, NULL},
     {"start", &action, HOOK(start), OC_OPTIONAL, NULL},
     {"exec", &oc_type_command, HOOK(action.exec), OC_ONE_OF, NULL},

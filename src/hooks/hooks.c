@@ -1,4 +1,5 @@
-/* Sends each step of a drain to Kubernetes, or to the hook's own commands or URLs. */
+/* Sends each step of a drain to Kubernetes, to Kafka Connect, or to the hook's own commands or URLs. */
+#include "connect_api.h"
 #include "kube_api.h"
 
 /* A command or URL tells nothing about the state before, so there is only one to go back to. */
@@ -31,24 +32,34 @@ static int run_action(const oc_action_config *config, const char *verb, const oc
     return rc;
 }
 
-static bool is_kubernetes(const oc_hook_call *call) {
-    return call->hook->kind == OC_HOOK_KUBERNETES;
+/* One call of a hook. Only the API that its way needs is open. */
+typedef struct {
+    enum { UNUSABLE, BY_ACTIONS, BY_SCALING, BY_STRIMZI, BY_CONNECT } way;
+    oc_kube kube;
+    oc_connect connect;
+} conversation;
+
+/* Each step begins here and ends with finish(). If the hook is unusable, `err` says why. */
+static conversation begin(const oc_hook_call *call, oc_arena *arena, oc_error *err) {
+    const oc_hook_config *hook = call->hook;
+    conversation c = {.way = UNUSABLE};
+    OC_ASSERT((OC_DRAIN_HOOKS & 1U << hook->kind) != 0);
+    if (oc_config_require(hook->unresolved, err) < 0)
+        return c;
+    if (hook->kind == OC_HOOK_STOP_START) {
+        c.way = BY_ACTIONS;
+    } else if (hook->kind == OC_HOOK_CONNECT) {
+        c.way = BY_CONNECT;
+        c.connect = oc_connect_open(&hook->connect, call->timeout, arena);
+    } else if (oc_kube_open(&c.kube, &hook->kubernetes, call->timeout, arena, err) == 0) {
+        c.way = hook->kubernetes.kafka_connector != NULL ? BY_STRIMZI : BY_SCALING;
+    }
+    return c;
 }
 
-/* Each step begins here and ends with finish(). Only a Kubernetes hook uses `kube`. */
-static int begin(oc_kube *kube, const oc_hook_call *call, oc_arena *arena, oc_error *err) {
-    *kube = (oc_kube){0};
-    if (oc_config_require(call->hook->unresolved, err) < 0)
-        return -1;
-    if (is_kubernetes(call))
-        return oc_kube_open(kube, &call->hook->kubernetes, call->timeout, arena, err);
-    if (call->hook->kind != OC_HOOK_STOP_START)
-        return oc_fail(err, OC_REASON_HOOK_FAILED, "it needs `kubernetes`, or `stop` and `start`");
-    return 0;
-}
-
-static int finish(int rc, oc_kube *kube, oc_error *err) {
-    oc_kube_close(kube);
+static int finish(int rc, conversation *c, oc_error *err) {
+    oc_kube_close(&c->kube);
+    oc_connect_close(&c->connect);
     if (rc < 0)
         err->reason = OC_REASON_HOOK_FAILED;
     return rc;
@@ -56,42 +67,59 @@ static int finish(int rc, oc_kube *kube, oc_error *err) {
 
 int oc_hook_inspect(const char **restore, const oc_hook_call *call, oc_arena *arena,
                     oc_error *err) {
-    oc_kube kube;
-    *restore = is_kubernetes(call) ? NULL : RESTORE_BY_STARTING;
-    int rc = begin(&kube, call, arena, err);
-    if (rc == 0 && is_kubernetes(call))
-        rc = oc_kubernetes_inspect(restore, &kube, err);
-    else if (rc == 0 && (oc_action_check(&call->hook->stop, arena, err) < 0 ||
-                         oc_action_check(&call->hook->start, arena, err) < 0))
-        rc = -1;
-    return finish(rc, &kube, err);
+    conversation c = begin(call, arena, err);
+    *restore = c.way == BY_ACTIONS ? RESTORE_BY_STARTING : NULL;
+    int rc = -1;
+    if (c.way == BY_ACTIONS && oc_action_check(&call->hook->stop, arena, err) == 0)
+        rc = oc_action_check(&call->hook->start, arena, err);
+    else if (c.way == BY_SCALING)
+        rc = oc_kubernetes_inspect(restore, &c.kube, err);
+    else if (c.way == BY_STRIMZI)
+        rc = oc_strimzi_inspect(restore, &c.kube, err);
+    else if (c.way == BY_CONNECT)
+        rc = oc_connect_inspect(restore, &c.connect, err);
+    return finish(rc, &c, err);
 }
 
 int oc_hook_stop(const oc_hook_call *call, oc_arena *arena, oc_error *err) {
-    oc_kube kube;
-    int rc = begin(&kube, call, arena, err);
-    if (rc == 0)
-        rc = is_kubernetes(call) ? oc_kubernetes_stop(&kube, call->restore, err)
-                                 : run_action(&call->hook->stop, "stop", call, arena, err);
-    return finish(rc, &kube, err);
+    conversation c = begin(call, arena, err);
+    int rc = -1;
+    if (c.way == BY_ACTIONS)
+        rc = run_action(&call->hook->stop, "stop", call, arena, err);
+    else if (c.way == BY_SCALING)
+        rc = oc_kubernetes_stop(&c.kube, call->restore, err);
+    else if (c.way == BY_STRIMZI)
+        rc = oc_strimzi_stop(&c.kube, call->restore, err);
+    else if (c.way == BY_CONNECT)
+        rc = oc_connect_stop(&c.connect, call->restore, err);
+    return finish(rc, &c, err);
 }
 
 int oc_hook_check(oc_hook_state *out, const char **detail, const oc_hook_call *call,
                   oc_arena *arena, oc_error *err) {
-    oc_kube kube;
-    int rc = begin(&kube, call, arena, err);
-    *out = rc == 0 && !is_kubernetes(call) ? OC_HOOK_STOPPED : OC_HOOK_STOPPING;
+    conversation c = begin(call, arena, err);
+    *out = c.way == BY_ACTIONS ? OC_HOOK_STOPPED : OC_HOOK_STOPPING;
     *detail = "";
-    if (rc == 0 && is_kubernetes(call))
-        rc = oc_kubernetes_check(out, detail, &kube, call->restore, err);
-    return finish(rc, &kube, err);
+    int rc = c.way == BY_ACTIONS ? 0 : -1;
+    if (c.way == BY_SCALING)
+        rc = oc_kubernetes_check(out, detail, &c.kube, call->restore, err);
+    else if (c.way == BY_STRIMZI)
+        rc = oc_strimzi_check(out, detail, &c.kube, call->restore, err);
+    else if (c.way == BY_CONNECT)
+        rc = oc_connect_check(out, detail, &c.connect, call->restore, err);
+    return finish(rc, &c, err);
 }
 
 int oc_hook_start(const oc_hook_call *call, oc_arena *arena, oc_error *err) {
-    oc_kube kube;
-    int rc = begin(&kube, call, arena, err);
-    if (rc == 0)
-        rc = is_kubernetes(call) ? oc_kubernetes_start(&kube, call->restore, err)
-                                 : run_action(&call->hook->start, "start", call, arena, err);
-    return finish(rc, &kube, err);
+    conversation c = begin(call, arena, err);
+    int rc = -1;
+    if (c.way == BY_ACTIONS)
+        rc = run_action(&call->hook->start, "start", call, arena, err);
+    else if (c.way == BY_SCALING)
+        rc = oc_kubernetes_start(&c.kube, call->restore, err);
+    else if (c.way == BY_STRIMZI)
+        rc = oc_strimzi_start(&c.kube, call->restore, err);
+    else if (c.way == BY_CONNECT)
+        rc = oc_connect_start(&c.connect, call->restore, err);
+    return finish(rc, &c, err);
 }

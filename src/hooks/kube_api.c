@@ -12,6 +12,8 @@
 #define METADATA_ONLY "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 enum { ATTEMPTS = 3, FIRST_PAUSE = 200, UNAUTHORIZED = 401 };
+/* Other controllers write the same objects, most of all while pods come and go. */
+enum { CONFLICT_RETRIES = 8 };
 enum { LARGEST_ANSWER = 32 << 20, LARGEST_TOKEN = 64 << 10 };
 
 static int read_line(const char **out, const char *path, oc_arena *arena, oc_error *err) {
@@ -93,14 +95,15 @@ static int send_with_retries(oc_http_response *out, oc_kube *kube, const oc_http
     }
 }
 
-/* Every path has the form .../namespaces/NAMESPACE/RESOURCE, and may go on with a name. */
+/* The path has the form .../namespaces/NAMESPACE/RESOURCE, and may go on with a name. */
 static const char *advise_on_rights(const char *path, oc_arena *arena) {
     static const char *const remedies[][2] = {
         {"deployments", "bind the role offsetctl-drain"},
         {"statefulsets", "bind the role offsetctl-drain"},
         {"pods", "bind the role offsetctl-drain"},
         {"scaledobjects", "bind the role offsetctl-drain-keda"},
-        {"rollouts", "bind the role offsetctl-drain-keda"}};
+        {"rollouts", "bind the role offsetctl-drain-keda"},
+        {"kafkaconnectors", "bind the role offsetctl-drain-strimzi"}};
     const char *rest = strchr(strstr(path, "/namespaces/") + strlen("/namespaces/"), '/') + 1;
     const char *resource = oc_text_slice(arena, rest, strcspn(rest, "/?"));
     const char *name = oc_text_slice(arena, rest, strcspn(rest, "?")) + strlen(resource);
@@ -124,7 +127,7 @@ static int refusal(oc_kube *kube, const char *method, const char *path,
     kube->status = is_status ? response->status : 0;
     const char *meaning =
         is_status ? "the log has its answer" : "it is no answer of Kubernetes, and the log has it";
-    if (kube->status == OC_KUBE_FORBIDDEN)
+    if (kube->status == OC_KUBE_FORBIDDEN && strstr(path, "/namespaces/") != NULL)
         meaning = advise_on_rights(path, kube->arena);
     else if (kube->status == OC_KUBE_NOT_FOUND)
         meaning = "it is not found";
@@ -156,7 +159,7 @@ static int exchange(const oc_json **out, oc_kube *kube, const char *method, cons
     if (oc_json_parse(&answer, response.body, err) < 0)
         return refusal(kube, method, path, &response, NULL, err);
     OC_PUSH(kube->arena, kube->answers, answer);
-    if (response.status / 100 != 2 || oc_json_get(answer, "metadata") == NULL)
+    if (response.status / 100 != 2 || oc_json_get(answer, "apiVersion") == NULL)
         return refusal(kube, method, path, &response, answer, err);
     *out = answer;
     return 0;
@@ -178,6 +181,13 @@ int oc_kube_patch(oc_kube *kube, const char *path, oc_bytes patch, bool dry_run,
     oc_property type = {"Content-Type", "application/merge-patch+json"};
     const oc_json *answer = NULL;
     return exchange(&answer, kube, "PATCH", path, type, patch, err);
+}
+
+int oc_kube_retry_conflicts(oc_kube_attempt *attempt, oc_kube *kube, void *context, oc_error *err) {
+    for (int retries = 0; attempt(kube, context, err) < 0; retries++)
+        if (kube->status != OC_KUBE_CONFLICT || retries == CONFLICT_RETRIES)
+            return -1;
+    return 0;
 }
 
 const oc_json *oc_kube_field(const oc_json *object, const char *section, const char *key) {

@@ -28,6 +28,10 @@ int oc_kube_get(const oc_json **out, oc_kube *kube, const char *path, oc_error *
 int oc_kube_list_metadata(const oc_json **out, oc_kube *kube, const char *path, oc_error *err);
 int oc_kube_patch(oc_kube *kube, const char *path, oc_bytes patch, bool dry_run, oc_error *err);
 
+/* Makes an attempt, which reads and then patches, again for as long as others write in between. */
+typedef int oc_kube_attempt(oc_kube *kube, void *context, oc_error *err);
+int oc_kube_retry_conflicts(oc_kube_attempt *attempt, oc_kube *kube, void *context, oc_error *err);
+
 /* object[section][key], such as metadata and uid; NULL if it is absent. */
 const oc_json *oc_kube_field(const oc_json *object, const char *section, const char *key);
 
@@ -39,3 +43,11 @@ int oc_kubernetes_stop(oc_kube *kube, const char *restore, oc_error *err);
 int oc_kubernetes_check(oc_hook_state *out, const char **detail, oc_kube *kube, const char *restore,
                         oc_error *err);
 int oc_kubernetes_start(oc_kube *kube, const char *restore, oc_error *err);
+
+/* strimzi.c has the same steps for a `kafkaConnector`. */
+
+int oc_strimzi_inspect(const char **restore, oc_kube *kube, oc_error *err);
+int oc_strimzi_stop(oc_kube *kube, const char *restore, oc_error *err);
+int oc_strimzi_check(oc_hook_state *out, const char **detail, oc_kube *kube, const char *restore,
+                     oc_error *err);
+int oc_strimzi_start(oc_kube *kube, const char *restore, oc_error *err);

@@ -3,18 +3,7 @@
 #include "offsetctl/base/log.h"
 #include "workload.h"
 
-/* Other controllers write the same objects, most of all while pods come and go. */
-enum { CONFLICT_RETRIES = 8, NAMED_PODS = 3 };
-
-typedef int attempt_once(oc_kube *kube, const oc_workload *saved, oc_error *err);
-
-static int retry_conflicts(attempt_once *attempt, oc_kube *kube, const oc_workload *saved,
-                           oc_error *err) {
-    for (int retries = 0; attempt(kube, saved, err) < 0; retries++)
-        if (kube->status != OC_KUBE_CONFLICT || retries == CONFLICT_RETRIES)
-            return -1;
-    return 0;
-}
+enum { NAMED_PODS = 3 };
 
 static int refuse_autoscaler(const oc_json *autoscaler, const char *title, oc_error *err) {
     const oc_json *owner = oc_json_at(oc_kube_field(autoscaler, "metadata", "ownerReferences"), 0);
@@ -106,8 +95,8 @@ static int find_running(const char **detail, oc_workload workload, oc_kube *kube
 }
 
 /* A dry run meets RBAC and the admission webhooks just as the real patch will. */
-static int rehearse(oc_kube *kube, const oc_workload *wanted, oc_error *err) {
-    oc_workload now = *wanted;
+static int rehearse(oc_kube *kube, void *wanted, oc_error *err) {
+    oc_workload now = *(const oc_workload *)wanted;
     return oc_workload_read(&now, kube, err) < 0 ? -1 : oc_workload_set(&now, 0, true, kube, err);
 }
 
@@ -115,7 +104,7 @@ static int rehearse(oc_kube *kube, const oc_workload *wanted, oc_error *err) {
 static int inspect_scaled_object(oc_workload *workload, oc_kube *kube, oc_error *err) {
     oc_workload target = oc_workload_target(workload);
     if (check_not_frozen(workload, kube, err) < 0 ||
-        retry_conflicts(rehearse, kube, &target, err) < 0 ||
+        oc_kube_retry_conflicts(rehearse, kube, &target, err) < 0 ||
         oc_workload_read(&target, kube, err) < 0)
         return -1;
     workload->target_replicas = target.replicas;
@@ -125,7 +114,7 @@ static int inspect_scaled_object(oc_workload *workload, oc_kube *kube, oc_error 
 int oc_kubernetes_inspect(const char **restore, oc_kube *kube, oc_error *err) {
     oc_workload workload = oc_workload_of(&kube->config);
     const char *running = NULL;
-    if (retry_conflicts(rehearse, kube, &workload, err) < 0 ||
+    if (oc_kube_retry_conflicts(rehearse, kube, &workload, err) < 0 ||
         oc_workload_read(&workload, kube, err) < 0 ||
         check_volumes_stay(&workload, kube, err) < 0 ||
         find_running(&running, workload, kube, err) < 0)
@@ -137,7 +126,8 @@ int oc_kubernetes_inspect(const char **restore, oc_kube *kube, oc_error *err) {
 }
 
 /* One that has been replaced is left alone: the saved count is not its own. */
-static int stop_once(oc_kube *kube, const oc_workload *saved, oc_error *err) {
+static int stop_once(oc_kube *kube, void *context, oc_error *err) {
+    const oc_workload *saved = context;
     oc_workload now = *saved;
     if (oc_workload_read(&now, kube, err) < 0)
         return -1;
@@ -155,7 +145,7 @@ int oc_kubernetes_stop(oc_kube *kube, const char *restore, oc_error *err) {
     oc_workload saved;
     if (oc_workload_load(&saved, restore, kube->arena, err) < 0)
         return -1;
-    return retry_conflicts(stop_once, kube, &saved, err);
+    return oc_kube_retry_conflicts(stop_once, kube, &saved, err);
 }
 
 static const char *explain_override(const oc_workload *now, const oc_workload *saved,
@@ -201,7 +191,8 @@ static int start_target(const oc_workload *scaled_object, oc_kube *kube, oc_erro
     return oc_workload_set(&target, scaled_object->target_replicas, false, kube, err);
 }
 
-static int start_once(oc_kube *kube, const oc_workload *saved, oc_error *err) {
+static int start_once(oc_kube *kube, void *context, oc_error *err) {
+    const oc_workload *saved = context;
     oc_workload now = *saved;
     int rc = oc_workload_read(&now, kube, err);
     if (rc < 0 && kube->status != OC_KUBE_NOT_FOUND)
@@ -223,5 +214,5 @@ int oc_kubernetes_start(oc_kube *kube, const char *restore, oc_error *err) {
     oc_workload saved;
     if (oc_workload_load(&saved, restore, kube->arena, err) < 0)
         return -1;
-    return retry_conflicts(start_once, kube, &saved, err);
+    return oc_kube_retry_conflicts(start_once, kube, &saved, err);
 }

@@ -115,7 +115,7 @@ oc_problem oc_policy_problem(const oc_config *config, const oc_manifest *manifes
         check_cluster(&in);
     check_policy(&in);
     oc_policy_check_hook(&in, manifest->drain.hook,
-                         1U << OC_HOOK_KUBERNETES | 1U << OC_HOOK_STOP_START,
+                         OC_DRAIN_HOOKS,
                          "stop and start consumers");
     if (manifest->kind->planner->check_hooks != NULL)
         manifest->kind->planner->check_hooks(&in);

@@ -39,7 +39,7 @@ struct oc_running_drain {
 static int describe_call(oc_hook_call *out, const oc_config *config, const oc_hold *hold,
                          oc_error *err) {
     const oc_hook_config *hook = oc_config_hook(config, hold->hook);
-    if (hook == NULL || (hook->kind != OC_HOOK_KUBERNETES && hook->kind != OC_HOOK_STOP_START))
+    if (hook == NULL || (OC_DRAIN_HOOKS & 1U << hook->kind) == 0)
         return oc_fail(err, OC_REASON_HOOK_FAILED, "the config has no drain hook \"%s\"",
                        hold->hook);
     const char *name = hold->holders.len > 0 ? hold->holders.items[0].name : "";

@@ -158,6 +158,10 @@ class Namespace(Admin):
         self._bind("offsetctl-drain-keda")
         eventually(lambda: self.may("patch", "keda.sh", "scaledobjects"))
 
+    def allow_strimzi(self):
+        self._bind("offsetctl-drain-strimzi")
+        eventually(lambda: self.may("patch", "kafka.strimzi.io", "kafkaconnectors"))
+
     def _bind(self, role):
         binding = f"create rolebinding {role} --clusterrole {role}"
         self.kubectl("-n", self.name, *binding.split(), "--serviceaccount", "offsetctl:offsetctl")

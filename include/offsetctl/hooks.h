@@ -6,6 +6,8 @@
  * hook is called. Every error is HookFailed. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "offsetctl/config.h"
 #include "offsetctl/net.h"
 
@@ -60,3 +62,32 @@ int oc_hook_check(oc_hook_state *out, const char **detail, const oc_hook_call *c
 
 /* Also succeeds if they were never stopped, or if someone else has started or replaced them. */
 int oc_hook_start(const oc_hook_call *call, oc_arena *arena, oc_error *err);
+
+/* The offsets of a `connect` hook's connector */
+
+/* Both are JSON objects, as Kafka Connect spells them. Writing a NULL offset removes it. */
+typedef struct {
+    const char *partition, *offset;
+} oc_connector_offset;
+typedef OC_VEC(oc_connector_offset) oc_connector_offsets;
+
+typedef struct {
+    bool is_source;
+    bool stopped;                 /* It was STOPPED, with no tasks, before the offsets were read. */
+    oc_connector_offsets offsets; /* Only a source's are read. */
+} oc_connector_reading;
+
+/* It gives up as soon as *halted is set, unless that is NULL. */
+int oc_connector_read(oc_connector_reading *out, const oc_hook_config *hook,
+                      const atomic_bool *halted, oc_arena *arena, oc_error *err);
+
+typedef enum {
+    OC_CONNECTOR_REFUSED, /* Nothing was written. */
+    OC_CONNECTOR_UNKNOWN, /* Any part of it may have been written, or may yet be. */
+    OC_CONNECTOR_ACCEPTED,
+    OC_CONNECTOR_ACCEPTED_UNCHECKED /* Connect stored them, but the connector did not vouch. */
+} oc_connector_answer;
+
+/* Sends one request, and never repeats it. Unless that is accepted, `err` says why. */
+oc_connector_answer oc_connector_write(const oc_hook_config *hook, oc_connector_offsets offsets,
+                                       oc_arena *arena, oc_error *err);

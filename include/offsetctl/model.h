@@ -94,6 +94,7 @@ bool oc_phase_needs_person(oc_phase phase); /* Blocked, Failed or Indeterminate.
 typedef struct {
     const char *name;          /* "OffsetReset" */
     const char *ledger_folder; /* "resets/" */
+    int ledger_format;         /* The oldest format whose readers know that folder. */
     bool once;                 /* It is a request, and not a standing rule. */
     bool delivers; /* It delivers records instead of moving commits, so it has no backup. */
     const struct oc_spec_part *spec;   /* See manifest.h. */
@@ -174,6 +175,15 @@ oc_letter_count oc_move_letters(const oc_move *move);
 int64_t oc_row_replayed(const oc_kind *kind, const oc_move *move);
 int64_t oc_row_skipped(const oc_kind *kind, const oc_move *move);
 
+/* A partition of a source connector, which only that connector understands. Each text is a JSON
+ * object, and an offset is NULL where there is none. */
+typedef struct {
+    const char *partition, *before, *target;
+} oc_connector_move;
+typedef OC_VEC(oc_connector_move) oc_connector_moves;
+
+oc_connector_moves oc_connector_moves_copy(oc_arena *arena, oc_connector_moves moves);
+
 /* Statuses */
 
 typedef struct {
@@ -205,6 +215,9 @@ typedef struct {
     oc_moves moves; /* Sorted. From the intent on, `before` is the backup. */
     oc_texts warnings;
     const oc_backlog *backlog; /* Only for a recovery. */
+    /* What moves a connector has these in place of `cluster`, `group` and `moves`. */
+    const char *hook, *connector;
+    oc_connector_moves connector_moves;
 } oc_status;
 
 /* Whether a manifest has the name of a request that is over. The phase is that request's. */
@@ -226,6 +239,8 @@ void oc_moves_write_brief_json(oc_json_writer *json, oc_moves moves);
 /* Writes the members "topic", "partition" and, if there is one, "broker". */
 void oc_partition_write_json(oc_json_writer *json, oc_partition partition);
 void oc_notes_write_json(oc_json_writer *json, const char *key, unsigned notes);
+/* The member "connectorOffsets". */
+void oc_connector_moves_write_json(oc_json_writer *json, oc_connector_moves moves);
 
 /* Records */
 
@@ -247,6 +262,7 @@ typedef struct {
 /* The moves of an attempt that a retry has followed. */
 typedef struct {
     oc_moves moves;
+    oc_connector_moves connector_moves;
 } oc_backup;
 
 typedef struct {
@@ -314,6 +330,12 @@ typedef struct {
     oc_time corrected_at;   /* ConsumerGroup: the cooldown counts from here. */
     oc_recovered recovered; /* DeadLetterRecovery */
 } oc_record;
+
+/* Call it before a retry's moves replace those of the record. */
+void oc_record_keep_backup(oc_record *record, oc_arena *arena);
+/* Gives up an intent of which nothing was written. After a retry, the attempt before it is the last
+ * write again, so `status` gets that one's moves. */
+void oc_record_withdraw(oc_record *record, oc_status *status);
 
 /* Holds, clusters, and the ledger as a whole */
 

@@ -463,6 +463,8 @@ typedef struct oc_planner {
     void (*take_turns)(oc_plan *plan, oc_plan_item *item);
     /* It may make an undecided item wait, before the group's activity is considered. */
     bool (*may_start)(oc_plan *plan, oc_plan_item *item);
+    /* A kind with no group says whether what it moves is drained, and if it is not, why not. */
+    oc_activity (*activity)(oc_plan *plan, oc_plan_item *item, const char **obstacle);
     /* It has the last word before holds are planned, and may turn a write into other work. */
     void (*finish)(oc_plan *plan, oc_plan_item *item);
 
@@ -478,9 +480,10 @@ typedef struct oc_planner {
 
     const char *unknown_group_advice; /* It ends the message about a group that does not exist. */
     oc_duration first_pause;          /* The pause after the first try that ended Blocked. */
+    oc_duration late_writes;          /* How long after it was sent a write may yet land. */
     bool keeps_backup; /* Its record says for good what it moved, so it is followed up. */
-    /* It is about no group or cluster, so it wants nothing and has nothing to drain. Its worker
-     * reads and writes instead, so it needs `resume`, and `finish` must replace the write. */
+    /* It is about no group or cluster, so it wants nothing. Its worker reads and writes instead, so
+     * it needs `resume`, and `activity` if it has a drain hook. */
     bool has_no_group;
 } oc_planner;
 
@@ -520,6 +523,8 @@ void oc_want_target(oc_wants *wants, const oc_plan_item *item, const oc_target *
 bool oc_item_is_undecided(const oc_plan_item *item);
 /* Whether its cluster has yet to answer. */
 bool oc_item_is_late(const oc_plan_item *item);
+/* A later pass decides it. Until then it stays as the ledger has it, or else waits for `why`. */
+void oc_item_put_off(oc_plan *plan, oc_plan_item *item, const char *why);
 void oc_item_set(oc_plan *plan, oc_plan_item *item, oc_phase phase, oc_reason reason,
                  const char *format, ...) OC_PRINTF(5, 6);
 /* The same, with the reason's own phase. */
@@ -548,6 +553,8 @@ const oc_topic *oc_item_topic(oc_plan *plan, oc_plan_item *item, const char *nam
 /* `named` is as a manifest gives it: its topic is NULL, and its broker may be. */
 const oc_log_range *oc_item_log(oc_plan *plan, oc_plan_item *item, const oc_topic *topic,
                                 oc_partition named, oc_position at);
+/* As oc_target_backup(), but it refuses the item if there is none. */
+const oc_record *oc_item_backup(oc_plan *plan, oc_plan_item *item, const oc_target *to);
 /* Refuses a topic that was recreated after the intent of `earlier`. */
 bool oc_item_check_topic_id(oc_plan *plan, oc_plan_item *item, const oc_topic *topic,
                             const oc_record *earlier, oc_position at);

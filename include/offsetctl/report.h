@@ -4,15 +4,16 @@
 #pragma once
 
 #include "offsetctl/base/table.h"
-#include "offsetctl/model.h"
+#include "offsetctl/manifest.h"
 
 /* Words for one status. They hold users' text as it is, so whoever shows them must escape it. */
 
 /* A kind's part in the wording. */
 typedef struct oc_words_part {
     const char *replays, *replayed, *would_replay; /* What it does to the records that it counts. */
-    /* Prints a manifest called `name` that undoes an applied request. NULL if none can. */
-    void (*print_rollback)(FILE *out, const oc_status *status, const char *name, oc_arena *arena);
+    /* Fills in a new manifest so that it undoes an applied request, and borrows from `status`. It
+     * is NULL if none can. With `clamp`, a backup that has left the log gives the log's start. */
+    void (*draft_rollback)(oc_manifest *request, const oc_status *status, bool clamp);
 } oc_words_part;
 
 /* "Applied", or "Waiting (GroupActive)" */

@@ -56,6 +56,13 @@ bool oc_json_bool(const oc_json *value) {
     return json_is_true(value);
 }
 
+const char *oc_json_dump(oc_arena *arena, const oc_json *value) {
+    size_t len = json_dumpb(value, NULL, 0, JSON_ENCODE_ANY);
+    char *text = oc_alloc(arena, len + 1, 1);
+    json_dumpb(value, text, len, JSON_ENCODE_ANY);
+    return text;
+}
+
 const char *oc_json_library_version(void) {
     return jansson_version_str();
 }

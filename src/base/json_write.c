@@ -93,6 +93,10 @@ void oc_json_put_null(oc_json_writer *json, const char *key) {
     put_literal(json, key, "null");
 }
 
+void oc_json_put_raw(oc_json_writer *json, const char *key, const char *value) {
+    put_literal(json, key, value != NULL ? value : "null");
+}
+
 void oc_json_put_bool(oc_json_writer *json, const char *key, bool value) {
     put_literal(json, key, value ? "true" : "false");
 }

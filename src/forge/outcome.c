@@ -64,7 +64,12 @@ static const char *rollback_section(oc_arena *arena, oc_events events) {
             continue;
         if (ftell(out) > 0)
             fputs("---\n", out);
-        status->kind->words->print_rollback(out, status, rollback_name(arena, status->name), arena);
+        oc_manifest *request = oc_manifest_new(arena, status->kind);
+        request->name = rollback_name(arena, status->name);
+        request->cluster.name = status->cluster;
+        request->reason = oc_format(arena, "Roll back %s", status->name);
+        status->kind->words->draft_rollback(request, status, false);
+        oc_manifest_print(out, request);
     }
     oc_bytes manifests = oc_capture_end(&capture, arena);
     if (manifests.len == 0)

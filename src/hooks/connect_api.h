@@ -1,5 +1,6 @@
 /* A short conversation with Kafka Connect's REST API about one connector, under one deadline. An
- * answer may quote the connector's config, so an error has only its status, and the log its text. */
+ * answer may quote the connector's config, so an error has only its status, and the log its text.
+ */
 #pragma once
 
 #include "offsetctl/hooks.h"
@@ -7,7 +8,8 @@
 typedef struct {
     const oc_connect_config *config;
     const char *connector;
-    oc_duration deadline; /* On the boot clock. */
+    oc_duration deadline;      /* On the boot clock. */
+    const atomic_bool *halted; /* If it is given, setting it ends the conversation. */
     oc_http *http;
     oc_arena *arena;
     OC_VEC(oc_json *) answers;
@@ -24,6 +26,10 @@ void oc_connect_close(oc_connect *connect);
 int oc_connect_call(const oc_json **out, oc_connect *connect, const char *method,
                     const char *action, oc_error *err);
 
+/* Likewise with a body, but it is sent only once. */
+int oc_connect_patch(const oc_json **out, oc_connect *connect, const char *action, oc_bytes body,
+                     oc_error *err);
+
 /* Whether the worker lists its connectors, and this one is not among them. */
 bool oc_connect_is_deleted(oc_connect *connect);
 
@@ -32,12 +38,14 @@ typedef enum {
     OC_CONNECTOR_PAUSED,
     OC_CONNECTOR_STOPPED,
     OC_CONNECTOR_FAILED,
-    OC_CONNECTOR_IN_TRANSIT /* Unassigned or restarting, which hides the state that it is to have. */
+    OC_CONNECTOR_IN_TRANSIT /* Unassigned or restarting, which hides the state that it is to have.
+                             */
 } oc_connector_state;
 
 typedef struct {
     oc_connector_state state;
     size_t tasks;
+    bool is_source;
 } oc_connector_status;
 
 /* As Connect spells it. Any other name is OC_CONNECTOR_IN_TRANSIT. */

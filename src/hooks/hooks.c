@@ -1,4 +1,5 @@
-/* Sends each step of a drain to Kubernetes, to Kafka Connect, or to the hook's own commands or URLs. */
+/* Sends each step of a drain to Kubernetes, to Kafka Connect, or to the hook's own commands or
+ * URLs. */
 #include "connect_api.h"
 #include "kube_api.h"
 

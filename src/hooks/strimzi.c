@@ -117,7 +117,8 @@ static int stop_once(oc_kube *kube, void *context, oc_error *err) {
     if (!oc_text_equal(now.uid, saved->uid))
         return oc_fail(err, OC_REASON_HOOK_FAILED, "%s has just been replaced",
                        title_of(saved, kube->arena));
-    /* One that was stopped would not be started again, so the check reports it if it runs by now. */
+    /* One that was stopped would not be started again, so the check reports it if it runs by now.
+     */
     if (oc_text_equal(now.state, STOPPED) || oc_text_equal(saved->state, STOPPED))
         return 0;
     return set_state(&now, STOPPED, false, kube, err);

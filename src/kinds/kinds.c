@@ -4,31 +4,44 @@
 
 #include "offsetctl/report.h"
 
-extern const oc_spec_part oc_reset_spec_part, oc_rules_spec_part, oc_recovery_spec_part;
-extern const oc_words_part oc_reset_words, oc_rules_words, oc_recovery_words;
-extern const oc_planner oc_reset_planner, oc_rules_planner, oc_recovery_planner;
-extern const oc_worker oc_recovery_worker;
+extern const oc_spec_part oc_reset_spec_part, oc_rules_spec_part, oc_recovery_spec_part,
+    oc_connector_spec_part;
+extern const oc_words_part oc_reset_words, oc_rules_words, oc_recovery_words, oc_connector_words;
+extern const oc_planner oc_reset_planner, oc_rules_planner, oc_recovery_planner,
+    oc_connector_planner;
+extern const oc_worker oc_recovery_worker, oc_connector_worker;
 
 static const oc_kind rows[] = {
     {.name = "OffsetReset",
      .ledger_folder = "resets/",
+     .ledger_format = 1,
      .spec = &oc_reset_spec_part,
      .words = &oc_reset_words,
      .once = true,
      .planner = &oc_reset_planner},
     {.name = "ConsumerGroup",
      .ledger_folder = "groups/",
+     .ledger_format = 1,
      .spec = &oc_rules_spec_part,
      .words = &oc_rules_words,
      .planner = &oc_rules_planner},
     {.name = "DeadLetterRecovery",
      .ledger_folder = "recoveries/",
+     .ledger_format = 1,
      .spec = &oc_recovery_spec_part,
      .words = &oc_recovery_words,
      .once = true,
      .delivers = true,
      .planner = &oc_recovery_planner,
      .worker = &oc_recovery_worker},
+    {.name = "ConnectorReset",
+     .ledger_folder = "connectors/",
+     .ledger_format = 2,
+     .spec = &oc_connector_spec_part,
+     .words = &oc_connector_words,
+     .once = true,
+     .planner = &oc_connector_planner,
+     .worker = &oc_connector_worker},
 };
 
 const oc_kind_table oc_all_kinds = {rows, OC_COUNT(rows), 0};

@@ -47,8 +47,16 @@ static const oc_shape_field move_fields[] = {
 };
 static const oc_shape move = SHAPE(oc_move, move_fields);
 
+static const oc_shape_field connector_move_fields[] = {
+    FIELD(oc_connector_move, partition, "partition", JSON, ALWAYS),
+    FIELD(oc_connector_move, before, "before", JSON, ALWAYS),
+    FIELD(oc_connector_move, target, "target", JSON, ALWAYS),
+};
+static const oc_shape connector_move = SHAPE(oc_connector_move, connector_move_fields);
+
 static const oc_shape_field backup_fields[] = {
     NESTED(oc_backup, moves, "partitions", LIST, ALWAYS, move),
+    NESTED(oc_backup, connector_moves, "connectorOffsets", LIST, IF_SET, connector_move),
 };
 static const oc_shape backup = SHAPE(oc_backup, backup_fields);
 
@@ -90,6 +98,8 @@ static const oc_shape_field status_fields[] = {
     FIELD(oc_status, cluster, "cluster", TEXT, ALWAYS),
     FIELD(oc_status, group, "group", TEXT, ALWAYS),
     FIELD(oc_status, group_type, "groupType", TEXT, IF_SET),
+    FIELD(oc_status, hook, "hook", TEXT, IF_SET),
+    FIELD(oc_status, connector, "connector", TEXT, IF_SET),
     FIELD(oc_status, why, "why", TEXT, IF_SET),
     FIELD(oc_status, phase, "phase", PHASE, ALWAYS),
     FIELD(oc_status, reason, "reason", REASON, ALWAYS),
@@ -99,6 +109,7 @@ static const oc_shape_field status_fields[] = {
     FIELD(oc_status, at_most, "atMost", BOOL, IF_SET),
     FIELD(oc_status, warnings, "warnings", TEXTS, IF_SET),
     NESTED(oc_status, backlog, "backlog", POINTER, IF_SET, backlog),
+    NESTED(oc_status, connector_moves, "connectorOffsets", LIST, IF_SET, connector_move),
 };
 static const oc_shape status = SHAPE(oc_status, status_fields);
 

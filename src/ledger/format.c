@@ -36,13 +36,20 @@ static const oc_record *without_repeats(oc_arena *arena, const oc_record *record
     return brief;
 }
 
+static int format_of(oc_ledger_file file) {
+    if (file.type == OC_FILE_RECORD)
+        return ((const oc_record *)file.value)->status.kind->ledger_format;
+    return file.type == OC_FILE_HEAD ? ((const oc_ledger_head *)file.value)->format
+                                     : OC_FIRST_FORMAT;
+}
+
 oc_bytes oc_ledger_encode(oc_arena *arena, oc_ledger_file file) {
     if (file.type == OC_FILE_RECORD)
         file.value = without_repeats(arena, file.value);
     oc_capture capture;
     oc_json_writer json = {.out = oc_capture_begin(&capture), .indent_depth = 2};
     oc_json_open_object(&json, NULL);
-    oc_json_put_int(&json, "format", OC_LEDGER_FORMAT);
+    oc_json_put_int(&json, "format", format_of(file));
     oc_shape_write(&json, oc_file_shapes[file.type], file.value);
     oc_json_close_object(&json);
     fputc('\n', json.out);
@@ -65,6 +72,9 @@ static int finish_record(oc_record *record, oc_shape_reader *r) {
     if (status->phase == OC_PHASE_APPLYING && !status->kind->delivers &&
         record->intent.attempt == NULL)
         return oc_fail(r->err, OC_REASON_LEDGER_DAMAGED, "it is Applying, but has no \"intent\"");
+    OC_EACH (move, status->connector_moves)
+        if (move->partition == NULL)
+            return oc_fail(r->err, OC_REASON_LEDGER_DAMAGED, "a \"partition\" is null");
     OC_EACH (seen, record->seen) {
         OC_EACH (partition, seen->partitions)
             partition->topic = seen->topic.topic;
@@ -85,19 +95,29 @@ static int finish_record(oc_record *record, oc_shape_reader *r) {
 
 static int read_file(oc_ledger_file *out, const char *path, const oc_json *root,
                      oc_shape_reader *r) {
-    if (oc_json_int(oc_json_get(root, "format"), 0) != OC_LEDGER_FORMAT)
+    int64_t format = oc_json_int(oc_json_get(root, "format"), 0);
+    if (format < OC_FIRST_FORMAT)
         return oc_fail(r->err, OC_REASON_LEDGER_DAMAGED, "it has no \"format\": %d",
-                       OC_LEDGER_FORMAT);
+                       OC_FIRST_FORMAT);
     oc_file_type type = oc_ledger_type_at(r->kinds, path);
     void *value = oc_alloc(r->arena, 1, oc_file_shapes[type]->size);
     if (oc_shape_read(value, oc_file_shapes[type], root, "format", r) < 0 ||
         (type == OC_FILE_RECORD && finish_record(value, r) < 0))
         return -1;
+    if (type == OC_FILE_HEAD)
+        ((oc_ledger_head *)value)->format = (int)format;
     *out = (oc_ledger_file){type, value};
     const char *home = oc_ledger_path(r->scratch, *out);
     if (strcmp(home, path) != 0)
         return oc_fail(r->err, OC_REASON_LEDGER_DAMAGED, "by its name it belongs at %s", home);
     return 0;
+}
+
+static int newest_format_at(oc_kind_table kinds, const char *path) {
+    OC_EACH (kind, kinds)
+        if (oc_starts_with(path, kind->ledger_folder))
+            return kind->ledger_format;
+    return oc_ledger_type_at(kinds, path) == OC_FILE_HEAD ? OC_NEWEST_FORMAT : OC_FIRST_FORMAT;
 }
 
 int oc_ledger_decode(oc_ledger_file *out, oc_kind_table kinds, const char *path, oc_bytes content,
@@ -110,11 +130,12 @@ int oc_ledger_decode(oc_ledger_file *out, oc_kind_table kinds, const char *path,
     if (rc == 0)
         rc = oc_json_parse(&root, content, err);
     int64_t format = oc_json_int(oc_json_get(root, "format"), 0);
-    if (format > OC_LEDGER_FORMAT)
+    int newest = newest_format_at(kinds, path);
+    if (format > newest)
         rc = oc_fail(err, OC_REASON_LEDGER_DAMAGED,
                      "the ledger is too new: %s has format %" PRId64
                      ", and this offsetctl reads up to %d. Upgrade offsetctl",
-                     shown, format, OC_LEDGER_FORMAT);
+                     shown, format, newest);
     else if (rc < 0 || read_file(out, path, root, &reader) < 0)
         rc = oc_fail(err, OC_REASON_LEDGER_DAMAGED,
                      "the ledger is damaged: %s: %s. Nothing is written until a new commit on its "

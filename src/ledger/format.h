@@ -5,7 +5,8 @@
 #include "offsetctl/model.h"
 #include "shape.h"
 
-#define OC_LEDGER_FORMAT 1
+/* A record has the format of its kind, and the head has the newest of all its records. */
+enum { OC_FIRST_FORMAT = 1, OC_NEWEST_FORMAT = 2 };
 #define OC_LEDGER_HEAD_PATH "ledger.json"
 
 /* Marks the branch as a ledger. The count shows a record that was deleted by hand, even to a
@@ -13,6 +14,7 @@
 typedef struct {
     int64_t records;
     oc_source_pin source;
+    int format;
 } oc_ledger_head;
 
 typedef enum {

@@ -123,8 +123,13 @@ static writing list_files(const oc_ledger_change *change, const oc_ledger_view *
     writing w = {0};
     oc_ledger_head *head = OC_NEW(arena, oc_ledger_head);
     bool pins = change->source.url != NULL;
-    *head = (oc_ledger_head){(int64_t)base->records.len, pins ? change->source : base->source};
+    *head = (oc_ledger_head){(int64_t)base->records.len, pins ? change->source : base->source,
+                             OC_FIRST_FORMAT};
+    /* A reader that does not know a kind's folder would count its records as deleted. */
+    OC_EACH (record, base->records)
+        head->format = OC_MAX(head->format, (*record)->status.kind->ledger_format);
     OC_EACH (record, change->records) {
+        head->format = OC_MAX(head->format, record->status.kind->ledger_format);
         head->records += oc_view_record(base, record->status.kind, record->status.name) == NULL;
         OC_PUSH(arena, w.files, (oc_ledger_file){OC_FILE_RECORD, record});
     }

@@ -7,6 +7,7 @@
 typedef enum {
     OC_AS_TEXT, /* Or null. */
     OC_AS_NAME, /* Text that is never null. */
+    OC_AS_JSON, /* The text of any JSON object, or null. */
     OC_AS_TEXTS,
     OC_AS_BYTES, /* An oc_bytes, in Base64. */
     OC_AS_TIME,

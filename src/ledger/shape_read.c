@@ -113,6 +113,11 @@ static int read_field(void *out, const oc_shape_field *field, const oc_json *jso
         return is_null(json) ? 0 : read_name((const char **)out, json, r);
     case OC_AS_NAME:
         return read_name((const char **)out, json, r);
+    case OC_AS_JSON:
+        if (oc_json_type_of(json) != OC_JSON_OBJECT)
+            return is_null(json) ? 0 : expected("an object or null", r);
+        *(const char **)out = oc_json_dump(r->arena, json);
+        return 0;
     case OC_AS_TEXTS:
         return read_list(out, field, sizeof(const char *), json, r);
     case OC_AS_BYTES:

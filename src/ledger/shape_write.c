@@ -28,6 +28,7 @@ static bool is_set(const oc_shape_field *field, const void *value) {
     switch (field->form) {
     case OC_AS_TEXT:
     case OC_AS_NAME:
+    case OC_AS_JSON:
     case OC_AS_POINTER:
         return pointer_at(value) != NULL;
     case OC_AS_BYTES:
@@ -97,6 +98,9 @@ static void write_field(oc_json_writer *json, const oc_shape_field *field, const
     case OC_AS_TEXT:
     case OC_AS_NAME:
         oc_json_put_text(json, key, pointer_at(value));
+        break;
+    case OC_AS_JSON:
+        oc_json_put_raw(json, key, pointer_at(value));
         break;
     case OC_AS_TEXTS:
         oc_json_put_texts(json, key, *(const oc_texts *)value);

@@ -109,6 +109,7 @@ static void fill_scalar(builder *b, oc_node *node) {
     size_t len = b->event.data.scalar.length;
     node->type = is_blank(&b->event) ? OC_NODE_BLANK : OC_NODE_TEXT;
     node->text = oc_text_slice(b->document.arena, (const char *)b->event.data.scalar.value, len);
+    node->plain = b->event.data.scalar.plain_implicit;
     node->weight += (uint32_t)(len / BYTES_PER_WEIGHT);
     if (strlen(node->text) != len)
         note_flaw(b, node, "text cannot hold a NUL character");

@@ -122,13 +122,24 @@ oc_moves oc_moves_copy(oc_arena *arena, oc_moves moves) {
     return moves;
 }
 
+oc_connector_moves oc_connector_moves_copy(oc_arena *arena, oc_connector_moves moves) {
+    OC_UNSHARE(arena, moves);
+    OC_EACH (move, moves)
+        *move = (oc_connector_move){oc_text_copy(arena, move->partition),
+                                    oc_text_copy(arena, move->before),
+                                    oc_text_copy(arena, move->target)};
+    return moves;
+}
+
 oc_status oc_status_copy(oc_arena *arena, const oc_status *status) {
     oc_status copy = *status;
-    const char **texts[] = {&copy.name,       &copy.file, &copy.cluster, &copy.group,
-                            &copy.group_type, &copy.why,  &copy.message};
+    const char **texts[] = {&copy.name,    &copy.file,       &copy.cluster,
+                            &copy.group,   &copy.group_type, &copy.why,
+                            &copy.message, &copy.hook,       &copy.connector};
     for (size_t i = 0; i < OC_COUNT(texts); i++)
         *texts[i] = oc_text_copy(arena, *texts[i]);
     copy.moves = oc_moves_copy(arena, copy.moves);
+    copy.connector_moves = oc_connector_moves_copy(arena, copy.connector_moves);
     OC_UNSHARE(arena, copy.warnings);
     OC_EACH (warning, copy.warnings)
         *warning = oc_text_copy(arena, *warning);

@@ -80,6 +80,10 @@ void oc_status_write_summary_json(oc_json_writer *json, const oc_status *status)
     oc_json_put_text(json, "cluster", status->cluster);
     oc_json_put_text(json, "group", status->group);
     oc_json_put_text(json, "groupType", status->group_type);
+    if (status->connector != NULL) {
+        oc_json_put_text(json, "hook", status->hook);
+        oc_json_put_text(json, "connector", status->connector);
+    }
     oc_json_put_text(json, "why", status->why);
     oc_json_put_text(json, "phase", oc_phase_name(status->phase));
     oc_json_put_text(json, "reason", oc_reason_name(status->reason));
@@ -96,7 +100,21 @@ void oc_moves_write_brief_json(oc_json_writer *json, oc_moves moves) {
     write_moves(json, NULL, moves, false);
 }
 
+void oc_connector_moves_write_json(oc_json_writer *json, oc_connector_moves moves) {
+    oc_json_open_array(json, "connectorOffsets");
+    OC_EACH (move, moves) {
+        oc_json_open_object(json, NULL);
+        oc_json_put_raw(json, "partition", move->partition);
+        oc_json_put_raw(json, "before", move->before);
+        oc_json_put_raw(json, "target", move->target);
+        oc_json_close_object(json);
+    }
+    oc_json_close_array(json);
+}
+
 void oc_status_write_json(oc_json_writer *json, const oc_status *status) {
     oc_status_write_summary_json(json, status);
     write_moves(json, status->kind, status->moves, true);
+    if (status->connector != NULL)
+        oc_connector_moves_write_json(json, status->connector_moves);
 }

@@ -86,16 +86,6 @@ static bool is_quiet(oc_activity activity) {
     return activity == OC_ACTIVITY_SETTLING || activity == OC_ACTIVITY_DRAINED;
 }
 
-/* Once the group is quiet, only the hook knows what still runs. */
-static const char *find_obstacle(oc_plan *plan, const oc_plan_item *item, oc_activity activity) {
-    oc_hook_progress progress = progress_of(plan, item->manifest->drain.hook.name);
-    if (is_quiet(activity) &&
-        (progress.state == OC_HOLD_STOP_CALLED || progress.state == OC_HOLD_STOPPING))
-        return progress.detail;
-    const oc_group *group = oc_observed_group(item->observed, item->status.group);
-    return oc_activity_fault(item->observed, group, activity, plan->arena).message;
-}
-
 static void follow_drain(oc_plan *plan, oc_plan_item *item, const oc_hold *hold, bool ours,
                          oc_activity activity, const char *obstacle) {
     oc_hook_progress progress = progress_of(plan, item->manifest->drain.hook.name);
@@ -150,7 +140,7 @@ static void wait_for_hook(oc_plan *plan, oc_plan_item *item, const char *why) {
     item->transient = !oc_plan_has_new_spec(item);
 }
 
-void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity) {
+void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity, const char *obstacle) {
     const char *hook = item->manifest->drain.hook.name;
     const oc_hold *hold = oc_view_hold(plan->in.ledger, hook);
     const char *ahead = group_ahead(plan, item, hold);
@@ -167,7 +157,11 @@ void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity) {
                                           : "is held by another replica");
         return;
     }
-    const char *obstacle = find_obstacle(plan, item, activity);
+    /* Once the group is quiet, only the hook knows what still runs. */
+    oc_hook_progress progress = progress_of(plan, hook);
+    if (is_quiet(activity) &&
+        (progress.state == OC_HOLD_STOP_CALLED || progress.state == OC_HOLD_STOPPING))
+        obstacle = progress.detail;
     item->transient = held == HOLD_FOREIGN;
     if (!item->transient)
         follow_drain(plan, item, hold, held == HOLD_OURS, activity, obstacle);

@@ -19,7 +19,7 @@ static oc_time applied_at(const oc_record *record) {
 
 bool oc_is_followed(const oc_plan *plan, const oc_record *record) {
     if (record == NULL || !record->status.kind->planner->keeps_backup ||
-        !oc_in_scope(plan->in.scope, record->status.file) ||
+        record->status.group == NULL || !oc_in_scope(plan->in.scope, record->status.file) ||
         record->status.phase != OC_PHASE_APPLIED || record->intent.attempt == NULL ||
         plan->in.now - record->intent.at > FOLLOWED_FOR)
         return false;

@@ -73,6 +73,16 @@ oc_status oc_recorded_status(const oc_record *record) {
     return status;
 }
 
+void oc_item_put_off(oc_plan *plan, oc_plan_item *item, const char *why) {
+    if (item->record != NULL)
+        item->status = oc_recorded_status(item->record);
+    else
+        oc_item_set(plan, item, OC_PHASE_WAITING, OC_REASON_NONE, "%s", why);
+    item->current = false;
+    item->transient = true;
+    item->action = OC_ACTION_PREPARE;
+}
+
 void oc_plan_wake(oc_plan *plan, oc_time at) {
     if (at > plan->in.now && (plan->wake_at == 0 || at < plan->wake_at))
         plan->wake_at = at;

@@ -55,7 +55,8 @@ oc_long_quiet oc_long_quiet_of(const oc_plan *plan, const oc_plan_item *item);
 
 /* drain.c */
 
-void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity);
+/* `obstacle` puts the activity into words. */
+void oc_plan_drain(oc_plan *plan, oc_plan_item *item, oc_activity activity, const char *obstacle);
 oc_hook_inspections oc_plan_holds(oc_plan *plan);
 
 /* write.c */

@@ -16,9 +16,14 @@ static bool drains_itself(const oc_plan_item *item) {
     return item->manifest->drain.hook.name != NULL && item->may_drain;
 }
 
-static void wait_for_group(oc_plan *plan, oc_plan_item *item, oc_activity activity) {
+static oc_fault activity_fault(const oc_plan *plan, const oc_plan_item *item,
+                               oc_activity activity) {
     const oc_group *group = oc_observed_group(item->observed, item->status.group);
-    oc_fault fault = oc_activity_fault(item->observed, group, activity, plan->arena);
+    return oc_activity_fault(item->observed, group, activity, plan->arena);
+}
+
+static void wait_for_group(oc_plan *plan, oc_plan_item *item, oc_activity activity) {
+    oc_fault fault = activity_fault(plan, item, activity);
     const char *hook = drains_itself(item) ? item->manifest->drain.hook.name : NULL;
     const char *then = hook != NULL ? oc_format(plan->arena, "Hook \"%s\" drains it, then", hook)
                                     : "Once it is drained,";
@@ -26,6 +31,18 @@ static void wait_for_group(oc_plan *plan, oc_plan_item *item, oc_activity activi
                 item->status.kind->once ? "this " : "", item->status.message);
     item->transient = activity == OC_ACTIVITY_SETTLING;
     item->action = item->transient ? OC_ACTION_DRAIN : OC_ACTION_WATCH;
+}
+
+static void choose_without_group(oc_plan *plan, oc_plan_item *item) {
+    if (plan->in.leaving) {
+        oc_item_put_off(plan, item, "the controller is about to exit");
+    } else if (drains_itself(item)) {
+        const char *obstacle = NULL;
+        oc_activity activity = item->status.kind->planner->activity(plan, item, &obstacle);
+        oc_plan_drain(plan, item, activity, obstacle);
+    } else {
+        item->action = OC_ACTION_WRITE;
+    }
 }
 
 /* Gives an undecided item its action if it is time and its group is drained, or says what it waits
@@ -36,7 +53,8 @@ static void choose_action(oc_plan *plan, oc_plan_item *item) {
         (planner->may_start != NULL && !planner->may_start(plan, item)))
         return;
     if (planner->has_no_group) {
-        item->action = plan->in.dry_run ? OC_ACTION_NONE : OC_ACTION_WRITE;
+        if (!plan->in.dry_run)
+            choose_without_group(plan, item);
         return;
     }
     oc_activity activity = oc_observed_activity(item->observed, item->status.group);
@@ -50,7 +68,7 @@ static void choose_action(oc_plan *plan, oc_plan_item *item) {
     if (plan->in.leaving && activity != OC_ACTIVITY_MEMBERS && activity != OC_ACTIVITY_UNSURE)
         activity = OC_ACTIVITY_SETTLING;
     if (drains_itself(item) && !plan->in.dry_run && !plan->in.leaving)
-        oc_plan_drain(plan, item, activity);
+        oc_plan_drain(plan, item, activity, activity_fault(plan, item, activity).message);
     else if (activity != OC_ACTIVITY_DRAINED)
         wait_for_group(plan, item, activity);
     else
@@ -66,18 +84,6 @@ static void choose_action(oc_plan *plan, oc_plan_item *item) {
 }
 
 #define LOOK_AGAIN_AFTER (5 * OC_SECOND)
-
-/* A later pass decides it. Until then it stays as the ledger has it. */
-static void put_off(oc_plan *plan, oc_plan_item *item) {
-    if (item->record != NULL)
-        item->status = oc_recorded_status(item->record);
-    else
-        oc_item_set(plan, item, OC_PHASE_WAITING, OC_REASON_NONE,
-                    "cluster \"%s\" has not answered yet", item->status.cluster);
-    item->current = false;
-    item->transient = true;
-    item->action = OC_ACTION_PREPARE;
-}
 
 static void answer_question(oc_plan *plan, oc_plan_item *item) {
     if (item->question == OC_QUESTION_MOVES)
@@ -95,7 +101,9 @@ static void answer_question(oc_plan *plan, oc_plan_item *item) {
 oc_hook_inspections oc_plan_decide(oc_plan *plan) {
     OC_EACH (item, plan->items) {
         if (oc_item_is_late(item))
-            put_off(plan, item);
+            oc_item_put_off(plan, item,
+                            oc_format(plan->arena, "cluster \"%s\" has not answered yet",
+                                      item->status.cluster));
         else if (item->question != OC_QUESTION_NONE)
             answer_question(plan, item);
     }

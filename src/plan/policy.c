@@ -114,9 +114,7 @@ oc_problem oc_policy_problem(const oc_config *config, const oc_manifest *manifes
     if (!manifest->kind->planner->has_no_group)
         check_cluster(&in);
     check_policy(&in);
-    oc_policy_check_hook(&in, manifest->drain.hook,
-                         OC_DRAIN_HOOKS,
-                         "stop and start consumers");
+    oc_policy_check_hook(&in, manifest->drain.hook, OC_DRAIN_HOOKS, "stop and start consumers");
     if (manifest->kind->planner->check_hooks != NULL)
         manifest->kind->planner->check_hooks(&in);
     return in.problem;

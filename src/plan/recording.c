@@ -19,8 +19,9 @@ bool oc_plan_has_news(const oc_plan_item *item) {
 
 /* Where the broker takes writes for a live group, the result is known a quiet period later. */
 oc_duration oc_plan_intent_length(const oc_config *config, const oc_plan_item *item) {
-    return config->apply_timeout +
-           (item->observed->info.accepts_live_writes ? config->quiet_period : 0);
+    bool confirms = item->observed != NULL && item->observed->info.accepts_live_writes;
+    return config->apply_timeout + item->status.kind->planner->late_writes +
+           (confirms ? config->quiet_period : 0);
 }
 
 oc_status oc_plan_record(oc_record *record, const oc_plan_item *item,

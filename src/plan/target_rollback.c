@@ -7,22 +7,28 @@ const oc_record *oc_target_backup(const oc_plan *plan, const oc_plan_item *item,
     return record != NULL && record->intent.attempt != NULL ? record : NULL;
 }
 
-static bool check(oc_plan *plan, oc_plan_item *item, const oc_target *to) {
-    const oc_record *backup = oc_target_backup(plan, item, to);
-    if (backup == NULL) {
-        const oc_record *record = oc_view_record(plan->in.ledger, item->status.kind, to->name);
-        if (record != NULL)
-            return oc_item_refuse(plan, item, to->at, OC_REASON_UNKNOWN_REQUEST,
-                                  "request \"%s\" is %s, and has no backup", to->name,
-                                  oc_phase_name(record->status.phase));
+const oc_record *oc_item_backup(oc_plan *plan, oc_plan_item *item, const oc_target *to) {
+    const oc_record *record = oc_view_record(plan->in.ledger, item->status.kind, to->name);
+    if (record == NULL) {
         oc_texts names = {0};
         OC_EACH (other, plan->in.ledger->records)
             if ((*other)->status.kind == item->status.kind)
                 OC_PUSH(plan->arena, names, (*other)->status.name);
-        return oc_item_refuse(plan, item, to->at, OC_REASON_UNKNOWN_REQUEST,
-                              "the ledger has no request \"%s\"%s", to->name,
-                              oc_suggest(plan->arena, to->name, names));
+        oc_item_refuse(plan, item, to->at, OC_REASON_UNKNOWN_REQUEST,
+                       "the ledger has no request \"%s\"%s", to->name,
+                       oc_suggest(plan->arena, to->name, names));
+    } else if (record->intent.attempt == NULL) {
+        oc_item_refuse(plan, item, to->at, OC_REASON_UNKNOWN_REQUEST,
+                       "request \"%s\" is %s, and has no backup", to->name,
+                       oc_phase_name(record->status.phase));
     }
+    return oc_target_backup(plan, item, to);
+}
+
+static bool check(oc_plan *plan, oc_plan_item *item, const oc_target *to) {
+    const oc_record *backup = oc_item_backup(plan, item, to);
+    if (backup == NULL)
+        return false;
     return (oc_text_equal(backup->status.group, item->status.group) &&
             oc_item_is_on_cluster(plan, item, backup->status.cluster)) ||
            oc_item_refuse(plan, item, to->at, OC_REASON_INVALID_TARGET,

@@ -19,7 +19,7 @@ bool oc_has_abandoned_lease(const oc_ledger_view *view, const oc_ledger_times *t
 static bool guards_a_write(const oc_hold *hold, const oc_ledger_view *view) {
     OC_EACH (holder, hold->holders) {
         const oc_record *record = oc_view_record(view, holder->kind, holder->name);
-        if (hold->failure == NULL && holder->kind->worker == NULL && record != NULL &&
+        if (hold->failure == NULL && !holder->kind->delivers && record != NULL &&
             record->status.phase == OC_PHASE_APPLYING)
             return true;
     }

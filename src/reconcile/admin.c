@@ -104,9 +104,8 @@ static int find_request(const oc_record **out, const oc_ledger_view *view, const
         if (!(*record)->status.kind->once)
             continue;
         if (*out != NULL)
-            return oc_fail(err, OC_REASON_USAGE,
-                           "two kinds have that name: say OffsetReset/%s or DeadLetterRecovery/%s",
-                           name, name);
+            return oc_fail(err, OC_REASON_USAGE, "two kinds have that name: say %s/%s or %s/%s",
+                           (*out)->status.kind->name, name, (*record)->status.kind->name, name);
         *out = *record;
     }
     return *out != NULL ? 0

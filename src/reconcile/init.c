@@ -48,7 +48,7 @@ static void pin_clusters(oc_update *update, oc_report *report) {
 static oc_status status_of(const oc_manifest *manifest, const oc_config *config) {
     const oc_cluster_config *only = oc_config_cluster(config, NULL);
     oc_status status = oc_status_of_manifest(manifest);
-    if (status.cluster == NULL && only != NULL)
+    if (status.cluster == NULL && only != NULL && status.group != NULL)
         status.cluster = only->name;
     return status;
 }

@@ -46,10 +46,8 @@ static void put_result(oc_update *update, const oc_result *result) {
     status.message = result->outcome.status.message;
     if (!result->outcome.withdrawn) /* A target may have followed the log's start. */
         status.moves = oc_moves_copy(update->arena, result->outcome.status.moves);
-    else if (!record->intent.retry)
-        record->intent = (oc_intent){0};
-    else if (record->earlier_backups.len > 0) /* The attempt before is still the last write. */
-        status.moves = record->earlier_backups.items[--record->earlier_backups.len].moves;
+    else
+        oc_record_withdraw(record, &status);
     oc_status_total(&status);
     oc_update_set_status(update, record, &status, NULL);
 }

@@ -67,12 +67,19 @@ static const char *offset_text(oc_arena *arena, int64_t offset) {
     return offset == OC_NO_OFFSET ? "none" : oc_format(arena, "%" PRId64, offset);
 }
 
+static const char *or_none(const char *offset) {
+    return offset != NULL ? offset : "none";
+}
+
 static const char *backup_text(oc_arena *arena, const oc_backup *backup) {
     oc_texts commits = {0};
     OC_EACH (move, backup->moves)
         OC_PUSH(arena, commits,
                 oc_format(arena, "%s at %s", oc_partition_text(arena, move->partition),
                           offset_text(arena, move->before)));
+    OC_EACH (move, backup->connector_moves)
+        OC_PUSH(arena, commits,
+                oc_format(arena, "%s at %s", move->partition, or_none(move->before)));
     return oc_format(arena, "the backup of an attempt that was retried: %s",
                      oc_texts_join(arena, commits, 100));
 }
@@ -102,6 +109,10 @@ oc_facts oc_row_facts(oc_arena *arena, const oc_report_row *row, oc_report_style
     oc_facts facts = {0};
     oc_status place = {.group = status->group, .cluster = cluster_text(arena, row)};
     add_fact(&facts, "Group", oc_group_text(arena, &place), arena);
+    if (status->connector != NULL)
+        add_fact(&facts, "Source",
+                 oc_format(arena, "connector %s, through hook %s", status->connector, status->hook),
+                 arena);
     add_fact(&facts, "Why", status->why, arena);
     add_fact(&facts, "Status", status->message, arena);
     add_own_words(&facts, "Effect", oc_effect_text(arena, status), arena);
@@ -127,9 +138,10 @@ static oc_time last_change(const oc_record *record) {
 
 oc_table oc_overview_table(oc_arena *arena, oc_shown_rows rows, oc_report_style style) {
     static const oc_column columns[] = {
-        {"Name", OC_COLUMN_TEXT},      {"Kind", OC_COLUMN_WORD},  {"Cluster", OC_COLUMN_TEXT},
-        {"Group", OC_COLUMN_TEXT},     {"Phase", OC_COLUMN_WORD}, {"Replayed", OC_COLUMN_NUMBER},
-        {"Skipped", OC_COLUMN_NUMBER}, {"Since", OC_COLUMN_WORD}, {"File", OC_COLUMN_TEXT}};
+        {"Name", OC_COLUMN_TEXT},       {"Kind", OC_COLUMN_WORD},      {"Cluster", OC_COLUMN_TEXT},
+        {"Group", OC_COLUMN_TEXT},      {"Connector", OC_COLUMN_TEXT}, {"Phase", OC_COLUMN_WORD},
+        {"Replayed", OC_COLUMN_NUMBER}, {"Skipped", OC_COLUMN_NUMBER}, {"Since", OC_COLUMN_WORD},
+        {"File", OC_COLUMN_TEXT}};
     oc_table table = OC_TABLE(arena, columns);
     OC_EACH (row, rows) {
         const oc_status *status = &(*row)->status;
@@ -137,6 +149,7 @@ oc_table oc_overview_table(oc_arena *arena, oc_shown_rows rows, oc_report_style 
         oc_table_add(&table, status->kind->name);
         oc_table_add(&table, cluster_text(arena, *row));
         oc_table_add(&table, status->group);
+        oc_table_add(&table, status->connector);
         oc_table_add_coloured(&table, oc_phase_text(arena, status), oc_phase_colour(status));
         if (oc_effect_text(arena, status) != NULL) {
             add_counts(&table, status, status->replayed, status->skipped);
@@ -173,7 +186,49 @@ static const char *notes_text(oc_arena *arena, unsigned notes) {
     return text;
 }
 
+/* An offset may have a dozen keys, so each has a row, in which a change stands out. */
+static void add_offset_rows(oc_table *table, const oc_connector_move *move) {
+    oc_arena *arena = table->arena;
+    oc_json *sides[2] = {NULL, NULL};
+    oc_texts keys = {0};
+    oc_error ignored;
+    for (size_t i = 0; i < OC_COUNT(sides); i++) {
+        (void)oc_json_parse(&sides[i], oc_bytes_of(i == 0 ? move->before : move->target), &ignored);
+        oc_texts its = oc_json_keys(sides[i], arena);
+        OC_EACH (key, its)
+            OC_PUSH(arena, keys, *key);
+    }
+    oc_texts_sort_unique(&keys);
+    OC_EACH (key, keys) {
+        const oc_json *before = oc_json_get(sides[0], *key), *after = oc_json_get(sides[1], *key);
+        const char *was = before != NULL ? oc_json_dump(arena, before) : NULL;
+        const char *is = after != NULL ? oc_json_dump(arena, after) : NULL;
+        bool changes = !oc_text_equal(was, is);
+        oc_table_add(table, key == keys.items ? move->partition : NULL);
+        oc_table_add(table, *key);
+        oc_table_add(table, or_none(was));
+        oc_table_add_coloured(table, or_none(is), changes ? OC_BOLD : OC_PLAIN);
+        oc_table_add_coloured(table, changes ? "changed" : NULL, OC_YELLOW);
+    }
+    oc_json_free(sides[0]);
+    oc_json_free(sides[1]);
+}
+
+static oc_table connector_table(oc_arena *arena, oc_connector_moves moves) {
+    static const oc_column columns[] = {{"Partition", OC_COLUMN_TEXT},
+                                        {"Key", OC_COLUMN_TEXT},
+                                        {"Before", OC_COLUMN_TEXT},
+                                        {"After", OC_COLUMN_TEXT},
+                                        {"Notes", OC_COLUMN_WORD}};
+    oc_table table = OC_TABLE(arena, columns);
+    OC_EACH (move, moves)
+        add_offset_rows(&table, move);
+    return table;
+}
+
 oc_table oc_moves_table(oc_arena *arena, const oc_status *status) {
+    if (status->connector != NULL)
+        return connector_table(arena, status->connector_moves);
     static const oc_column columns[] = {
         {"Partition", OC_COLUMN_TEXT},        {"Before", OC_COLUMN_NUMBER},
         {"After", OC_COLUMN_NUMBER},          {"Log", OC_COLUMN_NUMBER},

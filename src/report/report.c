@@ -9,6 +9,8 @@ static void write_earlier_backups(oc_json_writer *json, const oc_record *record)
     OC_EACH (backup, record->earlier_backups) {
         oc_json_open_object(json, NULL);
         oc_moves_write_brief_json(json, backup->moves);
+        if (backup->connector_moves.len > 0)
+            oc_connector_moves_write_json(json, backup->connector_moves);
         oc_json_close_object(json);
     }
     oc_json_close_array(json);

@@ -75,6 +75,6 @@ const char *oc_short_commit(oc_arena *arena, const char *commit) {
 }
 
 bool oc_status_can_roll_back(const oc_status *status) {
-    return status->kind->words->print_rollback != NULL && status->phase == OC_PHASE_APPLIED &&
-           status->moves.len > 0;
+    return status->kind->words->draft_rollback != NULL && status->phase == OC_PHASE_APPLIED &&
+           status->moves.len + status->connector_moves.len > 0;
 }

@@ -173,7 +173,7 @@ def test_a_newer_ledger_stops_writes(offsetctl, repo, rewind):
     offset = rewind()
     repo.git("fetch", "origin")
     repo.git("switch", LEDGER)
-    head = repo.commit(files={"ledger.json": '{"format": 2}'})
+    head = repo.commit(files={"ledger.json": '{"format": 3}'})
     repo.git("push", "origin", LEDGER)
     assert "Upgrade offsetctl" in refusal(offsetctl, "reconcile")
     assert (offset(), repo.ledger_head()) == (90, head)

@@ -21,7 +21,7 @@ def cut_short(file):
 DAMAGE = {
     "cut short": (RECORD, cut_short, ["damaged", "replay.json", "not valid JSON"]),
     "a lost record": (RECORD, lambda file: file.unlink(), ["damaged", "would run again"]),
-    "a newer ledger": ("ledger.json", changed(format=2), ["format 2", "Upgrade offsetctl"]),
+    "a newer ledger": ("ledger.json", changed(format=3), ["format 3", "Upgrade offsetctl"]),
     "a newer record": (RECORD, changed(format=2), ["replay.json", "Upgrade offsetctl"]),
     "a newer key": (RECORD, changed(approvedBy="ops"), ["approvedBy", "upgrade"]),
 }

@@ -76,7 +76,8 @@ static const oc_record *copy_record(oc_record record) {
     record.recovered.moves = oc_moves_copy(arena, record.recovered.moves);
     OC_UNSHARE(arena, record.earlier_backups);
     OC_EACH (backup, record.earlier_backups)
-        backup->moves = oc_moves_copy(arena, backup->moves);
+        *backup = (oc_backup){oc_moves_copy(arena, backup->moves),
+                              oc_connector_moves_copy(arena, backup->connector_moves)};
     OC_UNSHARE(arena, record.shifts_from);
     OC_EACH (commit, record.shifts_from)
         commit->partition = oc_partition_copy(arena, commit->partition);

@@ -252,7 +252,7 @@ static void damage_stops_writes_until_it_is_reverted(void **state) {
         {"mv resets old", "counts 1 records, but the branch has 0"},
         {"cp resets/*/a.json resets/copy.json", "it belongs at resets/ca/a.json"},
         {"rm ledger.json", "has no ledger.json"},
-        {"mkdir holds; echo 1 > holds/x; echo '{\"format\": 2}' > ledger.json",
+        {"mkdir holds; echo 1 > holds/x; echo '{\"format\": 3}' > ledger.json",
          "Upgrade offsetctl"},
     };
     oc_ledger *running = new_ledger();

@@ -1,19 +1,27 @@
 /* offsetctl new rollback: requests that put back what earlier ones backed up. */
 #include "draft.h"
-#include "offsetctl/kinds/reset.h"
 
+/* `name` is NAME or KIND/NAME. */
 static int find_backup(const oc_record **out, const oc_ledger_view *view, const char *name,
                        oc_arena *arena, oc_error *err) {
-    const oc_kind *reset = oc_kind_find(oc_all_kinds, "OffsetReset");
-    *out = oc_view_record(view, reset, name);
-    if (*out == NULL) {
-        oc_texts known = {0};
-        OC_EACH (record, view->records)
-            if ((*record)->status.kind == reset)
-                OC_PUSH(arena, known, (*record)->status.name);
+    oc_texts known = {0};
+    *out = NULL;
+    OC_EACH (record, view->records) {
+        const oc_status *status = &(*record)->status;
+        if (status->kind->words->draft_rollback == NULL)
+            continue;
+        OC_PUSH(arena, known, status->name);
+        if (!oc_text_equal(name, status->name) &&
+            !oc_text_equal(name, oc_resource_key(arena, status->kind, status->name)))
+            continue;
+        if (*out != NULL)
+            return oc_fail(err, OC_REASON_USAGE, "two kinds have that name: say %s/%s or %s/%s",
+                           (*out)->status.kind->name, name, status->kind->name, name);
+        *out = *record;
+    }
+    if (*out == NULL)
         return oc_fail(err, OC_REASON_UNKNOWN_REQUEST, "the ledger has no request \"%s\"%s", name,
                        oc_suggest(arena, name, known));
-    }
     if ((*out)->intent.attempt == NULL)
         return oc_fail(err, OC_REASON_UNKNOWN_REQUEST,
                        "%s is %s and has moved nothing, so there is nothing to roll back", name,
@@ -27,10 +35,9 @@ static int draft(oc_drafts *out, const oc_cli *cli, const oc_config *config,
     const char *given = oc_cli_flag(cli, "name");
     oc_texts names = cli->arguments;
     oc_texts_sort_unique(&names);
-    const oc_kind *reset = oc_kind_find(oc_all_kinds, "OffsetReset");
     oc_map taken = {0}; /* A name that the ledger knows would never run. */
     OC_EACH (record, view->records)
-        if ((*record)->status.kind == reset)
+        if ((*record)->status.kind->words->draft_rollback != NULL)
             oc_map_put(&taken, (*record)->status.name, *record, arena);
     if (given != NULL && oc_map_get(&taken, given) != NULL)
         return oc_fail(err, OC_REASON_USAGE,
@@ -38,19 +45,19 @@ static int draft(oc_drafts *out, const oc_cli *cli, const oc_config *config,
     OC_EACH (name, names) {
         const oc_record *record = NULL;
         oc_manifest request;
-        if (oc_draft_begin(&request, "OffsetReset", cli, err) < 0 ||
-            find_backup(&record, view, *name, arena, err) < 0)
+        if (find_backup(&record, view, *name, arena, err) < 0 ||
+            oc_draft_begin(&request, record->status.kind->name, cli, err) < 0)
             return -1;
-        const char *wanted = oc_format(arena, "%s-%s", given != NULL ? given : "rollback", *name);
+        oc_status status = oc_status_copy(arena, &record->status);
+        const char *wanted =
+            oc_format(arena, "%s-%s", given != NULL ? given : "rollback", status.name);
         request.name =
             given != NULL && names.len == 1 ? given : oc_draft_name(wanted, &taken, arena);
-        if (config->clusters.len > 1 || !oc_text_equal(record->status.cluster, "default"))
-            request.cluster.name = oc_text_copy(arena, record->status.cluster);
-        request.group.name = oc_text_copy(arena, record->status.group);
+        if (config->clusters.len > 1 || !oc_text_equal(status.cluster, "default"))
+            request.cluster.name = status.cluster;
         if (request.reason == NULL)
-            request.reason = oc_format(arena, "Roll back %s", *name);
-        ((oc_reset_spec *)request.spec)->to = (oc_target){
-            .kind = OC_TARGET_BEFORE, .name = *name, .clamp = oc_cli_flag(cli, "clamp") != NULL};
+            request.reason = oc_format(arena, "Roll back %s", status.name);
+        status.kind->words->draft_rollback(&request, &status, oc_cli_flag(cli, "clamp") != NULL);
         OC_PUSH(arena, *out, request);
     }
     return 0;

@@ -19,6 +19,8 @@ void oc_json_open_array(oc_json_writer *json, const char *key);
 void oc_json_close_array(oc_json_writer *json);
 void oc_json_put_null(oc_json_writer *json, const char *key);
 void oc_json_put_bool(oc_json_writer *json, const char *key, bool value);
+/* `value` is JSON already, and NULL gives null. */
+void oc_json_put_raw(oc_json_writer *json, const char *key, const char *value);
 void oc_json_put_int(oc_json_writer *json, const char *key, int64_t value);
 /* Each of these writes null for its type's "none": NULL, a negative number, NaN and 0. */
 void oc_json_put_text(oc_json_writer *json, const char *key, const char *value);
@@ -51,5 +53,7 @@ const oc_json *oc_json_at(const oc_json *array, size_t index);
 const char *oc_json_text(const oc_json *value);
 int64_t oc_json_int(const oc_json *value, int64_t fallback);
 bool oc_json_bool(const oc_json *value);
+/* The value as JSON on one line, with its keys in their order and its numbers exact. */
+const char *oc_json_dump(oc_arena *arena, const oc_json *value);
 
 const char *oc_json_library_version(void);

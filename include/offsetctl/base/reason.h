@@ -31,6 +31,7 @@ typedef enum {
     X(UNKNOWN_PARTITION, "UnknownPartition", BLOCKED, 0)                                           \
     X(UNKNOWN_REQUEST, "UnknownRequest", BLOCKED, OC_REASON_AWAITS_OTHER)                          \
     X(UNKNOWN_HOOK, "UnknownHook", BLOCKED, 0)                                                     \
+    X(UNKNOWN_CONNECTOR, "UnknownConnector", BLOCKED, 0)                                           \
     X(NO_COMMIT, "NoCommit", BLOCKED, 0)                                                           \
     X(OUT_OF_RANGE, "OutOfRange", BLOCKED, 0)                                                      \
     X(OFFSET_MOVED, "OffsetMoved", BLOCKED, 0)                                                     \

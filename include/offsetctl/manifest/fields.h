@@ -18,6 +18,7 @@ typedef struct {
 
 struct oc_node {
     oc_node_type type;
+    bool plain; /* It is a scalar without quotes, to which YAML itself would give a type. */
     int line, column;
     uint32_t weight;  /* What an alias to it costs. */
     const char *text; /* "" in a list or a map. */

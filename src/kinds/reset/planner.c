@@ -69,8 +69,7 @@ static void record(oc_record *record, oc_status *status, const oc_plan_item *ite
         return;
     /* Until a retry has its intent, a rollback needs the backup of the attempt before it. */
     if (item->action == OC_ACTION_WRITE) {
-        OC_UNSHARE(recording->arena, record->earlier_backups);
-        OC_PUSH(recording->arena, record->earlier_backups, (oc_backup){record->status.moves});
+        oc_record_keep_backup(record, recording->arena);
     } else {
         status->moves = record->status.moves;
         oc_status_total(status);

@@ -91,7 +91,7 @@ static const char *tone_of(const oc_status *status) {
 
 static void write_resource(const request *r, const oc_page_resource *resource) {
     oc_status status = resource->status;
-    if (r->view->lag.only_cluster != NULL)
+    if (r->view->lag.only_cluster != NULL && status.connector == NULL)
         status.cluster = r->view->lag.only_cluster;
     oc_json_open_object(r->json, NULL);
     oc_status_write_summary_json(r->json, &status);
@@ -102,6 +102,7 @@ static void write_resource(const request *r, const oc_page_resource *resource) {
     oc_json_put_time(r->json, "changedAt", resource->changed_at);
     oc_json_put_time(r->json, "movedAt", resource->moved_at);
     oc_json_put_bool(r->json, "hasBackup", resource->has_backup);
+    oc_json_put_bool(r->json, "canRollBack", oc_status_can_roll_back(&status));
     oc_json_close_object(r->json);
 }
 
@@ -155,6 +156,19 @@ static bool write_partitions(const request *r) {
     return true;
 }
 
+/* These go as texts, because JavaScript would round their 64-bit integers. */
+static void write_connector_moves(oc_json_writer *json, oc_connector_moves moves) {
+    oc_json_open_array(json, "partitions");
+    OC_EACH (move, moves) {
+        oc_json_open_object(json, NULL);
+        oc_json_put_text(json, "partition", move->partition);
+        oc_json_put_text(json, "before", move->before);
+        oc_json_put_text(json, "target", move->target);
+        oc_json_close_object(json);
+    }
+    oc_json_close_array(json);
+}
+
 static bool write_moves(const request *r) {
     const oc_page_resource *resource =
         OC_FIND(each, r->view->pass.resources,
@@ -163,7 +177,10 @@ static bool write_moves(const request *r) {
     if (resource == NULL)
         return false;
     oc_json_put_int(r->json, "partitionCount", (int64_t)resource->move_count);
-    oc_moves_write_brief_json(r->json, resource->status.moves);
+    if (resource->status.connector != NULL)
+        write_connector_moves(r->json, resource->status.connector_moves);
+    else
+        oc_moves_write_brief_json(r->json, resource->status.moves);
     return true;
 }
 

@@ -176,24 +176,25 @@ function effect(resource) {
   const done = resource.movedAt != null;
   const records = (n) => (resource.atMost && n > 0 ? "≤ " : "") + count(n);
   return [el("dl", {},
-    figure(done ? "Replayed" : "Replays", records(resource.replayed)),
-    figure(done ? "Skipped" : "Skips", records(resource.skipped)),
+    !resource.connector && figure(done ? "Replayed" : "Replays", records(resource.replayed)),
+    !resource.connector && figure(done ? "Skipped" : "Skips", records(resource.skipped)),
     figure(resource.hasBackup ? "Backed up" : "Moves", plural(resource.partitionCount, "partition")))];
 }
 
 function resourceCard(resource, state, details) {
   const key = `page/resource?${new URLSearchParams({ kind: resource.kind, name: resource.name })}`;
-  const offset = (n) => (n == null ? "no commit" : count(n));
+  const numeric = !resource.connector;
+  const offset = (n) => (numeric ? (n == null ? "no commit" : count(n)) : (n ?? "no offset"));
   const columns = [
-    ["Partition", place],
-    [resource.hasBackup ? "Backup" : "Now", (p) => offset(p.before), true],
-    ["Target", (p) => offset(p.target), true],
+    ["Partition", numeric ? place : (p) => p.partition],
+    [resource.hasBackup ? "Backup" : "Now", (p) => offset(p.before), numeric],
+    ["Target", (p) => offset(p.target), numeric],
   ];
   const summary = [
     el("div", {},
       el("div", { class: "title" }, el("h3", {}, resource.name),
         badge(resource.tone, joined(resource.phase, resource.reason))),
-      line("meta", joined(resource.kind, resource.group, ago(resource.changedAt, state)))),
+      line("meta", joined(resource.kind, resource.group ?? resource.connector, ago(resource.changedAt, state)))),
     line("says", resource.why),
     line("meta", resource.message),
     ...effect(resource),
@@ -202,8 +203,7 @@ function resourceCard(resource, state, details) {
     line("meta", joined(resource.file, resource.commit?.slice(0, 8), resource.author)),
     resource.warnings.map((warning) => line("says", warning)),
     details.has(key) && table(columns, details.get(key)),
-    resource.hasBackup && resource.movedAt && resource.kind === "OffsetReset" &&
-      el("pre", {}, `offsetctl new rollback ${resource.name}`),
+    resource.hasBackup && resource.canRollBack && el("pre", {}, `offsetctl new rollback ${resource.name}`),
   ];
   return card("resource", resource.tone, key, summary, more);
 }

@@ -14,5 +14,10 @@ def consumer_group(name, group, **spec):
     return manifest("ConsumerGroup", name, group=group, **spec)
 
 
+def connector_reset(name, hook, *offsets, **spec):
+    entries = {"offsets": list(offsets)} if offsets else {}
+    return manifest("ConnectorReset", name, hook=hook, **entries, **spec)
+
+
 def recovery(name, group, **spec):
     return manifest("DeadLetterRecovery", name, group=group, **spec)

@@ -1,0 +1,3 @@
+hooks:
+  orders-file:
+    connect: {url: "http://connect.example.com:8083", connector: orders-file}

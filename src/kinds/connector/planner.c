@@ -1,0 +1,50 @@
+/* A ConnectorReset's part in planning. */
+#include "planning.h"
+
+static oc_period period(const oc_manifest *manifest) {
+    const oc_connector_spec *spec = oc_connector_spec_of(manifest);
+    return (oc_period){spec->not_before, spec->expires};
+}
+
+/* A rule that confines a team to some clusters would otherwise leave it every connector. */
+static void check_rule(oc_policy_check *check, const oc_policy_rule *rule) {
+    oc_allow_list hooks = rule->allow_hooks;
+    hooks.given |= rule->allow_clusters.given;
+    oc_policy_check_allowed(check, hooks, "hook", check->manifest->drain.hook);
+}
+
+static void check_hooks(oc_policy_check *check) {
+    oc_policy_check_hook(check, check->manifest->drain.hook, 1U << OC_HOOK_CONNECT,
+                         "reach a connector's offsets, which takes a `connect` hook");
+}
+
+/* Until a retry has its intent, the record keeps the targets and the backup of the last write. */
+static void record(oc_record *record, oc_status *status, const oc_plan_item *item,
+                   const oc_recording *recording) {
+    const oc_connector_plan *next = item->own;
+    if (next != NULL && next->withdrawn) {
+        oc_record_withdraw(record, status);
+    } else if (item->question == OC_QUESTION_RETRY && item->action == OC_ACTION_WRITE) {
+        oc_record_keep_backup(record, recording->arena);
+    } else if (item->question == OC_QUESTION_RETRY) {
+        status->hook = record->status.hook;
+        status->connector = record->status.connector;
+        status->connector_moves = record->status.connector_moves;
+    }
+}
+
+const oc_planner oc_connector_planner = {
+    .resume = oc_connector_resume,
+    .period = period,
+    .check_rule = check_rule,
+    .check_hooks = check_hooks,
+    .propose = oc_connector_propose,
+    .retry = oc_connector_propose,
+    .take_turns = oc_connector_take_turns,
+    .activity = oc_connector_activity,
+    .record = record,
+    .first_pause = OC_MINUTE,
+    .late_writes = OC_CONNECT_LONGEST_WRITE,
+    .keeps_backup = true,
+    .has_no_group = true,
+};

@@ -107,10 +107,9 @@ typedef int oc_store_visit(void *context, const oc_store_file *file, oc_error *e
 int oc_store_diff(oc_store *store, const char *from, const char *to, oc_store_visit *visit,
                   void *context, oc_error *err);
 
-/* Gives the commit's next file, lent until the next call, so that one is in memory at a time. After
- * the last, it says whether the commit may be pushed. A refusal sets no error. */
-typedef enum { OC_STORE_FILE, OC_STORE_COMPLETE, OC_STORE_REFUSED } oc_store_step;
-typedef oc_store_step oc_store_next(oc_store_file *out, void *context);
+/* Gives the commit's next file, lent until the next call, so that one is in memory at a time.
+ * False after the last. */
+typedef bool oc_store_next(oc_store_file *out, void *context);
 /* Moves the branch from `parent` (NULL: it must not exist) to a new commit, and never rebases. */
 oc_swap oc_store_commit(const char **tip, oc_store *store, const char *parent, const char *message,
                         oc_store_next *next, void *context, oc_arena *arena, oc_error *err);

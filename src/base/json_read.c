@@ -30,7 +30,6 @@ const oc_json *oc_json_get(const oc_json *object, const char *key) {
 oc_texts oc_json_keys(const oc_json *object, oc_arena *arena) {
     oc_texts keys = {0};
     json_t *iterated = (json_t *)object;
-    OC_RESERVE(arena, keys, json_object_size(object));
     for (void *at = json_object_iter(iterated); at; at = json_object_iter_next(iterated, at))
         OC_PUSH(arena, keys, json_object_iter_key(at));
     return keys;

@@ -10,7 +10,6 @@
 #define EXAMPLE "2026-12-24T09:00:00Z"
 #define YEAR_1973 INT64_C(100000000000)
 #define YEAR_10000 INT64_C(253402300800000)
-#define LEAP_DAYS_BEFORE_2370 (2369 / 4 - 2369 / 100 + 2369 / 400)
 
 static bool take_number(int *out, const char **at, int digits) {
     *out = 0;
@@ -69,25 +68,15 @@ static bool parse_zone(oc_duration *offset, const char *at) {
     return *at == '\0' && hours <= 23 && minutes <= 59;
 }
 
-/* The days from 1970 to the first of a month, of which January is 1. The calendar is done by hand
- * too: timegm() and gmtime_r() take a lock, and a large reset has a time for each partition. */
-static int64_t days_before(int year, int month) {
-    static const int in_year[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
-    /* Leap years repeat every 400 years, so this keeps the year 0 from going negative. */
-    int last = year + 400 - (month <= 2);
-    int leap_days = last / 4 - last / 100 + last / 400 - LEAP_DAYS_BEFORE_2370;
-    return (int64_t)(year - 1970) * 365 + leap_days + in_year[month - 1];
-}
-
-/* The year and the month in `given` are as they are written. */
+/* timegm() carries 30 February over into March, which is how we notice it. */
 static bool to_epoch(oc_time *out, struct tm given) {
-    if (given.tm_mon < 1 || given.tm_mon > 12 || given.tm_mday < 1)
-        return false;
-    int64_t day = days_before(given.tm_year, given.tm_mon) + given.tm_mday - 1;
-    *out =
-        (day * 24 + given.tm_hour) * OC_HOUR + given.tm_min * OC_MINUTE + given.tm_sec * OC_SECOND;
-    return day < days_before(given.tm_year, given.tm_mon + 1) && given.tm_hour <= 23 &&
-           given.tm_min <= 59 && given.tm_sec <= 59;
+    given.tm_year -= 1900;
+    given.tm_mon -= 1;
+    struct tm real = given;
+    *out = (oc_time)timegm(&real) * OC_SECOND;
+    return real.tm_mon == given.tm_mon && real.tm_mday == given.tm_mday &&
+           real.tm_hour == given.tm_hour && real.tm_min == given.tm_min &&
+           real.tm_sec == given.tm_sec;
 }
 
 /* As milliseconds, 202612240900 would be in 1976 and replay everything, and 20261224090000 in 2612
@@ -144,28 +133,12 @@ int oc_time_parse(oc_time *out, const char *text, oc_error *err) {
     return 0;
 }
 
-static void put_number(char *at, int digits, int64_t number) {
-    for (; digits > 0; number /= 10)
-        at[--digits] = (char)('0' + number % 10);
-}
-
 const char *oc_time_text(oc_arena *arena, oc_time time) {
     time = OC_MIN(OC_MAX(time, 0), YEAR_10000 - 1);
-    int64_t day = time / (24 * OC_HOUR);
-    int year = 1970 + (int)(day / 365), month = 12;
-    while (days_before(year, 1) > day)
-        year--;
-    while (days_before(year, month) > day)
-        month--;
-    char text[] = "YYYY-MM-DDThh:mm:ss.mmmZ";
-    put_number(text, 4, year);
-    put_number(text + 5, 2, month);
-    put_number(text + 8, 2, day - days_before(year, month) + 1);
-    put_number(text + 11, 2, time / OC_HOUR % 24);
-    put_number(text + 14, 2, time / OC_MINUTE % 60);
-    put_number(text + 17, 2, time / OC_SECOND % 60);
-    put_number(text + 20, 3, time % OC_SECOND);
-    if (time % OC_SECOND == 0)
-        memcpy(text + 19, "Z", 2);
-    return oc_text_copy(arena, text);
+    time_t seconds = (time_t)(time / OC_SECOND);
+    struct tm tm;
+    char text[32];
+    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &tm));
+    int millis = (int)(time % OC_SECOND);
+    return millis > 0 ? oc_format(arena, "%s.%03dZ", text, millis) : oc_format(arena, "%sZ", text);
 }

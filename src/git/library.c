@@ -1,27 +1,15 @@
 #include "library.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "offsetctl/git.h"
 
 #define MIB ((size_t)1024 * 1024)
 
-/* libgit2 parses OpenSSL's CA bundle as it starts, which is a quarter of a small plan's time, and
- * has no option against that. It gets an empty one, and trust.c loads the real one when needed. */
-static void start_without_certificates(void) {
-    oc_arena *arena = oc_arena_new();
-    const char *chosen = oc_text_copy(arena, getenv("SSL_CERT_FILE"));
-    setenv("SSL_CERT_FILE", "/dev/null", 1);
-    int users = git_libgit2_init();
-    int rc = chosen != NULL ? setenv("SSL_CERT_FILE", chosen, 1) : unsetenv("SSL_CERT_FILE");
-    OC_ASSERT(users > 0 && rc == 0);
-    oc_arena_free(arena);
-}
-
 static void start_once(void) {
-    start_without_certificates();
+    int users = git_libgit2_init();
+    OC_ASSERT(users > 0);
     /* The user's own settings, such as url.*.insteadOf, must not redirect the ledger. */
     git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, GIT_CONFIG_LEVEL_SYSTEM, "");
     git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, GIT_CONFIG_LEVEL_XDG, "");

@@ -6,8 +6,7 @@
 #include "offsetctl/base/error.h"
 #include "offsetctl/base/text.h"
 
-/* Call before anything else of libgit2, any number of times. The first call changes the environment
- * for a moment, so it must come before any job is started. */
+/* Call before anything else of libgit2. Safe on any thread, any number of times. */
 void oc_git_start(void);
 /* Why this thread's last call failed. */
 const char *oc_git_message(void);

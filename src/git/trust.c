@@ -1,5 +1,3 @@
-#include <openssl/err.h>
-#include <openssl/x509.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,14 +12,6 @@
 enum { LARGEST_KNOWN_HOSTS = 16 * 1024 * 1024, SHORTEST_KEY = 20 };
 
 static pthread_mutex_t settings_lock = PTHREAD_MUTEX_INITIALIZER;
-
-/* The bundle that libgit2 was kept from loading as it started. It need not exist. */
-static void load_default_bundle(void) {
-    const char *chosen = getenv("SSL_CERT_FILE");
-    git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS,
-                     chosen != NULL ? chosen : X509_get_default_cert_file(), NULL);
-    ERR_clear_error();
-}
 
 static int load_ca_file(oc_remote *remote, oc_error *err) {
     const char *path = remote->settings->ca_file;
@@ -133,9 +123,6 @@ int oc_trust_prepare(oc_remote *remote, oc_arena *arena, oc_error *err) {
         git_libgit2_opts(GIT_OPT_SET_SERVER_CONNECT_TIMEOUT, millis);
         git_libgit2_opts(GIT_OPT_SET_SERVER_TIMEOUT, millis);
     }
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (remote->address.transport != OC_VIA_SSH) /* Plain HTTP may have a proxy that uses TLS. */
-        pthread_once(&once, load_default_bundle);
     if (remote->address.transport == OC_VIA_TLS)
         rc = load_ca_file(remote, err);
     else if (remote->address.transport == OC_VIA_SSH)

@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "files.h"
-#include "pack.h"
 
 enum {
     BATCH_BYTES = 2 * 1024 * 1024, /* Of files in memory, before they go to a pack. */
@@ -18,8 +17,7 @@ typedef struct {
     oc_unpushed *unpushed;
     oc_arena *arena;
     git_odb_backend *memory;
-    oc_pack pack;
-    size_t bytes_waiting;
+    size_t packed, bytes_waiting;
     git_tree *base;
     OC_VEC(git_tree_update) updates;
 } builder;
@@ -35,30 +33,21 @@ int oc_unpushed_open(git_repository **out, const char *cache, const char *folder
     return rc;
 }
 
-static int save_pack(builder *b) {
-    const char *folder = oc_format(b->arena, "%s/pack", b->unpushed->folder), *path = NULL;
-    int rc = oc_pack_save(&path, &b->pack, folder, b->arena);
+static int pack_waiting_objects(builder *b) {
+    oc_unpushed *unpushed = b->unpushed;
+    const char *folder = oc_format(b->arena, "%s/pack", unpushed->folder);
+    git_packbuilder *pack = NULL;
+    int rc = git_packbuilder_new(&pack, unpushed->repo);
+    while (rc == 0 && b->packed < unpushed->objects.len)
+        rc = git_packbuilder_insert(pack, &unpushed->objects.items[b->packed++], NULL);
     if (rc == 0)
-        OC_PUSH(b->arena, b->unpushed->packs, path);
-    oc_pack_clear(&b->pack);
+        rc = git_packbuilder_write(pack, folder, 0, NULL, NULL);
+    if (rc == 0)
+        OC_PUSH(b->arena, unpushed->packs,
+                oc_format(b->arena, "%s/pack-%s", folder, git_packbuilder_name(pack)));
+    git_packbuilder_free(pack);
     b->bytes_waiting = 0;
     return rc == 0 ? git_mempack_reset(b->memory) : rc;
-}
-
-/* For the trees and the commit, which libgit2 has made. */
-static int add_object(builder *b, const git_oid *id) {
-    git_odb *odb = NULL;
-    git_odb_object *object = NULL;
-    int rc = git_repository_odb(&odb, b->unpushed->repo);
-    if (rc == 0)
-        rc = git_odb_read(&object, odb, id);
-    if (rc == 0)
-        oc_pack_add(&b->pack, id, git_odb_object_type(object),
-                    (oc_bytes){git_odb_object_data(object), git_odb_object_size(object)});
-    OC_PUSH(b->arena, b->unpushed->objects, *id);
-    git_odb_object_free(object);
-    git_odb_free(odb);
-    return rc;
 }
 
 static int add_file(builder *b, const oc_store_file *file) {
@@ -71,9 +60,8 @@ static int add_file(builder *b, const oc_store_file *file) {
         rc = b->memory->write(b->memory, &update.id, content.data, content.len, GIT_OBJECT_BLOB);
     OC_PUSH(b->arena, b->updates, update);
     OC_PUSH(b->arena, b->unpushed->objects, update.id);
-    oc_pack_add(&b->pack, &update.id, GIT_OBJECT_BLOB, content);
     b->bytes_waiting += content.len;
-    return rc == 0 && b->bytes_waiting > BATCH_BYTES ? save_pack(b) : rc;
+    return rc == 0 && b->bytes_waiting > BATCH_BYTES ? pack_waiting_objects(b) : rc;
 }
 
 static int remove_file(builder *b, const char *path) {
@@ -88,9 +76,11 @@ static int remove_file(builder *b, const char *path) {
 }
 
 static int add_folder(void *context, const char *path, const git_tree_entry *entry) {
+    builder *b = context;
     (void)path;
-    bool is_folder = entry != NULL && git_tree_entry_type(entry) == GIT_OBJECT_TREE;
-    return is_folder ? add_object(context, git_tree_entry_id(entry)) : 0;
+    if (entry != NULL && git_tree_entry_type(entry) == GIT_OBJECT_TREE)
+        OC_PUSH(b->arena, b->unpushed->objects, *git_tree_entry_id(entry));
+    return 0;
 }
 
 static int add_trees(git_tree **root, builder *b) {
@@ -99,9 +89,10 @@ static int add_trees(git_tree **root, builder *b) {
     int rc = git_tree_create_updated(&id, repo, b->base, b->updates.len, b->updates.items);
     if (rc == 0)
         rc = git_tree_lookup(root, repo, &id);
-    if (rc == 0)
-        rc = add_object(b, &id);
-    return rc == 0 ? oc_git_changes(repo, b->base, *root, add_folder, b) : rc;
+    if (rc != 0)
+        return rc;
+    OC_PUSH(b->arena, b->unpushed->objects, id);
+    return oc_git_changes(repo, b->base, *root, add_folder, b);
 }
 
 static int add_commit(builder *b, const git_tree *root, const char *message) {
@@ -114,8 +105,7 @@ static int add_commit(builder *b, const git_tree *root, const char *message) {
     if (rc == 0)
         rc = git_commit_create_v(&unpushed->id, unpushed->repo, NULL, us, us, NULL, message, root,
                                  parent != NULL, parent);
-    if (rc == 0)
-        rc = add_object(b, &unpushed->id);
+    OC_PUSH(b->arena, unpushed->objects, unpushed->id);
     git_commit_free(parent);
     git_signature_free(us);
     return rc;
@@ -147,18 +137,14 @@ int oc_unpushed_write(oc_unpushed *unpushed, const char *message, oc_store_next 
     builder b = {.unpushed = unpushed, .arena = arena};
     git_tree *root = NULL;
     int rc = start_building(&b);
-    oc_store_step step = OC_STORE_FILE;
-    for (oc_store_file file; rc == 0 && (step = next(&file, context)) == OC_STORE_FILE;)
+    for (oc_store_file file; rc == 0 && next(&file, context);)
         rc = file.content.data != NULL ? add_file(&b, &file) : remove_file(&b, file.path);
-    if (step == OC_STORE_REFUSED)
-        rc = GIT_EUSER;
     if (rc == 0)
         rc = add_trees(&root, &b);
     if (rc == 0)
         rc = add_commit(&b, root, message);
     if (rc == 0)
-        rc = save_pack(&b);
-    oc_pack_clear(&b.pack);
+        rc = pack_waiting_objects(&b);
     git_tree_free(root);
     git_tree_free(b.base);
     return rc;

@@ -15,8 +15,7 @@ typedef struct {
     oc_texts packs;          /* Their paths without an extension. The commit is in the last. */
 } oc_unpushed;
 
-/* Set `cache`, `folder` and `parent` first, and call oc_unpushed_discard() whatever the result.
- * It gives GIT_EUSER if `next` refuses the commit. */
+/* Set `cache`, `folder` and `parent` first, and call oc_unpushed_discard() whatever the result. */
 int oc_unpushed_write(oc_unpushed *unpushed, const char *message, oc_store_next *next,
                       void *context, oc_arena *arena);
 /* Opens the repository `cache` so that it also sees such a commit's `folder`, unless that is NULL.

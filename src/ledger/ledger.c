@@ -1,4 +1,3 @@
-#include "offsetctl/base/thread.h"
 #include "state.h"
 
 struct oc_ledger {
@@ -148,7 +147,8 @@ static writing list_files(const oc_ledger_change *change, const oc_ledger_view *
     return w;
 }
 
-static bool next_file(oc_store_file *out, writing *w) {
+static bool next_file(oc_store_file *out, void *context) {
+    writing *w = context;
     oc_arena_free(w->current);
     w->current = NULL;
     if (w->next == w->files.len)
@@ -169,65 +169,43 @@ static int check_distinct(oc_entries entries, oc_error *err) {
     return 0;
 }
 
-/* Every file is decoded before the push, so that we never write what we cannot read, and see what
- * other replicas will. That takes as long as packing them, so the two run side by side. */
-typedef struct {
-    oc_kind_table kinds;
-    writing to_pack, to_decode;
-    oc_job *decoding;
-    oc_entries decoded;
-    bool is_readable;
-    oc_error failure;
-} new_commit;
-
-static void read_back(void *item, oc_arena *arena) {
-    new_commit *c = item;
+/* Before the push, so that we never write what we cannot read, and see what other replicas will. */
+static int read_back(oc_entries *out, oc_kind_table kinds, writing w, oc_arena *scratch,
+                     oc_error *err) {
     int rc = 0;
-    for (oc_store_file file; rc == 0 && next_file(&file, &c->to_decode);) {
+    for (oc_store_file file; rc == 0 && next_file(&file, &w);) {
         if (file.content.len > OC_STORE_LARGEST_FILE)
-            rc =
-                oc_fail(&c->failure, OC_REASON_LEDGER_FAILED, "%s would be over 64 MiB", file.path);
+            rc = oc_fail(err, OC_REASON_LEDGER_FAILED, "%s would be over 64 MiB", file.path);
         else
-            rc = oc_entries_add(&c->decoded, c->kinds, file.path, file.content, arena, &c->failure);
+            rc = oc_entries_add(out, kinds, file.path, file.content, scratch, err);
     }
-    oc_arena_free(c->to_decode.current);
-    c->is_readable = rc == 0 && check_distinct(c->decoded, &c->failure) == 0;
-}
-
-static oc_store_step next_to_pack(oc_store_file *out, void *context) {
-    new_commit *c = context;
-    if (next_file(out, &c->to_pack))
-        return OC_STORE_FILE;
-    oc_job_finish(&c->decoding, -1);
-    return c->is_readable ? OC_STORE_COMPLETE : OC_STORE_REFUSED;
+    oc_arena_free(w.current);
+    if (rc == 0 && check_distinct(*out, err) == 0)
+        return 0;
+    err->reason = OC_REASON_LEDGER_FAILED;
+    return oc_wrap(err, "a commit was not made, because it could not be read again");
 }
 
 static oc_swap commit(oc_ledger *ledger, const oc_ledger_view *base, const oc_ledger_change *change,
                       oc_error *err) {
-    oc_arena *scratch = oc_arena_new(), *decoding_arena = oc_arena_new();
-    writing files = list_files(change, base, scratch);
-    new_commit c = {.kinds = ledger->kinds, .to_pack = files, .to_decode = files};
-    c.decoding = oc_job_start(read_back, &c, decoding_arena);
+    oc_arena *scratch = oc_arena_new();
+    writing w = list_files(change, base, scratch);
+    oc_entries changes = {0};
     const char *tip = NULL;
-    oc_swap result =
-        oc_store_commit(&tip, ledger->store, base->tip, oc_ledger_message(scratch, change, base),
-                        next_to_pack, &c, scratch, err);
-    oc_job_finish(&c.decoding, -1);
-    if (!c.is_readable) {
-        *err = c.failure;
-        err->reason = OC_REASON_LEDGER_FAILED;
-        oc_error_prefix(err, "a commit was not made, because it could not be read again");
-    }
+    oc_swap result = OC_SWAP_FAILED;
+    if (read_back(&changes, ledger->kinds, w, scratch, err) == 0)
+        result =
+            oc_store_commit(&tip, ledger->store, base->tip,
+                            oc_ledger_message(scratch, change, base), next_file, &w, scratch, err);
     if (result == OC_SWAP_WON) {
-        int rc = oc_ledger_state_apply(&ledger->state, tip, c.decoded, base->tip == NULL,
+        int rc = oc_ledger_state_apply(&ledger->state, tip, changes, base->tip == NULL,
                                        ledger->retired, err);
         OC_ASSERT(rc == 0);
         ledger->is_writable = true;
     } else {
-        oc_entries_free(c.decoded);
+        oc_entries_free(changes);
     }
-    oc_arena_free(c.to_pack.current);
-    oc_arena_free(decoding_arena);
+    oc_arena_free(w.current);
     oc_arena_free(scratch);
     return result;
 }

@@ -164,22 +164,22 @@ static bool has_key(const oc_shape *shape, const char *key) {
 }
 
 /* Passing over a key would drop it when the file is next written. */
-static int check_keys(const oc_shape *shape, oc_texts keys, const char *taken, oc_shape_reader *r) {
+static int check_keys(const oc_shape *shape, const oc_json *object, const char *taken,
+                      oc_shape_reader *r) {
+    oc_texts keys = oc_json_keys(object, r->scratch);
     OC_EACH (key, keys)
         if (!has_key(shape, *key) && !oc_text_equal(*key, taken))
             return unknown("key", *key, r);
     return 0;
 }
 
-/* `unread` counts the object's keys. Once all are read, no other field needs looking for. */
-static int read_fields(char *out, const oc_shape *shape, const oc_json *object, size_t *unread,
+static int read_fields(char *out, const oc_shape *shape, const oc_json *object,
                        oc_shape_reader *r) {
-    if (shape->first != NULL && read_fields(out, shape->first, object, unread, r) < 0)
+    if (shape->first != NULL && read_fields(out, shape->first, object, r) < 0)
         return -1;
     for (size_t i = 0; i < shape->count; i++) {
         const oc_shape_field *field = &shape->fields[i];
-        const oc_json *member = *unread > 0 ? oc_json_get(object, field->key) : NULL;
-        *unread -= member != NULL;
+        const oc_json *member = oc_json_get(object, field->key);
         if (member == NULL && field->presence == OC_ALWAYS)
             return oc_fail(r->err, OC_REASON_LEDGER_DAMAGED, "\"%s\" is missing", field->key);
         if (member != NULL && read_field(out + field->offset, field, member, r) < 0)
@@ -192,8 +192,7 @@ int oc_shape_read(void *out, const oc_shape *shape, const oc_json *object, const
                   oc_shape_reader *reader) {
     if (oc_json_type_of(object) != OC_JSON_OBJECT)
         return expected("an object", reader);
-    oc_texts keys = oc_json_keys(object, reader->scratch);
-    if (check_keys(shape, keys, taken, reader) < 0)
+    if (check_keys(shape, object, taken, reader) < 0)
         return -1;
-    return read_fields(out, shape, object, &keys.len, reader);
+    return read_fields(out, shape, object, reader);
 }

@@ -96,6 +96,8 @@ bool oc_stream_is_address(const char *address);
 int oc_stream_open(oc_stream **out, const char *address, const oc_tls_config *tls,
                    oc_duration timeout, oc_error *err);
 void oc_stream_free(oc_stream *stream);
+/* From now on, freeing it discards what the kernel has not delivered yet. */
+void oc_stream_abandon(oc_stream *stream);
 
 /* These never wait: *count is 0 if nothing can move now. What was not sent must be offered again
  * unchanged. The end of the stream is an error. */

@@ -69,10 +69,9 @@ int64_t oc_move_replayed(const oc_move *move) {
 }
 
 int64_t oc_move_skipped(const oc_move *move) {
-    int64_t unread = in_log(move, move->before, INT64_MAX) - move->acknowledged;
     if (move->target == OC_NO_OFFSET)
-        return move->before == OC_NO_OFFSET ? 0 : unread;
-    return OC_MIN(in_log(move, OC_MAX(move->before, move->already_read), move->target), unread);
+        return move->before == OC_NO_OFFSET ? 0 : in_log(move, move->before, INT64_MAX);
+    return in_log(move, OC_MAX(move->before, move->already_read), move->target);
 }
 
 oc_letter_count oc_move_letters(const oc_move *move) {

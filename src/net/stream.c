@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 
 #include "curl_setup.h"
 #include "offsetctl/base/system.h"
@@ -115,6 +116,11 @@ void oc_stream_free(oc_stream *stream) {
         return;
     curl_easy_cleanup(stream->easy);
     free(stream);
+}
+
+void oc_stream_abandon(oc_stream *stream) {
+    struct linger discard = {.l_onoff = 1};
+    setsockopt(stream->socket, SOL_SOCKET, SO_LINGER, &discard, sizeof discard);
 }
 
 int oc_stream_send(size_t *count, oc_stream *stream, oc_bytes data, oc_error *err) {

@@ -2,6 +2,8 @@
  * acknowledged records beyond it, which any write to the partition forgets. */
 #include "parts.h"
 
+/* The log's end is read after the lag, so records that came in between count as acknowledged. That
+ * is why `acknowledged` only ever raises a figure, and never lowers what is skipped. */
 void oc_share_locate(oc_move *move, const oc_group *group) {
     int64_t lag = oc_offsets_find(group->lags, move->partition);
     int64_t unread = oc_move_end(move) - OC_MAX(move->before, move->earliest);
@@ -38,12 +40,12 @@ const char *oc_share_describe(oc_status *status, oc_arena *arena) {
     int64_t acknowledged = 0;
     OC_EACH (move, status->moves) {
         acknowledged += oc_share_is_left_alone(move) ? 0 : move->acknowledged;
-        status->at_most |= move->acknowledged > 0 && move->target > move->before;
+        status->at_most |= move->acknowledged > 0;
     }
     if (acknowledged == 0)
         return warning;
     return oc_format(arena,
-                     "%s. It has acknowledged %s beyond its start offsets, which a rollback "
+                     "%s. It has acknowledged up to %s beyond its start offsets, which a rollback "
                      "would deliver again",
                      warning, oc_plural(arena, acknowledged, "record"));
 }

@@ -135,7 +135,8 @@ bool oc_write_was_put_back(const oc_plan_item *item, const oc_write_facts *facts
         oc_offset is = oc_commit_of(group->commits, move->partition);
         /* A share group's acknowledgements cannot be put back. */
         restored = (move->acknowledged == 0 || oc_share_is_left_alone(move)) &&
-                   (is_same_commit(is, oc_commit_of(before, move->partition)) ||
+                   ((is_same_commit(is, oc_commit_of(before, move->partition)) &&
+                     !oc_share_would_not_show(move)) ||
                     (move->start_trails > 0 && is.offset == move->before));
     }
     return restored;

@@ -100,6 +100,7 @@ def test_a_running_share_group_is_waited_for_and_the_library_alone_never_calls_i
     result = offsetctl("reconcile", code=1)
     assert [result.state("share"), result.state("streams")] == ["Blocked/Unsupported"] * 2
     assert "broker.address.family" in result["share"]["message"]
+    assert offsetctl("export", share, code=None).errors[0]["reason"] == "Unsupported"
     java_clients.stop(share)
     java_clients.stop(streams)
 
@@ -142,7 +143,7 @@ def test_acknowledgements_beyond_a_share_groups_start_count_as_replayed(
     assert planned({"shift": -1})["reason"] == "Unsupported"
     assert planned({"offset": start}, limits={"maxReplayed": 0})["reason"] == "LimitExceeded"
     forward = planned("latest")
-    assert (forward["replayed"], forward["skipped"], forward["atMost"]) == (0, 1, True)
+    assert (forward["replayed"], forward["skipped"], forward["atMost"]) == (0, 20 - start, True)
     assert planned({"offset": start})["replayed"] == 19 - start
     assert offsetctl("reconcile").state("r") == "Applied"
     assert delivered_next(kafka, java_clients, group, topic) == list(range(start, 20))

@@ -124,3 +124,18 @@ def test_a_group_that_an_answer_leaves_out_is_not_taken_for_absent(offsetctl, wi
     edit_answers(wiretap, {OFFSET_FETCH: lambda _, it: it.replace(billing.group.encode(), another)})
     (error,) = offsetctl("export", billing.group, code=1).errors
     assert error["reason"] == "ClusterUnreachable" and billing.group in error["message"]
+
+
+def test_our_own_connection_is_not_used_when_it_reaches_another_cluster(
+    kafka, repo, offsetctl, wiretap, billing
+):
+    identity = kafka.admin.list_topics(billing.topic, timeout=60).cluster_id
+
+    def show_us_another(request, answer):
+        is_ours = request[2:4] == b"\0\x09"  # librdkafka asks for a later version.
+        return answer.replace(identity.encode(), identity[::-1].encode()) if is_ours else answer
+
+    edit_answers(wiretap, {METADATA: show_us_another})
+    repo.merge(billing.reset({"offset": 40}))
+    result = offsetctl("plan")
+    assert "belongs to another cluster" in result.stderr and result["replay"]["replayed"] == 90

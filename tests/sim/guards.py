@@ -188,8 +188,8 @@ GUARDS = [
         "figures count what a removed commit may skip",
         "figures",
         "src/model/status.c",
-        "OC_NO_OFFSET ? 0 : unread;",
-        "OC_NO_OFFSET ? 0 : 0 * unread;",
+        "? 0 : in_log(move, move->before, INT64_MAX);",
+        "? 0 : in_log(move, move->before, 0);",
     ),
     Guard(
         "the end never takes a group back",

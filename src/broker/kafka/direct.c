@@ -53,6 +53,10 @@ static int connect_directly(oc_wire_connection **out, oc_kafka *kafka, oc_error 
         oc_kafka_token_renew(token, &cluster->token_command, cluster->settings, err) < 0)
         return -1;
     kafka->wire.login.token = token->value;
+    char *id = kafka->admin.handle != NULL ? rd_kafka_clusterid(kafka->admin.handle, 0) : NULL;
+    if (id != NULL && !oc_text_equal(id, kafka->wire.login.cluster_id))
+        kafka->wire.login.cluster_id = oc_text_copy(kafka->arena, id);
+    rd_kafka_mem_free(kafka->admin.handle, id);
     return oc_wire_to_any(out, &kafka->wire, oc_clock_uptime() + cluster->timeout / 3, err);
 }
 

@@ -127,6 +127,9 @@ static void take_other_type(oc_group *group, const oc_kafka *kafka, oc_arena *ar
                                    "it is a Streams group or a share group, and offsetctl cannot "
                                    "see whether it is running, because %s",
                                    kafka->obstacle);
+    /* A share group has offsets, which the library cannot read. They are not absent. */
+    if (group->commits.len == 0)
+        group->fault = (oc_fault){OC_REASON_UNSUPPORTED, group->unsupported};
 }
 
 /* Asked as the library asks, Kafka calls a Streams group or a share group dead, even while it runs.
@@ -146,19 +149,23 @@ static void find_other_types(oc_kafka *kafka, oc_groups groups, survey *found) {
     if (unknown.len == 0)
         return;
     const char *only = unknown.len == 1 ? unknown.items[0]->name : NULL;
-    oc_texts listed = oc_kafka_list_other_types(&kafka->admin, only, found->scratch);
-    OC_EACH (group, unknown)
+    oc_texts listed = {0};
+    rd_kafka_resp_err_t error =
+        oc_kafka_list_other_types(&listed, &kafka->admin, only, found->scratch);
+    OC_EACH (group, unknown) {
         if (OC_SEARCH(listed, &(*group)->name, oc_by_name) != NULL)
             take_other_type(*group, kafka, found->arena);
+        else if (error != RD_KAFKA_RESP_ERR_NO_ERROR)
+            (*group)->fault = oc_kafka_group_fault((*group)->name, error, found->arena);
+    }
 }
 
 static int read_each(oc_kafka *kafka, oc_groups groups, survey *found, oc_error *err) {
     static const oc_kafka_request commits = {send_commits, receive_commits, 0};
     static const oc_kafka_request describe = {send_describe, receive_description, 0};
-    bool describes = !(found->flags & OC_READ_COMMITS_ONLY);
     /* It only saves requests: a group that the listing lacks is asked about by name. */
     oc_kafka_listing listing = {.arena = found->scratch};
-    if (describes && groups.len >= MANY_GROUPS && oc_kafka_list_once(&kafka->admin, &listing, err))
+    if (groups.len >= MANY_GROUPS && oc_kafka_list_once(&kafka->admin, &listing, err))
         return -1;
     oc_kafka_calls calls = {0};
     OC_EACH (group, groups) {
@@ -171,7 +178,7 @@ static int read_each(oc_kafka *kafka, oc_groups groups, survey *found, oc_error 
             group->type = empty->type;
             group->expires_since_empty = empty->expires_since_empty;
             oc_kafka_take_state(group, "Empty", found->arena);
-        } else if (describes) {
+        } else {
             OC_PUSH(found->scratch, calls, call);
         }
     }

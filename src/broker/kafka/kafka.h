@@ -67,7 +67,8 @@ oc_group_type oc_kafka_type_of(rd_kafka_consumer_group_type_t type);
 /* Asks each broker once, and does not mind one that gives no list. */
 int oc_kafka_list_once(oc_kafka_client *client, oc_kafka_listing *listing, oc_error *err);
 /* The share and Streams groups, sorted, as far as the brokers answer. `only` is a name, or NULL. */
-oc_texts oc_kafka_list_other_types(oc_kafka_client *client, const char *only, oc_arena *arena);
+rd_kafka_resp_err_t oc_kafka_list_other_types(oc_texts *out, oc_kafka_client *client,
+                                              const char *only, oc_arena *arena);
 
 /* Asks whether an open transaction holds a commit on a partition that has none yet. Gives the
  * finished calls, whose subjects are the groups. */

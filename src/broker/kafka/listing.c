@@ -65,15 +65,15 @@ static void list_part(void *item, oc_arena *arena) {
 static rd_kafka_resp_err_t list_directly(oc_texts *names, oc_kafka *kafka, oc_wire_connection *any,
                                          oc_duration until, oc_arena *arena) {
     oc_arena *scratch = oc_arena_new();
-    oc_wire_brokers brokers;
+    oc_wire_cluster cluster;
     OC_VEC(part) parts = {0};
     oc_error err;
     rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR__TRANSPORT;
-    if (oc_wire_ask(&brokers, any, OC_API_METADATA, NULL, until, scratch, &err) == 0 &&
-        brokers.len > 0) {
+    if (oc_wire_ask(&cluster, any, OC_API_METADATA, NULL, until, scratch, &err) == 0 &&
+        cluster.brokers.len > 0) {
         error = RD_KAFKA_RESP_ERR_NO_ERROR;
         oc_map seen = {0}; /* Two threads must never share a connection. */
-        OC_EACH (broker, brokers) {
+        OC_EACH (broker, cluster.brokers) {
             oc_wire_connection *connection = oc_wire_to(&kafka->wire, broker);
             if (oc_map_get(&seen, connection->address) == NULL)
                 OC_PUSH(scratch, parts, (part){.connection = connection, .until = until});
@@ -131,18 +131,19 @@ int oc_kafka_list_once(oc_kafka_client *client, oc_kafka_listing *listing, oc_er
 }
 
 /* The library's newer call drops these groups. Its older one lists them, and calls them dead. */
-oc_texts oc_kafka_list_other_types(oc_kafka_client *client, const char *only, oc_arena *arena) {
-    oc_texts names = {0};
+rd_kafka_resp_err_t oc_kafka_list_other_types(oc_texts *out, oc_kafka_client *client,
+                                              const char *only, oc_arena *arena) {
+    if (client->handle == NULL)
+        return RD_KAFKA_RESP_ERR__TRANSPORT;
     const struct rd_kafka_group_list *list = NULL;
     int patience = (int)OC_MIN(client->cluster->timeout / 4, OC_HOUR);
-    if (client->handle != NULL)
-        rd_kafka_list_groups(client->handle, only, &list, patience);
+    rd_kafka_resp_err_t error = rd_kafka_list_groups(client->handle, only, &list, patience);
     if (list == NULL)
-        return names;
+        return error;
     for (int i = 0; i < list->group_cnt; i++)
         if (oc_text_equal(list->groups[i].state, "Dead"))
-            OC_PUSH(arena, names, oc_text_copy(arena, list->groups[i].group));
+            OC_PUSH(arena, *out, oc_text_copy(arena, list->groups[i].group));
     rd_kafka_group_list_destroy(list);
-    oc_texts_sort_unique(&names);
-    return names;
+    oc_texts_sort_unique(out);
+    return error;
 }

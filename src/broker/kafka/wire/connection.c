@@ -97,6 +97,7 @@ int oc_wire_ask(void *answer, oc_wire_connection *connection, oc_wire_api api, c
     if (send_all(connection->stream, frame, until, err) == 0 &&
         receive_answer(answer, connection, api, until, arena, err) == 0)
         return 0;
+    oc_stream_abandon(connection->stream); /* A write must not land after we have given up. */
     oc_wire_close(connection);
     return -1;
 }

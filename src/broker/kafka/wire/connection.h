@@ -9,6 +9,7 @@
 typedef struct {
     oc_properties settings; /* librdkafka's. */
     const char *token;      /* For OAUTHBEARER. */
+    const char *cluster_id; /* The id that librdkafka has met, or NULL until it has. */
 } oc_wire_login;
 
 /* Start with {.address, .login}. */
@@ -18,7 +19,8 @@ typedef struct {
     oc_stream *stream;              /* NULL while it is closed. */
     int16_t versions[OC_API_COUNT]; /* Those to use; -1 where the broker offers none of ours. */
     int32_t requests;
-    oc_duration renew_at; /* Its session ends soon after this, on the boot clock; 0 if never. */
+    const char *checked_id; /* The login's cluster_id, once the broker has shown the same. */
+    oc_duration renew_at;   /* Its session ends soon after this, on the boot clock; 0 if never. */
 } oc_wire_connection;
 
 /* Connects and signs in, unless it is open and still sound. `until` is on the boot clock. */

@@ -49,10 +49,11 @@ static const oc_wire_field broker[] = {
     FIELD(TEXT, oc_wire_broker, host),
     FIELD(INT32, oc_wire_broker, port),
     UNUSED(TEXT), /* rack */ {0}};
-static const oc_wire_field brokers[] = {
+static const oc_wire_field cluster[] = {
     THROTTLE,
-    WHOLE_ARRAY(oc_wire_broker, broker),
-    UNUSED(TEXT), UNUSED(INT32), /* cluster, controller */
+    ARRAY(STRUCTS, oc_wire_cluster, brokers, broker),
+    FIELD(TEXT, oc_wire_cluster, id),
+    UNUSED(INT32), /* controller */
     {OC_WIRE_STRUCTS, OC_WIRE_UNUSED, NOTHING, 0, 0}, UNUSED(INT32), /* topics, rights */ {0}};
 
 static const oc_wire_field no_filters[] = {
@@ -259,7 +260,7 @@ const oc_wire_message oc_wire_messages[OC_API_COUNT] = {
     [OC_API_SASL_HANDSHAKE] = {17, 1, 1, false, a_text, mechanisms, sizeof(oc_wire_mechanisms)},
     [OC_API_SASL_AUTHENTICATE] =
         {36, 1, 1, false, TABLE(WHOLE(BYTES)), challenge, sizeof(oc_wire_challenge)},
-    [OC_API_METADATA] = {3, 9, 9, true, no_topics, brokers, sizeof(oc_wire_brokers)},
+    [OC_API_METADATA] = {3, 9, 9, true, no_topics, cluster, sizeof(oc_wire_cluster)},
     [OC_API_LIST_GROUPS] = {16, 4, 5, true, no_filters, listing, sizeof(oc_wire_listing)},
     [OC_API_FIND_COORDINATOR] =
         {10, 4, 4, true, find_groups, coordinators, sizeof(oc_wire_coordinators)},

@@ -8,7 +8,7 @@ typedef enum {
     OC_API_VERSIONS,            /* nothing -> oc_wire_versions */
     OC_API_SASL_HANDSHAKE,      /* const char *, the mechanism -> oc_wire_mechanisms */
     OC_API_SASL_AUTHENTICATE,   /* oc_bytes -> oc_wire_challenge */
-    OC_API_METADATA,            /* nothing -> oc_wire_brokers */
+    OC_API_METADATA,            /* nothing -> oc_wire_cluster */
     OC_API_LIST_GROUPS,         /* nothing -> oc_wire_listing */
     OC_API_FIND_COORDINATOR,    /* oc_wire_names -> oc_wire_coordinators */
     OC_API_OFFSET_FETCH,        /* oc_wire_names -> oc_wire_groups_commits */
@@ -58,6 +58,10 @@ typedef struct {
 } oc_wire_broker;
 typedef OC_VEC(oc_wire_broker) oc_wire_brokers;
 typedef oc_wire_brokers oc_wire_coordinators;
+typedef struct {
+    oc_wire_brokers brokers;
+    const char *id;
+} oc_wire_cluster;
 
 typedef struct {
     const char *name, *protocol, *state;

@@ -30,9 +30,23 @@ static bool is_sound(const oc_wire_connection *connection) {
            oc_stream_receive(&count, connection->stream, &byte, 1, &ignored) == 0 && count == 0;
 }
 
-int oc_wire_open(oc_wire_connection *connection, oc_duration until, oc_error *err) {
-    if (is_sound(connection))
+/* A name may come to point at another cluster, while librdkafka keeps to the brokers it knows. */
+static int check_cluster(oc_wire_connection *connection, oc_duration until, oc_error *err) {
+    const char *wanted = connection->login->cluster_id;
+    if (oc_text_equal(wanted, connection->checked_id) || connection->versions[OC_API_METADATA] < 0)
         return 0;
+    oc_arena *scratch = oc_arena_new();
+    oc_wire_cluster cluster;
+    int rc = oc_wire_ask(&cluster, connection, OC_API_METADATA, NULL, until, scratch, err);
+    if (rc == 0 && !oc_text_equal(cluster.id, wanted))
+        rc = oc_fail(err, OC_REASON_CLUSTER_CHANGED, "%s belongs to another cluster",
+                     connection->address);
+    connection->checked_id = wanted;
+    oc_arena_free(scratch);
+    return rc;
+}
+
+static int connect_and_sign_in(oc_wire_connection *connection, oc_duration until, oc_error *err) {
     oc_wire_close(connection);
     oc_properties settings = connection->login->settings;
     oc_tls_config tls = {.enabled = oc_kafka_protocol_has(settings, "SSL"),
@@ -46,7 +60,13 @@ int oc_wire_open(oc_wire_connection *connection, oc_duration until, oc_error *er
     if (rc == 0 && oc_kafka_protocol_has(settings, "SASL"))
         rc = oc_wire_sign_in(connection, until, err);
     oc_arena_free(scratch);
-    if (rc < 0)
-        oc_wire_close(connection);
     return rc;
+}
+
+int oc_wire_open(oc_wire_connection *connection, oc_duration until, oc_error *err) {
+    if ((is_sound(connection) || connect_and_sign_in(connection, until, err) == 0) &&
+        check_cluster(connection, until, err) == 0)
+        return 0;
+    oc_wire_close(connection);
+    return -1;
 }

@@ -25,6 +25,7 @@ dependencies:
   - zlib=1.3.2
   - zstd=1.5.7
   - lz4-c=1.10.0
+  - cyrus-sasl=2.1.28
   # linters
   - clang-format=21.1.8
   - clang-tools=21.1.8
@@ -49,4 +50,5 @@ dependencies:
   - kubernetes-client=1.34.3
   - etcd=3.4.16
   - redis-server=8.8.0
+  - krb5=1.22.2
   - prometheus=2.34.0

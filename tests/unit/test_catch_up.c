@@ -254,6 +254,26 @@ static void the_rate_holds_for_all_partitions_together(void **state) {
     assert_int_in_range(world.now, (delivered - 1) * 500 - 20, delivered * 600);
 }
 
+static void a_recovery_with_nothing_to_send_still_notices_a_group_that_woke(void **state) {
+    start_world(2, 0, false);
+    oc_recovery_order order = {
+        .topic = "dlq", .timeout = OC_MINUTE, .rate = OC_UNSET, .deliver_hook = &deliver};
+    oc_span nothing = {{.topic = "dlq"}, 0, 0};
+    oc_survey *survey = oc_survey_new(&order, &broker, (oc_spans){&nothing, 1, 1}, (oc_offsets){0});
+    while (oc_survey_step(survey) != OC_WORK_DONE)
+        continue;
+    world.awake = true;
+    oc_catch_up *catch_up = oc_catch_up_new(survey, &(oc_baseline){0});
+    oc_catch_up_permit(catch_up, world.permit = world.now + LEASE_MS);
+    while (oc_catch_up_step(catch_up) != OC_WORK_DONE)
+        continue;
+    oc_delivery_progress progress = oc_catch_up_progress(catch_up, test_arena);
+    assert_false(progress.complete);
+    assert_int_equal(progress.fault.reason, OC_REASON_GROUP_ACTIVE);
+    oc_catch_up_free(catch_up);
+    oc_survey_free(survey);
+}
+
 static void the_largest_rate_does_not_overflow(void **state) {
     start_world(2, 60, false);
     assert_true(attempt(INT64_MAX).complete);
@@ -265,6 +285,8 @@ int main(void) {
         TEST(no_fault_loses_a_record_or_clears_a_flag_early),
         TEST(a_key_that_is_parked_again_stays_blocked_however_dear_a_look_is),
         TEST(order_holds_when_the_records_outgrow_the_window),
-        TEST(the_largest_rate_does_not_overflow), TEST(the_rate_holds_for_all_partitions_together)};
+        TEST(a_recovery_with_nothing_to_send_still_notices_a_group_that_woke),
+        TEST(the_largest_rate_does_not_overflow),
+        TEST(the_rate_holds_for_all_partitions_together)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

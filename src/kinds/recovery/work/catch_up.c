@@ -185,6 +185,9 @@ static oc_duration end(oc_catch_up *self) {
 }
 
 oc_duration oc_catch_up_step(oc_catch_up *self) {
+    /* With nothing to send it would never look, and so miss a group that woke before the lease. */
+    if (!self->pinned && self->failed_commits == 0 && !oc_checks_look(&self->checks))
+        return end(self);
     if (self->pinned && self->failed_commits == 0 && !self->checks.closed &&
         oc_checks_have_permit(&self->checks))
         deliver_a_slice(self);

@@ -151,6 +151,14 @@ static bool is_undisturbed(oc_send_checks *checks, oc_duration *now) {
     return !checks->disturbed;
 }
 
+bool oc_checks_look(oc_send_checks *checks) {
+    pthread_mutex_lock(&checks->lock);
+    oc_duration now = oc_clock_uptime();
+    bool undisturbed = is_undisturbed(checks, &now);
+    pthread_mutex_unlock(&checks->lock);
+    return undisturbed;
+}
+
 /* 0 once the turn is taken, and otherwise how long to wait for it. */
 static oc_duration take_turn(oc_send_checks *checks, oc_duration now) {
     int64_t rate = checks->index->order->rate;

@@ -40,6 +40,8 @@ void oc_checks_fail(oc_send_checks *checks, const oc_error *err);
 void oc_checks_fail_at(oc_send_checks *checks, const oc_message *letter, const oc_error *err);
 bool oc_checks_have_permit(const oc_send_checks *checks);
 
+/* Whether the main group is still drained. If not, nothing is sent from now on. */
+bool oc_checks_look(oc_send_checks *checks);
 /* Waits for the next record's turn. False if that is not before `until`, or must not be sent. */
 bool oc_checks_admit(oc_send_checks *checks, oc_duration until);
 

@@ -32,6 +32,7 @@ def test_one_group_gives_three_columns_and_no_row_without_a_commit(kafka, export
             {
                 "cluster": "default",
                 "group": group,
+                "groupType": "classic",
                 "partitions": [
                     {"topic": topic, "partition": 0, "committed": 4},
                     {"topic": topic, "partition": 2, "committed": 0},

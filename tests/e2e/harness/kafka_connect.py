@@ -65,9 +65,7 @@ def _start(description, directory):
         worker.until(lambda: is_listening(port) and _send(f"{url}/health")[0] == 200, 300)
         yield url
     finally:
-        worker.kill()
-        for topic in list(kafka.topics):
-            kafka.delete_topic(topic)
+        worker.kill()  # Its topics stay, since the shared broker may have ended first.
         kafka.close()
 
 

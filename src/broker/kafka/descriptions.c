@@ -116,7 +116,8 @@ int16_t oc_kafka_take_commits(oc_group *group, const oc_wire_group_commits *from
     size_t count = 0;
     OC_EACH (topic, from->topics) {
         OC_EACH (said, topic->partitions) {
-            error = error != 0 ? error : said->error;
+            if (error == 0)
+                error = said->error;
             count += said->offset >= 0;
         }
     }

@@ -83,7 +83,8 @@ static void put_keywords(schema *s, const oc_type *type) {
 
 static void put_reference(schema *s, const oc_type *type) {
     oc_json_put_text(&s->json, "$ref", oc_format(s->arena, "#/$defs/%s", type->definition));
-    if (!OC_ANY(known, s->definitions, *known == type))
+    bool is_defined = OC_ANY(known, s->definitions, *known == type);
+    if (!is_defined)
         OC_PUSH(s->arena, s->definitions, type);
 }
 

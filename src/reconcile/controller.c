@@ -64,8 +64,10 @@ void oc_controller_free(oc_controller *c) {
 }
 
 void oc_controller_announce(oc_controller *c, const oc_announcement *announcement) {
-    if (OC_ANY(each, c->announcements,
-               each->kind == announcement->kind && oc_text_equal(each->name, announcement->name)))
+    bool is_announced =
+        OC_ANY(each, c->announcements,
+               each->kind == announcement->kind && oc_text_equal(each->name, announcement->name));
+    if (is_announced)
         return;
     oc_announcement copy = *announcement;
     copy.name = oc_text_copy(c->pass_arena, copy.name);

@@ -25,7 +25,7 @@ typedef struct oc_channel_type {
 
 static const channel_type forge_type = {send_to_forge, FORGE_BATCH, NULL};
 static const channel_type receiver_types[] = {
-    [OC_RECEIVER_WEBHOOK] = {send_webhook, 1},
+    [OC_RECEIVER_WEBHOOK] = {send_webhook, 1, NULL},
     [OC_RECEIVER_SLACK] = {send_chat, CHAT_BATCH, &oc_slack},
     [OC_RECEIVER_TEAMS] = {send_chat, CHAT_BATCH, &oc_teams}};
 

@@ -27,7 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     oc_wire_api api = data[0] % OC_API_COUNT;
     const oc_wire_message *message = &oc_wire_messages[api];
-    oc_wire_format format = {data[1] % 2 ? message->newest : message->oldest, message->flexible};
+    int16_t versions[] = {message->oldest, message->newest};
+    oc_wire_format format = {versions[data[1] % 2], message->flexible};
     oc_arena *arena = oc_arena_new();
     oc_kafka_topic_names names = {.arena = arena, .scratch = arena};
     oc_bytes input = {(const char *)data + 2, size - 2};

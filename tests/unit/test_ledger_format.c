@@ -30,8 +30,7 @@ static fixture_files all_fixtures(void) {
     static const char *const folders[] = {FIXTURE, ADDITIONS};
     fixture_files files = {0};
     for (size_t i = 0; i < OC_COUNT(folders); i++) {
-        char *rest =
-            (char *)shell(oc_format(test_arena, "cd \"$PROJECT\"/%s; find * -type f", folders[i]));
+        char *rest = (char *)shell("cd \"$PROJECT\"/%s; find * -type f", folders[i]);
         for (const char *path; (path = strsep(&rest, "\n")) != NULL;)
             OC_PUSH(test_arena, files, ((fixture_file){path, read_fixture(folders[i], path)}));
     }

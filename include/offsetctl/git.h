@@ -95,6 +95,12 @@ typedef enum {
     OC_SWAP_UNKNOWN, /* No clear answer, and a fetch did not find the commit. It may still land. */
 } oc_swap;
 
+/* Decides from the branch as it stands, and pushes. If `again`, the try before it was lost. */
+typedef oc_swap oc_swap_try(void *context, bool again, oc_error *err);
+/* The compare-and-swap loop, for the store and the flat branch alike. It gives up with OC_SWAP_LOST
+ * after many lost tries. */
+oc_swap oc_swap_until_decided(oc_swap_try *try_once, void *context, oc_error *err);
+
 int oc_store_open(oc_store **out, oc_git_settings settings, oc_error *err);
 void oc_store_free(oc_store *store);
 

@@ -6,7 +6,6 @@
 
 /* A ConsumerGroup lives for years, and a receiver may stay down. Git keeps what is dropped. */
 enum { MOST_HISTORY = 100, MOST_EVENTS = 100 };
-enum { MOST_TRIES = 20 };
 
 oc_record *oc_update_edit(oc_update *update, const oc_kind *kind, const char *name) {
     const char *key = oc_resource_key(update->arena, kind, name);
@@ -214,21 +213,30 @@ static oc_swap push_once(oc_update *update, oc_error *err) {
     return push;
 }
 
+typedef struct {
+    oc_update *update, empty;
+    oc_update_fill *fill;
+    void *context;
+} filling;
+
+static oc_swap fill_and_push(void *context, bool again, oc_error *err) {
+    const filling *f = context;
+    oc_update *update = f->update;
+    *update = f->empty;
+    if (again && oc_ledger_refresh(update->ledger, err) < 0)
+        return OC_SWAP_FAILED;
+    update->base = oc_ledger_current(update->ledger);
+    update->now = oc_clock_now();
+    if (update->times != NULL)
+        oc_ledger_times_update(update->times, update->base, update->config->apply_timeout,
+                               update->now, oc_clock_uptime());
+    return f->fill(update, f->context, err) < 0 ? OC_SWAP_FAILED : push_once(update, err);
+}
+
 oc_swap oc_update_commit(oc_update *update, oc_update_fill *fill, void *context, oc_error *err) {
-    const oc_update empty = *update;
-    for (int tries = 0; tries < MOST_TRIES; tries++) {
-        *update = empty;
-        if (tries > 0 && oc_ledger_refresh(update->ledger, err) < 0)
-            return OC_SWAP_FAILED;
-        update->base = oc_ledger_current(update->ledger);
-        update->now = oc_clock_now();
-        if (update->times != NULL)
-            oc_ledger_times_update(update->times, update->base, update->config->apply_timeout,
-                                   update->now, oc_clock_uptime());
-        oc_swap push = fill(update, context, err) < 0 ? OC_SWAP_FAILED : push_once(update, err);
-        if (push != OC_SWAP_LOST)
-            return push;
-    }
-    oc_fail(err, OC_REASON_LEDGER_FAILED, "other writers keep coming first; try again");
-    return OC_SWAP_LOST;
+    oc_swap swap =
+        oc_swap_until_decided(fill_and_push, &(filling){update, *update, fill, context}, err);
+    if (swap == OC_SWAP_LOST)
+        oc_error_set(err, OC_REASON_LEDGER_FAILED, "other writers keep coming first; try again");
+    return swap;
 }

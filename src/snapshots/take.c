@@ -6,8 +6,6 @@
 #include "offsetctl/base/thread.h"
 #include "parts.h"
 
-enum { MOST_TRIES = 10 };
-
 /* A job that cron starts every hour would otherwise miss every second snapshot by a moment. */
 #define MOST_EARLY (30 * OC_SECOND)
 
@@ -119,14 +117,26 @@ static oc_swap try_to_store(oc_snapshots *s, oc_snapshot_order *order, oc_time n
         s, changes, oc_format(arena, "Take a snapshot of %s", oc_texts_join(arena, names, 3)), err);
 }
 
+typedef struct {
+    oc_snapshots *snapshots;
+    oc_snapshot_order *order;
+    oc_time now;
+} storing;
+
+/* Even the first try fetches, since reading the clusters has taken a while. */
+static oc_swap fetch_and_store(void *context, bool again, oc_error *err) {
+    (void)again;
+    const storing *it = context;
+    if (oc_snapshots_fetch(it->snapshots, err) < 0)
+        return OC_SWAP_FAILED;
+    oc_arena *scratch = oc_arena_new();
+    oc_swap swap = try_to_store(it->snapshots, it->order, it->now, scratch, err);
+    oc_arena_free(scratch);
+    return swap;
+}
+
 int oc_snapshots_store(oc_snapshots *s, oc_snapshot_order *order, oc_time now, oc_error *err) {
-    oc_swap swap = OC_SWAP_LOST;
-    for (int tries = 0; swap == OC_SWAP_LOST && tries < MOST_TRIES; tries++) {
-        oc_arena *scratch = oc_arena_new();
-        swap = oc_snapshots_fetch(s, err) < 0 ? OC_SWAP_FAILED
-                                              : try_to_store(s, order, now, scratch, err);
-        oc_arena_free(scratch);
-    }
+    oc_swap swap = oc_swap_until_decided(fetch_and_store, &(storing){s, order, now}, err);
     OC_EACH (task, order->tasks) {
         if (swap != OC_SWAP_WON)
             task->taken = NULL;

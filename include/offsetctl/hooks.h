@@ -1,9 +1,10 @@
 /* A hook is a way to reach outside that the operator has named in the config, so that a manifest
  * never holds a command or a URL. An action runs one command or posts to one URL: it takes a dead
- * letter, unblocks a key or receives an event. A drain hook stops a group's consumers and starts
- * them again, through Kubernetes, Kafka Connect or a pair of actions. A hook for Kafka Connect also
- * reads and writes its connector's offsets. This module only makes the calls, and keeps no state
- * between them. The holds in plan.h decide when a drain hook is called. */
+ * letter, unblocks a key or receives an event. A Redis hook unblocks a key with one command. A
+ * drain hook stops a group's consumers and starts them again, through Kubernetes, Kafka Connect or
+ * a pair of actions. A hook for Kafka Connect also reads and writes its connector's offsets. This
+ * module only makes the calls, and keeps no state between them but a connection. The holds in
+ * plan.h decide when a drain hook is called. */
 #pragma once
 
 #include <stdatomic.h>
@@ -34,6 +35,34 @@ int oc_action_run(oc_action_failure *failure, const oc_action *action, oc_http *
 
 /* Runs nothing. Fails for a command that is not there to be run. */
 int oc_action_check(const oc_action_config *config, oc_arena *arena, oc_error *err);
+
+/* Redis hooks, which clear keys' flags over one kept connection. One thread at a time. */
+
+typedef struct {
+    const char *address; /* host:port */
+    bool tls;
+    const char *username, *password, *database; /* Each may be NULL. */
+} oc_redis_target;
+
+/* redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE], or rediss://. Pure. */
+int oc_redis_parse(oc_redis_target *out, const oc_redis_config *config, oc_arena *arena,
+                   oc_error *err);
+
+typedef struct oc_redis oc_redis;
+
+/* Touches no network. Borrows `config` until it is freed. */
+oc_redis *oc_redis_new(const oc_redis_config *config, oc_duration timeout);
+void oc_redis_free(oc_redis *redis);
+/* Tries once. A flag that is not set is a success. */
+int oc_redis_unblock(oc_redis *redis, oc_bytes key, oc_arena *arena, oc_error *err);
+
+/* Signs in, and has Redis queue the hook's command in a transaction that never runs. *is_queued
+ * stays false for a server or a user that has no transactions. */
+int oc_redis_rehearse(bool *is_queued, const oc_redis_config *config, oc_duration timeout,
+                      oc_arena *arena, oc_error *err);
+
+/* This is the one that it was built with, since hiredis does not say which is loaded. */
+const char *oc_redis_library_version(void);
 
 /* Drain hooks. Each call may be repeated, and is safe beside others. The simulation links its own
  * version of them. */

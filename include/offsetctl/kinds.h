@@ -44,15 +44,3 @@ typedef struct oc_worker {
     void (*rest)(oc_task *task);
     void (*free)(oc_task *task);
 } oc_worker;
-
-/* Trying a hook */
-
-/* Signs in, and has Redis queue the hook's command in a transaction that never runs. *is_queued
- * stays false for a server or a user that has no transactions. */
-int oc_redis_rehearse(bool *is_queued, const oc_redis_config *config, oc_duration timeout,
-                      oc_arena *arena, oc_error *err);
-
-/* Versions */
-
-/* This is the one that it was built with, since hiredis does not say which is loaded. */
-const char *oc_redis_library_version(void);

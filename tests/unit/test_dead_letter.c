@@ -4,7 +4,7 @@
 #include "kinds/recovery/work/hook_call.h"
 #include "kinds/recovery/work/index.h"
 #include "kinds/recovery/work/letter.h"
-#include "kinds/recovery/work/redis.h"
+#include "offsetctl/hooks.h"
 
 #define BYTES(literal) {literal, sizeof(literal) - 1}
 #define HEADER(name, literal) {name, BYTES(literal)}

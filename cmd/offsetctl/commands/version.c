@@ -2,7 +2,7 @@
 #include "cli.h"
 #include "offsetctl/base/crypto.h"
 #include "offsetctl/broker.h"
-#include "offsetctl/kinds.h"
+#include "offsetctl/hooks.h"
 #include "offsetctl/serve.h"
 
 static oc_exit run(oc_cli *cli) {

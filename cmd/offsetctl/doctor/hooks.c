@@ -3,7 +3,6 @@
 
 #include "checks.h"
 #include "offsetctl/base/thread.h"
-#include "offsetctl/kinds.h"
 
 typedef struct {
     const oc_hook_config *hook;

@@ -1,5 +1,4 @@
 #include "offsetctl/hooks.h"
-#include "redis.h"
 #include "work.h"
 
 static int check_hook(const oc_hook_config *hook, oc_arena *arena, oc_error *err) {

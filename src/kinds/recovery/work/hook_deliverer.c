@@ -6,7 +6,7 @@
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
 #include "offsetctl/base/thread.h"
-#include "redis.h"
+#include "offsetctl/hooks.h"
 
 enum { MOST_LANES = 16 };
 static const oc_duration retry_pauses[] = {200, 600, 1800};

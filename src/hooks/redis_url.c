@@ -1,8 +1,7 @@
 #include <string.h>
 
 #include "offsetctl/base/secret.h"
-#include "offsetctl/net.h"
-#include "redis.h"
+#include "offsetctl/hooks.h"
 
 static const char *unescape(const char *text, oc_arena *arena) {
     return *text != '\0' ? oc_url_unescape(arena, text) : NULL;

@@ -1,15 +1,12 @@
 /* hiredis writes and reads the protocol. The connection is a stream of ours, because hiredis's TLS
  * is a separate library that not every distribution builds, and it checks no host name. */
-#include "redis.h"
-
 #include <hiredis/hiredis.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/log.h"
-#include "offsetctl/kinds.h"
-#include "offsetctl/net.h"
+#include "offsetctl/hooks.h"
 
 enum { MOST_ARGUMENTS = 3, LONGEST_REPLY = 64 * 1024 };
 #define PLACEHOLDER "{key}"

@@ -116,10 +116,12 @@ static int read_file(oc_ledger_file *out, const char *path, const oc_json *root,
 }
 
 static int newest_format_at(oc_kind_table kinds, const char *path) {
+    bool is_head = oc_ledger_type_at(kinds, path) == OC_FILE_HEAD;
+    int newest = OC_FIRST_FORMAT;
     OC_EACH (kind, kinds)
-        if (oc_starts_with(path, kind->ledger_folder))
-            return kind->ledger_format;
-    return oc_ledger_type_at(kinds, path) == OC_FILE_HEAD ? OC_NEWEST_FORMAT : OC_FIRST_FORMAT;
+        if (is_head || oc_starts_with(path, kind->ledger_folder))
+            newest = OC_MAX(newest, kind->ledger_format);
+    return newest;
 }
 
 /* `left_out` are the partitions of a record whose `content` does not list them. */

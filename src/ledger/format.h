@@ -5,7 +5,7 @@
 #include "offsetctl/model/shape.h"
 
 /* A record has the format of its kind, and the head has the newest of all its records. */
-enum { OC_FIRST_FORMAT = 1, OC_NEWEST_FORMAT = 2 };
+enum { OC_FIRST_FORMAT = 1 };
 #define OC_LEDGER_HEAD_PATH "ledger.json"
 
 /* Marks the branch as a ledger. The count shows a record that was deleted by hand, even to a

@@ -107,6 +107,9 @@ typedef struct {
     /* What it moves instead of a group, such as "connector", or NULL. Such a kind has no cluster,
      * and reads and writes through its worker. JSON lists its changes under `changes_key`. */
     const char *subject, *changes_key;
+    /* Some records belong to no resource: that of the errors in the manifests, and those of groups'
+     * rewinds. One row has each in its folder, and ledgers depend on which. */
+    bool keeps_errors, keeps_rewinds;
     const struct oc_shape *own_shape;  /* Of its own keys in a record, if any. See model/shape.h. */
     const struct oc_spec_part *spec;   /* See manifest.h. */
     const struct oc_words_part *words; /* See report.h. */

@@ -3,8 +3,10 @@
 
 /* Further errors are told once these are mended. */
 enum { MOST_TOLD = 50 };
-/* What belongs to no kind is filed under the first. */
-#define FIRST_KIND (&oc_all_kinds.items[0])
+
+static const oc_kind *keeper(void) {
+    return OC_FIND(kind, oc_all_kinds, kind->keeps_errors);
+}
 
 /* No manifest can have this name. Configs that share a ledger each have their own. */
 static const char *record_name(const oc_update *update) {
@@ -23,7 +25,7 @@ static const char *key_of(const oc_problem *error, const oc_broken_request *subj
 static oc_event event_of(const oc_problem *error, const oc_broken_request *subject,
                          oc_arena *arena) {
     const char *file = oc_text_clean(arena, error->at.file, 300);
-    oc_status status = {.kind = subject != NULL ? subject->kind : FIRST_KIND,
+    oc_status status = {.kind = subject != NULL ? subject->kind : keeper(),
                         .name = subject != NULL ? subject->name : file,
                         .group = subject != NULL ? subject->group : NULL,
                         .file = file,
@@ -62,7 +64,7 @@ void oc_update_put_errors(oc_update *update, const oc_manifests *manifests) {
         return;
     oc_arena *arena = update->arena;
     const char *name = record_name(update);
-    const oc_record *old = oc_view_record(oc_ledger_current(update->ledger), FIRST_KIND, name);
+    const oc_record *old = oc_view_record(oc_ledger_current(update->ledger), keeper(), name);
     oc_texts told = old != NULL ? old->status.warnings : (oc_texts){0}, standing = {0};
     oc_events news = {0};
     for (size_t i = 0; i < OC_MIN(manifests->errors.len, (size_t)MOST_TOLD); i++) {
@@ -75,8 +77,8 @@ void oc_update_put_errors(oc_update *update, const oc_manifests *manifests) {
     }
     if (news.len == 0 && standing.len == told.len)
         return;
-    oc_record *record = oc_update_edit(update, FIRST_KIND, name);
-    record->status = (oc_status){.kind = FIRST_KIND,
+    oc_record *record = oc_update_edit(update, keeper(), name);
+    record->status = (oc_status){.kind = keeper(),
                                  .name = name,
                                  .phase = OC_PHASE_SKIPPED,
                                  .message = "the errors that receivers have been told of",

@@ -16,8 +16,8 @@ void oc_rewinds_clear(oc_untold_rewinds *untold) {
     *untold = (oc_untold_rewinds){0};
 }
 
-static const oc_kind *standing_kind(void) {
-    return OC_FIND(kind, oc_all_kinds, !kind->once);
+static const oc_kind *keeper(void) {
+    return OC_FIND(kind, oc_all_kinds, kind->keeps_rewinds);
 }
 
 /* A group may have no resource, or several, so its rewinds have a record of their own. No manifest
@@ -30,8 +30,7 @@ static const char *record_name(const oc_update *update, const oc_rewind *rewind)
 }
 
 static oc_told_rewind last_told(const oc_update *update, const oc_rewind *rewind) {
-    const oc_record *record =
-        oc_view_record(update->base, standing_kind(), record_name(update, rewind));
+    const oc_record *record = oc_view_record(update->base, keeper(), record_name(update, rewind));
     return record != NULL ? record->rewind : (oc_told_rewind){0};
 }
 
@@ -56,10 +55,10 @@ static void hold_if_news(oc_rewinds *held, oc_map *places, const oc_update *upda
 /* False if no receiver wants it. */
 static bool tell(oc_update *update, const oc_plan *plan, const oc_rewind *rewind,
                  const oc_told_rewind *before) {
-    oc_event event = oc_rewind_event(plan, rewind, standing_kind(), update->arena);
+    oc_event event = oc_rewind_event(plan, rewind, keeper(), update->arena);
     if (oc_notify_receivers(update->config, &event, update->arena).len == 0)
         return false;
-    oc_record *record = oc_update_edit(update, standing_kind(), record_name(update, rewind));
+    oc_record *record = oc_update_edit(update, keeper(), record_name(update, rewind));
     record->status.phase = OC_PHASE_SKIPPED; /* It is over, so no plan acts on it. */
     record->status.message = "the last rewind that receivers have been told of";
     record->rewind = oc_rewind_tell(plan, rewind, before);

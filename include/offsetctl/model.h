@@ -96,6 +96,8 @@ bool oc_phase_needs_person(oc_phase phase); /* Blocked, Failed or Indeterminate.
 
 /* Kinds */
 
+struct oc_needs;
+
 /* A kind of resource is one row of the table in src/kinds/kinds.c. Each layer that a kind has a say
  * in defines the type of its own part, and finds that part here. */
 typedef struct {
@@ -115,6 +117,7 @@ typedef struct {
     const struct oc_words_part *words; /* See report.h. */
     const struct oc_planner *planner;  /* See plan.h. */
     const struct oc_worker *worker;    /* See kinds.h. It is NULL without background work. */
+    void (*add_needs)(struct oc_needs *needs); /* See kinds.h. It is NULL without a cluster. */
 } oc_kind;
 
 /* The layers below src/kinds are given the table as an argument. */

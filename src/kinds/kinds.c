@@ -11,6 +11,8 @@ extern const oc_planner oc_reset_planner, oc_rules_planner, oc_recovery_planner,
     oc_connector_planner;
 extern const struct oc_shape oc_reset_own_shape, oc_rules_own_shape, oc_recovery_own_shape;
 extern const oc_worker oc_reset_worker, oc_recovery_worker, oc_connector_worker;
+void oc_reset_add_needs(oc_needs *), oc_rules_add_needs(oc_needs *),
+    oc_recovery_add_needs(oc_needs *);
 
 static const oc_kind rows[] = {
     {.name = "OffsetReset",
@@ -22,7 +24,8 @@ static const oc_kind rows[] = {
      .words = &oc_reset_words,
      .once = true,
      .planner = &oc_reset_planner,
-     .worker = &oc_reset_worker},
+     .worker = &oc_reset_worker,
+     .add_needs = oc_reset_add_needs},
     {.name = "ConsumerGroup",
      .ledger_folder = "groups/",
      .ledger_format = 1,
@@ -30,7 +33,8 @@ static const oc_kind rows[] = {
      .own_shape = &oc_rules_own_shape,
      .spec = &oc_rules_spec_part,
      .words = &oc_rules_words,
-     .planner = &oc_rules_planner},
+     .planner = &oc_rules_planner,
+     .add_needs = oc_rules_add_needs},
     {.name = "DeadLetterRecovery",
      .ledger_folder = "recoveries/",
      .ledger_format = 1,
@@ -40,7 +44,8 @@ static const oc_kind rows[] = {
      .once = true,
      .delivers = true,
      .planner = &oc_recovery_planner,
-     .worker = &oc_recovery_worker},
+     .worker = &oc_recovery_worker,
+     .add_needs = oc_recovery_add_needs},
     {.name = "ConnectorReset",
      .ledger_folder = "connectors/",
      .ledger_format = 2,

@@ -48,6 +48,10 @@ def kind_folder(path):
     return path.parts[2] if path.parts[:2] == ("src", "kinds") and len(path.parts) > 3 else None
 
 
+def drafts(path):
+    return module_of(path) == "cmd" and path.stem.startswith(("new_", "draft"))
+
+
 def includes(sources):
     """Each file, with the files of ours that it includes."""
     for path, text in sources.items():
@@ -84,8 +88,8 @@ def misplaced(uses):
             yield f"{user}: includes {used}, which is private to {below}"
         elif kind_folder(user) and kind_folder(used) not in (None, kind_folder(user)):
             yield f"{user}: uses {name} of another kind"
-        elif used.parent == SPECS and above != "cmd" and kind_folder(user) != used.stem:
-            yield f"{user}: includes {used}, which is only for that kind and the commands"
+        elif used.parent == SPECS and not drafts(user) and kind_folder(user) != used.stem:
+            yield f"{user}: includes {used}, which is only for that kind and its drafts"
         elif above == "plan" and IMPURE.match(name):
             yield f"{user}: the planner must not use {name}"
 
@@ -124,13 +128,17 @@ def ambiguous_types(sources):
 
 
 def named_kinds(sources):
-    """Outside src/kinds, only the commands that print a kind's manifest may name that kind."""
+    """Outside src/kinds, only the commands that draft a kind's manifest may name that kind."""
     table = sources[Path("src/kinds/kinds.c")]
     names = "|".join(re.findall(r'\{(?:\.name = )?("[A-Z]\w+")', table))
     for path, text in sources.items():
+        if module_of(path) == "kinds":
+            continue
         code = re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL)
-        if module_of(path) not in ("kinds", "cmd") and (found := re.findall(names, code)):
+        if not drafts(path) and (found := re.findall(names, code)):
             yield f"{path}: names a kind: {', '.join(sorted(set(found)))}"
+        if re.search(r"kinds\.items\[\d", code):
+            yield f"{path}: picks a kind by its place in the table"
 
 
 def stray_headers():

@@ -34,6 +34,12 @@ BREACHES = {
     },
     "the type oc_plan is also defined": {"src/base/a.c": "typedef int oc_plan;\n"},
     'names a kind: "OffsetReset"': {"src/plan/a.c": 'const char *name = "OffsetReset";\n'},
+    "checks.h: names a kind": {"cmd/offsetctl/doctor/checks.h": '#define NAME "OffsetReset"\n'},
+    "only for that kind and its drafts": {
+        "include/offsetctl/kinds/reset.h": "",
+        "cmd/offsetctl/doctor/checks.h": '#include "offsetctl/kinds/reset.h"\n',
+    },
+    "picks a kind by its place": {"src/plan/a.h": "#define FIRST (&oc_all_kinds.items[0])\n"},
     "is named after no folder of src": {"include/offsetctl/stray.h": ""},
 }
 

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "findings.h"
-#include "offsetctl/broker/rights.h"
-#include "offsetctl/config.h"
+#include "offsetctl/kinds.h"
 
 /* remotes.c fills this in, for the other checks. */
 typedef struct {
@@ -27,17 +26,6 @@ void oc_check_url(oc_findings *out, const char *check, const char *url, const ch
                   oc_duration timeout);
 
 /* needs.c says what a cluster's login will be used for. */
-
-typedef struct {
-    const char *name;
-    bool is_moved;
-    oc_texts topics; /* With none, all on which it has commits. */
-} oc_group_need;
-
-typedef struct {
-    OC_VEC(oc_group_need) groups;
-    oc_right_questions others; /* Beyond reading and moving those groups. */
-} oc_needs;
 
 /* False for a request that is over. Otherwise *placed is the manifest, with its cluster. */
 bool oc_is_still_to_run(oc_manifest *placed, const oc_manifest *manifest,

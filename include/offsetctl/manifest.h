@@ -78,6 +78,9 @@ typedef struct {
     oc_position at;
 } oc_target;
 
+static inline bool oc_target_is_given(const oc_target *target) {
+    return target->kind != OC_TARGET_NONE;
+}
 /* Whether it takes a group's place from another topic, of which this one is a copy. */
 static inline bool oc_target_carries(const oc_target *target) {
     return target->cluster.name != NULL || target->from != NULL;

@@ -677,6 +677,16 @@ typedef struct {
 } oc_topic_target;
 typedef OC_VEC(oc_move *) oc_move_refs;
 
+/* What a kind may ask of a target, in place of which target it is. */
+typedef struct {
+    bool is_relative;       /* Its value is a distance from the group's commit. */
+    bool copies_group;      /* It reads the commits of the group that it names. */
+    bool reads_backup;      /* It reads the backup of the request that it names. */
+    bool reads_snapshot;    /* Its value is the time of a snapshot, which must be kept for it. */
+    bool lists_whole_group; /* Its list is all that the group had, not what somebody chose. */
+} oc_target_traits;
+oc_target_traits oc_target_traits_of(const oc_target *target);
+
 const char *oc_target_text(const oc_plan_item *item, const oc_target *target, oc_arena *arena);
 /* The time that a `time` or `ago` target looks up; OC_UNSET for any other. */
 oc_time oc_target_time(const oc_plan_item *item, const oc_target *target);
@@ -691,8 +701,6 @@ const oc_record *oc_target_backup(const oc_plan *plan, const oc_plan_item *item,
                                   const oc_target *target);
 /* A target with a list is for those partitions only. They are sorted, and NULL follows the last. */
 bool oc_target_has_list(const oc_target *target);
-/* Whether its list is all that the group had, and not partitions that somebody chose. */
-bool oc_target_lists_whole_group(const oc_target *target);
 const oc_partition *oc_target_listed(const oc_plan *plan, const oc_plan_item *item,
                                      const oc_target *target, size_t index);
 bool oc_target_leaves_out(const oc_plan *plan, const oc_plan_item *item, const oc_target *target,

@@ -57,7 +57,7 @@ static void add_kept(oc_snapshot_order *order, const oc_plan_item *item, oc_aren
     }
     oc_targets targets = item->status.kind->planner->targets(item->manifest, arena);
     OC_EACH (target, targets)
-        if ((*target)->kind == OC_TARGET_SNAPSHOT)
+        if (oc_target_traits_of(*target).reads_snapshot)
             OC_PUSH(arena, order->kept,
                     (oc_snapshot_lookup){.group = oc_text_copy(arena, item->status.group),
                                          .at = (*target)->value});

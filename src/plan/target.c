@@ -118,12 +118,12 @@ OC_TARGET_PLANNER(LATEST) = {
     .resolve = to_end, .fixed_text = "the end of the log", .is_place = true};
 OC_TARGET_PLANNER(FROM_END) = {.resolve = to_end, .text = from_end_text, .is_place = true};
 OC_TARGET_PLANNER(OFFSET) = {.resolve = to_offset, .text = offset_text};
-OC_TARGET_PLANNER(SHIFT) = {.resolve = by_shift, .text = shift_text};
+OC_TARGET_PLANNER(SHIFT) = {.resolve = by_shift, .text = shift_text, .traits.is_relative = true};
 OC_TARGET_PLANNER(GROUP) = {.want = want_group,
                             .want_list = want_commits,
                             .resolve = to_group,
                             .text = group_text,
-                            .copies_group = true};
+                            .traits.copies_group = true};
 OC_TARGET_PLANNER(OFFSETS) = {
     .find = find_row, .listed = listed_row, .fixed_text = "the listed offsets"};
 OC_TARGET_PLANNER(FILE) = {.find = find_row, .listed = listed_row, .text = file_text};
@@ -137,6 +137,10 @@ static const oc_target_planner *row_of(const oc_target *target) {
         return rows[target->kind];
     return target->kind == OC_TARGET_GROUP ? &oc_planner_of_carried_group
                                            : &oc_planner_of_carried_snapshot;
+}
+
+oc_target_traits oc_target_traits_of(const oc_target *target) {
+    return row_of(target)->traits;
 }
 
 void oc_want_target_list(oc_wants *wants, const oc_plan_item *item, const oc_target *target) {
@@ -158,7 +162,7 @@ const char *oc_target_text(const oc_plan_item *item, const oc_target *target, oc
 }
 
 const char *oc_target_copied_group(const oc_target *target) {
-    return row_of(target)->copies_group ? target->name : NULL;
+    return row_of(target)->traits.copies_group ? target->name : NULL;
 }
 
 const oc_partition *oc_target_carried(const oc_plan_item *item, const oc_target *target,
@@ -168,10 +172,6 @@ const oc_partition *oc_target_carried(const oc_plan_item *item, const oc_target 
 
 bool oc_target_has_list(const oc_target *target) {
     return row_of(target)->listed != NULL;
-}
-
-bool oc_target_lists_whole_group(const oc_target *target) {
-    return row_of(target)->lists_whole_group;
 }
 
 const oc_partition *oc_target_listed(const oc_plan *plan, const oc_plan_item *item,

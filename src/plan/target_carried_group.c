@@ -286,4 +286,4 @@ const oc_target_planner oc_planner_of_carried_group = {.want = want,
                                                        .resolve = resolve,
                                                        .carried = carried,
                                                        .text = text,
-                                                       .copies_group = true};
+                                                       .traits.copies_group = true};

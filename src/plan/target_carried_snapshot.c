@@ -138,4 +138,5 @@ const oc_target_planner oc_planner_of_carried_snapshot = {.want = want,
                                                           .check_topic = check_topic,
                                                           .resolve = resolve,
                                                           .carried = carried,
-                                                          .text = text};
+                                                          .text = text,
+                                                          .traits.reads_snapshot = true};

@@ -71,4 +71,5 @@ OC_TARGET_PLANNER(BEFORE) = {.check = check,
                              .find = find,
                              .listed = listed,
                              .text = text,
-                             .may_remove = true};
+                             .may_remove = true,
+                             .traits.reads_backup = true};

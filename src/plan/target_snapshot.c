@@ -114,4 +114,4 @@ OC_TARGET_PLANNER(SNAPSHOT) = {.want_list = oc_target_want_snapshot,
                                .find = find,
                                .listed = listed,
                                .text = text,
-                               .lists_whole_group = true};
+                               .traits = {.reads_snapshot = true, .lists_whole_group = true}};

@@ -28,10 +28,9 @@ typedef struct {
     const char *(*text)(const oc_plan_item *item, const oc_target *target, oc_arena *arena);
     const char *fixed_text; /* It stands in for `text`. */
 
-    bool is_place;          /* It is a place in the log, and so follows the log's start. */
-    bool may_remove;        /* OC_NO_OFFSET means that the commit is removed. */
-    bool copies_group;      /* It reads the commits of the group that it names. */
-    bool lists_whole_group; /* Its list is all that the group had. */
+    bool is_place;   /* It is a place in the log, and so follows the log's start. */
+    bool may_remove; /* OC_NO_OFFSET means that the commit is removed. */
+    oc_target_traits traits;
 } oc_target_planner;
 
 /* A row whose ID has no definition fails to link. */

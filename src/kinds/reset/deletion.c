@@ -53,7 +53,7 @@ static const oc_status *removal_undone_by(const oc_plan *plan, const oc_plan_ite
     OC_EACH (wanted, scope) {
         const oc_target *to = wanted->part.to;
         const oc_record *undone =
-            to->kind == OC_TARGET_BEFORE ? oc_target_backup(plan, item, to) : NULL;
+            oc_target_traits_of(to).reads_backup ? oc_target_backup(plan, item, to) : NULL;
         if (undone == NULL || !oc_text_equal(undone->status.group, item->status.group))
             continue;
         OC_EACH (move, undone->status.moves)

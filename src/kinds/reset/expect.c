@@ -38,13 +38,14 @@ static bool is_expected(const oc_reset_topic *entry, oc_partition partition) {
 }
 
 void oc_reset_fix_expected(oc_move *move, const oc_scope_topic *wanted) {
-    if (wanted->part.to->kind == OC_TARGET_SHIFT && is_expected(wanted->entry, move->partition))
+    if (oc_target_traits_of(wanted->part.to).is_relative &&
+        is_expected(wanted->entry, move->partition))
         move->notes &= ~(unsigned)OC_MOVE_MOVING;
 }
 
 static bool is_bound(const oc_plan_item *item, const oc_scope_topic *wanted, const oc_move *move) {
     const oc_target *to = wanted->part.to;
-    return to->kind == OC_TARGET_SHIFT && to->value > 0 &&
+    return oc_target_traits_of(to).is_relative && to->value > 0 &&
            !oc_reset_spec_of(item->manifest)->allow_moved &&
            !is_expected(wanted->entry, move->partition);
 }

@@ -105,6 +105,7 @@ static void note_topic(const oc_plan *plan, oc_plan_item *item, const oc_topic_t
     oc_move_refs moves = oc_target_moves(plan, item, item->status.moves, wanted);
     int64_t (*find_end)(oc_spans, int64_t, int64_t) =
         oc_reset_spec_of(item->manifest)->keep_skipped.name != NULL ? first_unread : read_up_to;
+    bool is_saved = oc_target_traits_of(wanted->to).reads_snapshot;
     records writes = {0};
     for (size_t i = 0; moves.len > 0 && i < all.len; i++)
         if (was_on_topic(all.items[i], topic))
@@ -113,7 +114,7 @@ static void note_topic(const oc_plan *plan, oc_plan_item *item, const oc_topic_t
         oc_move *move = *ref;
         if (move->target <= OC_MAX(move->before, move->earliest))
             continue;
-        int64_t saved = wanted->to->kind == OC_TARGET_SNAPSHOT ? move->target : 0;
+        int64_t saved = is_saved ? move->target : 0;
         oc_spans unread = find_unread(writes, move->partition, saved, plan->arena);
         move->already_read = find_end(unread, OC_MAX(move->before, move->earliest), move->target);
         if (move->already_read == move->earliest) /* Retention may have taken more of them. */
@@ -124,9 +125,8 @@ static void note_topic(const oc_plan *plan, oc_plan_item *item, const oc_topic_t
 void oc_reset_note_already_read(const oc_plan *plan, oc_plan_item *item, oc_scope scope) {
     records writes = {0};
     OC_EACH (wanted, scope) {
-        const oc_target *to = wanted->part.to;
-        if (to->kind != OC_TARGET_BEFORE &&
-            (to->kind != OC_TARGET_SNAPSHOT || oc_target_carries(to)))
+        oc_target_traits traits = oc_target_traits_of(wanted->part.to);
+        if (!(traits.reads_backup || traits.reads_snapshot) || oc_target_carries(wanted->part.to))
             continue;
         if (writes.len == 0)
             writes = other_writes(plan, item);

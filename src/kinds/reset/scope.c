@@ -37,7 +37,8 @@ static oc_scope default_scope(const oc_plan *plan, const oc_plan_item *item, oc_
     const oc_target *to = &oc_reset_spec_of(item->manifest)->to;
     oc_scope scope = {0};
     const oc_partition *listed;
-    const char *group = to->kind == OC_TARGET_GROUP ? to->name : item->status.group;
+    const char *copied = oc_target_copied_group(to);
+    const char *group = copied != NULL ? copied : item->status.group;
     for (size_t i = 0; (listed = oc_target_carried(item, to, i)) != NULL; i++)
         if (oc_role_of_topic(listed->topic) != OC_TOPIC_RETRIES &&
             !oc_is_streams_topic(group, listed->topic))
@@ -45,12 +46,13 @@ static oc_scope default_scope(const oc_plan *plan, const oc_plan_item *item, oc_
     if (oc_target_carries(to))
         return scope;
     for (size_t i = 0; (listed = oc_target_listed(plan, item, to, i)) != NULL; i++)
-        if (!oc_target_lists_whole_group(to) || oc_role_of_topic(listed->topic) != OC_TOPIC_RETRIES)
+        if (!oc_target_traits_of(to).lists_whole_group ||
+            oc_role_of_topic(listed->topic) != OC_TOPIC_RETRIES)
             add_default(&scope, listed->topic, to, arena);
     if (!oc_target_has_list(to))
         add_committed(&scope, item, item->status.group, arena);
-    if (scope.len == 0 && oc_target_copied_group(to) != NULL)
-        add_committed(&scope, item, oc_target_copied_group(to), arena);
+    if (scope.len == 0 && copied != NULL)
+        add_committed(&scope, item, copied, arena);
     return scope;
 }
 

@@ -123,7 +123,7 @@ static int complete_topics(const oc_manifest *manifest, oc_reset_spec *spec,
         return check_size(spec->to.offsets.len, &spec->to, reader);
     OC_EACH (entry, spec->topics) {
         entry->to.from = entry->from.name;
-        if (entry->to.kind == OC_TARGET_NONE) {
+        if (!oc_target_is_given(&entry->to)) {
             entry->to = spec->to;
             entry->to.from = entry->from.name;
             entry->to.direction = OC_DIRECTION_ANY; /* The entry's own is nearer. */
@@ -136,7 +136,7 @@ static int complete_topics(const oc_manifest *manifest, oc_reset_spec *spec,
                 return -1;
         }
         entry->options = (oc_target_options){0};
-        if (entry->to.kind == OC_TARGET_NONE)
+        if (!oc_target_is_given(&entry->to))
             return oc_reject_at(reader, entry->topic.at,
                                 "\"%s\" has no target: add \"to\", here or for the whole request",
                                 entry->topic.name);
@@ -154,7 +154,7 @@ static int complete_topics(const oc_manifest *manifest, oc_reset_spec *spec,
 static int finish_spec(void *out, const oc_node *node, oc_yaml_reader *reader) {
     oc_manifest *manifest = out;
     oc_reset_spec *spec = manifest->spec;
-    if (spec->topics.len == 0 && spec->to.kind == OC_TARGET_NONE)
+    if (spec->topics.len == 0 && !oc_target_is_given(&spec->to))
         return oc_reject(reader, node, "\"to\" is missing: say where to, like \"to: earliest\"");
     if (spec->topics.len == 0 && spec->to.kind == OC_TARGET_OFFSETS)
         return oc_reject_at(reader, spec->to.at,
@@ -172,7 +172,7 @@ static int finish_spec(void *out, const oc_node *node, oc_yaml_reader *reader) {
     /* A group may take its own place from other topics. */
     bool only_carries =
         spec->topics.len > 0 && oc_target_may_carry(spec->to.kind) &&
-        !OC_ANY(entry, spec->topics, entry->to.kind == OC_TARGET_NONE && entry->from.name == NULL);
+        !OC_ANY(entry, spec->topics, !oc_target_is_given(&entry->to) && entry->from.name == NULL);
     if ((!only_carries && oc_target_complete(&spec->to, manifest, reader) < 0) ||
         complete_topics(manifest, spec, reader) < 0)
         return -1;

@@ -17,12 +17,9 @@ typedef struct {
     const char *why_lost;          /* Why `lost: restore` leaves one of those, or NULL. */
 } audit;
 
-static bool given(const oc_target *target) {
-    return target->kind != OC_TARGET_NONE;
-}
-
 static bool covers(const audit *a, const oc_target *target, const oc_move *move) {
-    return given(target) && !oc_target_leaves_out(a->plan, a->item, target, move->partition);
+    return oc_target_is_given(target) &&
+           !oc_target_leaves_out(a->plan, a->item, target, move->partition);
 }
 
 static bool place(audit *a, oc_move *move, const oc_target *target, const char *name) {
@@ -167,7 +164,7 @@ static void note_seen(audit *a, const oc_topic *topic) {
             continue;
         OC_PUSH(a->plan->arena, seen.partitions, log->partition);
         a->own->has_news |=
-            !known && (given(&a->rule->initial) || a->rule->lost == OC_LOST_RESTORE);
+            !known && (oc_target_is_given(&a->rule->initial) || a->rule->lost == OC_LOST_RESTORE);
     }
     OC_PUSH(a->plan->arena, a->own->seen, seen);
 }
@@ -192,8 +189,9 @@ static bool may_be_new(const oc_plan_item *item) {
     if (record != NULL && oc_rules_record_of(record)->seen.len > 0 &&
         oc_text_equal(record->status.group, item->status.group))
         return true; /* Its commits have expired, which is not a typo. */
-    return oc_rules_group_was_saved(item) || OC_ANY(rule, oc_rules_spec_of(item->manifest)->topics,
-                                                    given(&rule->initial) || given(&rule->exactly));
+    return oc_rules_group_was_saved(item) ||
+           OC_ANY(rule, oc_rules_spec_of(item->manifest)->topics,
+                  oc_target_is_given(&rule->initial) || oc_target_is_given(&rule->exactly));
 }
 
 static void conclude(const audit *a) {

@@ -7,7 +7,7 @@
 static bool has_initial(const oc_rules_spec *spec, const char *topic) {
     OC_EACH (rule, spec->topics)
         if (oc_text_equal(rule->topic.name, topic))
-            return rule->initial.kind != OC_TARGET_NONE && rule->exactly.kind == OC_TARGET_NONE;
+            return oc_target_is_given(&rule->initial) && !oc_target_is_given(&rule->exactly);
     return false;
 }
 

@@ -16,7 +16,7 @@ static void want(oc_wants *wants, const oc_plan *plan, const oc_plan_item *item,
     (void)plan, (void)arena;
     OC_EACH (rule, oc_rules_spec_of(item->manifest)->topics) {
         const char *topic = rule->topic.name;
-        unsigned raised = rule->initial.kind != OC_TARGET_NONE || rule->lost == OC_LOST_RESTORE
+        unsigned raised = oc_target_is_given(&rule->initial) || rule->lost == OC_LOST_RESTORE
                               ? OC_COMMIT_ANY
                               : OC_COMMIT_BELOW_LOG | OC_COMMIT_OTHER;
         oc_want_group(wants, item->cluster, item->status.group, topic);
@@ -66,7 +66,7 @@ static const char *objection(const oc_plan_item *item, const oc_plan_item *other
         const oc_bound *bound = OC_SEARCH(own->bounds, &move->partition, oc_by_partition);
         if (bound == NULL)
             continue;
-        bool pins = bound->rule->exactly.kind != OC_TARGET_NONE;
+        bool pins = oc_target_is_given(&bound->rule->exactly);
         if (pins ? move->target == bound->offset
                  : move->target == OC_NO_OFFSET || move->target >= bound->offset)
             continue;

@@ -85,11 +85,11 @@ static int check_rule(oc_rule *entry, const oc_manifest *manifest, oc_yaml_reade
         if (targets[i]->direction != OC_DIRECTION_ANY)
             return oc_reject_at(reader, targets[i]->at,
                                 "\"direction\" is for an OffsetReset; a rule cannot use it");
-        if (kind != OC_TARGET_NONE && entry->exactly.kind != OC_TARGET_NONE &&
+        if (oc_target_is_given(targets[i]) && oc_target_is_given(&entry->exactly) &&
             targets[i] != &entry->exactly)
             return oc_reject_at(reader, targets[i]->at,
                                 "\"exactly\" pins the topic, so it can have no other rule");
-        if (kind != OC_TARGET_NONE && manifest->groups.len > 0 &&
+        if (oc_target_is_given(targets[i]) && manifest->groups.len > 0 &&
             (targets[i] == &entry->initial || targets[i] == &entry->exactly))
             return oc_reject_at(reader, targets[i]->at,
                                 "\"%s\" would give every group that matches commits on this topic, "
@@ -98,7 +98,7 @@ static int check_rule(oc_rule *entry, const oc_manifest *manifest, oc_yaml_reade
         if (oc_target_complete(targets[i], manifest, reader) < 0)
             return -1;
     }
-    if (entry->lost == OC_LOST_RESTORE && entry->exactly.kind != OC_TARGET_NONE)
+    if (entry->lost == OC_LOST_RESTORE && oc_target_is_given(&entry->exactly))
         return oc_reject_at(reader, entry->exactly.at,
                             "\"exactly\" pins the topic, so it can have no other rule");
     if (entry->lost == OC_LOST_RESTORE && manifest->groups.len > 0)
@@ -111,7 +111,7 @@ static int check_rule(oc_rule *entry, const oc_manifest *manifest, oc_yaml_reade
 
 static oc_duration default_cooldown(const oc_rules_spec *spec) {
     OC_EACH (entry, spec->topics)
-        if (entry->at_least.kind != OC_TARGET_NONE)
+        if (oc_target_is_given(&entry->at_least))
             return 10 * OC_MINUTE;
     return 0;
 }

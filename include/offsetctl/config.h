@@ -45,14 +45,14 @@ typedef struct {
 
 typedef struct {
     oc_position at;
-    oc_texts paths, groups, clusters; /* What the rule matches; an empty list matches all. */
+    oc_texts paths, groups, clusters; /* What the entry matches; an empty list matches all. */
     oc_allow_list allow_groups, allow_hooks, allow_topics, allow_clusters;
     oc_limits limits;
     bool require_reason;
     int64_t require_approvals;
     oc_texts approvers; /* Logins. With none, anyone counts who may write to the repository. */
-} oc_policy_rule;
-typedef OC_VEC(oc_policy_rule) oc_policy;
+} oc_policy_entry;
+typedef OC_VEC(oc_policy_entry) oc_policy;
 
 /* Receivers and the forge */
 

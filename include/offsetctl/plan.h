@@ -506,7 +506,7 @@ typedef struct {
     oc_time not_before, expires;
 } oc_period;
 
-typedef OC_VEC(const oc_policy_rule *) oc_policy_rules;
+typedef OC_VEC(const oc_policy_entry *) oc_policy_entries;
 
 /* A manifest that is being held against the config. */
 typedef struct {
@@ -526,10 +526,11 @@ typedef struct oc_planner {
 
     /* The policy must allow each group that one of these targets copies. */
     oc_targets (*targets)(const oc_manifest *manifest, oc_arena *arena);
-    /* The first gets each rule of the policy that matches the manifest, and the second every rule.
+    /* The first gets each entry of the policy that matches the manifest, and the second every
+     * entry.
      */
-    void (*check_rule)(oc_policy_check *check, const oc_policy_rule *rule);
-    void (*check_any_rule)(oc_policy_check *check, const oc_policy_rule *rule);
+    void (*check_entry)(oc_policy_check *check, const oc_policy_entry *entry);
+    void (*check_any_entry)(oc_policy_check *check, const oc_policy_entry *entry);
     void (*check_hooks)(oc_policy_check *check);
 
     /* In each round, it asks for all that it can name from what has been observed so far. */
@@ -576,8 +577,8 @@ void oc_policy_check_hook(oc_policy_check *check, oc_reference named, unsigned k
                           const char *job);
 void oc_policy_check_allowed(oc_policy_check *check, oc_allow_list list, const char *noun,
                              oc_reference named);
-oc_allow_list oc_policy_or_nothing(oc_allow_list list, const oc_policy_rule *rule);
-bool oc_policy_matches(const oc_policy_rule *rule, const char *file, const char *cluster,
+oc_allow_list oc_policy_or_nothing(oc_allow_list list, const oc_policy_entry *entry);
+bool oc_policy_matches(const oc_policy_entry *entry, const char *file, const char *cluster,
                        const char *group);
 
 /* ---- For the kinds: wants ---- */

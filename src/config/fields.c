@@ -159,13 +159,13 @@ static const oc_type clusters = {
 
 /* policy */
 
-static void begin_rule(void *out, oc_yaml_reader *reader) {
+static void begin_entry(void *out, oc_yaml_reader *reader) {
     (void)reader;
-    ((oc_policy_rule *)out)->limits = (oc_limits){OC_UNSET, OC_UNSET};
+    ((oc_policy_entry *)out)->limits = (oc_limits){OC_UNSET, OC_UNSET};
 }
 
 /* People write a login as they would mention it. */
-static int check_approvers(oc_policy_rule *config, const oc_node *node, oc_yaml_reader *reader) {
+static int check_approvers(oc_policy_entry *config, const oc_node *node, oc_yaml_reader *reader) {
     const oc_node *list = oc_node_get(node, "approvers");
     if (list == NULL)
         return 0;
@@ -190,8 +190,8 @@ static int check_approvers(oc_policy_rule *config, const oc_node *node, oc_yaml_
     return 0;
 }
 
-static int finish_rule(void *out, const oc_node *node, oc_yaml_reader *reader) {
-    oc_policy_rule *config = out;
+static int finish_entry(void *out, const oc_node *node, oc_yaml_reader *reader) {
+    oc_policy_entry *config = out;
     config->at = oc_yaml_position(reader, node);
     OC_EACH (path, config->paths) {
         const char *glob = *path + strspn(*path, "/");
@@ -202,25 +202,25 @@ static int finish_rule(void *out, const oc_node *node, oc_yaml_reader *reader) {
     return check_approvers(config, node, reader);
 }
 
-#define RULE(member) offsetof(oc_policy_rule, member)
-static const oc_field rule_fields[] = {
-    {"paths", &oc_type_texts, RULE(paths), OC_OPTIONAL, NULL},
-    {"groups", &oc_type_texts, RULE(groups), OC_OPTIONAL, NULL},
-    {"clusters", &oc_type_texts, RULE(clusters), OC_OPTIONAL, NULL},
-    {"allowGroups", &oc_type_allow_list, RULE(allow_groups), OC_OPTIONAL, NULL},
-    {"allowHooks", &oc_type_allow_list, RULE(allow_hooks), OC_OPTIONAL, NULL},
-    {"allowTopics", &oc_type_allow_list, RULE(allow_topics), OC_OPTIONAL, NULL},
-    {"allowClusters", &oc_type_allow_list, RULE(allow_clusters), OC_OPTIONAL, NULL},
-    {"maxSkipped", &oc_type_count, RULE(limits.max_skipped), OC_OPTIONAL, NULL},
-    {"maxReplayed", &oc_type_count, RULE(limits.max_replayed), OC_OPTIONAL, NULL},
-    {"requireReason", &oc_type_bool, RULE(require_reason), OC_OPTIONAL, NULL},
-    {"requireApprovals", &oc_type_count, RULE(require_approvals), OC_OPTIONAL, NULL},
-    {"approvers", &oc_type_texts, RULE(approvers), OC_OPTIONAL, NULL},
+#define ENTRY(member) offsetof(oc_policy_entry, member)
+static const oc_field entry_fields[] = {
+    {"paths", &oc_type_texts, ENTRY(paths), OC_OPTIONAL, NULL},
+    {"groups", &oc_type_texts, ENTRY(groups), OC_OPTIONAL, NULL},
+    {"clusters", &oc_type_texts, ENTRY(clusters), OC_OPTIONAL, NULL},
+    {"allowGroups", &oc_type_allow_list, ENTRY(allow_groups), OC_OPTIONAL, NULL},
+    {"allowHooks", &oc_type_allow_list, ENTRY(allow_hooks), OC_OPTIONAL, NULL},
+    {"allowTopics", &oc_type_allow_list, ENTRY(allow_topics), OC_OPTIONAL, NULL},
+    {"allowClusters", &oc_type_allow_list, ENTRY(allow_clusters), OC_OPTIONAL, NULL},
+    {"maxSkipped", &oc_type_count, ENTRY(limits.max_skipped), OC_OPTIONAL, NULL},
+    {"maxReplayed", &oc_type_count, ENTRY(limits.max_replayed), OC_OPTIONAL, NULL},
+    {"requireReason", &oc_type_bool, ENTRY(require_reason), OC_OPTIONAL, NULL},
+    {"requireApprovals", &oc_type_count, ENTRY(require_approvals), OC_OPTIONAL, NULL},
+    {"approvers", &oc_type_texts, ENTRY(approvers), OC_OPTIONAL, NULL},
     {0}};
-static const oc_type rule = {
-    .read = oc_read_object, .fields = rule_fields, .begin = begin_rule, .finish = finish_rule};
+static const oc_type entry = {
+    .read = oc_read_object, .fields = entry_fields, .begin = begin_entry, .finish = finish_entry};
 static const oc_type policy = {
-    .read = oc_read_list, .item = &rule, .item_size = sizeof(oc_policy_rule)};
+    .read = oc_read_list, .item = &entry, .item_size = sizeof(oc_policy_entry)};
 
 /* forge */
 

@@ -14,26 +14,26 @@ const char *oc_review_key(oc_arena *arena, const oc_manifest *manifest) {
 
 /* The policy */
 
-static int64_t count_for(const oc_policy_rule *rule, const oc_review *review) {
+static int64_t count_for(const oc_policy_entry *entry, const oc_review *review) {
     int64_t count = 0;
     OC_EACH (login, review->approvers)
-        count += rule->approvers.len == 0 || oc_has_login(rule->approvers, *login);
+        count += entry->approvers.len == 0 || oc_has_login(entry->approvers, *login);
     return count;
 }
 
-/* The first rule that the review does not satisfy, or NULL. */
-static const oc_policy_rule *unmet_rule(oc_policy_rules rules, const oc_review *review) {
-    const oc_policy_rule **unmet =
-        OC_FIND(rule, rules, count_for(*rule, review) < (*rule)->require_approvals);
+/* The first entry that the review does not satisfy, or NULL. */
+static const oc_policy_entry *unmet_entry(oc_policy_entries entries, const oc_review *review) {
+    const oc_policy_entry **unmet =
+        OC_FIND(entry, entries, count_for(*entry, review) < (*entry)->require_approvals);
     return unmet != NULL ? *unmet : NULL;
 }
 
 /* "2 approvals from alice, bob, carol" */
-static const char *demand_text(const oc_policy_rule *rule, oc_arena *arena) {
-    const char *count = oc_plural(arena, rule->require_approvals, "approval");
-    return rule->approvers.len == 0
+static const char *demand_text(const oc_policy_entry *entry, oc_arena *arena) {
+    const char *count = oc_plural(arena, entry->require_approvals, "approval");
+    return entry->approvers.len == 0
                ? count
-               : oc_format(arena, "%s from %s", count, oc_texts_join(arena, rule->approvers, 10));
+               : oc_format(arena, "%s from %s", count, oc_texts_join(arena, entry->approvers, 10));
 }
 
 /* The ledger */
@@ -105,23 +105,23 @@ static void ask_again(oc_plan *plan, const oc_plan_item *item) {
                 oc_manifests_find(plan->in.manifests, item->status.kind, item->status.name));
 }
 
-static void block(oc_plan *plan, oc_plan_item *item, const oc_policy_rule *rule) {
+static void block(oc_plan *plan, oc_plan_item *item, const oc_policy_entry *entry) {
     const oc_review_answer *answer = item->answer;
     oc_arena *arena = plan->arena;
     const char *found =
         answer->review.pull_request != 0
             ? oc_format(arena, "pull request #%" PRId64 " has %" PRId64,
-                        answer->review.pull_request, count_for(rule, &answer->review))
+                        answer->review.pull_request, count_for(entry, &answer->review))
             : oc_format(arena, "no pull request brought it: it came with commit %.12s",
                         answer->commit);
     oc_item_refuse(plan, item, item->manifest->at, OC_REASON_NOT_APPROVED,
                    "the policy requires %s, and %s%s. To run it, edit its spec, such as its "
                    "reason, in a new pull request, and have that approved",
-                   demand_text(rule, arena), found,
+                   demand_text(entry, arena), found,
                    answer->remark != NULL ? oc_format(arena, " (%s)", answer->remark) : "");
 }
 
-static void hold_back(oc_plan *plan, oc_plan_item *item, const oc_policy_rule *rule) {
+static void hold_back(oc_plan *plan, oc_plan_item *item, const oc_policy_entry *entry) {
     const oc_review_answer *answer = item->answer;
     item->question = OC_QUESTION_NONE;
     ask_again(plan, item);
@@ -131,19 +131,19 @@ static void hold_back(oc_plan *plan, oc_plan_item *item, const oc_policy_rule *r
         oc_item_refuse(plan, item, item->manifest->at, OC_REASON_NOT_APPROVED,
                        "the policy requires %s, but the config has no `forge` with a token, so "
                        "nobody can be asked",
-                       demand_text(rule, plan->arena));
+                       demand_text(entry, plan->arena));
     else if (answer == NULL || answer->is_too_early)
         oc_item_put_off(plan, item, "the forge has yet to say which pull request brought it");
     else if (answer->fault.reason != OC_REASON_NONE)
         oc_item_tell(plan, item, OC_REASON_FORGE_UNREACHABLE,
                      "the policy requires %s, and they cannot be checked now: %s",
-                     demand_text(rule, plan->arena), answer->fault.message);
+                     demand_text(entry, plan->arena), answer->fault.message);
     else
-        block(plan, item, rule);
+        block(plan, item, entry);
 }
 
 /* A plan of files that are not merged yet goes on as if they had been approved. */
-static void announce(oc_plan *plan, oc_plan_item *item, oc_policy_rules rules) {
+static void announce(oc_plan *plan, oc_plan_item *item, oc_policy_entries entries) {
     const oc_record *record = item->record;
     if (is_recorded(item) && record->status.reason == OC_REASON_NOT_APPROVED &&
         oc_text_equal(record->status.file, item->manifest->at.file)) {
@@ -151,33 +151,33 @@ static void announce(oc_plan *plan, oc_plan_item *item, oc_policy_rules rules) {
         oc_item_tell(plan, item, OC_REASON_NOT_APPROVED, "%s", record->status.message);
         return;
     }
-    OC_EACH (rule, rules)
+    OC_EACH (entry, entries)
         oc_item_warn(plan, item,
                      "it runs only if its pull request gets %s, at its last commit and not from "
                      "its author",
-                     demand_text(*rule, plan->arena));
+                     demand_text(*entry, plan->arena));
 }
 
 void oc_item_check_approvals(oc_plan *plan, oc_plan_item *item) {
     if (item->manifest == NULL)
         return;
-    oc_policy_rules rules = {0};
+    oc_policy_entries entries = {0};
     if (item->question == OC_QUESTION_MOVES || item->question == OC_QUESTION_RETRY)
-        rules = oc_policy_approval_rules(plan->in.config, item->manifest, item->status.cluster,
-                                         plan->arena);
+        entries = oc_policy_approval_entries(plan->in.config, item->manifest, item->status.cluster,
+                                             plan->arena);
     oc_review review = recorded_review(item);
-    if (review.pull_request != 0 && unmet_rule(rules, &review) == NULL)
+    if (review.pull_request != 0 && unmet_entry(entries, &review) == NULL)
         return;
     if (plan->in.asks_forge &&
-        (rules.len > 0 || (!plan->in.dry_run && is_worth_recording(plan, item))))
+        (entries.len > 0 || (!plan->in.dry_run && is_worth_recording(plan, item))))
         ask(plan, item);
     if (item->answer != NULL)
         review = item->answer->review;
-    const oc_policy_rule *unmet = unmet_rule(rules, &review);
+    const oc_policy_entry *unmet = unmet_entry(entries, &review);
     if (unmet == NULL && review.pull_request == 0)
         ask_again(plan, item);
     else if (unmet != NULL && plan->in.dry_run && !plan->in.asks_forge)
-        announce(plan, item, rules);
+        announce(plan, item, entries);
     else if (unmet != NULL)
         hold_back(plan, item, unmet);
 }

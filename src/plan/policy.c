@@ -53,15 +53,15 @@ bool oc_in_scope(const char *scope, const char *file) {
            (file[len] == '\0' || file[len] == '/');
 }
 
-static bool under_paths(const oc_policy_rule *rule, const char *file) {
-    return OC_ANY(pattern, rule->paths, oc_glob_path(*pattern, file));
+static bool under_paths(const oc_policy_entry *entry, const char *file) {
+    return OC_ANY(pattern, entry->paths, oc_glob_path(*pattern, file));
 }
 
-bool oc_policy_matches(const oc_policy_rule *rule, const char *file, const char *cluster,
+bool oc_policy_matches(const oc_policy_entry *entry, const char *file, const char *cluster,
                        const char *group) {
-    return (rule->paths.len == 0 || under_paths(rule, file)) &&
-           (rule->groups.len == 0 || (group != NULL && oc_glob_any(rule->groups, group))) &&
-           (rule->clusters.len == 0 || (group != NULL && oc_glob_any(rule->clusters, cluster)));
+    return (entry->paths.len == 0 || under_paths(entry, file)) &&
+           (entry->groups.len == 0 || (group != NULL && oc_glob_any(entry->groups, group))) &&
+           (entry->clusters.len == 0 || (group != NULL && oc_glob_any(entry->clusters, cluster)));
 }
 
 void oc_policy_check_allowed(oc_policy_check *in, oc_allow_list list, const char *noun,
@@ -75,28 +75,28 @@ void oc_policy_check_allowed(oc_policy_check *in, oc_allow_list list, const char
                   list.globs.len > 0 ? oc_texts_join(in->arena, list.globs, 10) : "none"));
 }
 
-/* A rule that confines a team's groups would otherwise leave it every other team's hooks and
+/* An entry that confines a team's groups would otherwise leave it every other team's hooks and
  * topics. */
-oc_allow_list oc_policy_or_nothing(oc_allow_list list, const oc_policy_rule *rule) {
-    list.given |= rule->allow_groups.given;
+oc_allow_list oc_policy_or_nothing(oc_allow_list list, const oc_policy_entry *entry) {
+    list.given |= entry->allow_groups.given;
     return list;
 }
 
-static void check_rule(oc_policy_check *in, const oc_policy_rule *rule) {
+static void check_entry(oc_policy_check *in, const oc_policy_entry *entry) {
     const oc_manifest *manifest = in->manifest;
     const oc_planner *planner = manifest->kind->planner;
     if (manifest->kind->subject == NULL)
-        oc_policy_check_allowed(in, rule->allow_clusters, "cluster",
+        oc_policy_check_allowed(in, entry->allow_clusters, "cluster",
                                 (oc_reference){in->cluster, manifest->cluster.at});
-    oc_policy_check_allowed(in, rule->allow_groups, "group", manifest->group);
-    oc_policy_check_allowed(in, oc_policy_or_nothing(rule->allow_hooks, rule), "hook",
+    oc_policy_check_allowed(in, entry->allow_groups, "group", manifest->group);
+    oc_policy_check_allowed(in, oc_policy_or_nothing(entry->allow_hooks, entry), "hook",
                             manifest->drain.hook);
-    if (planner->check_rule != NULL)
-        planner->check_rule(in, rule);
+    if (planner->check_entry != NULL)
+        planner->check_entry(in, entry);
     const char *reason = manifest->reason != NULL ? manifest->reason : "";
     while (*reason == ' ' || *reason == '\t' || *reason == '\n')
         reason++;
-    if (rule->require_reason && *reason == '\0')
+    if (entry->require_reason && *reason == '\0')
         oc_policy_object(
             in, manifest->at, OC_REASON_POLICY_DENIED,
             oc_format(in->arena, "the policy requires spec.reason for %s \"%s\"",
@@ -104,74 +104,76 @@ static void check_rule(oc_policy_check *in, const oc_policy_rule *rule) {
                       manifest->group.name == NULL ? manifest->name : manifest->group.name));
 }
 
-/* Whether the rule is one for the group and the cluster that a target carries. */
-static bool matches_source(const oc_policy_check *in, const oc_policy_rule *rule,
+/* Whether the entry is one for the group and the cluster that a target carries. */
+static bool matches_source(const oc_policy_check *in, const oc_policy_entry *entry,
                            const oc_target *to) {
     const char *copied = oc_target_copied_group(to);
     return oc_target_carries(to) &&
-           oc_policy_matches(rule, in->manifest->at.file,
+           oc_policy_matches(entry, in->manifest->at.file,
                              to->cluster.name != NULL ? to->cluster.name : in->cluster,
                              copied != NULL ? copied : in->manifest->group.name);
 }
 
-/* What a target reads is held against the manifest's own rules, and against the rules for that
+/* What a target reads is held against the manifest's own entries, and against the entries for that
  * group and cluster. */
-static void check_what_is_read(oc_policy_check *in, const oc_policy_rule *rule,
+static void check_what_is_read(oc_policy_check *in, const oc_policy_entry *entry,
                                const oc_target *to) {
     const oc_manifest *manifest = in->manifest;
     const char *copied = oc_target_copied_group(to);
     oc_reference group = {copied != NULL ? copied : manifest->group.name, to->at};
-    if (!oc_policy_matches(rule, manifest->at.file, in->cluster, manifest->group.name) &&
-        !matches_source(in, rule, to))
+    if (!oc_policy_matches(entry, manifest->at.file, in->cluster, manifest->group.name) &&
+        !matches_source(in, entry, to))
         return;
-    oc_policy_check_allowed(in, rule->allow_clusters, "cluster", to->cluster);
-    oc_policy_check_allowed(in, rule->allow_groups, "group", group);
+    oc_policy_check_allowed(in, entry->allow_clusters, "cluster", to->cluster);
+    oc_policy_check_allowed(in, entry->allow_groups, "group", group);
 }
 
 static void check_policy(oc_policy_check *in) {
     oc_targets targets = targets_of(in);
     const oc_manifest *manifest = in->manifest;
     bool any_paths = false, under_some = false;
-    OC_EACH (rule, in->config->policy) {
-        any_paths |= rule->paths.len > 0;
-        under_some |= under_paths(rule, manifest->at.file);
-        if (oc_policy_matches(rule, manifest->at.file, in->cluster, manifest->group.name))
-            check_rule(in, rule);
+    OC_EACH (entry, in->config->policy) {
+        any_paths |= entry->paths.len > 0;
+        under_some |= under_paths(entry, manifest->at.file);
+        if (oc_policy_matches(entry, manifest->at.file, in->cluster, manifest->group.name))
+            check_entry(in, entry);
         OC_EACH (to, targets)
-            check_what_is_read(in, rule, *to);
-        if (manifest->kind->planner->check_any_rule != NULL)
-            manifest->kind->planner->check_any_rule(in, rule);
+            check_what_is_read(in, entry, *to);
+        if (manifest->kind->planner->check_any_entry != NULL)
+            manifest->kind->planner->check_any_entry(in, entry);
     }
     if (any_paths && !under_some)
         oc_policy_object(in, manifest->at, OC_REASON_POLICY_DENIED,
                          "this file is under none of the policy's paths");
 }
 
-oc_policy_rules oc_policy_approval_rules(const oc_config *config, const oc_manifest *manifest,
-                                         const char *cluster, oc_arena *arena) {
+oc_policy_entries oc_policy_approval_entries(const oc_config *config, const oc_manifest *manifest,
+                                             const char *cluster, oc_arena *arena) {
     oc_policy_check in = {config, manifest, cluster != NULL ? cluster : "", arena, {.reason = 0}};
-    oc_policy_rules rules = {0};
-    OC_EACH (rule, config->policy) {
-        if (rule->require_approvals == 0)
+    oc_policy_entries entries = {0};
+    OC_EACH (entry, config->policy) {
+        if (entry->require_approvals == 0)
             continue;
         oc_targets targets = targets_of(&in);
-        bool carries = OC_ANY(to, targets, matches_source(&in, rule, *to));
-        if (carries || oc_policy_matches(rule, manifest->at.file, in.cluster, manifest->group.name))
-            OC_PUSH(arena, rules, rule);
+        bool carries = OC_ANY(to, targets, matches_source(&in, entry, *to));
+        if (carries ||
+            oc_policy_matches(entry, manifest->at.file, in.cluster, manifest->group.name))
+            OC_PUSH(arena, entries, entry);
     }
-    return rules;
+    return entries;
 }
 
 bool oc_policy_lets_file_name(const oc_config *config, const char *file, const char *cluster,
                               const char *group) {
     bool any_paths = false, under_some = false;
-    OC_EACH (rule, config->policy) {
-        any_paths |= rule->paths.len > 0;
-        under_some |= under_paths(rule, file);
-        bool denies = (rule->allow_groups.given && !oc_glob_any(rule->allow_groups.globs, group)) ||
-                      (rule->allow_clusters.given && cluster != NULL &&
-                       !oc_glob_any(rule->allow_clusters.globs, cluster));
-        if (denies && oc_policy_matches(rule, file, cluster != NULL ? cluster : "", group))
+    OC_EACH (entry, config->policy) {
+        any_paths |= entry->paths.len > 0;
+        under_some |= under_paths(entry, file);
+        bool denies =
+            (entry->allow_groups.given && !oc_glob_any(entry->allow_groups.globs, group)) ||
+            (entry->allow_clusters.given && cluster != NULL &&
+             !oc_glob_any(entry->allow_clusters.globs, cluster));
+        if (denies && oc_policy_matches(entry, file, cluster != NULL ? cluster : "", group))
             return false;
     }
     return under_some || !any_paths;
@@ -217,8 +219,8 @@ static bool within(oc_plan *plan, oc_plan_item *item, const oc_status *figures, 
 bool oc_item_check_limits(oc_plan *plan, oc_plan_item *item, const oc_status *figures) {
     const oc_status *status = &item->status;
     return !OC_ANY(
-               rule, plan->in.config->policy,
-               oc_policy_matches(rule, item->manifest->at.file, status->cluster, status->group) &&
-                   !within(plan, item, figures, rule->limits, "the policy's")) &&
+               entry, plan->in.config->policy,
+               oc_policy_matches(entry, item->manifest->at.file, status->cluster, status->group) &&
+                   !within(plan, item, figures, entry->limits, "the policy's")) &&
            within(plan, item, figures, item->manifest->limits, "its");
 }

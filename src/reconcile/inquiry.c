@@ -193,8 +193,8 @@ void oc_inquiry_run(void *item, oc_arena *arena) {
     oc_inquiry *inquiry = item;
     const oc_config *config = inquiry->config;
     work w = {.inquiry = inquiry, .arena = arena};
-    OC_EACH (rule, config->policy)
-        OC_EACH (login, rule->approvers)
+    OC_EACH (entry, config->policy)
+        OC_EACH (login, entry->approvers)
             OC_PUSH(arena, w.named, *login);
     oc_error err;
     if (oc_source_open(&w.source, oc_config_git(config), &err) < 0 ||

@@ -18,8 +18,8 @@ static const oc_planner planner = {.propose = propose, .finish = finish};
 static const oc_kind connector = {
     .name = "Connector", .once = true, .subject = "connector", .planner = &planner};
 
-/* Plans two such requests, under a config with two clusters and that rule. */
-static const char *plan_under(oc_policy_rule rule, bool dry_run) {
+/* Plans two such requests, under a config with two clusters and that entry. */
+static const char *plan_under(oc_policy_entry entry, bool dry_run) {
     oc_manifests manifests = {0};
     oc_manifest manifest = {
         .kind = &connector, .at.file = "a.yaml", .digest = "d", .limits = {OC_UNSET, OC_UNSET}};
@@ -30,7 +30,7 @@ static const char *plan_under(oc_policy_rule rule, bool dry_run) {
     OC_PUSH(test_arena, manifests.valid, manifest);
     oc_config *config = planning_config();
     OC_PUSH(test_arena, config->clusters, (oc_cluster_config){.name = "other"});
-    OC_PUSH(test_arena, config->policy, rule);
+    OC_PUSH(test_arena, config->policy, entry);
     oc_plan_input input = {.config = config,
                            .manifests = &manifests,
                            .ledger = OC_NEW(test_arena, oc_ledger_view),
@@ -42,20 +42,20 @@ static const char *plan_under(oc_policy_rule rule, bool dry_run) {
 }
 
 static void it_runs_without_asking_any_cluster(void **state) {
-    oc_policy_rule rule = {.limits = {OC_UNSET, OC_UNSET}, .allow_clusters.given = true};
-    assert_string_equal(plan_under(rule, true), "Ready | Ready");
-    assert_string_equal(plan_under(rule, false), "Applying | Applying");
+    oc_policy_entry entry = {.limits = {OC_UNSET, OC_UNSET}, .allow_clusters.given = true};
+    assert_string_equal(plan_under(entry, true), "Ready | Ready");
+    assert_string_equal(plan_under(entry, false), "Applying | Applying");
 }
 
-static void the_policy_binds_it_except_in_rules_for_groups(void **state) {
-    oc_policy_rule rule = {.limits = {4, OC_UNSET}, .require_reason = true};
-    assert_string_equal(plan_under(rule, true), "Blocked/PolicyDenied | Blocked/LimitExceeded");
-    OC_PUSH(test_arena, rule.groups, "*");
-    assert_string_equal(plan_under(rule, true), "Ready | Ready");
+static void the_policy_binds_it_except_in_entries_for_groups(void **state) {
+    oc_policy_entry entry = {.limits = {4, OC_UNSET}, .require_reason = true};
+    assert_string_equal(plan_under(entry, true), "Blocked/PolicyDenied | Blocked/LimitExceeded");
+    OC_PUSH(test_arena, entry.groups, "*");
+    assert_string_equal(plan_under(entry, true), "Ready | Ready");
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(it_runs_without_asking_any_cluster),
-                                       TEST(the_policy_binds_it_except_in_rules_for_groups)};
+                                       TEST(the_policy_binds_it_except_in_entries_for_groups)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -195,7 +195,7 @@ void oc_check_forge(oc_findings *out, const oc_installation *it) {
     oc_findings found = {"forge", NULL, out->arena, {0}};
     oc_repository_facts facts = {0};
     const char *obstacle = check_token(&facts, &found, &config->forge,
-                                       OC_ANY(rule, config->policy, rule->require_approvals > 0));
+                                       OC_ANY(entry, config->policy, entry->require_approvals > 0));
     if (config->forge.webhook_secret_unresolved.reason != OC_REASON_NONE)
         oc_find(&found, OC_FOUND_FAILED, "config", config->forge.webhook_secret_unresolved.message,
                 "`run` needs forge.webhookSecret.");

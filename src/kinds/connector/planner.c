@@ -6,10 +6,10 @@ static oc_period period(const oc_manifest *manifest) {
     return (oc_period){spec->not_before, spec->expires};
 }
 
-/* A rule that confines a team to some clusters would otherwise leave it every connector. */
-static void check_rule(oc_policy_check *check, const oc_policy_rule *rule) {
-    oc_allow_list hooks = rule->allow_hooks;
-    hooks.given |= rule->allow_clusters.given;
+/* An entry that confines a team to some clusters would otherwise leave it every connector. */
+static void check_entry(oc_policy_check *check, const oc_policy_entry *entry) {
+    oc_allow_list hooks = entry->allow_hooks;
+    hooks.given |= entry->allow_clusters.given;
     oc_policy_check_allowed(check, hooks, "hook", check->manifest->drain.hook);
 }
 
@@ -36,7 +36,7 @@ static void record(oc_record *record, oc_status *status, const oc_plan_item *ite
 const oc_planner oc_connector_planner = {
     .resume = oc_connector_resume,
     .period = period,
-    .check_rule = check_rule,
+    .check_entry = check_entry,
     .check_hooks = check_hooks,
     .propose = oc_connector_propose,
     .retry = oc_connector_propose,

@@ -121,9 +121,9 @@ static void add_warnings(oc_plan *plan, oc_plan_item *item) {
             oc_item_warn(plan, item,
                          "it removes an offset, so the connector starts that partition as a new "
                          "one, which for Debezium usually means a full snapshot");
-    OC_EACH (rule, plan->in.config->policy)
-        if ((rule->limits.max_skipped != OC_UNSET || rule->limits.max_replayed != OC_UNSET) &&
-            oc_policy_matches(rule, item->manifest->at.file, NULL, NULL))
+    OC_EACH (entry, plan->in.config->policy)
+        if ((entry->limits.max_skipped != OC_UNSET || entry->limits.max_replayed != OC_UNSET) &&
+            oc_policy_matches(entry, item->manifest->at.file, NULL, NULL))
             oc_item_warn(plan, item,
                          "the policy's limits are not checked, since a connector's offsets do not "
                          "count records");

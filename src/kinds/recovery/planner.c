@@ -6,32 +6,32 @@ static bool has_usual_recovery_group(const oc_policy_check *in) {
                          oc_format(in->arena, "%s-dlq-recovery", in->manifest->group.name));
 }
 
-static void check_recovery_rule(oc_policy_check *in, const oc_policy_rule *rule) {
+static void check_recovery_entry(oc_policy_check *in, const oc_policy_entry *entry) {
     const oc_recovery_spec *spec = oc_recovery_spec_of(in->manifest);
-    oc_policy_check_allowed(in, oc_policy_or_nothing(rule->allow_hooks, rule), "hook",
+    oc_policy_check_allowed(in, oc_policy_or_nothing(entry->allow_hooks, entry), "hook",
                             spec->unblock);
-    oc_policy_check_allowed(in, rule->allow_topics, "topic", spec->topic);
+    oc_policy_check_allowed(in, entry->allow_topics, "topic", spec->topic);
     if (spec->deliver == OC_DELIVER_HOOK)
-        oc_policy_check_allowed(in, oc_policy_or_nothing(rule->allow_hooks, rule), "hook",
+        oc_policy_check_allowed(in, oc_policy_or_nothing(entry->allow_hooks, entry), "hook",
                                 spec->to);
     if (spec->deliver == OC_DELIVER_TOPIC)
-        oc_policy_check_allowed(in, oc_policy_or_nothing(rule->allow_topics, rule), "topic",
+        oc_policy_check_allowed(in, oc_policy_or_nothing(entry->allow_topics, entry), "topic",
                                 spec->to);
     if (!has_usual_recovery_group(in))
-        oc_policy_check_allowed(in, rule->allow_groups, "group",
+        oc_policy_check_allowed(in, entry->allow_groups, "group",
                                 (oc_reference){.name = spec->recovery_group});
 }
 
 /* A recovery moves its recovery group past any limit. So that cannot be a group
- * of consumers that a rule protects, nor one that needs approvals which the recovery does not. */
-static void check_recovery_group(oc_policy_check *in, const oc_policy_rule *rule) {
+ * of consumers that an entry protects, nor one that needs approvals which the recovery does not. */
+static void check_recovery_group(oc_policy_check *in, const oc_policy_entry *entry) {
     const oc_manifest *manifest = in->manifest;
     const char *group = oc_recovery_spec_of(manifest)->recovery_group;
-    bool protects = rule->groups.len > 0 || rule->limits.max_skipped != OC_UNSET;
-    if (!oc_policy_matches(rule, manifest->at.file, in->cluster, group))
+    bool protects = entry->groups.len > 0 || entry->limits.max_skipped != OC_UNSET;
+    if (!oc_policy_matches(entry, manifest->at.file, in->cluster, group))
         return;
-    if (rule->require_approvals > 0 && !has_usual_recovery_group(in) &&
-        !oc_policy_matches(rule, manifest->at.file, in->cluster, manifest->group.name))
+    if (entry->require_approvals > 0 && !has_usual_recovery_group(in) &&
+        !oc_policy_matches(entry, manifest->at.file, in->cluster, manifest->group.name))
         oc_policy_object(in, manifest->at, OC_REASON_POLICY_DENIED,
                          oc_format(in->arena,
                                    "the policy requires approvals for group \"%s\" but not for "
@@ -107,8 +107,8 @@ static const char *progress_group(const oc_record *record) {
 
 const oc_planner oc_recovery_planner = {
     .resume = oc_lease_step,
-    .check_rule = check_recovery_rule,
-    .check_any_rule = check_recovery_group,
+    .check_entry = check_recovery_entry,
+    .check_any_entry = check_recovery_group,
     .check_hooks = check_hooks,
     .want = want,
     .propose = oc_recovery_propose,

@@ -11,17 +11,17 @@ static bool has_commits_on(const oc_plan_item *item, const char *topic) {
                   oc_text_equal(commit->partition.topic, topic));
 }
 
-/* A header can name any topic. So a rule that confines groups, and lists no topics, allows only
+/* A header can name any topic. So an entry that confines groups, and lists no topics, allows only
  * those that the group reads. */
 static const char *policy_objection(const oc_plan *plan, const oc_plan_item *item,
                                     const char *topic) {
-    OC_EACH (rule, plan->in.config->policy) {
-        if (!oc_policy_matches(rule, item->manifest->at.file, item->status.cluster,
+    OC_EACH (entry, plan->in.config->policy) {
+        if (!oc_policy_matches(entry, item->manifest->at.file, item->status.cluster,
                                item->status.group))
             continue;
-        if (rule->allow_topics.given && !oc_glob_any(rule->allow_topics.globs, topic))
+        if (entry->allow_topics.given && !oc_glob_any(entry->allow_topics.globs, topic))
             return "the policy's allowTopics leaves out";
-        if (!rule->allow_topics.given && rule->allow_groups.given && !has_commits_on(item, topic))
+        if (!entry->allow_topics.given && entry->allow_groups.given && !has_commits_on(item, topic))
             return "the group has no commits on; the policy must list it in allowTopics";
     }
     return NULL;

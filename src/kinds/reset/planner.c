@@ -13,8 +13,8 @@ static oc_period period(const oc_manifest *manifest) {
     return (oc_period){oc_reset_spec_of(manifest)->not_before, oc_reset_spec_of(manifest)->expires};
 }
 
-static void check_rule(oc_policy_check *in, const oc_policy_rule *rule) {
-    oc_policy_check_allowed(in, oc_policy_or_nothing(rule->allow_topics, rule), "topic",
+static void check_entry(oc_policy_check *in, const oc_policy_entry *entry) {
+    oc_policy_check_allowed(in, oc_policy_or_nothing(entry->allow_topics, entry), "topic",
                             oc_reset_spec_of(in->manifest)->keep_skipped);
 }
 
@@ -119,7 +119,7 @@ static void record(oc_record *record, oc_status *status, const oc_plan_item *ite
 const oc_planner oc_reset_planner = {
     .targets = targets,
     .period = period,
-    .check_rule = check_rule,
+    .check_entry = check_entry,
     .want = want,
     .propose = oc_reset_propose,
     .retry = oc_reset_retry,

@@ -36,26 +36,46 @@ static bool is_plain(char c) {
     return c >= ' ' && c <= '~' && c != '"' && c != '\\';
 }
 
-/* Copies for as long as the text is plain and there is room. Returns how many bytes it took. */
-static size_t put_plain(oc_json_writer *json, const char *text) {
-    char *to = json->buffer + json->waiting;
-    size_t len = 0, room = sizeof json->buffer - json->waiting;
-    for (; len < room && is_plain(text[len]); len++)
-        to[len] = text[len];
-    json->waiting += len;
-    return len;
+/* Whether any of eight bytes is not plain. Each test sets the top bit of a byte that meets it. */
+static bool has_unusual(const char *eight) {
+    static const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t word;
+    memcpy(&word, eight, sizeof word);
+    uint64_t controls = word - ones * ' ', beyond_ascii = (word + ones) | word;
+    uint64_t quotes = (word ^ ones * '"') - ones, backslashes = (word ^ ones * '\\') - ones;
+    return ((controls | beyond_ascii | quotes | backslashes) & ones * 0x80) != 0;
+}
+
+/* Nearly every text is short and needs no escape. False if this one is not so, or finds no room. */
+static inline bool quote_at_once(oc_json_writer *json, const char *text) {
+    size_t len = strlen(text);
+    if (len + sizeof "\"        " > sizeof json->buffer - json->waiting)
+        return false;
+    char *copy = json->buffer + json->waiting + 1;
+    memset(mempcpy(copy, text, len), ' ', 8);
+    for (size_t i = 0; i < len; i += 8)
+        if (has_unusual(copy + i))
+            return false;
+    copy[-1] = copy[len] = '"';
+    json->waiting += len + 2;
+    return true;
 }
 
 /* Bytes that are not UTF-8 become U+FFFD. */
-static void quote(oc_json_writer *json, const char *text) {
+static void quote_by_character(oc_json_writer *json, const char *text) {
     put(json, "\"", 1);
-    while (*(text += put_plain(json, text)) != '\0') {
+    while (*text != '\0') {
         if (is_plain(*text))
-            flush(json);
+            put(json, text++, 1);
         else
             text += put_unusual(json, text);
     }
     put(json, "\"", 1);
+}
+
+static inline void quote(oc_json_writer *json, const char *text) {
+    if (!quote_at_once(json, text))
+        quote_by_character(json, text);
 }
 
 static void break_line(oc_json_writer *json, int depth) {
@@ -65,12 +85,14 @@ static void break_line(oc_json_writer *json, int depth) {
 }
 
 static void begin_member(oc_json_writer *json, const char *key) {
-    if (json->depth > 0 && json->has_member)
-        put(json, ",", 1);
-    if (json->depth > 0 && json->depth <= json->indent_depth)
+    if (json->depth > json->indent_depth) {
+        if (json->has_member)
+            put(json, ", ", 2);
+    } else if (json->depth > 0) {
+        if (json->has_member)
+            put(json, ",", 1);
         break_line(json, json->depth);
-    else if (json->depth > 0 && json->has_member)
-        put(json, " ", 1);
+    }
     if (key != NULL) {
         quote(json, key);
         put(json, ": ", 2);

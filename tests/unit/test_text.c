@@ -98,10 +98,32 @@ static void long_json_is_written_whole(void **state) {
     oc_json_free(root);
 }
 
+/* The writer looks at eight bytes at once. */
+static void every_byte_is_written_right_at_every_place(void **state) {
+    for (int byte = 1; byte < 256; byte++) {
+        for (int place = 0; place < 18; place++) {
+            const char *text = oc_format(test_arena, "%*s%c%*s", place, "", byte, byte % 9, "");
+            const char *replaced =
+                oc_format(test_arena, "%*s\xef\xbf\xbd%*s", place, "", byte % 9, "");
+            oc_capture capture;
+            oc_json_put_texts(&(oc_json_writer){.out = oc_capture_begin(&capture)}, NULL,
+                              (oc_texts){&text, 1, 1});
+            oc_json *root = NULL;
+            oc_error err;
+            assert_int_equal(oc_json_parse(&root, oc_capture_end(&capture, test_arena), &err), 0);
+            assert_string_equal(oc_json_text(oc_json_at(root, 0)), byte < 128 ? text : replaced);
+            oc_json_free(root);
+        }
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        TEST(only_plain_decimals_are_numbers), TEST(cleaned_text_cannot_steer_a_terminal),
-        TEST(typos_find_the_nearest_name),     TEST(globs_match_names_and_paths),
-        TEST(written_json_reads_back),         TEST(long_json_is_written_whole)};
+    const struct CMUnitTest tests[] = {TEST(every_byte_is_written_right_at_every_place),
+                                       TEST(only_plain_decimals_are_numbers),
+                                       TEST(cleaned_text_cannot_steer_a_terminal),
+                                       TEST(typos_find_the_nearest_name),
+                                       TEST(globs_match_names_and_paths),
+                                       TEST(written_json_reads_back),
+                                       TEST(long_json_is_written_whole)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

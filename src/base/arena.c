@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Under ASan every request gets a block of its own, or overruns would hide inside a shared one. */
 #if defined(__SANITIZE_ADDRESS__)
@@ -15,10 +16,14 @@
 #define SHARE_BLOCKS true
 #endif
 
+/* Blocks double up to LARGEST_BLOCK. An arena of LARGE_ARENA bytes goes on in huge pages, since the
+ * kernel provides one of those far faster than its 512 small pages. */
 enum { FIRST_BLOCK = 512, LARGEST_BLOCK = 32 * 1024, LARGEST_SHARED = 4 * 1024 };
+enum { LARGE_ARENA = 1024 * 1024, HUGE_PAGE = 2 * 1024 * 1024, LARGEST_IN_PAGE = 64 * 1024 };
 
 typedef struct block {
     struct block *next;
+    size_t mapped; /* Its length, or 0 if it is from the heap. */
     max_align_t data[];
 } block;
 
@@ -60,7 +65,10 @@ void oc_arena_free(oc_arena *arena) {
     }
     for (block *at = arena->blocks, *next; at != NULL; at = next) {
         next = at->next;
-        free(at);
+        if (at->mapped > 0)
+            munmap(at, at->mapped);
+        else
+            free(at);
     }
     free(arena);
 }
@@ -82,11 +90,32 @@ size_t oc_arena_size(const oc_arena *arena) {
     return arena->size;
 }
 
+static block *huge_pages(size_t size) {
+    block *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        oc_panic(__FILE__, __LINE__, "out of memory");
+    madvise(pages, size, MADV_HUGEPAGE);
+    pages->mapped = size;
+    return pages;
+}
+
 static void *add_block(oc_arena *arena, size_t size) {
-    block *added = zeroed(sizeof *added + size);
+    size += sizeof(block);
+    block *added = SHARE_BLOCKS && size >= HUGE_PAGE ? huge_pages(size) : zeroed(size);
     added->next = arena->blocks;
     arena->blocks = added;
     return added->data;
+}
+
+static size_t largest_shared(const oc_arena *arena) {
+    return arena->size < LARGE_ARENA ? OC_MIN(arena->next_size / 2, (size_t)LARGEST_SHARED)
+                                     : LARGEST_IN_PAGE;
+}
+
+static void refill(oc_arena *arena) {
+    arena->unused_len = arena->size < LARGE_ARENA ? arena->next_size : HUGE_PAGE - sizeof(block);
+    arena->unused = add_block(arena, arena->unused_len);
+    arena->next_size = OC_MIN(arena->next_size * 2, (size_t)LARGEST_BLOCK);
 }
 
 void *oc_alloc(oc_arena *arena, size_t count, size_t size) {
@@ -95,14 +124,11 @@ void *oc_alloc(oc_arena *arena, size_t count, size_t size) {
     size_t padded =
         (bytes + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
     arena->size += padded;
-    if (!SHARE_BLOCKS || bytes > OC_MIN(arena->next_size / 2, (size_t)LARGEST_SHARED))
+    if (!SHARE_BLOCKS || bytes > largest_shared(arena))
         return add_block(arena, bytes);
     bytes = padded;
-    if (bytes > arena->unused_len) {
-        arena->unused = add_block(arena, arena->next_size);
-        arena->unused_len = arena->next_size;
-        arena->next_size = OC_MIN(arena->next_size * 2, (size_t)LARGEST_BLOCK);
-    }
+    if (bytes > arena->unused_len)
+        refill(arena);
     void *memory = arena->unused;
     arena->unused += bytes;
     arena->unused_len -= bytes;

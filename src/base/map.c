@@ -15,9 +15,19 @@ uint64_t oc_hash(uint64_t hash, const void *data, size_t len) {
     return hash;
 }
 
+/* Eight bytes at a time. Unlike oc_hash(), its values are never shown or stored. */
 static struct oc_map_slot entry_of(oc_bytes key, const void *value) {
-    uint64_t hash = oc_hash(OC_HASH_SEED, key.data, key.len);
-    hash ^= hash >> 32; /* FNV's low bits alone are weak. */
+    uint64_t hash = key.len;
+    for (size_t at = 0; at < key.len; at += sizeof hash) {
+        uint64_t word = 0;
+        if (key.len >= sizeof word) /* The last word may overlap the one before it. */
+            memcpy(&word, key.data + OC_MIN(at, key.len - sizeof word), sizeof word);
+        else
+            word = oc_hash(OC_HASH_SEED, key.data, key.len);
+        hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+        hash ^= hash >> 32;
+    }
+    hash = hash * UINT64_C(0x9e3779b97f4a7c15) >> 32;
     return (struct oc_map_slot){key.data, (uint32_t)key.len, (uint32_t)hash, value};
 }
 

@@ -1,5 +1,6 @@
 /* The map, arenas that are shared, jobs and signals. */
 #include <signal.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +17,33 @@ static void keys_are_bytes(void **state) {
         assert_ptr_equal(oc_map_get_bytes(&map, keys[i]), &keys[i]);
     assert_ptr_equal(oc_map_get(&map, "a"), &keys[1]);
     assert_null(oc_map_get_bytes(&map, (oc_bytes){0}));
+}
+
+static void keys_that_differ_in_one_byte_stay_apart(void **state) {
+    oc_map map = {0};
+    oc_texts keys = {0};
+    for (int before = 0; before < 20; before++)
+        for (int after = 0; after < 20; after++)
+            OC_PUSH(test_arena, keys, oc_format(test_arena, "%*sx%*s", before, "", after, ""));
+    OC_EACH (key, keys)
+        oc_map_put(&map, *key, key, test_arena);
+    assert_int_equal(map.len, keys.len);
+    OC_EACH (key, keys)
+        assert_ptr_equal(oc_map_get(&map, oc_text_copy(test_arena, *key)), key);
+}
+
+/* Without ASan, the later ones lie in huge pages. */
+static void allocations_of_every_size_are_zeroed_and_apart(void **state) {
+    OC_VEC(oc_bytes) all = {0};
+    for (size_t i = 0; i < 400; i++) {
+        size_t size = i % 100 == 99 ? 3 << 20 : (i * i * 7919) % 70000 + 1;
+        char *bytes = oc_alloc(test_arena, size, 1);
+        assert_true(bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
+        OC_PUSH(test_arena, all, (oc_bytes){memset(bytes, (int)(i % 100 + 1), size), size});
+    }
+    OC_EACH (each, all)
+        assert_true(each->data[0] == (each - all.items) % 100 + 1 &&
+                    memcmp(each->data, each->data + 1, each->len - 1) == 0);
 }
 
 /* The sanitizers judge this too: an early release is a use after free, and none is a leak. */
@@ -74,7 +102,10 @@ static void a_signal_ends_a_wait_and_one_that_is_passed_on_ends_the_process(void
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(keys_are_bytes), TEST(an_arena_lasts_until_its_last_reader_is_freed),
+        TEST(keys_are_bytes),
+        TEST(keys_that_differ_in_one_byte_stay_apart),
+        TEST(allocations_of_every_size_are_zeroed_and_apart),
+        TEST(an_arena_lasts_until_its_last_reader_is_freed),
         TEST(the_wait_for_a_job_ends_with_the_patience_or_the_job),
         TEST(a_signal_ends_a_wait_and_one_that_is_passed_on_ends_the_process)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,6 +6,7 @@ import socket
 import ssl
 import subprocess
 import threading
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,10 @@ from harness import eventually, unique
 from harness.certificates import Authority
 from harness.connect import join_as_worker
 from harness.kafka_access import BY_LIBRARY, signed_in
+from harness.manifests import reset
 from harness.runner import BINARY, Offsetctl
+from harness.subject import column
+from harness.wiretap import LIST_OFFSETS, api_key
 
 
 @pytest.fixture
@@ -78,6 +82,48 @@ def test_both_ways_of_reading_agree_on_a_random_cluster(kafka, read, seed):
     seen = read(names, direct)
     assert {each["type"] for each in seen} == {"classic", "consumer", None}
     assert sum(len(each["members"]) for each in seen if each["name"] in live) >= 3
+
+
+def test_many_logs_are_read_alike_directly_by_the_library_and_after_a_direct_failure(
+    kafka, wiretap, repo, offsetctl
+):
+    chance, count = random.Random(3), 110  # Over 100 partitions are asked for directly.
+    start = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=1)
+    topic, stable = kafka.topic(0, count), [chance.randrange(7) for _ in range(count)]
+    records = [
+        {"partition": number, "value": "x", "timestamp": int(start.timestamp() + 60 * at) * 1000}
+        for number, end in enumerate(stable)
+        for at in range(end)
+    ]
+    kafka.send(topic, records)
+    starts = [chance.randint(0, min(end, 2)) for end in stable]
+    kafka.delete_records(topic, starts)
+    time = (start + timedelta(minutes=3)).isoformat()
+    repo.merge(reset("r", kafka.group({topic: stable}), {"time": time}))
+    direct = []
+
+    def check(treat, **settings):
+        def on_request(request):
+            if api_key(request) != LIST_OFFSETS or request[3] != 6:  # librdkafka's is later.
+                return request
+            direct.append(request)
+            return treat(request)
+
+        direct.clear()
+        wiretap.on_request = on_request
+        offsetctl.config["clusters"]["test"]["kafka"].update(settings)
+        (planned,) = offsetctl("plan").json["resources"]
+        assert bool(direct) == (not settings)
+        assert (column(planned, "earliest"), column(planned, "latest")) == (starts, stable)
+        assert column(planned, "target") == [min(end, 3) for end in stable]
+
+    with kafka.transaction() as producer:
+        producer.produce(topic, "open", partition=stable.index(6))
+        producer.flush(60)
+        check(lambda request: request)
+        check(lambda request: None)
+        check(lambda request: request.replace(topic.encode(), topic[::-1].encode()))
+        check(None, **BY_LIBRARY)
 
 
 class TlsServer:

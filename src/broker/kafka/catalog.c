@@ -79,8 +79,20 @@ static const char *id_text(const rd_kafka_Uuid_t *id, oc_arena *arena) {
     return text;
 }
 
+static int32_t take_leader(oc_kafka_catalog *catalog, const rd_kafka_Node_t *node) {
+    int32_t id = node != NULL ? rd_kafka_Node_id(node) : -1;
+    bool is_known = OC_ANY(known, catalog->leaders, known->id == id);
+    if (id >= 0 && !is_known) {
+        oc_wire_broker address = {.host = oc_text_copy(catalog->arena, rd_kafka_Node_host(node)),
+                                  .port = rd_kafka_Node_port(node)};
+        OC_PUSH(catalog->arena, catalog->leaders, (oc_kafka_leader){id, address});
+    }
+    return id;
+}
+
 static void take_description(oc_kafka_topic *topic, const rd_kafka_TopicDescription_t *description,
-                             oc_arena *arena) {
+                             oc_kafka_catalog *catalog) {
+    oc_arena *arena = catalog->arena;
     size_t count = 0;
     const rd_kafka_TopicPartitionInfo_t **partitions =
         rd_kafka_TopicDescription_partitions(description, &count);
@@ -93,7 +105,7 @@ static void take_description(oc_kafka_topic *topic, const rd_kafka_TopicDescript
         size_t id = (size_t)rd_kafka_TopicPartitionInfo_partition(partitions[i]);
         const rd_kafka_Node_t *leader = rd_kafka_TopicPartitionInfo_leader(partitions[i]);
         if (id < count)
-            topic->leaders.items[id] = leader != NULL ? rd_kafka_Node_id(leader) : -1;
+            topic->leaders.items[id] = take_leader(catalog, leader);
     }
 }
 
@@ -110,7 +122,7 @@ static rd_kafka_resp_err_t receive_descriptions(oc_kafka_call *call, rd_kafka_ev
         if (topic != NULL && error != RD_KAFKA_RESP_ERR_NO_ERROR)
             topic->fault = topic_fault(name, error, catalog->arena);
         else if (topic != NULL)
-            take_description(topic, descriptions[i], catalog->arena);
+            take_description(topic, descriptions[i], catalog);
     }
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }

@@ -39,11 +39,17 @@ typedef struct {
     int64_t largest_batch;
 } oc_kafka_topic;
 
+typedef struct {
+    int32_t id;
+    oc_wire_broker address;
+} oc_kafka_leader;
+
 /* Each topic once. Start with {.arena}. */
 typedef struct {
     oc_arena *arena;
     OC_VEC(oc_kafka_topic *) list;
     oc_map by_name;
+    OC_VEC(oc_kafka_leader) leaders; /* Every broker that leads one of their partitions. */
 } oc_kafka_catalog;
 
 /* Adds the topic unless it is there. Borrows `name`. */

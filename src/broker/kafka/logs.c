@@ -1,30 +1,17 @@
 /* Where logs start and end, and where a time falls in them. */
-#include "kafka.h"
+#include "logs.h"
 
 /* The library's cost grows with the square of a call's size. */
 enum { PARTITIONS_A_CALL = 100, MOST_ATTEMPTS = 6 };
 
-typedef struct {
-    oc_partition partition;
-    int64_t spec; /* A time, or an rd_kafka_OffsetSpec_t. */
-    bool uncommitted;
-    int32_t leader;
-    size_t lane; /* Queries that share one may share a call: it holds no partition twice. */
-
-    bool answered;
-    rd_kafka_resp_err_t error;
-    int64_t offset;
-    oc_time time;
-} query;
-typedef OC_VEC(query) queries;
-typedef OC_VEC(query *) query_refs;
+typedef OC_VEC(oc_log_query) queries;
 
 static void send_queries(oc_kafka_call *call, oc_kafka_client *client,
                          rd_kafka_AdminOptions_t *options) {
-    const query_refs *chunk = call->subject;
+    const oc_log_query_refs *chunk = call->subject;
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)chunk->len);
     OC_EACH (ref, *chunk) {
-        const query *asked = *ref;
+        const oc_log_query *asked = *ref;
         if (!asked->answered)
             rd_kafka_topic_partition_list_add(list, asked->partition.topic, asked->partition.id)
                 ->offset = asked->spec;
@@ -37,37 +24,34 @@ static void send_queries(oc_kafka_call *call, oc_kafka_client *client,
 }
 
 static int by_partition_of_ref(const void *a, const void *b) {
-    return oc_by_partition(*(const query *const *)a, *(const query *const *)b);
+    return oc_by_partition(*(const oc_log_query *const *)a, *(const oc_log_query *const *)b);
 }
 
-static void take_answer(query *asked, const rd_kafka_ListOffsetsResultInfo_t *info) {
+static void take_answer(oc_log_query *asked, const rd_kafka_ListOffsetsResultInfo_t *info) {
     const rd_kafka_topic_partition_t *answer = rd_kafka_ListOffsetsResultInfo_topic_partition(info);
-    /* -1 says that no record is as late as the time. When a whole request fails, the library
-     * leaves another negative offset, and no error. */
-    bool sound = answer->offset >= 0 || (answer->offset == -1 && asked->spec >= 0);
-    asked->error = answer->err == RD_KAFKA_RESP_ERR_NO_ERROR && !sound
-                       ? RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE
-                       : answer->err;
+    /* When a whole request fails, the library leaves a negative offset, and no error. */
+    asked->error = answer->err != RD_KAFKA_RESP_ERR_NO_ERROR
+                       ? answer->err
+                       : RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE;
     /* The metadata has the partition, so a leader that does not know it is about to. */
     if (asked->error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
         asked->error = RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
     asked->answered = !oc_kafka_is_passing(asked->error);
-    if (asked->error == RD_KAFKA_RESP_ERR_NO_ERROR && answer->offset >= 0) {
-        asked->offset = answer->offset;
-        asked->time = OC_MAX(rd_kafka_ListOffsetsResultInfo_timestamp(info), 0);
-    }
+    if (answer->err == RD_KAFKA_RESP_ERR_NO_ERROR)
+        oc_log_query_take(asked, answer->offset, rd_kafka_ListOffsetsResultInfo_timestamp(info));
 }
 
 static rd_kafka_resp_err_t receive_answers(oc_kafka_call *call, rd_kafka_event_t *event) {
-    const query_refs *chunk = call->subject;
+    const oc_log_query_refs *chunk = call->subject;
     size_t count = 0;
     const rd_kafka_ListOffsetsResultInfo_t **infos =
         rd_kafka_ListOffsets_result_infos(rd_kafka_event_ListOffsets_result(event), &count);
     for (size_t i = 0; i < count; i++) {
         const rd_kafka_topic_partition_t *answer =
             rd_kafka_ListOffsetsResultInfo_topic_partition(infos[i]);
-        const query *key = &(query){.partition = {.topic = answer->topic, .id = answer->partition}};
-        query **asked = OC_SEARCH(*chunk, &key, by_partition_of_ref);
+        const oc_log_query *key =
+            &(oc_log_query){.partition = {.topic = answer->topic, .id = answer->partition}};
+        oc_log_query **asked = OC_SEARCH(*chunk, &key, by_partition_of_ref);
         if (asked != NULL)
             take_answer(*asked, infos[i]);
     }
@@ -78,7 +62,8 @@ static rd_kafka_resp_err_t receive_answers(oc_kafka_call *call, rd_kafka_event_t
 }
 
 static int by_call(const void *left, const void *right) {
-    const query *a = *(const query *const *)left, *b = *(const query *const *)right;
+    const oc_log_query *a = *(const oc_log_query *const *)left,
+                       *b = *(const oc_log_query *const *)right;
     if (a->lane != b->lane)
         return a->lane < b->lane ? -1 : 1;
     if (a->leader != b->leader)
@@ -87,30 +72,32 @@ static int by_call(const void *left, const void *right) {
 }
 
 /* A call has one leader, so that a dead broker takes only its own partitions with it. */
-static int ask(oc_kafka_client *client, queries all, oc_arena *scratch, oc_error *err) {
+static int ask(oc_kafka *kafka, queries all, const oc_kafka_catalog *catalog, oc_error *err) {
     static const oc_kafka_request request = {send_queries, receive_answers, MOST_ATTEMPTS};
-    query_refs refs = {0}, *chunk = NULL;
-    OC_RESERVE(scratch, refs, all.len);
+    oc_arena *scratch = catalog->arena;
+    oc_log_query_refs sorted = {0}, left = {0};
+    OC_RESERVE(scratch, sorted, all.len);
     OC_EACH (asked, all) {
         asked->error = RD_KAFKA_RESP_ERR__TIMED_OUT;
         asked->offset = OC_NO_OFFSET;
-        OC_PUSH(scratch, refs, asked);
+        OC_PUSH(scratch, sorted, asked);
     }
-    OC_SORT(refs, by_call);
+    OC_SORT(sorted, by_call);
+    if (sorted.len > PARTITIONS_A_CALL && oc_kafka_ask_leaders(kafka, catalog, sorted, err) < 0)
+        return -1;
+    OC_EACH (ref, sorted)
+        if (!(*ref)->answered)
+            OC_PUSH(scratch, left, *ref);
     oc_kafka_calls calls = {0};
-    OC_EACH (ref, refs) {
-        if (chunk == NULL || chunk->len == PARTITIONS_A_CALL ||
-            chunk->items[0]->lane != (*ref)->lane || chunk->items[0]->leader != (*ref)->leader) {
-            chunk = OC_NEW(scratch, query_refs);
-            chunk->items = ref;
-            OC_PUSH(scratch, calls, (oc_kafka_call){.request = &request, .subject = chunk});
-        }
-        chunk->len++;
+    for (oc_log_query_refs *chunk; left.len > 0; left.items += chunk->len, left.len -= chunk->len) {
+        chunk = OC_NEW(scratch, oc_log_query_refs);
+        *chunk = oc_log_queries_of_a_call(left, PARTITIONS_A_CALL);
+        OC_PUSH(scratch, calls, (oc_kafka_call){.request = &request, .subject = chunk});
     }
-    return oc_kafka_run(client, calls, err);
+    return oc_kafka_run(&kafka->admin, calls, err);
 }
 
-static oc_fault fault_of(const query *asked, oc_arena *arena) {
+static oc_fault fault_of(const oc_log_query *asked, oc_arena *arena) {
     if (asked->error == RD_KAFKA_RESP_ERR_NO_ERROR)
         return (oc_fault){0};
     if (asked->error == RD_KAFKA_RESP_ERR__TIMED_OUT && asked->spec >= 0)
@@ -148,7 +135,8 @@ static void lay_out(oc_topic *topic, const oc_kafka_topic *known, oc_arena *aren
 }
 
 /* `answers` are this range's, one a lane. */
-static void take_range(oc_log_range *range, const query *answers, size_t lanes, oc_arena *arena) {
+static void take_range(oc_log_range *range, const oc_log_query *answers, size_t lanes,
+                       oc_arena *arena) {
     for (size_t lane = 0; lane < lanes && range->fault.reason == OC_REASON_NONE; lane++)
         range->fault = fault_of(&answers[lane], arena);
     if (range->fault.reason != OC_REASON_NONE)
@@ -160,8 +148,8 @@ static void take_range(oc_log_range *range, const query *answers, size_t lanes, 
     range->high_watermark = OC_MAX(answers[lanes - 1].offset, range->latest);
 }
 
-static int read_ranges(oc_kafka_client *client, oc_topics topics, oc_kafka_catalog *catalog,
-                       size_t lanes, oc_arena *arena, oc_error *err) {
+static int read_ranges(oc_kafka *kafka, oc_topics topics, oc_kafka_catalog *catalog, size_t lanes,
+                       oc_arena *arena, oc_error *err) {
     queries all = {0};
     OC_VEC(oc_log_range *) ranges = {0};
     for (size_t i = 0; i < topics.len; i++) {
@@ -178,14 +166,14 @@ static int read_ranges(oc_kafka_client *client, oc_topics topics, oc_kafka_catal
             oc_kafka_catalog_add(catalog, partition.topic)->leaders.items[partition.id];
         for (size_t lane = 0; lane < lanes; lane++)
             OC_PUSH(catalog->arena, all,
-                    (query){.partition = partition,
-                            .spec = lane == EARLIEST ? RD_KAFKA_OFFSET_SPEC_EARLIEST
-                                                     : RD_KAFKA_OFFSET_SPEC_LATEST,
-                            .uncommitted = lane == HIGH_WATERMARK,
-                            .leader = leader,
-                            .lane = lanes - 1 - lane});
+                    (oc_log_query){.partition = partition,
+                                   .spec = lane == EARLIEST ? RD_KAFKA_OFFSET_SPEC_EARLIEST
+                                                            : RD_KAFKA_OFFSET_SPEC_LATEST,
+                                   .uncommitted = lane == HIGH_WATERMARK,
+                                   .leader = leader,
+                                   .lane = lanes - 1 - lane});
     }
-    if (ask(client, all, catalog->arena, err) < 0)
+    if (ask(kafka, all, catalog, err) < 0)
         return -1;
     for (size_t i = 0; i < ranges.len; i++)
         take_range(ranges.items[i], &all.items[i * lanes], lanes, arena);
@@ -211,7 +199,7 @@ int oc_kafka_read_topics(oc_broker *broker, oc_topics topics, unsigned flags, oc
     if (rc == 0 && flags & OC_READ_SETTINGS)
         rc = oc_kafka_read_settings(client, &catalog, err);
     if (rc == 0)
-        rc = read_ranges(client, distinct, &catalog, lanes, arena, err);
+        rc = read_ranges((oc_kafka *)broker, distinct, &catalog, lanes, arena, err);
     OC_EACH (topic, topics)
         *topic = *(const oc_topic *)oc_map_get(&first, topic->name);
     oc_arena_free(catalog.arena);
@@ -236,17 +224,17 @@ static queries time_queries(lookup_refs sorted, oc_kafka_catalog *catalog) {
         oc_partition partition = (*ref)->partition;
         const oc_kafka_topic *known = oc_kafka_catalog_add(catalog, partition.topic);
         bool again = all.len > 0 && oc_by_partition(OC_LAST(all), &partition) == 0;
-        query asked = {.partition = partition,
-                       .spec = OC_MAX((*ref)->time, 0),
-                       .uncommitted = true,
-                       .leader = known->leaders.items[partition.id],
-                       .lane = again ? OC_LAST(all)->lane + 1 : 0};
+        oc_log_query asked = {.partition = partition,
+                              .spec = OC_MAX((*ref)->time, 0),
+                              .uncommitted = true,
+                              .leader = known->leaders.items[partition.id],
+                              .lane = again ? OC_LAST(all)->lane + 1 : 0};
         OC_PUSH(catalog->arena, all, asked);
     }
     return all;
 }
 
-static int look_up(oc_kafka_client *client, oc_time_lookups lookups, oc_kafka_catalog *catalog,
+static int look_up(oc_kafka *kafka, oc_time_lookups lookups, oc_kafka_catalog *catalog,
                    oc_arena *arena, oc_error *err) {
     lookup_refs sorted = {0};
     OC_RESERVE(catalog->arena, sorted, lookups.len);
@@ -260,7 +248,7 @@ static int look_up(oc_kafka_client *client, oc_time_lookups lookups, oc_kafka_ca
     }
     OC_SORT(sorted, by_partition_and_time);
     queries all = time_queries(sorted, catalog);
-    if (ask(client, all, catalog->arena, err) < 0)
+    if (ask(kafka, all, catalog, err) < 0)
         return -1;
     for (size_t i = 0, answer = 0; i < sorted.len && answer < all.len; i++) {
         oc_time_lookup **ref = &sorted.items[i];
@@ -280,7 +268,7 @@ int oc_kafka_find_times(oc_broker *broker, oc_time_lookups lookups, oc_arena *ar
         oc_kafka_catalog_add(&catalog, lookup->partition.topic);
     int rc = oc_kafka_describe(client, &catalog, err);
     if (rc == 0)
-        rc = look_up(client, lookups, &catalog, arena, err);
+        rc = look_up((oc_kafka *)broker, lookups, &catalog, arena, err);
     oc_arena_free(catalog.arena);
     return rc;
 }

@@ -100,6 +100,29 @@ static const oc_wire_field group_commits[] = {
 static const oc_wire_field groups_commits[] = {
     THROTTLE, WHOLE_ARRAY(oc_wire_group_commits, group_commits), {0}};
 
+static const oc_wire_field place_to_find[] = {
+    FIELD(INT32, oc_wire_log_place, id),
+    FIELD(INT32, oc_wire_log_place, leader_epoch),
+    FIELD(INT64, oc_wire_log_place, time), {0}};
+static const oc_wire_field topic_to_search[] = {
+    FIELD(TEXT, oc_wire_topic_places, name),
+    ARRAY(STRUCTS, oc_wire_topic_places, partitions, place_to_find), {0}};
+static const oc_wire_field find_places[] = {
+    FIELD(INT32, oc_wire_log_places, replica),
+    FIELD(BOOL, oc_wire_log_places, committed_only),
+    ARRAY(STRUCTS, oc_wire_log_places, topics, topic_to_search), {0}};
+static const oc_wire_field place[] = {
+    FIELD(INT32, oc_wire_log_place, id),
+    FIELD(INT16, oc_wire_log_place, error),
+    FIELD(INT64, oc_wire_log_place, time),
+    FIELD(INT64, oc_wire_log_place, offset),
+    FIELD(INT32, oc_wire_log_place, leader_epoch), {0}};
+static const oc_wire_field topic_places[] = {
+    FIELD(TEXT, oc_wire_topic_places, name),
+    ARRAY(STRUCTS, oc_wire_topic_places, partitions, place), {0}};
+static const oc_wire_field places[] = {
+    THROTTLE, ARRAY(STRUCTS, oc_wire_log_places, topics, topic_places), {0}};
+
 static const oc_wire_field describe_groups[] = {
     ARRAY(VALUES, oc_wire_names, groups, a_text), UNUSED(BOOL), /* rights */ {0}};
 
@@ -269,6 +292,7 @@ const oc_wire_message oc_wire_messages[OC_API_COUNT] = {
         {10, 4, 4, true, find_groups, coordinators, sizeof(oc_wire_coordinators)},
     [OC_API_OFFSET_FETCH] =
         {9, 8, 8, true, fetch_commits, groups_commits, sizeof(oc_wire_groups_commits)},
+    [OC_API_LIST_OFFSETS] = {2, 6, 6, true, find_places, places, sizeof(oc_wire_log_places)},
     [OC_API_DESCRIBE_CLASSIC] = DESCRIBE(15, 5, classic_groups),
     [OC_API_DESCRIBE_CONSUMER] = DESCRIBE(69, 0, consumer_groups),
     [OC_API_DESCRIBE_STREAMS] = DESCRIBE(89, 0, streams_groups),

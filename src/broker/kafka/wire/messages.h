@@ -12,6 +12,7 @@ typedef enum {
     OC_API_LIST_GROUPS,         /* nothing -> oc_wire_listing */
     OC_API_FIND_COORDINATOR,    /* oc_wire_names -> oc_wire_coordinators */
     OC_API_OFFSET_FETCH,        /* oc_wire_names -> oc_wire_groups_commits */
+    OC_API_LIST_OFFSETS,        /* oc_wire_log_places -> oc_wire_log_places */
     OC_API_DESCRIBE_CLASSIC,    /* oc_wire_names -> oc_wire_descriptions, as the next three */
     OC_API_DESCRIBE_CONSUMER,   /* KIP-848 */
     OC_API_DESCRIBE_STREAMS,    /* KIP-1071 */
@@ -94,6 +95,22 @@ typedef struct {
     int16_t error;
 } oc_wire_group_commits;
 typedef OC_VEC(oc_wire_group_commits) oc_wire_groups_commits;
+
+/* A request gives a time, or a code for one end of the log. The answer gives the offset there. */
+typedef struct {
+    int32_t id, leader_epoch;
+    int64_t time, offset;
+    int16_t error;
+} oc_wire_log_place;
+typedef struct {
+    const char *name;
+    OC_VEC(oc_wire_log_place) partitions;
+} oc_wire_topic_places;
+typedef struct {
+    int32_t replica; /* -1 for a client. */
+    bool committed_only;
+    OC_VEC(oc_wire_topic_places) topics;
+} oc_wire_log_places;
 
 /* Partitions of a topic, or in a Streams group tasks of a subtopology. */
 typedef struct {

@@ -45,6 +45,10 @@ typedef OC_VEC(oc_span) oc_spans;
 
 /* An oc_compare by topic, broker and number, also for structs whose first member is a partition. */
 int oc_by_partition(const void *a, const void *b);
+/* The item for a partition in a vector that is in that order, or NULL. */
+#define OC_SEARCH_PARTITION(vec, partition)                                                        \
+    oc_search_partition(partition, (vec).items, (vec).len, sizeof *(vec).items)
+void *oc_search_partition(oc_partition wanted, const void *items, size_t len, size_t size);
 oc_partition oc_partition_copy(oc_arena *arena, oc_partition partition);
 
 /* "3" or "broker-a:3" */

@@ -9,7 +9,10 @@ static uint64_t hash_text(uint64_t hash, const char *text) {
 uint64_t oc_commits_hash(oc_offsets commits) {
     uint64_t hash = OC_HASH_SEED;
     OC_EACH (commit, commits) {
-        hash = hash_text(hash_text(hash, commit->partition.topic), commit->partition.broker);
+        if (commit == commits.items ||
+            !oc_text_equal(commit->partition.topic, commit[-1].partition.topic))
+            hash = hash_text(hash, commit->partition.topic);
+        hash = hash_text(hash, commit->partition.broker);
         hash = oc_hash(hash, &commit->partition.id, sizeof commit->partition.id);
         hash = oc_hash(hash, &commit->offset, sizeof commit->offset);
         if (commit->data == NULL)

@@ -1,8 +1,6 @@
 /* Reads the groups and then their logs, so that a commit is never newer than its log's end. */
 #include "cluster_sample.h"
 
-#include <string.h>
-
 #include "offsetctl/base/clock.h"
 
 /* A plain name is asked for even if it is not listed, so that a missing right is not silent. While
@@ -28,7 +26,7 @@ static int choose_groups(oc_groups *out, oc_fault *unlisted, oc_broker *broker, 
 }
 
 static void add_topic(oc_texts *names, const char *name, oc_arena *arena) {
-    if (names->len == 0 || strcmp(*OC_LAST(*names), name) != 0)
+    if (names->len == 0 || !oc_text_equal(*OC_LAST(*names), name))
         OC_PUSH(arena, *names, name);
 }
 
@@ -110,6 +108,7 @@ static void add_retry_lag(oc_group_sample *sample, const oc_log_range *log, int6
 static size_t add_rows(const builder *b, const oc_topic *topic, size_t *next) {
     oc_offsets commits = b->sample->group->commits;
     size_t paired = 0;
+    bool has_retries = oc_role_of_topic(topic->name) == OC_TOPIC_RETRIES;
     OC_RESERVE(b->arena, b->sample->partitions, topic->partitions.len);
     OC_EACH (log, topic->partitions) {
         int order = 1;
@@ -117,7 +116,7 @@ static size_t add_rows(const builder *b, const oc_topic *topic, size_t *next) {
             ++*next;
         int64_t committed = order == 0 ? commits.items[(*next)++].offset : OC_NO_OFFSET;
         paired += order == 0;
-        if (is_retry_topic(&log->partition))
+        if (has_retries)
             add_retry_lag(b->sample, log, committed);
         else
             OC_PUSH(b->arena, b->sample->partitions,

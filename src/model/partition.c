@@ -11,6 +11,16 @@ int oc_by_partition(const void *left, const void *right) {
     return order != 0 ? order : (a->id > b->id) - (a->id < b->id);
 }
 
+void *oc_search_partition(oc_partition wanted, const void *items, size_t len, size_t size) {
+    /* A list mostly has all the partitions of one topic, and then the number is the index. */
+    if ((size_t)wanted.id < len) {
+        const char *guess = (const char *)items + (size_t)wanted.id * size;
+        if (oc_by_partition(&wanted, guess) == 0)
+            return (void *)guess;
+    }
+    return oc_search(&wanted, items, len, size, oc_by_partition);
+}
+
 oc_partition oc_partition_copy(oc_arena *arena, oc_partition partition) {
     return (oc_partition){oc_text_copy(arena, partition.topic),
                           oc_text_copy(arena, partition.broker), partition.id};
@@ -44,7 +54,7 @@ int64_t oc_offsets_find(oc_offsets offsets, oc_partition partition) {
 }
 
 oc_offset oc_commit_of(oc_offsets commits, oc_partition partition) {
-    const oc_offset *found = OC_SEARCH(commits, &partition, oc_by_partition);
+    const oc_offset *found = OC_SEARCH_PARTITION(commits, partition);
     return found != NULL ? *found : (oc_offset){partition, OC_NO_OFFSET, NULL};
 }
 

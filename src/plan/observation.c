@@ -26,7 +26,7 @@ const oc_topic *oc_observed_topic(const oc_observation *observed, const char *na
 
 const oc_log_range *oc_observed_log(const oc_observation *observed, oc_partition partition) {
     const oc_topic *topic = oc_observed_topic(observed, partition.topic);
-    return topic != NULL ? OC_SEARCH(topic->partitions, &partition, oc_by_partition) : NULL;
+    return topic != NULL ? OC_SEARCH_PARTITION(topic->partitions, partition) : NULL;
 }
 
 const oc_time_lookup *oc_observed_time(const oc_observation *observed, oc_partition partition,

@@ -292,11 +292,13 @@ static bool selects(oc_partitions only, oc_partition partition) {
 
 oc_move_refs oc_target_moves(const oc_plan *plan, const oc_plan_item *item, oc_moves moves,
                              const oc_topic_target *wanted) {
+    size_t first = first_on_topic(moves, wanted->topic.name), end = first;
+    while (end < moves.len && oc_text_equal(moves.items[end].partition.topic, wanted->topic.name))
+        end++;
     oc_move_refs found = {0};
-    for (size_t i = first_on_topic(moves, wanted->topic.name); i < moves.len; i++) {
+    OC_RESERVE(plan->arena, found, end - first);
+    for (size_t i = first; i < end; i++) {
         oc_partition partition = moves.items[i].partition;
-        if (!oc_text_equal(partition.topic, wanted->topic.name))
-            break;
         if (selects(wanted->partitions, partition) &&
             !oc_target_leaves_out(plan, item, wanted->to, partition))
             OC_PUSH(plan->arena, found, &moves.items[i]);

@@ -157,8 +157,8 @@ bool oc_apply_has_ended(oc_clusters *clusters) {
     return OC_ANY(c, clusters->all, c->writing != NULL && oc_job_finish(&c->job, 0));
 }
 
-oc_result_list oc_apply_collect(oc_clusters *clusters, oc_arena *arena) {
-    oc_result_list results = {0};
+oc_results oc_apply_collect(oc_clusters *clusters, oc_arena *arena) {
+    oc_results results = {0};
     OC_EACH (c, clusters->all) {
         const write_job *job = c->writing;
         if (job == NULL || !oc_job_finish(&c->job, 0))

@@ -14,4 +14,4 @@ void oc_apply_start(oc_clusters *clusters, const oc_plan *plan, const char *atte
 bool oc_apply_is_under_way(const oc_clusters *clusters);
 bool oc_apply_has_ended(oc_clusters *clusters);
 /* The outcomes of the jobs that have ended. */
-oc_result_list oc_apply_collect(oc_clusters *clusters, oc_arena *arena);
+oc_results oc_apply_collect(oc_clusters *clusters, oc_arena *arena);

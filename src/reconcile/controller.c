@@ -68,7 +68,6 @@ void oc_controller_free(oc_controller *c) {
     oc_tasks_clear(&c->tasks);
     oc_drains_clear(&c->drains);
     disconnect(c);
-    oc_results_clear(&c->results);
     oc_follow_ups_clear(&c->follow_ups);
     oc_rewinds_clear(&c->rewinds);
     oc_ledger_times_clear(&c->times);
@@ -207,7 +206,7 @@ static void confirm_writes(oc_controller *c) {
         /* Intents that were given up may have landed after all. A pass would replace the report's
          * error. */
         oc_error ignored;
-        if (c->results.unsaved.len > 0 && oc_ledger_refresh(c->ledger, &ignored) == 0)
+        if (c->results.len > 0 && oc_ledger_refresh(c->ledger, &ignored) == 0)
             (void)oc_results_save(&c->results, oc_controller_update(c), &ignored);
         return;
     }

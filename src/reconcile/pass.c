@@ -27,6 +27,7 @@ static void begin(oc_controller *c) {
         each->verdict = oc_text_copy(arena, each->verdict);
         each->advice = oc_text_copy(arena, each->advice);
     }
+    c->results = oc_results_copy(arena, c->results);
     if (oc_apply_is_under_way(c->clusters))
         oc_arena_keep(arena, c->pass_arena);
     else
@@ -216,17 +217,17 @@ static void withdraw_intents(oc_controller *c, oc_swap swap) {
             (item->question == OC_QUESTION_MOVES && item->status.phase == OC_PHASE_APPLYING))
             *outcome = oc_plan_outcome(&c->plan, item, &facts, c->pass_arena);
         if (item->action == OC_ACTION_WRITE && swap == OC_SWAP_UNKNOWN)
-            oc_results_add(&c->results, &(oc_result){*outcome, c->attempt,
-                                                     oc_clock_uptime() +
-                                                         oc_plan_intent_length(c->config, item)});
+            OC_PUSH(c->pass_arena, c->results,
+                    (oc_result){*outcome, c->attempt,
+                                oc_clock_uptime() + oc_plan_intent_length(c->config, item)});
     }
 }
 
 bool oc_pass_collect_outcomes(oc_controller *c) {
-    oc_result_list results = oc_apply_collect(c->clusters, c->pass_arena);
+    oc_results results = oc_apply_collect(c->clusters, c->pass_arena);
     OC_EACH (result, results) {
         const oc_outcome *outcome = &result->outcome;
-        oc_results_add(&c->results, result);
+        OC_PUSH(c->pass_arena, c->results, *result);
         const oc_plan_item *item =
             oc_plan_find(&c->plan, outcome->status.kind, outcome->status.name);
         if (item != NULL)

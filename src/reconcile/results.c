@@ -2,24 +2,19 @@
 
 #include "offsetctl/base/clock.h"
 
-void oc_results_add(oc_results *results, const oc_result *result) {
-    if (results->arena == NULL)
-        results->arena = oc_arena_new();
-    const oc_status *status = &result->outcome.status;
-    oc_result copy = *result;
-    copy.attempt = oc_text_copy(results->arena, result->attempt);
-    copy.outcome.status = (oc_status){.kind = status->kind,
-                                      .name = oc_text_copy(results->arena, status->name),
-                                      .phase = status->phase,
-                                      .reason = status->reason,
-                                      .message = oc_text_copy(results->arena, status->message),
-                                      .moves = oc_moves_copy(results->arena, status->moves)};
-    OC_PUSH(results->arena, results->unsaved, copy);
-}
-
-void oc_results_clear(oc_results *results) {
-    oc_arena_free(results->arena);
-    *results = (oc_results){0};
+oc_results oc_results_copy(oc_arena *arena, oc_results results) {
+    OC_UNSHARE(arena, results);
+    OC_EACH (result, results) {
+        oc_status status = result->outcome.status;
+        result->attempt = oc_text_copy(arena, result->attempt);
+        result->outcome.status = (oc_status){.kind = status.kind,
+                                             .name = oc_text_copy(arena, status.name),
+                                             .phase = status.phase,
+                                             .reason = status.reason,
+                                             .message = oc_text_copy(arena, status.message),
+                                             .moves = oc_moves_copy(arena, status.moves)};
+    }
+    return results;
 }
 
 static const oc_record *record_of(const oc_result *result, const oc_ledger_view *view) {
@@ -55,7 +50,7 @@ static void put_result(oc_update *update, const oc_result *result) {
 static int put_results(oc_update *update, void *context, oc_error *err) {
     (void)err;
     const oc_results *results = context;
-    OC_EACH (result, results->unsaved) {
+    OC_EACH (result, *results) {
         const oc_record *record = record_of(result, oc_ledger_current(update->ledger));
         if (record != NULL && is_wanted(result, record))
             put_result(update, result);
@@ -66,17 +61,15 @@ static int put_results(oc_update *update, void *context, oc_error *err) {
 int oc_results_save(oc_results *results, oc_update update, oc_error *err) {
     if (oc_update_commit(&update, put_results, results, err) != OC_SWAP_WON)
         return oc_wrap(err, "results are not recorded yet");
-    oc_results awaited = {0};
-    OC_EACH (result, results->unsaved)
+    size_t awaited = 0;
+    OC_EACH (result, *results)
         if (result->outcome.withdrawn && oc_clock_uptime() < result->keep_until &&
             record_of(result, update.base) == NULL)
-            oc_results_add(&awaited, result);
-    oc_results_clear(results);
-    *results = awaited;
+            results->items[awaited++] = *result;
+    results->len = awaited;
     return 0;
 }
 
 bool oc_results_pending(const oc_results *results, oc_duration uptime) {
-    return OC_ANY(result, results->unsaved,
-                  !result->outcome.withdrawn && uptime < result->keep_until);
+    return OC_ANY(result, *results, !result->outcome.withdrawn && uptime < result->keep_until);
 }

@@ -15,6 +15,12 @@ typedef struct {
 } reset;
 typedef OC_VEC(reset) resets;
 
+typedef struct {
+    oc_cluster *cluster;
+    oc_observation want;
+    uint64_t basis;
+} question;
+
 void oc_follow_ups_clear(oc_follow_ups *all) {
     oc_arena_free(all->arena);
     *all = (oc_follow_ups){0};
@@ -85,22 +91,23 @@ bool oc_follow_ups_look(oc_follow_ups *all, oc_clusters *clusters, const oc_plan
     oc_arena *scratch = oc_arena_new();
     oc_follow_ups next = {.enabled = true, .arena = oc_arena_new()};
     resets open = take_over(&next, all, plan, view, scratch);
-    oc_observations wants = {0};
+    OC_VEC(question) questions = {0};
     OC_EACH (c, clusters->all) {
         oc_observation want = question_for(c->config, open, scratch);
         if (want.groups.len == 0)
             continue;
-        OC_PUSH(scratch, wants, want);
+        uint64_t basis = oc_observe_basis(view, c->config);
+        OC_PUSH(scratch, questions, (question){c, want, basis});
         oc_cluster_forget_before(c, OC_FOR_CHECK, began - plan->in.config->apply_timeout);
-        oc_cluster_ask(c, OC_FOR_CHECK, oc_observe_basis(view, c->config), &want, scratch);
+        oc_cluster_ask(c, OC_FOR_CHECK, basis, &want, scratch);
     }
     oc_clusters_wait(clusters);
 
     bool undone = false, late = false;
-    OC_EACH (want, wants) {
-        oc_cluster *c = oc_clusters_find(clusters, want->config);
+    OC_EACH (asked, questions) {
+        oc_cluster *c = asked->cluster;
         const oc_observation *seen =
-            oc_cluster_ask(c, OC_FOR_CHECK, oc_observe_basis(view, c->config), want, scratch);
+            oc_cluster_ask(c, OC_FOR_CHECK, asked->basis, &asked->want, scratch);
         late |= seen == NULL;
         if (seen == NULL)
             continue;

@@ -20,13 +20,21 @@ static int rank(const oc_status *status) {
     return oc_phase_is_over(status->phase) ? 2 : 1;
 }
 
+/* A row with what orders it, so that sorting thousands does not go back to their records. */
+typedef struct {
+    int rank;
+    oc_time changed_at;
+    const char *name;
+    row_ref row;
+} ranked_row;
+
 static int by_interest(const void *left, const void *right) {
-    row_ref a = *(const row_ref *)left, b = *(const row_ref *)right;
-    if (rank(&a->status) != rank(&b->status))
-        return rank(&a->status) - rank(&b->status);
-    if (changed_at(a) != changed_at(b))
-        return changed_at(a) > changed_at(b) ? -1 : 1;
-    return oc_text_compare(a->status.name, b->status.name);
+    const ranked_row *a = left, *b = right;
+    if (a->rank != b->rank)
+        return a->rank - b->rank;
+    if (a->changed_at != b->changed_at)
+        return a->changed_at > b->changed_at ? -1 : 1;
+    return oc_text_compare(a->name, b->name);
 }
 
 /* Leaves in `status` the rows that the page shows. Where there is a backup, those are its own. */
@@ -60,24 +68,28 @@ static const oc_page_details *details_of(oc_status *status, row_ref row, oc_aren
 }
 
 /* Enough to list it and to find it. */
-static oc_status outline_of(const oc_status *status) {
+static oc_status outline_of(const oc_status *status, oc_arena *arena) {
     return (oc_status){.kind = status->kind,
-                       .name = status->name,
-                       .cluster = status->cluster,
-                       .group = status->group,
-                       .subject = status->subject,
-                       .why = status->why,
+                       .name = oc_text_copy(arena, status->name),
+                       .cluster = oc_text_copy(arena, status->cluster),
+                       .group = oc_text_copy(arena, status->group),
+                       .subject = oc_text_copy(arena, status->subject),
+                       .why = oc_text_copy(arena, status->why),
                        .phase = status->phase,
                        .reason = status->reason};
 }
 
-static oc_page_resource resource_of(row_ref row, bool in_detail, oc_arena *arena) {
-    oc_page_resource resource = {.changed_at = changed_at(row)};
-    oc_status status = in_detail ? row->status : outline_of(&row->status);
+static oc_page_resource resource_of(const ranked_row *ranked, bool in_detail, oc_arena *arena) {
+    row_ref row = ranked->row;
+    oc_page_resource resource = {.changed_at = ranked->changed_at};
     if (row->record != NULL)
         resource.moved_at = oc_record_moved_at(row->record);
-    if (in_detail)
-        resource.details = details_of(&status, row, arena);
+    if (!in_detail) {
+        resource.status = outline_of(&row->status, arena);
+        return resource;
+    }
+    oc_status status = row->status;
+    resource.details = details_of(&status, row, arena);
     resource.status = oc_status_copy(arena, &status);
     return resource;
 }
@@ -90,13 +102,14 @@ oc_page_pass oc_page_pass_of(const oc_report *report, oc_time now, oc_arena *are
         error.message = oc_text_copy(arena, error.message);
         OC_PUSH(arena, pass.errors, error);
     }
-    OC_VEC(row_ref) rows = {0};
+    OC_VEC(ranked_row) rows = {0};
     OC_RESERVE(arena, rows, report->rows.len);
     OC_EACH (row, report->rows)
-        OC_PUSH(arena, rows, row);
+        OC_PUSH(arena, rows,
+                (ranked_row){rank(&row->status), changed_at(row), row->status.name, row});
     OC_SORT(rows, by_interest);
     OC_RESERVE(arena, pass.resources, rows.len);
     OC_EACH (row, rows)
-        OC_PUSH(arena, pass.resources, resource_of(*row, row - rows.items < MOST_IN_DETAIL, arena));
+        OC_PUSH(arena, pass.resources, resource_of(row, row - rows.items < MOST_IN_DETAIL, arena));
     return pass;
 }

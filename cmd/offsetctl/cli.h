@@ -24,6 +24,7 @@ typedef struct {
     const char *details; /* More for its --help, such as examples; or NULL. */
     const oc_flag *flags;
     bool hidden; /* It serves the installation, so no list shows it. */
+    bool starts_git_early;
     /* Respells the words that follow the command's name, before they are read; or NULL. */
     oc_texts (*respell)(const oc_cli *cli, oc_texts words);
     oc_exit (*run)(oc_cli *cli);

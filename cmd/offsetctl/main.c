@@ -1,11 +1,13 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli.h"
 #include "offsetctl/base/log.h"
 #include "offsetctl/base/thread.h"
 #include "offsetctl/broker/setup.h"
+#include "offsetctl/git.h"
 
 #define OC_COMMAND(name) extern const oc_command oc_command_##name;
 #include "commands.inc"
@@ -29,6 +31,8 @@ static oc_exit dispatch(oc_cli *cli, oc_texts words) {
         oc_cli_print_help(stderr, cli);
         return OC_EXIT_USAGE;
     }
+    if (cli->command->starts_git_early)
+        oc_git_start_early();
     return cli->command->run(cli);
 }
 
@@ -38,6 +42,8 @@ int main(int argc, char **argv) {
     /* librdkafka makes and frees several small blocks for each record. Left in glibc's fast bins,
      * they scatter over the heap, and a copy of many records takes half as long again. */
     mallopt(M_MXFAST, 0);
+    static char buffer[512 * 1024]; /* A report may be megabytes long. */
+    setvbuf(stdout, buffer, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF, sizeof buffer);
     oc_broker_setup();
     oc_cli cli = {.commands = commands, .arena = oc_arena_new()};
     oc_exit status = dispatch(&cli, (oc_texts){(const char **)argv + 1, (size_t)argc - 1, 0});

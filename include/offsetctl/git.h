@@ -10,6 +10,10 @@
 #include "offsetctl/base/tree.h"
 #include "offsetctl/net/token.h"
 
+/* Starts libgit2 faster than its first use would. It changes the environment for a moment, so it
+ * must come before any second thread. */
+void oc_git_start_early(void);
+
 /* Settings */
 
 typedef struct {

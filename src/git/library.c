@@ -1,6 +1,7 @@
 #include "library.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "offsetctl/git.h"
@@ -29,6 +30,20 @@ static void start_once(void) {
 void oc_git_start(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_once);
+}
+
+/* libgit2 would parse OpenSSL's default bundle of CAs, which takes a quarter of a small plan. */
+void oc_git_start_early(void) {
+    static const char name[] = "SSL_CERT_FILE";
+    oc_arena *scratch = oc_arena_new();
+    const char *chosen = oc_text_copy(scratch, getenv(name));
+    setenv(name, "/dev/null", true);
+    oc_git_start();
+    if (chosen != NULL)
+        setenv(name, chosen, true);
+    else
+        unsetenv(name);
+    oc_arena_free(scratch);
 }
 
 const char *oc_git_message(void) {

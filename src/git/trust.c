@@ -13,6 +13,14 @@ enum { LARGEST_KNOWN_HOSTS = 16 * 1024 * 1024, SHORTEST_KEY = 20 };
 
 static pthread_mutex_t settings_lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* libgit2 may have started with no CA. A proxy, or a redirect from http, needs the system's too. */
+static void load_system_cas(void) {
+    static bool loaded;
+    if (!loaded && oc_system_ca_file() != NULL)
+        git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, oc_system_ca_file(), NULL);
+    loaded = true;
+}
+
 static int load_ca_file(oc_remote *remote, oc_error *err) {
     const char *path = remote->settings->ca_file;
     if (path == NULL)
@@ -125,9 +133,12 @@ int oc_trust_prepare(oc_remote *remote, oc_arena *arena, oc_error *err) {
         git_libgit2_opts(GIT_OPT_SET_SERVER_CONNECT_TIMEOUT, millis);
         git_libgit2_opts(GIT_OPT_SET_SERVER_TIMEOUT, millis);
     }
-    if (remote->address.transport == OC_VIA_TLS)
+    oc_transport via = remote->address.transport;
+    if (via == OC_VIA_PLAIN || (via == OC_VIA_TLS && remote->settings->ca_file != NULL))
+        load_system_cas();
+    if (via == OC_VIA_TLS)
         rc = load_ca_file(remote, err);
-    else if (remote->address.transport == OC_VIA_SSH)
+    else if (via == OC_VIA_SSH)
         rc = load_known_hosts(&remote->git, arena, err);
     pthread_mutex_unlock(&settings_lock);
     if (rc < 0)

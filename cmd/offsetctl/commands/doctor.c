@@ -50,5 +50,6 @@ const oc_command oc_command_doctor = {
         "It tries the remotes, the forge, each cluster's login and rights, the hooks and the\n"
         "receivers. The rights are tried on each GROUP, which may be a glob, or else on the\n"
         "groups that the manifests name. It exits with 1 if a check has failed.",
+    .starts_git_early = true,
     .run = run,
 };

@@ -146,5 +146,6 @@ const oc_command oc_command_history = {
                "  offsetctl history billing --since 7d\n"
                "  offsetctl history --since 2026-10-01 --until 2026-12-31 -o csv > audit.csv",
     .flags = flags,
+    .starts_git_early = true,
     .run = run,
 };

@@ -281,8 +281,6 @@ static oc_exit run(oc_cli *cli) {
     oc_error err;
     if (read_flags(&s, &err) < 0 || choose_clusters(&s, &err) < 0)
         return oc_cli_fail(cli, &err);
-    static char buffer[64 * 1024]; /* A report may be megabytes long; each is flushed. */
-    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     take_sample(&s);
     bool hopeless =
         s.report.groups.len == 0 && s.report.errors.len > 0 && (!s.watch || is_misconfigured(&s));

@@ -105,4 +105,5 @@ const oc_command oc_command_plan = {
     .details = "It plans the manifests at PATH, or else the source branch. It writes nothing, and\n"
                "does not wait out the quiet period.",
     .flags = flags,
+    .starts_git_early = true,
     .run = run};

@@ -28,4 +28,5 @@ const oc_command oc_command_reconcile = {
         "It waits out the quiet period, and sees through any drain or recovery that it begins.\n"
         "It then takes a snapshot, if one is due. It exits with 3 if something still waits.",
     .flags = flags,
+    .starts_git_early = true,
     .run = run};

@@ -33,5 +33,6 @@ const oc_command oc_command_run = {
                "SIGHUP reloads the config and its secrets. SIGTERM starts the consumers that it\n"
                "has stopped, and then ends it.",
     .flags = flags,
+    .starts_git_early = true,
     .run = run,
 };

@@ -27,4 +27,5 @@ const oc_command oc_command_status = {
     .details = "With NAME, or KIND/NAME, it shows that resource's backup and history. A glob\n"
                "lists the resources whose names match it.",
     .flags = flags,
+    .starts_git_early = true,
     .run = run};

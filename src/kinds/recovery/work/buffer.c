@@ -15,13 +15,14 @@ void oc_buffer_init(oc_letter_buffer *buffer, const oc_letter_index *index, oc_a
     *buffer = (oc_letter_buffer){.index = index,
                                  .positions = oc_alloc(arena, count, sizeof(int64_t)),
                                  .tallies = oc_alloc(arena, count, sizeof(oc_buffer_tally)),
-                                 .ahead = oc_alloc(arena, count, sizeof(oc_buffer_queue))};
+                                 .ahead = oc_alloc(arena, count, sizeof(oc_buffer_queue)),
+                                 .letters_ahead = oc_arena_new()};
     oc_sequence *sequences = oc_alloc(arena, count, sizeof *sequences);
     for (size_t i = 0; i < count; i++) {
         const oc_span *span = span_of(buffer, i);
         buffer->positions[i] = span->from;
         OC_PUSH(arena, buffer->queues, (oc_buffer_queue){.read_to = span->from});
-        buffer->ahead[i] = (oc_buffer_queue){.arena = oc_arena_new(), .read_to = span->from};
+        buffer->ahead[i] = (oc_buffer_queue){.read_to = span->from};
         oc_sequence *sequence = &sequences[oc_index_sequence_of(index, i)];
         if (span->from < span->end)
             OC_PUSH(arena, *sequence, i);
@@ -37,10 +38,10 @@ void oc_buffer_init(oc_letter_buffer *buffer, const oc_letter_index *index, oc_a
 
 void oc_buffer_free(oc_letter_buffer *buffer) {
     oc_scan_close(&buffer->stream);
-    for (size_t i = 0; i < buffer->queues.len; i++) {
-        oc_arena_free(buffer->queues.items[i].arena);
-        oc_arena_free(buffer->ahead[i].arena);
-    }
+    OC_EACH (queue, buffer->queues)
+        oc_arena_free(queue->arena);
+    oc_arena_free(buffer->stream_letters);
+    oc_arena_free(buffer->letters_ahead);
 }
 
 static bool has_unread(const oc_letter_buffer *buffer, size_t queue) {
@@ -166,20 +167,14 @@ static oc_message copy_letter(const oc_message *letter, size_t size, oc_arena *a
     return copy;
 }
 
-static void empty(oc_buffer_queue *queue, int64_t read_to) {
-    oc_arena_free(queue->arena);
-    *queue = (oc_buffer_queue){.arena = oc_arena_new(), .read_to = read_to};
-}
-
 /* Gives its size. One that is passed over counts too, so that a fill never reads for long. */
 static int64_t add_letter(const oc_letter_buffer *buffer, oc_buffer_queue *queue, size_t number,
-                          const oc_message *letter) {
+                          const oc_message *letter, oc_arena *arena) {
     size_t size = oc_letter_size(letter);
     oc_letter_fate fate = oc_index_fate(buffer->index, number, letter);
     if (oc_fate_passes_over(fate))
         return (int64_t)size;
-    OC_PUSH(queue->arena, queue->letters,
-            (oc_buffered_letter){copy_letter(letter, size, queue->arena), fate});
+    OC_PUSH(arena, queue->letters, (oc_buffered_letter){copy_letter(letter, size, arena), fate});
     OC_LAST(queue->letters)->message.partition = span_of(buffer, number)->partition;
     return (int64_t)size;
 }
@@ -193,7 +188,8 @@ static oc_span start_over(oc_letter_buffer *buffer, size_t number, int64_t share
     span.end = OC_MIN(span.end, span.from + 1 + share / offset_size);
 
     oc_buffer_queue *queue = &buffer->queues.items[number];
-    empty(queue, span.end);
+    oc_arena_free(queue->arena);
+    *queue = (oc_buffer_queue){.arena = oc_arena_new(), .read_to = span.end};
     OC_RESERVE(queue->arena, queue->letters,
                OC_MIN((size_t)(span.end - span.from), 1 + (size_t)share / sizeof(oc_message)));
     return span;
@@ -204,7 +200,7 @@ static void keep(oc_letter_buffer *buffer, const oc_message *letter, int64_t *ro
     size_t number = oc_index_number_of(buffer->index, letter->partition);
     oc_buffer_queue *queue = &buffer->queues.items[number];
     if (room[number] > 0)
-        room[number] -= add_letter(buffer, queue, number, letter);
+        room[number] -= add_letter(buffer, queue, number, letter, queue->arena);
     else
         queue->read_to = OC_MIN(queue->read_to, letter->offset);
 }
@@ -257,7 +253,8 @@ static int read_stream(oc_letter_buffer *buffer, bool waits, oc_error *err) {
             return -1;
         if (result == OC_READ_MESSAGE) {
             size_t number = oc_index_number_of(buffer->index, letter.partition);
-            buffer->bytes_ahead += add_letter(buffer, &buffer->ahead[number], number, &letter);
+            buffer->bytes_ahead +=
+                add_letter(buffer, &buffer->ahead[number], number, &letter, buffer->letters_ahead);
             buffer->ahead[number].read_to = letter.offset + 1;
         }
     }
@@ -277,15 +274,18 @@ static int fill_from_stream(oc_letter_buffer *buffer, oc_broker *broker, oc_erro
     if (!oc_buffer_is_settled(buffer))
         return 0;
     OC_EACH (queue, buffer->queues)
-        empty(queue, queue->read_to);
+        *queue = (oc_buffer_queue){.read_to = queue->read_to};
+    oc_arena_free(buffer->stream_letters);
+    buffer->stream_letters = NULL;
     buffer->stream.broker = broker;
     if (read_stream(buffer, true, err) < 0)
         return -1;
     for (size_t i = 0; i < buffer->queues.len; i++) {
-        oc_buffer_queue *queue = &buffer->queues.items[i], ahead = buffer->ahead[i];
-        buffer->ahead[i] = (oc_buffer_queue){.arena = queue->arena, .read_to = ahead.read_to};
-        *queue = ahead;
+        buffer->queues.items[i] = buffer->ahead[i];
+        buffer->ahead[i] = (oc_buffer_queue){.read_to = buffer->ahead[i].read_to};
     }
+    buffer->stream_letters = buffer->letters_ahead;
+    buffer->letters_ahead = oc_arena_new();
     buffer->bytes_ahead = 0;
     return 0;
 }

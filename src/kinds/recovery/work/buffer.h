@@ -22,7 +22,7 @@ typedef struct {
 
 /* One partition. Its letters are settled up to `settled`, and handed out up to `head`. */
 typedef struct {
-    oc_arena *arena;
+    oc_arena *arena; /* NULL if the stream fills it. */
     OC_VEC(oc_buffered_letter) letters;
     size_t settled, head;
     int64_t read_to; /* The letters are all that there is before this offset. */
@@ -43,6 +43,7 @@ typedef struct {
      * during the delivery. Without spans, each fill reads a share of every partition instead. */
     oc_scan stream;
     oc_buffer_queue *ahead; /* For each queue, what the stream has read for the next fill. */
+    oc_arena *stream_letters, *letters_ahead; /* They hold the letters of this fill and the next. */
     int64_t bytes_ahead;
 } oc_letter_buffer;
 

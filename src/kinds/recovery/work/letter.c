@@ -104,11 +104,13 @@ bool oc_letter_has_header(const oc_message *letter, const char *name) {
     return name != NULL && find(letter, name, LAST).data != NULL;
 }
 
-static bool is_topic_name(oc_bytes name, const char *punctuation) {
-    for (size_t i = 0; i < name.len; i++)
-        if (!isalnum((unsigned char)name.data[i]) &&
-            (name.data[i] == '\0' || strchr(punctuation, name.data[i]) == NULL))
+static bool is_topic_name(oc_bytes name, bool on_kafka) {
+    for (size_t i = 0; i < name.len; i++) {
+        char c = name.data[i];
+        if (!isalnum((unsigned char)c) && c != '-' && c != '_' &&
+            (on_kafka ? c != '.' : c != '%' && c != '|'))
             return false;
+    }
     return name.len > 0 && name.len <= LONGEST_TOPIC;
 }
 
@@ -167,7 +169,7 @@ oc_letter_source oc_letter_origin(const oc_message *letter, oc_broker_kind broke
                                   const oc_origin_headers *named) {
     oc_letter_source origin = claimed_origin(letter, broker, named);
     bool on_kafka = broker == OC_BROKER_KAFKA;
-    if (!is_topic_name(origin.topic, on_kafka ? "._-" : "%|_-"))
+    if (!is_topic_name(origin.topic, on_kafka))
         return (oc_letter_source){.partition = -1};
     return (oc_letter_source){origin.topic, on_kafka ? origin.partition : -1};
 }

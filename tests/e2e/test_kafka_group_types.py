@@ -12,6 +12,8 @@ from harness.manifests import consumer_group, recovery, reset
 from harness.subject import column, remarks
 from harness.wiretap import api_key
 
+SHARE_OFFSETS = 90
+
 
 def lag_of(offsetctl, pattern):
     (group,) = offsetctl("lag", pattern, code=None).json["groups"]
@@ -87,6 +89,19 @@ def test_a_streams_group_is_seen_waited_for_reset_and_rolled_back(
     words += "--reset-offsets", "--to-current", "--dry-run"  # --describe prints no empty group.
     described = subprocess.run(java(tool, *words), check=True, capture_output=True, text=True)
     assert [group, topic, "0", "3"] in [row.split()[:4] for row in described.stdout.splitlines()]
+
+
+def test_a_share_group_that_cannot_be_read_takes_no_other_group_with_it(
+    kafka, wiretap, offsetctl, drained_share
+):
+    _, share = drained_share()
+    ordinary = kafka.group({kafka.topic(10): [4]})
+    wiretap.on_request = lambda request: None if api_key(request) == SHARE_OFFSETS else request
+    offsetctl.config["timeout"] = "5s"
+
+    groups = offsetctl("lag", ordinary, share, code=None).json["groups"]
+
+    assert {each["group"]: each["lag"] for each in groups} == {ordinary: 6, share: None}
 
 
 def test_a_running_share_group_is_waited_for_and_the_library_alone_never_calls_it_drained(

@@ -233,8 +233,9 @@ static void read_batch(void *item, oc_arena *arena) {
                 oc_kafka_can_batch(b->connection) &&
                 (b->groups.len < MANY_GROUPS || read_listing(b, &err) == 0) &&
                 describe(b, &err) == 0 && read_commits(b, &err) == 0;
+    /* What was read stands. Share groups come last, and wait for other brokers that may be away. */
     OC_EACH (asked, b->groups) {
-        if ((*asked)->progress == READ && read)
+        if ((*asked)->progress == READ)
             doubt_untyped(b, *asked);
         else if ((*asked)->progress != FAILED && !read)
             fail(*asked, oc_kafka_code_of(&err));

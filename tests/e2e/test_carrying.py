@@ -160,6 +160,9 @@ def test_it_waits_for_the_old_group_and_the_copy_without_reading_again(
         tap.on_request = lambda request: fetches.append(api_key(request) == FETCH) or request
         offsetctl.config["clusters"]["old"]["kafka"]["bootstrap.servers"] = tap.address
         controller = start()
+        # The first sample of the lag reads records too.
+        sampled = "offsetctl_lag_sample_timestamp_seconds"
+        controller.wait_until_ready().until(lambda: controller.metric(sampled, cluster="old") > 0)
 
         def assert_reads_nothing_in(state):
             message = controller.wait_for(name, state)["message"]

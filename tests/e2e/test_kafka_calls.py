@@ -1,18 +1,17 @@
 """What broker.h and records.h promise about writes and records, on a real Kafka."""
 
 import json
-import struct
 
 import pytest
 from confluent_kafka import Producer
 
 from harness import eventually, unique
-from harness.kafka_access import proxied, signed_in
+from harness.kafka_access import signed_in
 from harness.proxy import Proxy
 from harness.runner import BINARY, Offsetctl
+from harness.wiretap import Wiretap
 
 TIME = 1_700_000_000_000
-OFFSET_COMMIT = 8
 
 
 @pytest.fixture
@@ -98,19 +97,10 @@ def test_nothing_is_sent_after_the_deadline(kafka, write):
 def test_a_commit_whose_answer_is_lost_is_unknown_and_not_sent_again(kafka, write):
     topic = kafka.topic(10)
     group = kafka.group({topic: [5]})
-    commits = []
-
-    def count(chunk):
-        if chunk[4:6] == struct.pack(">h", OFFSET_COMMIT):
-            commits.append(chunk)
-        return chunk
-
-    with proxied(kafka) as proxy:
-        forward = proxy.on_response
-        proxy.on_request = count
-        proxy.on_response = lambda chunk: None if commits else forward(chunk)
-        result = write(group, {topic: [1]}, settings={"bootstrap.servers": proxy.address})
-    assert (result["outcome"], len(commits)) == ("unknown", 1)
+    with Wiretap(kafka) as tap:
+        tap.after_next_write(lambda: False)
+        result = write(group, {topic: [1]}, settings={"bootstrap.servers": tap.address})
+    assert (result["outcome"], tap.writes) == ("unknown", 1)
     assert kafka.committed(group, topic) == [1]
 
 

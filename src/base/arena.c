@@ -165,3 +165,16 @@ void oc_sort(void *items, size_t len, size_t size, oc_compare *compare) {
 void *oc_search(const void *key, const void *items, size_t len, size_t size, oc_compare *compare) {
     return len > 0 ? bsearch(key, items, len, size, compare) : NULL;
 }
+
+size_t oc_search_from(const void *key, const void *items, size_t len, size_t size,
+                      oc_compare *compare) {
+    size_t low = 0, high = len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (compare((const char *)items + middle * size, key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

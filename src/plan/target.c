@@ -270,18 +270,6 @@ void oc_target_keep_direction(oc_move *move, const oc_target *target) {
     move->follows_start = has_commit;
 }
 
-static size_t first_on_topic(oc_moves moves, const char *topic) {
-    size_t low = 0, high = moves.len;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (oc_text_compare(moves.items[middle].partition.topic, topic) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* A manifest leaves out the topic, and may leave out the broker. */
 static bool selects(oc_partitions only, oc_partition partition) {
     oc_partition named = {.broker = partition.broker, .id = partition.id};
@@ -292,7 +280,7 @@ static bool selects(oc_partitions only, oc_partition partition) {
 
 oc_move_refs oc_target_moves(const oc_plan *plan, const oc_plan_item *item, oc_moves moves,
                              const oc_topic_target *wanted) {
-    size_t first = first_on_topic(moves, wanted->topic.name), end = first;
+    size_t first = OC_SEARCH_FROM(moves, &wanted->topic.name, oc_by_name), end = first;
     while (end < moves.len && oc_text_equal(moves.items[end].partition.topic, wanted->topic.name))
         end++;
     oc_move_refs found = {0};

@@ -73,9 +73,14 @@ void *oc_copy(oc_arena *arena, const void *from, size_t count, size_t size)
 #define OC_SORT(vec, compare) oc_sort((vec).items, (vec).len, sizeof *(vec).items, compare)
 #define OC_SEARCH(vec, key, compare)                                                               \
     oc_search(key, (vec).items, (vec).len, sizeof *(vec).items, compare)
+/* The index of the first item that does not come before `key`, or else the length. */
+#define OC_SEARCH_FROM(vec, key, compare)                                                          \
+    oc_search_from(key, (vec).items, (vec).len, sizeof *(vec).items, compare)
 
 typedef int oc_compare(const void *a, const void *b);
 void *oc_grow(oc_arena *arena, void *items, size_t len, size_t *cap, size_t more, size_t size)
     __attribute__((returns_nonnull));
 void oc_sort(void *items, size_t len, size_t size, oc_compare *compare);
 void *oc_search(const void *key, const void *items, size_t len, size_t size, oc_compare *compare);
+size_t oc_search_from(const void *key, const void *items, size_t len, size_t size,
+                      oc_compare *compare);

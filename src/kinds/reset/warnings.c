@@ -135,7 +135,10 @@ static void warn_of_retries(oc_plan *plan, oc_plan_item *item, const oc_observat
     bool is_own = observed == item->observed;
     const char *where =
         is_own ? "" : oc_format(plan->arena, " on cluster \"%s\"", observed->config->name);
-    OC_EACH (topic, observed->topics) {
+    const char *prefix = oc_retry_topic_of(group->name, plan->arena);
+    for (size_t i = OC_SEARCH_FROM(observed->topics, &prefix, oc_by_name);
+         i < observed->topics.len && oc_starts_with(observed->topics.items[i].name, prefix); i++) {
+        const oc_topic *topic = &observed->topics.items[i];
         if (!oc_is_retry_topic_of(topic->name, group->name))
             continue;
         int64_t backlog = 0;

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import subprocess
 import threading
 
 import pytest
@@ -10,7 +11,9 @@ from confluent_kafka import KafkaException
 from harness import eventually, unique
 from harness.java_clients import JavaClients
 from harness.kafka_client import Kafka
-from harness.kafka_server import KafkaServer
+from harness.kafka_server import KafkaServer, java
+from harness.manifests import reset
+from harness.subject import column
 from harness.wiretap import OFFSET_FETCH, Wiretap, api_key
 
 GROUPS = 12  # Spread over the coordinators.
@@ -132,3 +135,82 @@ def test_lag_stays_right_while_coordinators_and_leaders_move(kafka, offsetctl, t
         eventually(is_whole, timeout=180, ignoring=())
         kafka.server.start_node(node)
         eventually(lambda: is_whole() and is_in_sync(kafka), timeout=300, ignoring=KafkaException)
+
+
+@pytest.fixture(scope="module")
+def applications(server, tmp_path_factory):
+    with contextlib.closing(Kafka(server.description(), server)) as client:
+        clients = JavaClients(client, tmp_path_factory.mktemp("java"))
+    yield clients
+    clients.child.kill()
+
+
+def offsets_by_kafkas_tool(kafka, group_type, group, topic):
+    if group_type == "share":
+        words = ["org.apache.kafka.tools.consumer.group.ShareGroupCommand", "--describe"]
+    else:  # Its --describe prints no empty group.
+        words = ["org.apache.kafka.tools.streams.StreamsGroupCommand", "--input-topic", topic]
+        words += ["--reset-offsets", "--to-current", "--dry-run"]
+    command = java(*words, "--bootstrap-server", kafka.bootstrap, "--group", group)
+    lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
+    return {int(row[2]): int(row[3]) for row in map(str.split, lines) if row[:2] == [group, topic]}
+
+
+def of_the_group(kafka, node_written_to):
+    return node_written_to
+
+
+def of_the_share_state(kafka, node_written_to):
+    """A share group's coordinator hands the write on to this one."""
+    return kafka.admin.list_topics(timeout=10).topics["__share_group_state"].partitions[0].leader
+
+
+@pytest.mark.parametrize(
+    ("group_type", "coordinator", "moment"),
+    [
+        ("streams", of_the_group, before_the_write),
+        ("streams", of_the_group, before_the_answer),
+        ("share", of_the_group, before_the_write),
+        ("share", of_the_group, before_the_answer),
+        ("share", of_the_share_state, before_the_write),
+        ("share", of_the_share_state, before_the_read_back),
+    ],
+)
+def test_a_streams_or_share_group_is_reset_while_coordinators_and_leaders_move(
+    kafka, taps, repo, offsetctl, applications, group_type, coordinator, moment
+):
+    topic, group, killed = kafka.topic(10, 6), unique(group_type), []
+    applications.start(group_type, group, topic)
+    eventually(lambda: len(applications.read(group)) >= 60, timeout=120)
+    applications.stop(group)
+    operator = offsetctl.replica()
+    eventually(lambda: operator("lag", group, code=None).json["groups"][0]["lag"] == 0)
+
+    def kill_once(node):
+        if killed:
+            return None
+        killed.append(coordinator(kafka, node))
+        kafka.server.kill_node(killed[0])
+        return True
+
+    def outcome():
+        rows = operator("status", code=None).json["resources"]
+        return [row for row in rows if row["phase"] in ("Applied", "Indeterminate", "Failed")]
+
+    for node, tap in taps.items():
+        moment(tap, functools.partial(kill_once, node))
+    offsetctl.config["applyTimeout"] = "40s"
+    repo.merge(reset("rewind", group, {"shift": -4}))
+    offsetctl.start("run", "--listen", "127.0.0.1:0")
+
+    (result,) = eventually(outcome, timeout=180, interval=0.5)
+    print(f"{result['phase']}: {result['message']}")
+    if result["phase"] == "Indeterminate":
+        assert moment is before_the_write, "a write that has landed must be found"
+        operator("resolve", "rewind", "--as", "retry")
+        (result,) = eventually(outcome, timeout=180, interval=0.5)
+
+    assert killed
+    assert (result["phase"], result["groupType"]) == ("Applied", group_type)
+    assert (column(result, "before"), column(result, "target")) == ([10] * 6, [6] * 6)
+    assert offsets_by_kafkas_tool(kafka, group_type, group, topic) == dict.fromkeys(range(6), 6)

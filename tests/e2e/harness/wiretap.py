@@ -7,7 +7,7 @@ import pytest
 
 from harness.proxy import Proxy
 
-LIST_OFFSETS, OFFSET_COMMIT, OFFSET_FETCH = 2, 8, 9
+LIST_OFFSETS, OFFSET_COMMIT, OFFSET_FETCH, ALTER_SHARE_OFFSETS = 2, 8, 9, 91
 
 
 def api_key(request):
@@ -17,7 +17,7 @@ def api_key(request):
 class Wiretap(Proxy):
     """Stands in front of a broker, and names itself wherever the broker names its own address. In
     a cluster, `peers` is the taps of all nodes. The hooks see whole messages, without their length.
-    `writes` counts the offset commits that were sent on."""
+    `writes` counts the writes of offsets that were sent on, a share group's too."""
 
     def __init__(self, kafka, node=1):
         super().__init__(kafka.description["ports"][node - 1]["PLAINTEXT"])
@@ -52,7 +52,7 @@ class Wiretap(Proxy):
             server.makefile("rb") as down,
         ):
             while (request := _read(up)) and (request := self.on_request(request)):
-                is_write = api_key(request) == OFFSET_COMMIT
+                is_write = api_key(request) in (OFFSET_COMMIT, ALTER_SHARE_OFFSETS)
                 if is_write and not self._act("_before_write"):
                     return
                 self.writes += is_write

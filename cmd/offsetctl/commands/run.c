@@ -1,4 +1,6 @@
 /* offsetctl run: the controller. */
+#include <malloc.h>
+
 #include "cli.h"
 #include "offsetctl/serve.h"
 
@@ -7,6 +9,8 @@ static int load_config(oc_config *out, const void *cli, oc_arena *arena, oc_erro
 }
 
 static oc_exit run(oc_cli *cli) {
+    /* glibc would give the threads up to eight heaps for each core, and each keeps free memory. */
+    mallopt(M_ARENA_MAX, 2);
     oc_serve_options options = {.load_config = load_config,
                                 .context = cli,
                                 .listen = oc_cli_flag(cli, "listen"),

@@ -216,8 +216,13 @@ static bool absorb(oc_kafka_client *client, rd_kafka_event_t *event) {
     }
     if (rd_kafka_event_type(event) != RD_KAFKA_EVENT_ERROR)
         return false;
-    note_error(client, event);
-    return true;
+    rd_kafka_topic_partition_t *partition = rd_kafka_event_topic_partition(event);
+    if (partition == NULL) {
+        note_error(client, event);
+        return true;
+    }
+    rd_kafka_topic_partition_destroy(partition);
+    return false;
 }
 
 rd_kafka_event_t *oc_kafka_await(oc_kafka_client *client, oc_duration until) {

@@ -9,17 +9,12 @@ typedef struct {
     void *owner;
 } oc_kafka_cursor;
 
-enum { OC_KAFKA_TAKEN_AT_ONCE = 256 };
-
 /* Start with {.client}, and cursors that are sorted and distinct. */
 typedef struct {
     oc_kafka_client *client;
     OC_VEC(oc_kafka_cursor) cursors;
+    rd_kafka_event_t *event; /* Holds the message that is lent. */
     oc_kafka_cursor *last;   /* Of the latest message. */
-    rd_kafka_queue_t *queue; /* While it is connected. */
-    /* The library locks and reads the clock for each taking, so messages are taken in batches. */
-    rd_kafka_message_t *taken[OC_KAFKA_TAKEN_AT_ONCE], *lent;
-    size_t taken_count, next;
 } oc_kafka_fetcher;
 
 typedef struct {

@@ -4,6 +4,8 @@
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
+#include <openssl/x509.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const unsigned char *raw(oc_bytes bytes) {
@@ -93,4 +95,9 @@ bool oc_base64_decode(oc_bytes *out, const char *text, oc_arena *arena) {
 
 const char *oc_crypto_library_version(void) {
     return OpenSSL_version(OPENSSL_VERSION_STRING);
+}
+
+const char *oc_openssl_ca_file(void) {
+    const char *chosen = getenv(X509_get_default_cert_file_env());
+    return chosen != NULL ? chosen : X509_get_default_cert_file();
 }

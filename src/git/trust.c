@@ -13,11 +13,11 @@ enum { LARGEST_KNOWN_HOSTS = 16 * 1024 * 1024, SHORTEST_KEY = 20 };
 
 static pthread_mutex_t settings_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* libgit2 may have started with no CA. A proxy, or a redirect from http, needs the system's too. */
-static void load_system_cas(void) {
+/* What libgit2 would have loaded at its start, but for oc_git_start_early(). */
+static void load_default_cas(void) {
     static bool loaded;
-    if (!loaded && oc_system_ca_file() != NULL)
-        git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, oc_system_ca_file(), NULL);
+    if (!loaded && access(oc_openssl_ca_file(), R_OK) == 0)
+        git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, oc_openssl_ca_file(), NULL);
     loaded = true;
 }
 
@@ -134,8 +134,8 @@ int oc_trust_prepare(oc_remote *remote, oc_arena *arena, oc_error *err) {
         git_libgit2_opts(GIT_OPT_SET_SERVER_TIMEOUT, millis);
     }
     oc_transport via = remote->address.transport;
-    if (via == OC_VIA_PLAIN || (via == OC_VIA_TLS && remote->settings->ca_file != NULL))
-        load_system_cas();
+    if (via == OC_VIA_TLS || via == OC_VIA_PLAIN) /* http may redirect to https. */
+        load_default_cas();
     if (via == OC_VIA_TLS)
         rc = load_ca_file(remote, err);
     else if (via == OC_VIA_SSH)

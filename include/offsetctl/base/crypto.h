@@ -11,6 +11,8 @@ oc_bytes oc_hmac_sha256(oc_arena *arena, oc_bytes key, oc_bytes data);
 oc_bytes oc_hmac_sha1(oc_arena *arena, oc_bytes key, oc_bytes data);
 /* Takes the same time wherever they differ. */
 bool oc_equal_secretly(oc_bytes a, oc_bytes b);
+/* The bundle of CAs that OpenSSL loads by default. */
+const char *oc_openssl_ca_file(void);
 
 const char *oc_hex(oc_arena *arena, oc_bytes data);
 const char *oc_base64(oc_arena *arena, oc_bytes data);

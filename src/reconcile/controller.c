@@ -34,6 +34,7 @@ static int connect_to(oc_controller *c, const oc_config *config, oc_error *err) 
         return -1;
     }
     oc_tasks_interrupt(&c->tasks);
+    c->results = oc_results_copy(c->pass_arena, c->results); /* They borrow from the ledger. */
     disconnect(c);
     c->config = c->drains.config = config;
     c->source = next.source;

@@ -5,7 +5,9 @@ import socket
 from datetime import datetime
 
 import pytest
+from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
 
+from harness import unique
 from harness.controller import SECRET, record, signature
 from harness.manifests import reset
 from harness.proxy import Proxy
@@ -226,6 +228,30 @@ def test_without_its_remote_it_writes_nothing_and_recovers_alone(
         controller.wait_until_ready()
         assert controller.metric("offsetctl_errors") == 0
         assert "cleared: " in controller.stop().stderr
+
+
+def test_an_outcome_that_is_not_pushed_yet_outlasts_a_reload(
+    start, offsetctl, repo, kafka, http_git, wiretap
+):
+    topic, group = kafka.topic(10), unique("group")
+    commit = ConsumerGroupTopicPartitions(group, [TopicPartition(topic, 0, 8, "its own")])
+    kafka.admin.alter_consumer_group_offsets([commit])[group].result(60)
+    with Proxy(http_git.port) as link:
+        offsetctl.config["source"] = http_git.source | {"url": f"http://{link.address}/remote.git"}
+        repo.merge(reset("rewind", group, {"offset": 2}))
+        controller = start()
+        controller.wait_for("rewind", "Applied")
+
+        wiretap.after_next_write(link.drop)
+        repo.merge(reset("undo", group, {"before": "rewind"}))  # It borrows from that record.
+        controller.push()
+        controller.until(lambda: controller.request("/readyz")[0] == 503)
+        assert controller.reload()
+        link.restore()
+
+        controller.wait_for("undo", "Applied")
+        assert (kafka.committed(group, topic), wiretap.writes) == ([8], 2)
+        controller.stop()
 
 
 def test_a_dead_receiver_holds_nothing_up_and_misses_nothing(

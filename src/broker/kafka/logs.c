@@ -23,10 +23,6 @@ static void send_queries(oc_kafka_call *call, oc_kafka_client *client,
     rd_kafka_topic_partition_list_destroy(list);
 }
 
-static int by_partition_of_ref(const void *a, const void *b) {
-    return oc_by_partition(*(const oc_log_query *const *)a, *(const oc_log_query *const *)b);
-}
-
 static void take_answer(oc_log_query *asked, const rd_kafka_ListOffsetsResultInfo_t *info) {
     const rd_kafka_topic_partition_t *answer = rd_kafka_ListOffsetsResultInfo_topic_partition(info);
     /* When a whole request fails, the library leaves a negative offset, and no error. */
@@ -49,11 +45,9 @@ static rd_kafka_resp_err_t receive_answers(oc_kafka_call *call, rd_kafka_event_t
     for (size_t i = 0; i < count; i++) {
         const rd_kafka_topic_partition_t *answer =
             rd_kafka_ListOffsetsResultInfo_topic_partition(infos[i]);
-        const oc_log_query *key =
-            &(oc_log_query){.partition = {.topic = answer->topic, .id = answer->partition}};
-        oc_log_query **asked = OC_SEARCH(*chunk, &key, by_partition_of_ref);
+        oc_log_query *asked = oc_log_query_find(*chunk, answer->topic, answer->partition);
         if (asked != NULL)
-            take_answer(*asked, infos[i]);
+            take_answer(asked, infos[i]);
     }
     OC_EACH (asked, *chunk)
         if (!(*asked)->answered)

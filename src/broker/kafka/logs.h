@@ -27,6 +27,18 @@ static inline oc_log_query_refs oc_log_queries_of_a_call(oc_log_query_refs sorte
     return (oc_log_query_refs){sorted.items, len, len};
 }
 
+static inline int oc_by_partition_of_query(const void *partition, const void *ref) {
+    return oc_by_partition(partition, *(const oc_log_query *const *)ref);
+}
+
+/* The query of one call that is about that partition, or NULL. */
+static inline oc_log_query *oc_log_query_find(oc_log_query_refs call, const char *topic,
+                                              int32_t id) {
+    oc_partition partition = {.topic = topic, .id = id};
+    oc_log_query **found = OC_SEARCH(call, &partition, oc_by_partition_of_query);
+    return found != NULL ? *found : NULL;
+}
+
 /* Takes an answer that came without an error, unless it makes no sense. An offset of -1 says that
  * no record is as late as the time. */
 static inline void oc_log_query_take(oc_log_query *asked, int64_t offset, oc_time time) {

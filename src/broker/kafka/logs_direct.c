@@ -33,10 +33,6 @@ static int send_request(const leader *to, oc_log_query_refs queries, oc_arena *s
                         oc_clock_uptime() + to->patience, err);
 }
 
-static int by_partition_of_ref(const void *partition, const void *ref) {
-    return oc_by_partition(partition, *(const oc_log_query *const *)ref);
-}
-
 static int take_answer(const leader *from, oc_log_query_refs queries, oc_arena *scratch,
                        oc_error *err) {
     oc_wire_log_places answer;
@@ -45,10 +41,9 @@ static int take_answer(const leader *from, oc_log_query_refs queries, oc_arena *
         return -1;
     OC_EACH (topic, answer.topics) {
         OC_EACH (said, topic->partitions) {
-            oc_partition partition = {.topic = topic->name, .id = said->id};
-            oc_log_query **asked = OC_SEARCH(queries, &partition, by_partition_of_ref);
+            oc_log_query *asked = oc_log_query_find(queries, topic->name, said->id);
             if (asked != NULL && said->error == 0)
-                oc_log_query_take(*asked, said->offset, said->time);
+                oc_log_query_take(asked, said->offset, said->time);
         }
     }
     return 0;

@@ -28,12 +28,7 @@ oc_letter_index oc_index_new(const oc_recovery_order *order, oc_spans spans, oc_
 }
 
 size_t oc_index_number_of(const oc_letter_index *index, oc_partition partition) {
-    /* This runs for every letter, and on Kafka a partition's number is its id. */
-    size_t id = (size_t)partition.id;
-    if (id < index->partitions.len &&
-        oc_by_partition(&index->partitions.items[id], &partition) == 0)
-        return id;
-    const oc_index_partition *found = OC_SEARCH(index->partitions, &partition, oc_by_partition);
+    const oc_index_partition *found = OC_SEARCH_PARTITION(index->partitions, partition);
     OC_ASSERT(found != NULL);
     return (size_t)(found - index->partitions.items);
 }

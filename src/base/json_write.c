@@ -32,50 +32,39 @@ static size_t put_unusual(oc_json_writer *json, const char *text) {
     return OC_MAX(size, 1);
 }
 
-static bool is_plain(char c) {
-    return c >= ' ' && c <= '~' && c != '"' && c != '\\';
-}
+/* Printable ASCII, but for the quote and the backslash. */
+static const char plain[256] = "................................"
+                               "yy.yyyyyyyyyyyyyyyyyyyyyyyyyyyyy"
+                               "yyyyyyyyyyyyyyyyyyyyyyyyyyyy.yyy"
+                               "yyyyyyyyyyyyyyyyyyyyyyyyyyyyyyy.";
 
-/* Whether any of eight bytes is not plain. Each test sets the top bit of a byte that meets it. */
-static bool has_unusual(const char *eight) {
-    static const uint64_t ones = UINT64_C(0x0101010101010101);
-    uint64_t word;
-    memcpy(&word, eight, sizeof word);
-    uint64_t controls = word - ones * ' ', beyond_ascii = (word + ones) | word;
-    uint64_t quotes = (word ^ ones * '"') - ones, backslashes = (word ^ ones * '\\') - ones;
-    return ((controls | beyond_ascii | quotes | backslashes) & ones * 0x80) != 0;
-}
-
-/* Nearly every text is short and needs no escape. False if this one is not so, or finds no room. */
-static inline bool quote_at_once(oc_json_writer *json, const char *text) {
-    size_t len = strlen(text);
-    if (len + sizeof "\"        " > sizeof json->buffer - json->waiting)
-        return false;
-    char *copy = json->buffer + json->waiting + 1;
-    memset(mempcpy(copy, text, len), ' ', 8);
-    for (size_t i = 0; i < len; i += 8)
-        if (has_unusual(copy + i))
-            return false;
-    copy[-1] = copy[len] = '"';
-    json->waiting += len + 2;
-    return true;
+/* Copies plain bytes while there is room, and gives the rest of the text. */
+static inline const char *put_plain(oc_json_writer *json, const char *text) {
+    size_t room = sizeof json->buffer - json->waiting, len = 0;
+    char *copy = json->buffer + json->waiting;
+    for (; len < room && plain[(unsigned char)text[len]] == 'y'; len++)
+        copy[len] = text[len];
+    json->waiting += len;
+    return text + len;
 }
 
 /* Bytes that are not UTF-8 become U+FFFD. */
-static void quote_by_character(oc_json_writer *json, const char *text) {
-    put(json, "\"", 1);
+static void put_rest(oc_json_writer *json, const char *text) {
     while (*text != '\0') {
-        if (is_plain(*text))
-            put(json, text++, 1);
+        if (json->waiting == sizeof json->buffer)
+            flush(json);
         else
             text += put_unusual(json, text);
+        text = put_plain(json, text);
     }
-    put(json, "\"", 1);
 }
 
 static inline void quote(oc_json_writer *json, const char *text) {
-    if (!quote_at_once(json, text))
-        quote_by_character(json, text);
+    put(json, "\"", 1);
+    text = put_plain(json, text);
+    if (*text != '\0')
+        put_rest(json, text);
+    put(json, "\"", 1);
 }
 
 static void break_line(oc_json_writer *json, int depth) {

@@ -9,7 +9,9 @@
 #include "offsetctl/base/clock.h"
 #include "offsetctl/base/crypto.h"
 #include "offsetctl/base/key.h"
+#include "offsetctl/base/map.h"
 #include "offsetctl/base/thread.h"
+#include "pack.h"
 
 enum {
     BATCH_BYTES = 16 * 1024 * 1024, /* Of files in memory, before they go to a pack. */
@@ -21,6 +23,7 @@ typedef struct {
     oc_unpushed *unpushed;
     oc_arena *arena;
     git_odb_backend *memory;
+    oc_map added; /* The ids of the objects, since a pack must not have one twice. */
     size_t packed, bytes_waiting;
     git_tree *base;
     oc_private_key *key; /* Or NULL. */
@@ -39,14 +42,16 @@ int oc_unpushed_open(git_repository **out, const char *cache, const char *folder
 }
 
 typedef struct {
-    git_packbuilder *pack;
+    git_odb_backend *memory;
     const char *folder;
+    oc_object_ids ids;
+    const char *name;
     const char *failure; /* libgit2 keeps its message with the thread. */
 } packer;
 
 static void write_pack(void *item, oc_arena *arena) {
     packer *p = item;
-    if (git_packbuilder_write(p->pack, p->folder, 0, NULL, NULL) < 0)
+    if (oc_pack_write(&p->name, p->memory, p->ids, p->folder, arena) < 0)
         p->failure = oc_text_copy(arena, oc_git_message());
 }
 
@@ -54,29 +59,49 @@ static void write_pack(void *item, oc_arena *arena) {
 static int pack_waiting_objects(builder *b) {
     oc_unpushed *unpushed = b->unpushed;
     const char *folder = oc_format(b->arena, "%s/pack", unpushed->folder);
-    packer packers[] = {{.folder = folder}, {.folder = folder}};
+    packer packers[2];
     size_t waiting = unpushed->objects.len - b->packed;
     size_t count = b->bytes_waiting > WORTH_TWO_THREADS && waiting > MOST_LOOSE ? 2 : 1;
-    int rc = 0;
-    for (size_t i = 0; rc == 0 && i < count; i++)
-        rc = git_packbuilder_new(&packers[i].pack, unpushed->repo);
-    for (size_t i = 0; rc == 0 && i < waiting; i++)
-        rc = git_packbuilder_insert(packers[i * count / waiting].pack,
-                                    &unpushed->objects.items[b->packed++], NULL);
-    if (rc == 0)
-        oc_parallel(write_pack, packers, count, sizeof *packers, b->arena);
+    for (size_t i = 0; i < count; i++) {
+        size_t len = waiting * (i + 1) / count - waiting * i / count;
+        packers[i] = (packer){b->memory, folder, .ids = {unpushed->objects.items + b->packed, len}};
+        b->packed += len;
+    }
+    oc_parallel(write_pack, packers, count, sizeof *packers, b->arena);
     for (const packer *p = packers; p < packers + count; p++) {
         if (p->failure != NULL) {
             git_error_set_str(GIT_ERROR_FILESYSTEM, p->failure);
-            rc = GIT_ERROR;
+            return GIT_ERROR;
         }
-        if (rc == 0)
-            OC_PUSH(b->arena, unpushed->packs,
-                    oc_format(b->arena, "%s/pack-%s", folder, git_packbuilder_name(p->pack)));
-        git_packbuilder_free(p->pack);
+        OC_PUSH(b->arena, unpushed->packs, oc_format(b->arena, "%s/pack-%s", folder, p->name));
     }
     b->bytes_waiting = 0;
-    return rc == 0 ? git_mempack_reset(b->memory) : rc;
+    return git_mempack_reset(b->memory);
+}
+
+static int add_object(builder *b, const git_oid *id, git_object_t type, oc_bytes content) {
+    oc_bytes key = {(const char *)id->id, sizeof id->id};
+    if (oc_map_get_bytes(&b->added, key) != NULL)
+        return 0;
+    oc_map_put_bytes(&b->added, oc_bytes_copy(b->arena, key), b, b->arena);
+    OC_PUSH(b->arena, b->unpushed->objects, *id);
+    b->bytes_waiting += content.len;
+    return b->memory->write(b->memory, id, content.data, content.len, type);
+}
+
+/* For what libgit2 has made. It keeps that in memory only if the cache does not have it yet. */
+static int add_made(builder *b, const git_oid *id) {
+    git_odb *odb = NULL;
+    git_odb_object *object = NULL;
+    int rc = git_repository_odb(&odb, b->unpushed->repo);
+    if (rc == 0)
+        rc = git_odb_read(&object, odb, id);
+    if (rc == 0)
+        rc = add_object(b, id, git_odb_object_type(object),
+                        (oc_bytes){git_odb_object_data(object), git_odb_object_size(object)});
+    git_odb_object_free(object);
+    git_odb_free(odb);
+    return rc;
 }
 
 /* git_odb_hash() is ten times slower, as it looks for collisions. Packing the blob will do that. */
@@ -108,9 +133,7 @@ static int add_file(builder *b, const oc_store_file *file) {
     OC_PUSH(b->arena, b->updates, update);
     if (base_has(b, &update.id))
         return 0;
-    int rc = b->memory->write(b->memory, &update.id, content.data, content.len, GIT_OBJECT_BLOB);
-    OC_PUSH(b->arena, b->unpushed->objects, update.id);
-    b->bytes_waiting += content.len;
+    int rc = add_object(b, &update.id, GIT_OBJECT_BLOB, content);
     return rc == 0 && b->bytes_waiting > BATCH_BYTES ? pack_waiting_objects(b) : rc;
 }
 
@@ -126,11 +149,9 @@ static int remove_file(builder *b, const char *path) {
 }
 
 static int add_folder(void *context, const char *path, const git_tree_entry *entry) {
-    builder *b = context;
     (void)path;
-    if (entry != NULL && git_tree_entry_type(entry) == GIT_OBJECT_TREE)
-        OC_PUSH(b->arena, b->unpushed->objects, *git_tree_entry_id(entry));
-    return 0;
+    bool is_folder = entry != NULL && git_tree_entry_type(entry) == GIT_OBJECT_TREE;
+    return is_folder ? add_made(context, git_tree_entry_id(entry)) : 0;
 }
 
 static int add_trees(git_tree **root, builder *b) {
@@ -139,10 +160,9 @@ static int add_trees(git_tree **root, builder *b) {
     int rc = git_tree_create_updated(&id, repo, b->base, b->updates.len, b->updates.items);
     if (rc == 0)
         rc = git_tree_lookup(root, repo, &id);
-    if (rc != 0)
-        return rc;
-    OC_PUSH(b->arena, b->unpushed->objects, id);
-    return oc_git_changes(repo, b->base, *root, add_folder, b);
+    if (rc == 0)
+        rc = add_made(b, &id);
+    return rc == 0 ? oc_git_changes(repo, b->base, *root, add_folder, b) : rc;
 }
 
 /* Without the nonce, two replicas could build the very same commit, and both be told they won. */
@@ -171,8 +191,9 @@ static int add_commit(builder *b, const git_tree *root, const char *message) {
     if (rc == 0)
         rc = git_commit_create_with_signature(&unpushed->id, unpushed->repo, text.ptr, signature,
                                               NULL);
+    if (rc == 0)
+        rc = add_made(b, &unpushed->id);
     git_buf_dispose(&text);
-    OC_PUSH(b->arena, unpushed->objects, unpushed->id);
     git_commit_free(parent);
     git_signature_free(us);
     return rc;

@@ -213,6 +213,7 @@ typedef struct oc_reader oc_reader;
 struct oc_reader {
     oc_read_result (*next)(oc_message *out, oc_reader *reader, oc_duration wait, oc_error *err);
     void (*close)(oc_reader *reader);
+    bool has_own_connections; /* Then it may read on one thread while another uses the broker. */
 };
 
 /* Called from send() or flush(), once for each message. `fault` is lent. */

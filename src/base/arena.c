@@ -31,6 +31,8 @@ struct oc_arena {
     block *blocks;
     char *unused;
     size_t unused_len, next_size, size;
+    block *room; /* The first block, if it outlives oc_arena_clear(). */
+    size_t room_len;
     oc_arena *children, *sibling;
     OC_VEC(oc_arena *) kept;
     atomic_int readers; /* The arenas that keep this one. */
@@ -54,23 +56,43 @@ oc_arena *oc_arena_new(void) {
     return arena;
 }
 
-void oc_arena_free(oc_arena *arena) {
-    if (arena == NULL || arena->readers-- > 0)
-        return;
+/* Frees all that it holds, but for the block `spared`, which is the first or NULL. */
+static void release(oc_arena *arena, const block *spared) {
     OC_EACH (kept, arena->kept)
         oc_arena_free(*kept);
     for (oc_arena *child = arena->children, *next; child != NULL; child = next) {
         next = child->sibling;
         oc_arena_free(child);
     }
-    for (block *at = arena->blocks, *next; at != NULL; at = next) {
+    for (block *at = arena->blocks, *next; at != spared; at = next) {
         next = at->next;
         if (at->mapped > 0)
             munmap(at, at->mapped);
         else
             free(at);
     }
+}
+
+void oc_arena_free(oc_arena *arena) {
+    if (arena == NULL || arena->readers-- > 0)
+        return;
+    release(arena, NULL);
     free(arena);
+}
+
+void oc_arena_clear(oc_arena *arena) {
+    OC_ASSERT(arena->readers == 0);
+    block *room = arena->room;
+    size_t len = arena->room_len;
+    release(arena, room);
+    if (room != NULL)
+        memset(room->data, 0, OC_MIN(arena->size, len));
+    *arena = (oc_arena){.blocks = room,
+                        .unused = room != NULL ? (char *)room->data : NULL,
+                        .unused_len = len,
+                        .next_size = FIRST_BLOCK,
+                        .room = room,
+                        .room_len = len};
 }
 
 void oc_arena_adopt(oc_arena *parent, oc_arena *child) {
@@ -107,6 +129,16 @@ static void *add_block(oc_arena *arena, size_t size) {
     return added->data;
 }
 
+oc_arena *oc_arena_with_room(size_t bytes) {
+    oc_arena *arena = oc_arena_new();
+    if (SHARE_BLOCKS) {
+        arena->unused = add_block(arena, bytes);
+        arena->unused_len = arena->room_len = bytes;
+        arena->room = arena->blocks;
+    }
+    return arena;
+}
+
 static size_t largest_shared(const oc_arena *arena) {
     return arena->size < LARGE_ARENA ? OC_MIN(arena->next_size / 2, (size_t)LARGEST_SHARED)
                                      : LARGEST_IN_PAGE;
@@ -124,14 +156,14 @@ void *oc_alloc(oc_arena *arena, size_t count, size_t size) {
     size_t padded =
         (bytes + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
     arena->size += padded;
-    if (!SHARE_BLOCKS || bytes > largest_shared(arena))
-        return add_block(arena, bytes);
-    bytes = padded;
-    if (bytes > arena->unused_len)
+    if (padded > arena->unused_len) {
+        if (!SHARE_BLOCKS || bytes > largest_shared(arena))
+            return add_block(arena, bytes);
         refill(arena);
+    }
     void *memory = arena->unused;
-    arena->unused += bytes;
-    arena->unused_len -= bytes;
+    arena->unused += padded;
+    arena->unused_len -= padded;
     return memory;
 }
 

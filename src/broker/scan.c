@@ -16,29 +16,21 @@ static int open_reader(oc_scan *scan, oc_error *err) {
     return rc;
 }
 
-static oc_read_result next(oc_message *out, oc_scan *scan, oc_duration wait, oc_error *err) {
+oc_read_result oc_scan_next(oc_message *out, oc_scan *scan, oc_error *err) {
     if (scan->reader == NULL && open_reader(scan, err) < 0)
         return OC_READ_FAILED;
     if (scan->reader == NULL)
         return OC_READ_DONE;
     oc_read_result result = OC_READ_SPAN_END;
     while (result == OC_READ_SPAN_END)
-        result = scan->reader->next(out, scan->reader, wait, err);
-    scan->silence = result == OC_READ_IDLE ? scan->silence + wait : 0;
+        result = scan->reader->next(out, scan->reader, WAIT_MS, err);
+    scan->silence = result == OC_READ_IDLE ? scan->silence + WAIT_MS : 0;
     if (scan->silence <= scan->patience)
         return result;
     oc_error_set(err, OC_REASON_CLUSTER_UNREACHABLE,
                  "the cluster stopped sending the records of %s",
                  scan->spans.items[0].partition.topic);
     return OC_READ_FAILED;
-}
-
-oc_read_result oc_scan_next(oc_message *out, oc_scan *scan, oc_error *err) {
-    return next(out, scan, WAIT_MS, err);
-}
-
-oc_read_result oc_scan_poll(oc_message *out, oc_scan *scan, oc_error *err) {
-    return next(out, scan, 0, err);
 }
 
 void oc_scan_close(oc_scan *scan) {

@@ -303,6 +303,44 @@ def test_a_backlog_larger_than_the_window_arrives_once_and_in_order(
     assert letters.progress() == [count] * 3
 
 
+def start_slow_backlog(offsetctl, letters, kafka, count):
+    """Far more than is read ahead, and the first of them have arrived."""
+    padding = "x" * 100_000
+    letters.park(
+        [{"value": f"{n:03}{padding}", "headers": spring(letters.main)} for n in range(count)]
+    )
+    letters.merge(deliver=ORIGINAL, rate=50)
+    running = offsetctl.start("reconcile", "--wait", "2m", "-o", "json")
+    eventually(lambda: kafka.ends(letters.main)[0] > 0)
+    return running
+
+
+def assert_progress_is_what_arrived(letters, kafka, most):
+    arrived = [int(value[:3]) for _, value in values(kafka, letters.main)]
+    assert arrived == list(range(letters.progress()[0]))
+    assert 0 < len(arrived) < most
+
+
+def test_retention_that_passes_the_reading_ahead_loses_no_letter_unseen(offsetctl, letters, kafka):
+    running = start_slow_backlog(offsetctl, letters, kafka, 600)
+
+    kafka.delete_records(letters.topic, [590])
+
+    assert running.wait(code=1)["r"]["reason"] == "OutOfRange"
+    assert_progress_is_what_arrived(letters, kafka, 590)
+
+
+def test_letters_that_were_read_ahead_are_not_sent_once_it_is_called_off(
+    offsetctl, letters, kafka, repo
+):
+    running = start_slow_backlog(offsetctl, letters, kafka, 600)
+
+    repo.merge(files={"r.yaml": None})
+
+    assert running.wait(code=0).state("r") == "Cancelled"
+    assert_progress_is_what_arrived(letters, kafka, 600)
+
+
 def test_an_empty_topic_is_recovered_at_once(offsetctl, letters):
     letters.park([], [])
     letters.merge(deliver=ORIGINAL)

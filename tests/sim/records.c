@@ -55,7 +55,7 @@ static void close_reader(oc_reader *self) {
 static int open_reader(oc_reader **out, oc_broker *broker, oc_spans spans, oc_error *err) {
     (void)broker, (void)err;
     reader *self = OC_NEW(history.arena, reader);
-    *self = (reader){.reader = {next, close_reader}, .spans = spans};
+    *self = (reader){.reader = {next, close_reader, sim_random() % 2 == 0}, .spans = spans};
     OC_UNSHARE(history.arena, self->spans);
     OC_EACH (span, self->spans)
         span->partition = oc_partition_copy(history.arena, span->partition);

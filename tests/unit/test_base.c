@@ -46,6 +46,28 @@ static void allocations_of_every_size_are_zeroed_and_apart(void **state) {
                     memcmp(each->data, each->data + 1, each->len - 1) == 0);
 }
 
+static void a_cleared_arena_is_as_good_as_new(void **state) {
+    oc_arena *arena = oc_arena_with_room(5000), *kept = oc_arena_new();
+    oc_arena_keep(arena, kept);
+    oc_arena_free(kept);
+    for (size_t round = 0; round < 40; round++) {
+        OC_VEC(oc_bytes) all = {0};
+        oc_arena_adopt(arena, oc_arena_new());
+        for (size_t i = 0; i < round % 20; i++) {
+            size_t size = (round + i * i * 7919) % 1500 + 1;
+            char *bytes = oc_alloc(arena, size, 1);
+            assert_true(bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
+            OC_PUSH(test_arena, all, (oc_bytes){memset(bytes, (int)i + 1, size), size});
+        }
+        OC_EACH (each, all)
+            assert_true(each->data[0] == each - all.items + 1 &&
+                        memcmp(each->data, each->data + 1, each->len - 1) == 0);
+        oc_arena_clear(arena);
+        assert_int_equal(oc_arena_size(arena), 0);
+    }
+    oc_arena_free(arena);
+}
+
 /* The sanitizers judge this too: an early release is a use after free, and none is a leak. */
 static void an_arena_lasts_until_its_last_reader_is_freed(void **state) {
     oc_arena *shared = oc_arena_new(), *first = oc_arena_new(), *second = oc_arena_new();
@@ -105,6 +127,7 @@ int main(void) {
         TEST(keys_are_bytes),
         TEST(keys_that_differ_in_one_byte_stay_apart),
         TEST(allocations_of_every_size_are_zeroed_and_apart),
+        TEST(a_cleared_arena_is_as_good_as_new),
         TEST(an_arena_lasts_until_its_last_reader_is_freed),
         TEST(the_wait_for_a_job_ends_with_the_patience_or_the_job),
         TEST(a_signal_ends_a_wait_and_one_that_is_passed_on_ends_the_process)};

@@ -15,6 +15,4 @@ typedef struct {
 
 /* As a reader's next(), with a short wait and never OC_READ_SPAN_END. */
 oc_read_result oc_scan_next(oc_message *out, oc_scan *scan, oc_error *err);
-/* The same without a wait, once the scan has begun. */
-oc_read_result oc_scan_poll(oc_message *out, oc_scan *scan, oc_error *err);
 void oc_scan_close(oc_scan *scan);

@@ -224,7 +224,7 @@ static int start_spans(kafka_reader *self, oc_spans spans, oc_error *err) {
 int oc_kafka_open_reader(oc_reader **out, oc_broker *broker, oc_spans spans, oc_error *err) {
     oc_arena *arena = oc_arena_new();
     kafka_reader *self = OC_NEW(arena, kafka_reader);
-    self->reader = (oc_reader){.next = next, .close = close_reader};
+    self->reader = (oc_reader){.next = next, .close = close_reader, .has_own_connections = true};
     self->arena = arena;
     self->client.cluster = &((oc_kafka *)broker)->cluster;
     self->client.role = &self->role;

@@ -5,7 +5,6 @@
 #include <stdatomic.h>
 
 #include "index.h"
-#include "offsetctl/broker/scan.h"
 
 typedef struct {
     oc_message message;
@@ -22,8 +21,8 @@ typedef struct {
 
 /* One partition. Its letters are settled up to `settled`, and handed out up to `head`. */
 typedef struct {
-    oc_arena *arena; /* NULL if the stream fills it. */
-    OC_VEC(oc_buffered_letter) letters;
+    oc_arena *arena; /* NULL if the filler holds its letters. */
+    OC_VEC(oc_buffered_letter *) letters;
     size_t settled, head;
     int64_t read_to; /* The letters are all that there is before this offset. */
 } oc_buffer_queue;
@@ -39,21 +38,13 @@ typedef struct {
     OC_VEC(oc_sequence) sequences;
     oc_offset failed[OC_MOST_PARKED]; /* The letters that were parked because they failed. */
     atomic_size_t failures;           /* It also counts those that found no room there. */
-    /* Where nothing is merged or sent side by side, one scan serves every fill, and reads ahead
-     * during the delivery. Without spans, each fill reads a share of every partition instead. */
-    oc_scan stream;
-    oc_buffer_queue *ahead; /* For each queue, what the stream has read for the next fill. */
-    oc_arena *stream_letters, *letters_ahead; /* They hold the letters of this fill and the next. */
-    int64_t bytes_ahead;
 } oc_letter_buffer;
 
 void oc_buffer_init(oc_letter_buffer *buffer, const oc_letter_index *index, oc_arena *arena);
 void oc_buffer_free(oc_letter_buffer *buffer);
 
-/* Reads on where a sequence cannot go on without. Nothing may be handed out and not settled. */
-int oc_buffer_fill(oc_letter_buffer *buffer, oc_broker *broker, oc_error *err);
-/* Takes what the stream has at hand, for the next fill. Letters may be on their way meanwhile. */
-int oc_buffer_read_ahead(oc_letter_buffer *buffer, oc_error *err);
+bool oc_buffer_has_unread(const oc_letter_buffer *buffer, size_t queue);
+bool oc_buffer_has_run_dry(const oc_letter_buffer *buffer, size_t queue); /* It must be filled. */
 bool oc_buffer_is_settled(const oc_letter_buffer *buffer); /* All that it holds now. */
 bool oc_buffer_is_complete(const oc_letter_buffer *buffer);
 

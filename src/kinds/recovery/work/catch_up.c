@@ -1,5 +1,6 @@
 /* A step fills the buffer, delivers from it for a slice of time, and commits what is settled. */
 #include "deliverer.h"
+#include "filler.h"
 #include "offsetctl/base/clock.h"
 #include "survey.h"
 
@@ -11,6 +12,7 @@ struct oc_catch_up {
     oc_arena *arena;
     oc_send_checks checks;
     oc_letter_buffer buffer;
+    oc_filler *filler;
     oc_deliverer *deliverer;
     bool pinned; /* The start is committed, so retention cannot pass it unnoticed. */
     int failed_commits;
@@ -31,6 +33,7 @@ oc_catch_up *oc_catch_up_new(oc_survey *survey, const oc_baseline *baseline) {
     pthread_mutex_init(&self->lock, NULL);
     oc_checks_init(&self->checks, index, oc_survey_broker(survey), baseline, arena);
     oc_buffer_init(&self->buffer, index, arena);
+    self->filler = oc_filler_new(&self->buffer, oc_survey_broker(survey), arena);
     self->deliverer =
         index->order->deliver == OC_DELIVER_HOOK
             ? oc_hook_deliverer_new(&self->buffer, &self->checks, arena)
@@ -49,6 +52,7 @@ void oc_catch_up_free(oc_catch_up *self) {
     if (self == NULL)
         return;
     self->deliverer->close(self->deliverer);
+    oc_filler_close(self->filler);
     oc_buffer_free(&self->buffer);
     oc_checks_destroy(&self->checks);
     pthread_mutex_destroy(&self->lock);
@@ -198,7 +202,7 @@ static void deliver_a_slice(oc_catch_up *self) {
     oc_duration until = 0; /* Counted from the first fill, so that a slow one leaves time. */
     do {
         oc_error err;
-        if (oc_buffer_fill(&self->buffer, self->checks.broker, &err) < 0) {
+        if (oc_filler_fill(self->filler, &err) < 0) {
             oc_checks_fail(&self->checks, &err);
             return;
         }

@@ -5,6 +5,7 @@
 #include "deliverer.h"
 #include "letter.h"
 
+enum { ROOM_FOR_HEADERS = 2048 };
 enum { QUEUE_SHIFT = 32 }; /* A tag is a queue's number, and a letter's within it. */
 
 typedef struct {
@@ -44,7 +45,7 @@ static void fail_at(republisher *self, size_t queue, size_t nth, oc_error *err) 
     self->refused |= refusal && !self->alone;
     if (self->refused && refusal)
         return;
-    const oc_message *letter = &self->buffer->queues.items[queue].letters.items[nth].message;
+    const oc_message *letter = &self->buffer->queues.items[queue].letters.items[nth]->message;
     oc_arena *scratch = oc_arena_new();
     oc_error_prefix(err, "stopped at %s",
                     oc_place_text(scratch, (oc_offset){letter->partition, letter->offset, NULL}));
@@ -107,6 +108,7 @@ static bool send_letter(republisher *self, const oc_message *letter, size_t queu
     target *to = NULL;
     oc_message copy;
     oc_error err;
+    oc_arena_clear(arena);
     bool sound = make_copy(&copy, &to, self, letter, arena, &err) == 0;
     size_t size = oc_letter_size(&copy);
     bool alone = !sound || size > to->largest_sent || self->suspects > 0;
@@ -176,15 +178,11 @@ static void deliver(oc_deliverer *deliverer, oc_duration until) {
         oc_checks_fail(self->checks, &err);
         return;
     }
-    oc_arena *scratch = oc_arena_new();
+    oc_arena *scratch = oc_arena_with_room(ROOM_FOR_HEADERS);
     hand_out_all(self, until, scratch);
     oc_arena_free(scratch);
-    /* The broker writes these letters while the next are read. */
-    int rc = self->checks->closed ? 0 : oc_buffer_read_ahead(self->buffer, &err);
     self->sender->flush(self->sender);
     settle(self);
-    if (rc < 0)
-        oc_checks_fail(self->checks, &err);
 }
 
 oc_deliverer *oc_republisher_new(oc_letter_buffer *buffer, oc_send_checks *checks, oc_texts targets,

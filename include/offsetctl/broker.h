@@ -81,10 +81,11 @@ typedef struct {
 typedef OC_VEC(oc_topic) oc_topics;
 
 enum {
-    OC_READ_STABLE = 1,         /* read_groups: a commit in an open transaction is a fault. */
-    OC_READ_COMMITS_ONLY = 2,   /* read_groups: leave out state and members, if that is faster. */
-    OC_READ_HIGH_WATERMARK = 4, /* read_topics */
-    OC_READ_SETTINGS = 8        /* read_topics */
+    OC_READ_STABLE = 1,       /* read_groups: a commit in an open transaction is a fault. */
+    OC_READ_COMMITS_ONLY = 2, /* read_groups: leave out state and members, if that is faster. */
+    OC_READ_JUST_LISTED = 4,  /* read_groups: list_groups came right before, and may serve again. */
+    OC_READ_HIGH_WATERMARK = 8, /* read_topics */
+    OC_READ_SETTINGS = 16       /* read_topics */
 };
 
 typedef struct {

@@ -66,6 +66,10 @@ const oc_topic *oc_observed_topic(const oc_observation *observed, const char *na
 const oc_log_range *oc_observed_log(const oc_observation *observed, oc_partition partition);
 const oc_time_lookup *oc_observed_time(const oc_observation *observed, oc_partition partition,
                                        oc_time time);
+/* The same for a walk over a topic's partitions. It first tries the index *next, which may be any,
+ * and leaves it just after what it has found. */
+const oc_time_lookup *oc_observed_next_time(size_t *next, const oc_observation *observed,
+                                            oc_partition partition, oc_time time);
 const oc_snapshot_lookup *oc_observed_snapshot(const oc_observation *observed,
                                                oc_snapshot_lookup question);
 oc_activity oc_observed_activity(const oc_observation *observed, const char *group);
@@ -352,7 +356,8 @@ typedef struct {
     oc_commit_searches searches;                  /* Those that are to be made for a later plan. */
     OC_VEC(const oc_manifest *) review_questions; /* Likewise, what the forge is to be asked. */
     OC_VEC(oc_cluster_record) clusters;           /* Those that the ledger must get. */
-    oc_time wake_at; /* When time alone changes a decision; 0 if never. */
+    oc_time wake_at;  /* When time alone changes a decision; 0 if never. */
+    size_t next_time; /* For oc_observed_next_time(). */
     oc_arena *arena;
 } oc_plan;
 

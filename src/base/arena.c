@@ -8,7 +8,8 @@
 #include <sys/mman.h>
 
 /* Under ASan every request gets a block of its own, or overruns would hide inside a shared one. */
-#if defined(__SANITIZE_ADDRESS__)
+#if defined(SHARE_BLOCKS)
+#elif defined(__SANITIZE_ADDRESS__)
 #define SHARE_BLOCKS false
 #elif defined(__has_feature)
 #define SHARE_BLOCKS (!__has_feature(address_sanitizer))
@@ -80,21 +81,6 @@ void oc_arena_free(oc_arena *arena) {
     free(arena);
 }
 
-void oc_arena_clear(oc_arena *arena) {
-    OC_ASSERT(arena->readers == 0);
-    block *room = arena->room;
-    size_t len = arena->room_len;
-    release(arena, room);
-    if (room != NULL)
-        memset(room->data, 0, OC_MIN(arena->size, len));
-    *arena = (oc_arena){.blocks = room,
-                        .unused = room != NULL ? (char *)room->data : NULL,
-                        .unused_len = len,
-                        .next_size = FIRST_BLOCK,
-                        .room = room,
-                        .room_len = len};
-}
-
 void oc_arena_adopt(oc_arena *parent, oc_arena *child) {
     child->sibling = parent->children;
     parent->children = child;
@@ -129,14 +115,18 @@ static void *add_block(oc_arena *arena, size_t size) {
     return added->data;
 }
 
-oc_arena *oc_arena_with_room(size_t bytes) {
-    oc_arena *arena = oc_arena_new();
-    if (SHARE_BLOCKS) {
-        arena->unused = add_block(arena, bytes);
-        arena->unused_len = arena->room_len = bytes;
-        arena->room = arena->blocks;
-    }
-    return arena;
+void oc_arena_clear(oc_arena *arena, size_t room) {
+    OC_ASSERT(arena->readers == 0 && (arena->room == NULL || room == arena->room_len));
+    block *first = arena->room;
+    release(arena, first);
+    if (first != NULL)
+        memset(first->data, 0, OC_MIN(arena->size, room));
+    *arena = (oc_arena){.blocks = first, .next_size = FIRST_BLOCK};
+    if (!SHARE_BLOCKS)
+        return;
+    arena->unused = first != NULL ? (char *)first->data : add_block(arena, room);
+    arena->unused_len = arena->room_len = room;
+    arena->room = arena->blocks;
 }
 
 static size_t largest_shared(const oc_arena *arena) {

@@ -140,19 +140,27 @@ static char *put_number(char *to, int number, int digits, char after) {
     return to + digits + 1;
 }
 
+/* The last one is kept, because gmtime_r() takes a lock that all threads share. */
+static const struct tm *date_of(int64_t day) {
+    static _Thread_local int64_t last_day = -1;
+    static _Thread_local struct tm date;
+    if (day != last_day)
+        gmtime_r(&(time_t){day * (OC_DAY / OC_SECOND)}, &date);
+    last_day = day;
+    return &date;
+}
+
 /* A plan has a time for each partition, and strftime() would take longer than the rest of it. */
 const char *oc_time_spell(char room[OC_TIME_ROOM], oc_time time) {
     time = OC_MIN(OC_MAX(time, 0), YEAR_10000 - 1);
-    time_t seconds = (time_t)(time / OC_SECOND);
-    int millis = (int)(time % OC_SECOND);
-    struct tm tm;
-    gmtime_r(&seconds, &tm);
-    char *at = put_number(room, tm.tm_year + 1900, 4, '-');
-    at = put_number(at, tm.tm_mon + 1, 2, '-');
-    at = put_number(at, tm.tm_mday, 2, 'T');
-    at = put_number(at, tm.tm_hour, 2, ':');
-    at = put_number(at, tm.tm_min, 2, ':');
-    at = put_number(at, tm.tm_sec, 2, millis > 0 ? '.' : 'Z');
+    const struct tm *date = date_of(time / OC_DAY);
+    int seconds = (int)(time % OC_DAY / OC_SECOND), millis = (int)(time % OC_SECOND);
+    char *at = put_number(room, date->tm_year + 1900, 4, '-');
+    at = put_number(at, date->tm_mon + 1, 2, '-');
+    at = put_number(at, date->tm_mday, 2, 'T');
+    at = put_number(at, seconds / 3600, 2, ':');
+    at = put_number(at, seconds / 60 % 60, 2, ':');
+    at = put_number(at, seconds % 60, 2, millis > 0 ? '.' : 'Z');
     if (millis > 0)
         at = put_number(at, millis, 3, 'Z');
     *at = '\0';

@@ -3,13 +3,16 @@
 
 #include "offsetctl/base/clock.h"
 
+static bool needs_list(oc_texts wanted) {
+    return wanted.len == 0 || OC_ANY(name, wanted, oc_is_glob(*name));
+}
+
 /* A plain name is asked for even if it is not listed, so that a missing right is not silent. While
  * some broker gives no list, the groups that were `known` before stand in for it. */
 static int choose_groups(oc_groups *out, oc_fault *unlisted, oc_broker *broker, oc_texts wanted,
                          oc_texts known, oc_arena *arena, oc_error *err) {
     oc_texts listed = {0};
-    bool needs_list = wanted.len == 0 || OC_ANY(name, wanted, oc_is_glob(*name));
-    if (needs_list && broker->ops->list_groups(&listed, broker, arena, err) < 0) {
+    if (needs_list(wanted) && broker->ops->list_groups(&listed, broker, arena, err) < 0) {
         if (listed.len == 0)
             return -1;
         *unlisted = (oc_fault){err->reason,
@@ -247,10 +250,11 @@ int oc_sample_cluster(oc_cluster_sample *out, oc_broker *broker, const oc_lag_qu
     *out = (oc_cluster_sample){0};
     oc_groups groups = {0};
     oc_topics topics = {0};
+    unsigned flags = needs_list(query->groups) ? OC_READ_JUST_LISTED : 0;
     oc_fault lost = {0}; /* It is looked for twice, as a broker may come or go between the reads. */
     if (find_lost_broker(&lost, broker, query->brokers, arena, err) < 0 ||
         choose_groups(&groups, &out->unlisted, broker, query->groups, known, arena, err) < 0 ||
-        (groups.len > 0 && broker->ops->read_groups(broker, groups, 0, arena, err) < 0) ||
+        (groups.len > 0 && broker->ops->read_groups(broker, groups, flags, arena, err) < 0) ||
         read_topics(&topics, broker, groups, query->time_lag, arena, err) < 0 ||
         find_lost_broker(&lost, broker, query->brokers, arena, err) < 0)
         return -1;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "offsetctl/base/markdown.h"
+#include "offsetctl/base/print.h"
 #include "offsetctl/lag.h"
 
 enum { CHART_WIDTH = 20, PROSE_WIDTH = 96, JSON_INDENT_DEPTH = 4 };
@@ -174,13 +175,24 @@ static void print_advice(FILE *out, const oc_health *health, const char *title, 
         fputc('\n', out);
 }
 
-static void print_group(FILE *out, const oc_group_lag *group, bool with_cluster,
-                        oc_lag_style style) {
-    oc_arena *arena = oc_arena_new();
+typedef struct {
+    const oc_lag_report *report;
+    oc_lag_style style;
+} styled_report;
+
+static void print_group(FILE *out, size_t index, const void *list) {
+    const styled_report *styled = list;
+    const oc_group_lag *group = styled->report->groups.items[index];
+    oc_lag_style style = styled->style;
     oc_health health = group->health;
+    if (style.summary && !oc_verdict_is_bad(health.verdict) && health.abandoned.len == 0 &&
+        !oc_lag_is_incomplete(group))
+        return;
+    oc_arena *arena = oc_arena_new();
     print_advice(out, &health,
-                 with_cluster ? oc_format(arena, "%s on %s", group->name, group->cluster)
-                              : group->name,
+                 styled->report->several_clusters
+                     ? oc_format(arena, "%s on %s", group->name, group->cluster)
+                     : group->name,
                  style, arena);
     if (!style.summary) {
         oc_table table = OC_TABLE(arena, partition_columns);
@@ -217,10 +229,5 @@ void oc_lag_print(FILE *out, const oc_lag_report *report, oc_lag_style style) {
         return;
     }
     print_overview(out, report, style);
-    OC_EACH (ref, report->groups) {
-        const oc_group_lag *group = *ref;
-        if (!style.summary || oc_verdict_is_bad(group->health.verdict) ||
-            group->health.abandoned.len > 0 || oc_lag_is_incomplete(group))
-            print_group(out, group, report->several_clusters, style);
-    }
+    oc_print_each(out, report->groups.len, print_group, &(styled_report){report, style});
 }

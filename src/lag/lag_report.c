@@ -102,24 +102,27 @@ void oc_lag_write_group_json(oc_json_writer *json, const oc_group_lag *group) {
     put_fault(json, "error", read->fault);
 }
 
-static void write_group(oc_json_writer *json, const oc_group_lag *group, bool summary) {
+static void write_summary(oc_json_writer *json, size_t index, const void *report) {
+    oc_json_open_object(json, NULL);
+    oc_lag_write_group_json(json, ((const oc_lag_report *)report)->groups.items[index]);
+    oc_json_close_object(json);
+}
+
+static void write_group(oc_json_writer *json, size_t index, const void *report) {
+    const oc_group_lag *group = ((const oc_lag_report *)report)->groups.items[index];
     oc_json_open_object(json, NULL);
     oc_lag_write_group_json(json, group);
-    if (!summary) {
-        oc_json_open_array(json, "partitions");
-        OC_EACH (partition, group->health.partitions)
-            oc_lag_write_partition_json(json, partition);
-        oc_json_close_array(json);
-    }
+    oc_json_open_array(json, "partitions");
+    OC_EACH (partition, group->health.partitions)
+        oc_lag_write_partition_json(json, partition);
+    oc_json_close_array(json);
     oc_json_close_object(json);
 }
 
 void oc_lag_write_json(oc_json_writer *json, const oc_lag_report *report, bool summary) {
     oc_json_open_object(json, NULL);
-    oc_json_open_array(json, "groups");
-    OC_EACH (group, report->groups)
-        write_group(json, *group, summary);
-    oc_json_close_array(json);
+    oc_json_put_each(json, "groups", report->groups.len, summary ? write_summary : write_group,
+                     report);
     oc_json_open_array(json, "errors");
     OC_EACH (error, report->errors)
         put_fault(json, NULL, (oc_fault){error->reason, error->message});

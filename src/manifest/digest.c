@@ -48,11 +48,13 @@ void oc_digest_offsets(oc_digest *digest, const char *key, const void *value, co
 
 const char *oc_digest_hash(oc_digest *digest) {
     oc_texts_sort_unique(&digest->lines);
-    oc_capture capture;
-    FILE *out = oc_capture_begin(&capture);
+    size_t len = 0;
     OC_EACH (line, digest->lines)
-        fprintf(out, "%s\n", *line);
-    return oc_hex(digest->arena, oc_sha256(digest->arena, oc_capture_end(&capture, digest->arena)));
+        len += strlen(*line) + 1;
+    char *text = oc_alloc(digest->arena, len + 1, 1), *end = text;
+    OC_EACH (line, digest->lines)
+        end = stpcpy(stpcpy(end, *line), "\n");
+    return oc_hex(digest->arena, oc_sha256(digest->arena, (oc_bytes){text, len}));
 }
 
 /* Each item is one line, which for a mapping holds the hash of its fields. */

@@ -35,6 +35,17 @@ const oc_time_lookup *oc_observed_time(const oc_observation *observed, oc_partit
     return OC_SEARCH(observed->times, &key, oc_by_lookup);
 }
 
+const oc_time_lookup *oc_observed_next_time(size_t *next, const oc_observation *observed,
+                                            oc_partition partition, oc_time time) {
+    const oc_time_lookup *found =
+        *next < observed->times.len ? &observed->times.items[*next] : NULL;
+    if (found == NULL || found->time != time || oc_by_partition(found, &partition) != 0)
+        found = oc_observed_time(observed, partition, time);
+    if (found != NULL)
+        *next = (size_t)(found - observed->times.items) + 1;
+    return found;
+}
+
 const oc_snapshot_lookup *oc_observed_snapshot(const oc_observation *observed,
                                                oc_snapshot_lookup question) {
     return OC_SEARCH(observed->snapshots, &question, oc_by_snapshot_lookup);

@@ -88,7 +88,8 @@ static bool to_time(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_t
         move->notes = OC_MOVE_NO_LATER_RECORD | OC_MOVE_MOVING;
         return true;
     }
-    const oc_time_lookup *lookup = oc_observed_time(item->observed, move->partition, time);
+    const oc_time_lookup *lookup =
+        oc_observed_next_time(&plan->next_time, item->observed, move->partition, time);
     OC_ASSERT(lookup != NULL);
     if (!oc_item_check_fault(plan, item, target->at, lookup->fault))
         return false;
@@ -97,7 +98,8 @@ static bool to_time(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_t
         move->record_time = lookup->record_time < YEAR_10000 ? lookup->record_time : 0;
         note_if_absurd(move, lookup->record_time, plan->in.now);
     }
-    return target->direction == OC_DIRECTION_BACK || check_skipped_times(move, plan, item, target);
+    return target->direction == OC_DIRECTION_BACK || move->target <= move->before ||
+           check_skipped_times(move, plan, item, target);
 }
 
 static unsigned sort_of_commit(const oc_move *move) {
@@ -116,8 +118,10 @@ static void want(oc_wants *wants, const oc_plan_item *item, const oc_target *tar
     oc_want_time(wants, item->cluster, topic, time);
     if (item->cluster->kind != OC_BROKER_KAFKA) /* RocketMQ stamps every message itself. */
         return;
+    size_t next = 0;
     OC_EACH (log, topic->partitions) {
-        const oc_time_lookup *lookup = oc_observed_time(item->observed, log->partition, time);
+        const oc_time_lookup *lookup =
+            oc_observed_next_time(&next, item->observed, log->partition, time);
         if (lookup == NULL || lookup->fault.reason != OC_REASON_NONE)
             continue;
         oc_move move = oc_move_from(log, group);

@@ -31,6 +31,19 @@ static void write_record(oc_json_writer *json, const oc_record *record) {
     oc_json_close_array(json);
 }
 
+static void write_row(oc_json_writer *json, size_t index, const void *report) {
+    const oc_report_row *row = &((const oc_report *)report)->rows.items[index];
+    oc_json_open_object(json, NULL);
+    oc_status_write_json(json, &row->status);
+    if (row->address != NULL) {
+        oc_json_put_text(json, "address", row->address);
+        oc_json_put_text(json, "clusterId", row->cluster_id);
+    }
+    if (row->record != NULL)
+        write_record(json, row->record);
+    oc_json_close_object(json);
+}
+
 static void print_json(FILE *out, const oc_report *report) {
     oc_json_writer json = {.out = out, .indent_depth = INDENT_DEPTH};
     oc_json_open_object(&json, NULL);
@@ -47,19 +60,7 @@ static void print_json(FILE *out, const oc_report *report) {
     }
     oc_json_close_array(&json);
     oc_json_put_texts(&json, "warnings", report->warnings);
-    oc_json_open_array(&json, "resources");
-    OC_EACH (row, report->rows) {
-        oc_json_open_object(&json, NULL);
-        oc_status_write_json(&json, &row->status);
-        if (row->address != NULL) {
-            oc_json_put_text(&json, "address", row->address);
-            oc_json_put_text(&json, "clusterId", row->cluster_id);
-        }
-        if (row->record != NULL)
-            write_record(&json, row->record);
-        oc_json_close_object(&json);
-    }
-    oc_json_close_array(&json);
+    oc_json_put_each(&json, "resources", report->rows.len, write_row, report);
     oc_json_close_object(&json);
     fputc('\n', out);
 }

@@ -61,33 +61,49 @@ def time_one_reconcile(fleet, address):
     check(reconcile, "Applied", fleet, fleet.groups)
     assert fleet.offsets() == {fleet.MIDDLE}
     fleet.commit_all()
-    return reconcile
+    return Measured(reconcile.seconds - QUIET_SECONDS, reconcile.megabytes, reconcile.stdout)
 
 
 def ours(fleet, *, address=None, reconciles=RUNS):
     """Times `plan` of all groups, and then `reconcile` less its quiet period."""
     plan = time_plan(fleet, fleet.groups, address)
-    runs = [time_one_reconcile(fleet, address) for _ in range(reconciles)]
-    seconds = statistics.median(run.seconds for run in runs) - QUIET_SECONDS
-    return plan, Measured(seconds, max(run.megabytes for run in runs), runs[-1].stdout)
+    return plan, median_of([time_one_reconcile(fleet, address) for _ in range(reconciles)])
 
 
-def stock(fleet, *words, runs=1):
+def stock(fleet, groups, mode):
+    # Groups are named, since --all-groups would reset those of others on a shared broker.
+    named = [word for group in groups for word in ("--group", group)]
     time = fleet.middle.strftime("%Y-%m-%dT%H:%M:%S.000")
-    words = ["--reset-offsets", "--all-topics", "--to-datetime", time, *words]
-    return measure(consumer_groups_command(fleet.kafka, *words, jvm=[]), runs=runs)
+    words = ["--reset-offsets", "--all-topics", "--to-datetime", time, *named, mode]
+    measured = measure(consumer_groups_command(fleet.kafka, *words, jvm=[]), runs=1)
+    if mode == "--execute":
+        assert fleet.offsets() == {fleet.MIDDLE}
+        fleet.commit_all()
+    return measured
+
+
+def median_of(runs):
+    seconds = statistics.median(run.seconds for run in runs)
+    return Measured(seconds, max(run.megabytes for run in runs), runs[-1].stdout)
+
+
+def in_turns(*timers):
+    """The median of each. They take turns, because the machine's speed drifts within a minute."""
+    rounds = [[timer() for timer in timers] for _ in range(RUNS)]
+    return [median_of(runs) for runs in zip(*rounds, strict=True)]
 
 
 def beside_the_stock_tool(card, fleet):
-    # Groups are named, since --all-groups would reset those of others on a shared broker.
-    named = [word for group in fleet.groups for word in ("--group", group)]
-    dry_run = stock(fleet, *named, "--dry-run")
-    execute = stock(fleet, *named, "--execute")
-    assert fleet.offsets() == {fleet.MIDDLE}
-    fleet.commit_all()
-    one = stock(fleet, *named[:2], "--dry-run", runs=3)
-    plan, reconcile = ours(fleet)
-    plan_one = time_plan(fleet, fleet.groups[:1])
+    every, first = fleet.groups, fleet.groups[:1]
+    dry_run, plan = in_turns(
+        lambda: stock(fleet, every, "--dry-run"), lambda: time_plan(fleet, every)
+    )
+    execute, reconcile = in_turns(
+        lambda: stock(fleet, every, "--execute"), lambda: time_one_reconcile(fleet, None)
+    )
+    one, plan_one = in_turns(
+        lambda: stock(fleet, first, "--dry-run"), lambda: time_plan(fleet, first)
+    )
     for what, mine, theirs, least in [
         (f"plan of {len(fleet.groups):,} requests", plan, dry_run, 50),
         ("reconcile, less the quiet period", reconcile, execute, 8),

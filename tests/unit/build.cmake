@@ -11,3 +11,9 @@ foreach(source IN LISTS unit_tests)
   target_link_libraries(${name} PRIVATE unit_support)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+
+# Under ASan an arena shares no blocks, so this tests the arena that is released.
+add_executable(test_base_shared_blocks ${CMAKE_CURRENT_LIST_DIR}/test_base.c src/base/arena.c)
+target_compile_definitions(test_base_shared_blocks PRIVATE SHARE_BLOCKS=true)
+target_link_libraries(test_base_shared_blocks PRIVATE unit_support)
+add_test(NAME test_base_shared_blocks COMMAND test_base_shared_blocks)

@@ -47,7 +47,7 @@ static void allocations_of_every_size_are_zeroed_and_apart(void **state) {
 }
 
 static void a_cleared_arena_is_as_good_as_new(void **state) {
-    oc_arena *arena = oc_arena_with_room(5000), *kept = oc_arena_new();
+    oc_arena *arena = oc_arena_new(), *kept = oc_arena_new();
     oc_arena_keep(arena, kept);
     oc_arena_free(kept);
     for (size_t round = 0; round < 40; round++) {
@@ -62,7 +62,7 @@ static void a_cleared_arena_is_as_good_as_new(void **state) {
         OC_EACH (each, all)
             assert_true(each->data[0] == each - all.items + 1 &&
                         memcmp(each->data, each->data + 1, each->len - 1) == 0);
-        oc_arena_clear(arena);
+        oc_arena_clear(arena, 5000);
         assert_int_equal(oc_arena_size(arena), 0);
     }
     oc_arena_free(arena);

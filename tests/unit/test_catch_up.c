@@ -72,6 +72,15 @@ void oc_parallel(oc_work *work, void *items, size_t count, size_t size, oc_arena
         work((char *)items + i * size, arena);
 }
 
+/* Only a republish reads ahead. */
+oc_job *oc_job_start(oc_work *work, void *item, oc_arena *arena) {
+    oc_panic(__FILE__, __LINE__, "no job is started");
+}
+
+bool oc_job_finish(oc_job **job, oc_duration patience) {
+    return true;
+}
+
 static void take_delivery(const char *id) {
     char *rest = NULL;
     long partition = strtol(id + strlen("dlq/"), &rest, 10), offset = strtol(rest + 1, NULL, 10);

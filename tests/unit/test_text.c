@@ -86,7 +86,7 @@ static void written_json_reads_back(void **state) {
 static void long_json_is_written_whole(void **state) {
     (void)state;
     oc_texts texts = {0};
-    for (int len = 0; len < 5000; len += 97)
+    for (int len = 0; len < 2100; len++) /* Each kind of byte meets the end of its buffer. */
         OC_PUSH(test_arena, texts, oc_format(test_arena, "%*s\"日%d", len, "", len));
     oc_capture capture;
     oc_json_put_texts(&(oc_json_writer){.out = oc_capture_begin(&capture)}, NULL, texts);
@@ -98,7 +98,6 @@ static void long_json_is_written_whole(void **state) {
     oc_json_free(root);
 }
 
-/* The writer looks at eight bytes at once. */
 static void every_byte_is_written_right_at_every_place(void **state) {
     for (int byte = 1; byte < 256; byte++) {
         for (int place = 0; place < 18; place++) {

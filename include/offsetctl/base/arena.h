@@ -21,10 +21,9 @@ typedef struct oc_arena oc_arena;
 
 oc_arena *oc_arena_new(void) __attribute__((returns_nonnull));
 void oc_arena_free(oc_arena *arena); /* Accepts NULL, as every _free does. */
-/* For a loop that needs about as much memory each time round. Clearing releases all that the arena
- * has handed out, but keeps that many bytes, since fresh pages cost more than the work in them. */
-oc_arena *oc_arena_with_room(size_t bytes) __attribute__((returns_nonnull));
-void oc_arena_clear(oc_arena *arena);
+/* Releases all that it has handed out, for a loop that needs about `room` bytes each time round. It
+ * keeps those, since fresh pages cost more than the work in them. Always give the same `room`. */
+void oc_arena_clear(oc_arena *arena, size_t room);
 /* From now on `child` is released with `parent`: how a thread hands over its results. */
 void oc_arena_adopt(oc_arena *parent, oc_arena *child);
 /* `shared` now lasts until both its owner and `reader` have freed it. This is how threads share

@@ -32,6 +32,11 @@ void oc_json_put_real(oc_json_writer *json, const char *key, double value);
 void oc_json_put_time(oc_json_writer *json, const char *key, oc_time value);
 void oc_json_put_texts(oc_json_writer *json, const char *key, oc_texts values);
 
+/* An array that may be long. `write` is called as oc_print_each() calls, and writes one value. */
+typedef void oc_json_item(oc_json_writer *json, size_t index, const void *list);
+void oc_json_put_each(oc_json_writer *json, const char *key, size_t count, oc_json_item *write,
+                      const void *list);
+
 typedef struct json_t oc_json;
 typedef enum {
     OC_JSON_NULL, /* Or absent. */

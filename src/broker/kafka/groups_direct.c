@@ -26,6 +26,7 @@ typedef struct {
     unsigned flags;
     int attempt;
     oc_duration patience; /* For each answer. */
+    const oc_map *listed; /* Of a listing that has every group, or NULL. */
     oc_map by_name;
     oc_kafka_topic_names topics;
 } batch;
@@ -52,25 +53,37 @@ static oc_duration deadline_of(const batch *b) {
     return oc_clock_uptime() + b->patience;
 }
 
+static void take_listed(batch *b, const oc_wire_listed *listed) {
+    query *asked = waiting_query(b, listed->name, NEEDS_DESCRIBING);
+    if (asked == NULL || !oc_kafka_is_consumer_protocol(listed->protocol))
+        return;
+    oc_group *group = asked->group;
+    group->type = oc_group_type_named(listed->type != NULL ? listed->type : "classic");
+    if (group->type != OC_GROUP_UNTYPED &&
+        (oc_text_equal(listed->state, "Empty") || b->flags & OC_READ_COMMITS_ONLY)) {
+        oc_kafka_take_state(group, listed->state, b->topics.arena);
+        oc_kafka_take_expiry(group, listed->protocol);
+        asked->progress = NEEDS_COMMITS;
+    }
+}
+
+static const oc_kafka_listed *as_listed(const oc_map *listed, const query *asked) {
+    return oc_map_get(listed, asked->group->name);
+}
+
 /* It only saves requests: a group that the listing lacks is asked about by name. */
 static int read_listing(batch *b, oc_error *err) {
+    if (b->listed != NULL) {
+        OC_EACH (asked, b->groups)
+            take_listed(b, as_listed(b->listed, *asked)->said);
+        return 0;
+    }
     oc_wire_listing listing;
     if (oc_wire_ask(&listing, b->connection, OC_API_LIST_GROUPS, NULL, deadline_of(b),
                     b->topics.scratch, err) < 0)
         return -1;
-    OC_EACH (listed, listing.groups) {
-        query *asked = waiting_query(b, listed->name, NEEDS_DESCRIBING);
-        if (asked == NULL || listing.error != 0 || !oc_kafka_is_consumer_protocol(listed->protocol))
-            continue;
-        oc_group *group = asked->group;
-        group->type = oc_group_type_named(listed->type != NULL ? listed->type : "classic");
-        if (group->type != OC_GROUP_UNTYPED &&
-            (oc_text_equal(listed->state, "Empty") || b->flags & OC_READ_COMMITS_ONLY)) {
-            oc_kafka_take_state(group, listed->state, b->topics.arena);
-            oc_kafka_take_expiry(group, listed->protocol);
-            asked->progress = NEEDS_COMMITS;
-        }
-    }
+    for (size_t i = 0; listing.error == 0 && i < listing.groups.len; i++)
+        take_listed(b, &listing.groups.items[i]);
     return 0;
 }
 
@@ -243,16 +256,34 @@ static void read_batch(void *item, oc_arena *arena) {
     oc_arena_free(b->topics.scratch);
 }
 
+/* A retry asks anew, since a coordinator may have moved. */
+static const oc_map *usable_listing(const oc_kafka *kafka, queries pending, const batch *model) {
+    bool lacks_any = OC_ANY(asked, pending, as_listed(&kafka->listed, *asked) == NULL);
+    return model->flags & OC_READ_JUST_LISTED && model->attempt == 0 && !lacks_any ? &kafka->listed
+                                                                                   : NULL;
+}
+
+static const oc_kafka_place *locate(oc_kafka *kafka, oc_wire_connection *any, queries pending,
+                                    const batch *model, oc_arena *arena) {
+    oc_kafka_place *places = oc_alloc(arena, pending.len, sizeof *places);
+    if (model->listed != NULL) {
+        for (size_t i = 0; i < pending.len; i++)
+            places[i].connection = as_listed(model->listed, pending.items[i])->coordinator;
+        return places;
+    }
+    oc_texts names = {0};
+    OC_EACH (asked, pending)
+        OC_PUSH(arena, names, (*asked)->group->name);
+    oc_kafka_find_coordinators(places, kafka, any, names, deadline_of(model));
+    return places;
+}
+
 /* One attempt at each of `pending`. Returns whether every coordinator could batch. */
 static bool read_round(oc_kafka *kafka, oc_wire_connection *any, queries pending, batch model,
                        oc_arena *arena) {
     oc_arena *scratch = oc_arena_new();
-    oc_texts names = {0};
-    OC_EACH (asked, pending)
-        OC_PUSH(scratch, names, (*asked)->group->name);
-    oc_kafka_place *places = oc_alloc(scratch, names.len, sizeof *places);
-    oc_kafka_find_coordinators(places, kafka, any, names, oc_clock_uptime() + model.patience);
-
+    model.listed = usable_listing(kafka, pending, &model);
+    const oc_kafka_place *places = locate(kafka, any, pending, &model, scratch);
     OC_VEC(batch) batches = {0};
     for (size_t i = 0; i < pending.len; i++) {
         fail(pending.items[i], places[i].error);
@@ -322,6 +353,7 @@ int oc_kafka_read_directly(bool *done, oc_kafka *kafka, oc_groups groups, unsign
                                   .fault = oc_kafka_group_fault(group->name, asked->error, arena)};
         group->topics = topics;
     }
+    oc_kafka_forget_listing(kafka);
     oc_arena_free(scratch);
     return rc;
 }

@@ -6,6 +6,12 @@
 #include "offsetctl/broker.h"
 #include "wire/pool.h"
 
+/* A broker lists the groups that it coordinates, with their states. */
+typedef struct {
+    const oc_wire_listed *said;
+    oc_wire_connection *coordinator;
+} oc_kafka_listed;
+
 typedef struct {
     oc_broker broker;
     oc_arena *arena;
@@ -14,7 +20,11 @@ typedef struct {
     oc_wire_pool wire;
     const char *obstacle;        /* Why `wire` cannot be used, or NULL. It is tried again... */
     oc_duration direct_again_at; /* ...from this time on the boot clock. */
+    oc_map listed; /* Of oc_kafka_listed, from a direct listing until the next read of groups. */
+    oc_arena *listed_arena;
 } oc_kafka;
+
+void oc_kafka_forget_listing(oc_kafka *kafka);
 
 /* The broker's admin client, with an operation begun. */
 static inline oc_kafka_client *oc_kafka_admin(oc_broker *broker) {

@@ -61,10 +61,16 @@ static void list_part(void *item, oc_arena *arena) {
         *p = (part){.connection = p->connection, .error = oc_kafka_code_of(&err)};
 }
 
+void oc_kafka_forget_listing(oc_kafka *kafka) {
+    oc_arena_free(kafka->listed_arena);
+    kafka->listed_arena = NULL;
+    kafka->listed = (oc_map){0};
+}
+
 /* Adds what the brokers list, and returns the error of one that did not list all. */
 static rd_kafka_resp_err_t list_directly(oc_texts *names, oc_kafka *kafka, oc_wire_connection *any,
                                          oc_duration until, oc_arena *arena) {
-    oc_arena *scratch = oc_arena_new();
+    oc_arena *scratch = kafka->listed_arena = oc_arena_new();
     oc_wire_cluster cluster;
     OC_VEC(part) parts = {0};
     oc_error err;
@@ -85,17 +91,22 @@ static rd_kafka_resp_err_t list_directly(oc_texts *names, oc_kafka *kafka, oc_wi
         error = p->error != RD_KAFKA_RESP_ERR_NO_ERROR ? p->error : error;
         if (p->connection->stream != NULL && !oc_kafka_can_batch(p->connection))
             oc_kafka_note_old_broker(kafka);
-        OC_EACH (group, p->listing.groups)
-            if (oc_kafka_is_consumer_protocol(group->protocol))
-                OC_PUSH(arena, *names, oc_text_copy(arena, group->name));
+        OC_EACH (group, p->listing.groups) {
+            if (!oc_kafka_is_consumer_protocol(group->protocol))
+                continue;
+            OC_PUSH(arena, *names, oc_text_copy(arena, group->name));
+            oc_kafka_listed listed = {group, p->connection};
+            oc_map_put(&kafka->listed, group->name, oc_copy(scratch, &listed, 1, sizeof listed),
+                       scratch);
+        }
     }
-    oc_arena_free(scratch);
     return error;
 }
 
 static int list_groups(oc_kafka_listing *listing, oc_kafka *kafka, oc_error *err) {
     static const oc_kafka_request request = {send_listing, receive_listing, 0};
     oc_kafka_client *admin = oc_kafka_admin(&kafka->broker);
+    oc_kafka_forget_listing(kafka);
     for (int attempt = 0;; attempt++) {
         oc_wire_connection *any = NULL;
         if (oc_kafka_reach(&any, kafka, attempt, err) < 0)
@@ -107,6 +118,7 @@ static int list_groups(oc_kafka_listing *listing, oc_kafka *kafka, oc_error *err
             list_directly(&listing->names, kafka, any, until, listing->arena);
         if (error == RD_KAFKA_RESP_ERR_NO_ERROR)
             return 0;
+        oc_kafka_forget_listing(kafka);
         oc_kafka_back_off(attempt + 1, admin->deadline);
         if (kafka->obstacle == NULL &&
             (!oc_kafka_is_passing(error) || oc_clock_uptime() >= admin->deadline))

@@ -34,8 +34,8 @@ oc_filler *oc_filler_new(oc_letter_buffer *buffer, oc_broker *broker, oc_arena *
     OC_EACH (partition, index->partitions)
         OC_PUSH(arena, self->stream.spans, partition->span);
     self->ahead = oc_copy(arena, buffer->queues.items, buffer->queues.len, sizeof *self->ahead);
-    self->streamed = oc_arena_with_room(STREAM_ROOM);
-    self->letters_ahead = oc_arena_with_room(STREAM_ROOM);
+    self->streamed = oc_arena_new();
+    self->letters_ahead = oc_arena_new();
     return self;
 }
 
@@ -157,7 +157,7 @@ static void read_ahead(void *filler, oc_arena *arena) {
     oc_filler *self = filler;
     const oc_letter_buffer *buffer = self->buffer;
     oc_read_result result = OC_READ_MESSAGE;
-    oc_arena_clear(arena);
+    oc_arena_clear(arena, STREAM_ROOM);
     for (int64_t bytes = 0; bytes < STREAM_BYTES && result != OC_READ_DONE && !self->halted;) {
         oc_message letter;
         oc_error err;

@@ -108,7 +108,7 @@ static bool send_letter(republisher *self, const oc_message *letter, size_t queu
     target *to = NULL;
     oc_message copy;
     oc_error err;
-    oc_arena_clear(arena);
+    oc_arena_clear(arena, ROOM_FOR_HEADERS);
     bool sound = make_copy(&copy, &to, self, letter, arena, &err) == 0;
     size_t size = oc_letter_size(&copy);
     bool alone = !sound || size > to->largest_sent || self->suspects > 0;
@@ -178,7 +178,7 @@ static void deliver(oc_deliverer *deliverer, oc_duration until) {
         oc_checks_fail(self->checks, &err);
         return;
     }
-    oc_arena *scratch = oc_arena_with_room(ROOM_FOR_HEADERS);
+    oc_arena *scratch = oc_arena_new();
     hand_out_all(self, until, scratch);
     oc_arena_free(scratch);
     self->sender->flush(self->sender);

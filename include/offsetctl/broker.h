@@ -27,6 +27,12 @@ typedef struct {
     oc_partitions assigned;  /* Sorted; empty where the broker does not say. */
 } oc_member;
 
+/* Kafka: the broker that answered for a group. */
+typedef struct {
+    bool known;
+    int32_t id;
+} oc_coordinator;
+
 typedef struct {
     const char *name;
     oc_texts topics; /* Also ask about these by name, so that a missing right is not silent. */
@@ -49,6 +55,7 @@ typedef struct {
     oc_offsets commits;            /* Sorted, and none is negative. */
     oc_offsets lags; /* Of a share group: the broker's own count for each commit, if it has one. */
     oc_texts denied; /* Those of `topics` whose commits we may not read. */
+    oc_coordinator coordinator;
 } oc_group;
 typedef OC_VEC(oc_group) oc_groups;
 
@@ -116,6 +123,7 @@ typedef struct {
     const char *settings; /* Those of a group that it creates, as oc_group has them; or NULL. */
     bool delete_group;    /* Then `offsets` removes each commit that the group has. */
     oc_group_type type;
+    oc_coordinator coordinator; /* From a read a moment ago. It only saves a request. */
     bool progress_only; /* These are a recovery's progress, which no consumer starts from. */
 
     /* Filled in by write_offsets. */

@@ -60,6 +60,7 @@ static void recheck(const write_job *job) {
         each->facts.moves = oc_plan_follow_start(each->item, &later, job->arena);
         each->facts.write = oc_plan_write(each->item, each->facts.moves, job->arena);
         each->write = &each->facts.write;
+        each->write->coordinator = oc_observed_group(&later, each->write->group)->coordinator;
         each->state = TO_SEND;
     }
     oc_arena_free(scratch);

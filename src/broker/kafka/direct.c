@@ -109,8 +109,8 @@ void oc_kafka_find_coordinators(oc_kafka_place *places, oc_kafka *kafka, oc_wire
                                 &(oc_wire_names){.groups = groups}, until, scratch, &err) == 0;
     oc_map by_name = {0};
     for (size_t i = 0; i < groups.len; i++) {
-        places[i] = (oc_kafka_place){NULL, answered ? RD_KAFKA_RESP_ERR__BAD_MSG
-                                                    : RD_KAFKA_RESP_ERR__TRANSPORT};
+        places[i] = (oc_kafka_place){.error = answered ? RD_KAFKA_RESP_ERR__BAD_MSG
+                                                       : RD_KAFKA_RESP_ERR__TRANSPORT};
         oc_map_put(&by_name, groups.items[i], &places[i], scratch);
     }
     for (size_t i = 0; answered && i < found.len; i++) {
@@ -118,7 +118,7 @@ void oc_kafka_find_coordinators(oc_kafka_place *places, oc_kafka *kafka, oc_wire
         oc_kafka_place *place = oc_map_get(&by_name, broker->group);
         if (place != NULL && place->error == RD_KAFKA_RESP_ERR__BAD_MSG)
             *place = (oc_kafka_place){broker->error == 0 ? oc_wire_to(&kafka->wire, broker) : NULL,
-                                      broker->error};
+                                      broker->error, {broker->error == 0 && broker->id >= 0, broker->id}};
     }
     oc_arena_free(scratch);
 }

@@ -21,6 +21,7 @@ oc_duration oc_kafka_patience(const oc_kafka *kafka, int attempt);
 typedef struct {
     oc_wire_connection *connection;
     rd_kafka_resp_err_t error;
+    oc_coordinator coordinator;
 } oc_kafka_place;
 /* Fills in one of `places` for each of `groups`, which has no name twice. */
 void oc_kafka_find_coordinators(oc_kafka_place *places, oc_kafka *kafka, oc_wire_connection *any,

@@ -16,6 +16,7 @@ typedef struct {
     oc_group *group;
     progress progress;
     rd_kafka_resp_err_t error; /* Why it has FAILED. */
+    oc_coordinator coordinator;
 } query;
 typedef OC_VEC(query *) queries;
 
@@ -287,6 +288,7 @@ static bool read_round(oc_kafka *kafka, oc_wire_connection *any, queries pending
     OC_VEC(batch) batches = {0};
     for (size_t i = 0; i < pending.len; i++) {
         fail(pending.items[i], places[i].error);
+        pending.items[i]->coordinator = places[i].coordinator;
         batch *own = NULL;
         OC_EACH (each, batches)
             own = each->connection == places[i].connection ? each : own;
@@ -314,7 +316,7 @@ int oc_kafka_read_directly(bool *done, oc_kafka *kafka, oc_groups groups, unsign
     queries pending = {0};
     oc_map first = {0};
     for (size_t i = 0; i < groups.len; i++) {
-        all[i] = (query){&groups.items[i], FAILED, RD_KAFKA_RESP_ERR__TIMED_OUT};
+        all[i] = (query){.group = &groups.items[i], FAILED, RD_KAFKA_RESP_ERR__TIMED_OUT};
         if (oc_map_get(&first, groups.items[i].name) != NULL)
             continue;
         oc_map_put(&first, groups.items[i].name, &all[i], scratch);
@@ -352,6 +354,7 @@ int oc_kafka_read_directly(bool *done, oc_kafka *kafka, oc_groups groups, unsign
                      : (oc_group){.name = group->name,
                                   .fault = oc_kafka_group_fault(group->name, asked->error, arena)};
         group->topics = topics;
+        group->coordinator = asked->coordinator;
     }
     oc_kafka_forget_listing(kafka);
     oc_arena_free(scratch);

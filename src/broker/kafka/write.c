@@ -23,6 +23,7 @@ typedef struct {
     oc_duration stop_at;
 
     /* Of the current round. */
+    bool names_coordinators; /* It spares the library a request for each of many groups. */
     size_t submitted, in_flight;
     size_t replies; /* Results that surely came from a request that was sent. */
 } writer;
@@ -61,6 +62,9 @@ static void submit(writer *self, job *work) {
         rd_kafka_DeleteConsumerGroupOffsets(client->handle, &removal, 1, options, client->events);
         rd_kafka_DeleteConsumerGroupOffsets_destroy(removal);
     } else {
+        oc_coordinator coordinator = work->progress.write->coordinator;
+        if (self->names_coordinators && coordinator.known)
+            rd_kafka_AdminOptions_set_broker(options, coordinator.id, NULL, 0);
         rd_kafka_AlterConsumerGroupOffsets_t *commit =
             rd_kafka_AlterConsumerGroupOffsets_new(group, list);
         rd_kafka_AlterConsumerGroupOffsets(client->handle, &commit, 1, options, client->events);
@@ -196,6 +200,8 @@ static int run_rounds(writer *self, oc_error *err) {
     for (int round = 1; may_send(self) && oc_clock_uptime() < client->deadline; round++) {
         if (oc_kafka_connect(client, err) < 0)
             return -1;
+        /* Whatever is left after a round may have been sent to the wrong broker. */
+        self->names_coordinators = round == 1 && self->jobs.len >= GROUPS_PER_CLIENT;
         if (!run_round(self))
             return 0;
         oc_kafka_back_off(round, OC_MIN(self->stop_at, client->deadline));

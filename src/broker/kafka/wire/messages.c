@@ -73,7 +73,7 @@ static const oc_wire_field find_groups[] = {
     ARRAY(VALUES, oc_wire_names, groups, a_text), {0}};
 static const oc_wire_field coordinator[] = {
     FIELD(TEXT, oc_wire_broker, group),
-    UNUSED(INT32), /* id */
+    FIELD(INT32, oc_wire_broker, id),
     FIELD(TEXT, oc_wire_broker, host),
     FIELD(INT32, oc_wire_broker, port),
     FIELD(INT16, oc_wire_broker, error),

@@ -52,7 +52,8 @@ typedef struct {
 } oc_wire_challenge;
 
 typedef struct {
-    const char *group; /* Only of a coordinator, as is `error`. */
+    const char *group; /* Only of a coordinator, as are `id` and `error`. */
+    int32_t id;
     const char *host;
     int32_t port;
     int16_t error;

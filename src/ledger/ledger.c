@@ -1,4 +1,5 @@
 #include "state.h"
+#include "writing.h"
 
 struct oc_ledger {
     oc_arena *arena;
@@ -138,87 +139,13 @@ int oc_ledger_load_cached(oc_ledger *ledger, oc_error *err) {
     return rc;
 }
 
-/* The files of one commit, encoded one at a time. */
-typedef struct {
-    OC_VEC(oc_ledger_file) files;
-    size_t released_from; /* The files from here on are deleted. */
-    size_t next;
-    oc_arena *current, *scratch;
-    oc_kind_table kinds;
-    oc_entries read_back; /* The files so far, as other replicas will read them. */
-} writing;
-
-static writing list_files(const oc_ledger_change *change, const oc_ledger_view *base,
-                          oc_arena *arena) {
-    writing w = {.scratch = arena};
-    oc_ledger_head *head = OC_NEW(arena, oc_ledger_head);
-    bool pins = change->source.url != NULL;
-    *head = (oc_ledger_head){(int64_t)base->records.len, pins ? change->source : base->source,
-                             OC_FIRST_FORMAT};
-    /* A reader that does not know a kind's folder would count its records as deleted. */
-    OC_EACH (record, base->records)
-        head->format = OC_MAX(head->format, (*record)->status.kind->ledger_format);
-    OC_EACH (record, change->records) {
-        head->format = OC_MAX(head->format, record->status.kind->ledger_format);
-        head->records += oc_view_record(base, record->status.kind, record->status.name) == NULL;
-        OC_PUSH(arena, w.files, (oc_ledger_file){OC_FILE_RECORD, record});
-    }
-    if (base->tip == NULL || pins || head->records != (int64_t)base->records.len)
-        OC_PUSH(arena, w.files, (oc_ledger_file){OC_FILE_HEAD, head});
-    OC_EACH (hold, change->holds)
-        OC_PUSH(arena, w.files, (oc_ledger_file){OC_FILE_HOLD, hold});
-    OC_EACH (cluster, change->clusters)
-        OC_PUSH(arena, w.files, (oc_ledger_file){OC_FILE_CLUSTER, cluster});
-    w.released_from = w.files.len;
-    OC_EACH (hook, change->released) {
-        const oc_hold *hold = oc_view_hold(base, *hook);
-        if (hold != NULL)
-            OC_PUSH(arena, w.files, (oc_ledger_file){OC_FILE_HOLD, hold});
-    }
-    return w;
-}
-
-static int check_distinct(oc_entries entries, oc_error *err) {
-    OC_SORT(entries, oc_by_name);
-    for (size_t i = 1; i < entries.len; i++)
-        if (oc_by_name(&entries.items[i - 1], &entries.items[i]) == 0)
-            return oc_fail(err, OC_REASON_LEDGER_FAILED, "it has %s twice", entries.items[i].path);
-    return 0;
-}
-
-static int encode_next(oc_store_file *out, writing *w, oc_error *err) {
-    oc_ledger_file file = w->files.items[w->next];
-    out->path = oc_ledger_path(w->current, file);
-    if (w->next++ < w->released_from)
-        out->content = oc_ledger_encode(w->current, file);
-    else
-        file.value = NULL;
-    if (out->content.len > OC_STORE_LARGEST_FILE)
-        return oc_fail(err, OC_REASON_LEDGER_FAILED, "%s would be over 64 MiB", out->path);
-    return oc_entries_add_written(&w->read_back, w->kinds, out->path, file, w->scratch, err);
-}
-
-/* Each file is read back before the push, so that we never write what we cannot read. */
-static int next_file(oc_store_file *out, void *context, oc_error *err) {
-    writing *w = context;
-    oc_arena_free(w->current);
-    w->current = oc_arena_new();
-    *out = (oc_store_file){0};
-    int rc = w->next < w->files.len ? encode_next(out, w, err) : check_distinct(w->read_back, err);
-    if (rc == 0)
-        return 0;
-    err->reason = OC_REASON_LEDGER_FAILED;
-    return oc_wrap(err, "a commit was not made, because it could not be read again");
-}
-
 static oc_swap commit(oc_ledger *ledger, const oc_ledger_view *base, const oc_ledger_change *change,
                       oc_error *err) {
     oc_arena *scratch = oc_arena_new();
-    writing w = list_files(change, base, scratch);
-    w.kinds = ledger->kinds;
+    oc_ledger_writing w = oc_writing_begin(ledger->kinds, change, base, scratch);
     const char *tip = NULL, *message = oc_ledger_message(scratch, change, base);
-    oc_swap result =
-        oc_store_commit(&tip, ledger->store, base->tip, message, next_file, &w, scratch, err);
+    oc_swap result = oc_store_commit(&tip, ledger->store, base->tip, message, oc_writing_next_file,
+                                     &w, scratch, err);
     if (result == OC_SWAP_WON) {
         int rc = oc_ledger_state_apply(&ledger->state, tip, w.read_back, base->tip == NULL,
                                        ledger->retired, err);
@@ -227,7 +154,7 @@ static oc_swap commit(oc_ledger *ledger, const oc_ledger_view *base, const oc_le
     } else {
         oc_entries_free(w.read_back);
     }
-    oc_arena_free(w.current);
+    oc_arena_free(w.batch_arena);
     oc_arena_free(scratch);
     return result;
 }

@@ -132,7 +132,7 @@ int oc_store_diff(oc_store *store, const char *from, const char *to, oc_store_vi
 int oc_store_versions(oc_store *store, const char *tip, const char *folder, oc_store_visit *visit,
                       void *context, oc_error *err);
 
-/* Gives the commit's next file, lent until the next call, so that one is in memory at a time.
+/* Gives the commit's next file, lent until the next call, so that few are in memory at a time.
  * After the last, the path is NULL. If it fails, no commit is made. */
 typedef int oc_store_next(oc_store_file *out, void *context, oc_error *err);
 /* Moves the branch from `parent` (NULL: it must not exist) to a new commit, and never rebases. */

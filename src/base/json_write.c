@@ -75,9 +75,10 @@ static inline char *quote(oc_json_writer *json, char *at, oc_bytes text) {
 }
 
 static char *break_line(char *at, int depth) {
-    size_t spaces = 2 * (size_t)OC_MIN(depth, DEEPEST_INDENT);
     *at++ = '\n';
-    return (char *)memset(at, ' ', spaces) + spaces;
+    for (int i = 0; i < OC_MIN(depth, DEEPEST_INDENT); i++)
+        at = append(at, "  ", 2);
+    return at;
 }
 
 static char *begin_with(oc_json_writer *json, oc_bytes key) {

@@ -3,7 +3,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "offsetctl/base/crypto.h"
 #include "offsetctl/git.h"
 
 #define MIB ((size_t)1024 * 1024)
@@ -32,6 +34,8 @@ void oc_git_start(void) {
     pthread_once(&once, start_once);
 }
 
+static bool lacks_default_cas;
+
 /* libgit2 would parse OpenSSL's default bundle of CAs, which takes a quarter of a small plan. */
 void oc_git_start_early(void) {
     static const char name[] = "SSL_CERT_FILE";
@@ -39,11 +43,18 @@ void oc_git_start_early(void) {
     const char *chosen = oc_text_copy(scratch, getenv(name));
     setenv(name, "/dev/null", true);
     oc_git_start();
+    lacks_default_cas = true;
     if (chosen != NULL)
         setenv(name, chosen, true);
     else
         unsetenv(name);
     oc_arena_free(scratch);
+}
+
+void oc_git_load_default_cas(void) {
+    if (lacks_default_cas && access(oc_openssl_ca_file(), R_OK) == 0)
+        git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, oc_openssl_ca_file(), NULL);
+    lacks_default_cas = false;
 }
 
 const char *oc_git_message(void) {

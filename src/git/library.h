@@ -8,6 +8,8 @@
 
 /* Call before anything else of libgit2. Safe on any thread, any number of times. */
 void oc_git_start(void);
+/* Those that oc_git_start_early() has left out, if it was called. One thread at a time. */
+void oc_git_load_default_cas(void);
 /* Why this thread's last call failed. */
 const char *oc_git_message(void);
 

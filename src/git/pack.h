@@ -1,6 +1,6 @@
 /* Writes the objects of a new commit as a pack. libgit2's own builder hashes each object once more,
- * always compresses hard, and maps the pack again for each piece that it adds. That takes more than
- * twice as long. Its indexer still unpacks and checks all that we write. */
+ * always compresses hard, and maps the pack again for each piece that it adds. That takes about
+ * twice as long. Its indexer still unpacks and hashes all that we write. */
 #pragma once
 
 #include "library.h"

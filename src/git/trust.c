@@ -13,14 +13,6 @@ enum { LARGEST_KNOWN_HOSTS = 16 * 1024 * 1024, SHORTEST_KEY = 20 };
 
 static pthread_mutex_t settings_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* What libgit2 would have loaded at its start, but for oc_git_start_early(). */
-static void load_default_cas(void) {
-    static bool loaded;
-    if (!loaded && access(oc_openssl_ca_file(), R_OK) == 0)
-        git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, oc_openssl_ca_file(), NULL);
-    loaded = true;
-}
-
 static int load_ca_file(oc_remote *remote, oc_error *err) {
     const char *path = remote->settings->ca_file;
     if (path == NULL)
@@ -135,7 +127,7 @@ int oc_trust_prepare(oc_remote *remote, oc_arena *arena, oc_error *err) {
     }
     oc_transport via = remote->address.transport;
     if (via == OC_VIA_TLS || via == OC_VIA_PLAIN) /* http may redirect to https. */
-        load_default_cas();
+        oc_git_load_default_cas();
     if (via == OC_VIA_TLS)
         rc = load_ca_file(remote, err);
     else if (via == OC_VIA_SSH)

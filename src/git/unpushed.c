@@ -64,7 +64,9 @@ static int pack_waiting_objects(builder *b) {
     size_t count = b->bytes_waiting > WORTH_TWO_THREADS && waiting > MOST_LOOSE ? 2 : 1;
     for (size_t i = 0; i < count; i++) {
         size_t len = waiting * (i + 1) / count - waiting * i / count;
-        packers[i] = (packer){b->memory, folder, .ids = {unpushed->objects.items + b->packed, len}};
+        packers[i] = (packer){.memory = b->memory,
+                              .folder = folder,
+                              .ids = {unpushed->objects.items + b->packed, len, len}};
         b->packed += len;
     }
     oc_parallel(write_pack, packers, count, sizeof *packers, b->arena);

@@ -203,13 +203,15 @@ static void redraw(const sampling *s, unsigned rows) {
         fprintf(frame, "error: %s\n", oc_text_clean(arena, error->message, SIZE_MAX));
     print_report(s, frame);
     const char *line = oc_capture_end(&capture, arena).data;
-    fputs("\033[H\033[?7l", stdout);
+    FILE *screen = oc_capture_begin(&capture); /* A line at a time would flicker. */
+    fputs("\033[H\033[?7l", screen);
     for (unsigned row = 1; row < rows && *line != '\0'; row++) {
         size_t len = strcspn(line, "\n");
-        printf("\033[K%.*s\n", (int)len, line);
+        fprintf(screen, "\033[K%.*s\n", (int)len, line);
         line += len + (line[len] == '\n');
     }
-    fputs("\033[J\033[?7h", stdout);
+    fputs("\033[J\033[?7h", screen);
+    fputs(oc_capture_end(&capture, arena).data, stdout);
     fflush(stdout);
 }
 

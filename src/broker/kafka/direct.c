@@ -118,7 +118,8 @@ void oc_kafka_find_coordinators(oc_kafka_place *places, oc_kafka *kafka, oc_wire
         oc_kafka_place *place = oc_map_get(&by_name, broker->group);
         if (place != NULL && place->error == RD_KAFKA_RESP_ERR__BAD_MSG)
             *place = (oc_kafka_place){broker->error == 0 ? oc_wire_to(&kafka->wire, broker) : NULL,
-                                      broker->error, {broker->error == 0 && broker->id >= 0, broker->id}};
+                                      broker->error,
+                                      {broker->error == 0 && broker->id >= 0, broker->id}};
     }
     oc_arena_free(scratch);
 }

@@ -24,6 +24,7 @@ typedef struct {
 
     /* Of the current round. */
     bool names_coordinators; /* It spares the library a request for each of many groups. */
+    size_t named;            /* The library never looks for another broker for these. */
     size_t submitted, in_flight;
     size_t replies; /* Results that surely came from a request that was sent. */
 } writer;
@@ -63,8 +64,10 @@ static void submit(writer *self, job *work) {
         rd_kafka_DeleteConsumerGroupOffsets_destroy(removal);
     } else {
         oc_coordinator coordinator = work->progress.write->coordinator;
-        if (self->names_coordinators && coordinator.known)
+        if (self->names_coordinators && coordinator.known) {
             rd_kafka_AdminOptions_set_broker(options, coordinator.id, NULL, 0);
+            self->named++;
+        }
         rd_kafka_AlterConsumerGroupOffsets_t *commit =
             rd_kafka_AlterConsumerGroupOffsets_new(group, list);
         rd_kafka_AlterConsumerGroupOffsets(client->handle, &commit, 1, options, client->events);
@@ -125,6 +128,7 @@ static void receive(writer *self, rd_kafka_event_t *event) {
     job *work = rd_kafka_event_opaque(event);
     rd_kafka_resp_err_t whole = whole_error(event);
     self->in_flight--;
+    self->names_coordinators &= whole == RD_KAFKA_RESP_ERR_NO_ERROR;
     /* This may be from before the request was sent, or from after: the round's end tells. */
     if (oc_kafka_is_passing(whole) && whole != RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS &&
         whole != RD_KAFKA_RESP_ERR_NOT_COORDINATOR)
@@ -143,14 +147,19 @@ static void receive(writer *self, rd_kafka_event_t *event) {
 }
 
 /* While the library holds a request that it has not sent, it must not outlive `stop_at`. Nor is
- * there reason to wait long when nothing at all is on the wire: a new handle may do better. */
+ * there reason to wait long when nothing at all is on the wire: a new handle may do better. A
+ * request for a named broker that is gone waits for good, so time must be left for another round.
+ */
 static oc_duration wait_limit(const writer *self, oc_duration heard) {
     const oc_kafka_client *client = self->client;
     size_t sent = client->writes;
     if (sent == self->submitted)
         return client->deadline;
     oc_duration limit = OC_MIN(client->deadline, self->stop_at);
-    return sent == self->replies ? OC_MIN(limit, heard + client->cluster->timeout / 3) : limit;
+    oc_duration patience = client->cluster->timeout / 3;
+    if (self->named > 0)
+        return heard + OC_MIN(patience, (limit - heard) / 2);
+    return sent == self->replies ? OC_MIN(limit, heard + patience) : limit;
 }
 
 static void exchange(writer *self) {
@@ -174,7 +183,7 @@ static void exchange(writer *self) {
 /* Returns whether anything is left to send, on a new handle. */
 static bool run_round(writer *self) {
     oc_kafka_client *client = self->client;
-    client->writes = self->submitted = self->in_flight = self->replies = 0;
+    client->writes = self->submitted = self->named = self->in_flight = self->replies = 0;
     exchange(self);
     bool left = false;
     OC_EACH (work, self->jobs)

@@ -16,7 +16,8 @@ from harness.manifests import reset
 from harness.subject import column
 from harness.wiretap import OFFSET_FETCH, Wiretap, api_key
 
-GROUPS = 12  # Spread over the coordinators.
+# Both are spread over the coordinators. Many go straight to those that the last read has found.
+FEW, MANY = 12, 120
 
 
 @pytest.fixture(scope="module")
@@ -75,9 +76,17 @@ def before_the_read_back(tap, kill):
 
 
 @pytest.mark.parametrize(
-    "moment", [while_observing, before_the_write, before_the_answer, before_the_read_back]
+    ("moment", "count"),
+    [
+        (while_observing, FEW),
+        (before_the_write, FEW),
+        (before_the_write, MANY),
+        (before_the_answer, FEW),
+        (before_the_answer, MANY),
+        (before_the_read_back, FEW),
+    ],
 )
-def test_the_coordinator_is_killed(kafka, taps, offsetctl, shifts, moment):
+def test_the_coordinator_is_killed(kafka, taps, offsetctl, shifts, moment, count):
     killed, lock = [], threading.Lock()
 
     def kill_the_first(node):
@@ -88,7 +97,7 @@ def test_the_coordinator_is_killed(kafka, taps, offsetctl, shifts, moment):
             kafka.server.kill_node(node)
             return True
 
-    shifts.merge(GROUPS)
+    shifts.merge(count)
     for node, tap in taps.items():
         moment(tap, functools.partial(kill_the_first, node))
     offsetctl.config["applyTimeout"] = "40s"
@@ -99,7 +108,7 @@ def test_the_coordinator_is_killed(kafka, taps, offsetctl, shifts, moment):
     shifts.assert_each_applied_once()
     assert killed
     assert not retried or moment is not while_observing
-    print(f"{GROUPS} requests, {len(retried)} left to a person")
+    print(f"{count} requests, {len(retried)} left to a person")
 
 
 def test_lag_stays_right_while_coordinators_and_leaders_move(kafka, offsetctl, tmp_path):

@@ -2,10 +2,6 @@
 
 #include "offsetctl/base/log.h"
 
-static const oc_span *span_of(const oc_letter_buffer *buffer, size_t queue) {
-    return &buffer->index->partitions.items[queue].span;
-}
-
 void oc_buffer_init(oc_letter_buffer *buffer, const oc_letter_index *index, oc_arena *arena) {
     size_t count = index->partitions.len;
     *buffer = (oc_letter_buffer){.index = index,
@@ -13,7 +9,7 @@ void oc_buffer_init(oc_letter_buffer *buffer, const oc_letter_index *index, oc_a
                                  .tallies = oc_alloc(arena, count, sizeof(oc_buffer_tally))};
     oc_sequence *sequences = oc_alloc(arena, count, sizeof *sequences);
     for (size_t i = 0; i < count; i++) {
-        const oc_span *span = span_of(buffer, i);
+        const oc_span *span = oc_buffer_span(buffer, i);
         buffer->positions[i] = span->from;
         OC_PUSH(arena, buffer->queues, (oc_buffer_queue){.read_to = span->from});
         oc_sequence *sequence = &sequences[oc_index_sequence_of(index, i)];
@@ -31,7 +27,7 @@ void oc_buffer_free(oc_letter_buffer *buffer) {
 }
 
 bool oc_buffer_has_unread(const oc_letter_buffer *buffer, size_t queue) {
-    return buffer->queues.items[queue].read_to < span_of(buffer, queue)->end;
+    return buffer->queues.items[queue].read_to < oc_buffer_span(buffer, queue)->end;
 }
 
 bool oc_buffer_has_run_dry(const oc_letter_buffer *buffer, size_t number) {
@@ -124,7 +120,7 @@ bool oc_buffer_is_settled(const oc_letter_buffer *buffer) {
 
 bool oc_buffer_is_complete(const oc_letter_buffer *buffer) {
     for (size_t i = 0; i < buffer->queues.len; i++)
-        if (buffer->positions[i] < span_of(buffer, i)->end)
+        if (buffer->positions[i] < oc_buffer_span(buffer, i)->end)
             return false;
     return true;
 }

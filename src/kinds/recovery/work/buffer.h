@@ -43,6 +43,10 @@ typedef struct {
 void oc_buffer_init(oc_letter_buffer *buffer, const oc_letter_index *index, oc_arena *arena);
 void oc_buffer_free(oc_letter_buffer *buffer);
 
+static inline const oc_span *oc_buffer_span(const oc_letter_buffer *buffer, size_t queue) {
+    return &buffer->index->partitions.items[queue].span;
+}
+
 bool oc_buffer_has_unread(const oc_letter_buffer *buffer, size_t queue);
 bool oc_buffer_has_run_dry(const oc_letter_buffer *buffer, size_t queue); /* It must be filled. */
 bool oc_buffer_is_settled(const oc_letter_buffer *buffer); /* All that it holds now. */

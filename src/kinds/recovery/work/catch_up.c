@@ -212,6 +212,7 @@ static void deliver_a_slice(oc_catch_up *self) {
 }
 
 static oc_duration end(oc_catch_up *self) {
+    oc_filler_stop(self->filler);
     pthread_mutex_lock(&self->lock);
     self->progress.in_doubt = self->in_doubt;
     if (!self->progress.complete) {

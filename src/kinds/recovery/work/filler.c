@@ -39,16 +39,16 @@ oc_filler *oc_filler_new(oc_letter_buffer *buffer, oc_broker *broker, oc_arena *
     return self;
 }
 
-void oc_filler_close(oc_filler *self) {
+void oc_filler_stop(oc_filler *self) {
     self->halted = true;
     oc_job_finish(&self->reading, -1);
     oc_scan_close(&self->stream);
-    oc_arena_free(self->streamed);
-    oc_arena_free(self->letters_ahead);
 }
 
-static const oc_span *span_of(const oc_letter_buffer *buffer, size_t queue) {
-    return &buffer->index->partitions.items[queue].span;
+void oc_filler_close(oc_filler *self) {
+    oc_filler_stop(self);
+    oc_arena_free(self->streamed);
+    oc_arena_free(self->letters_ahead);
 }
 
 static oc_bytes move_to(char **space, oc_bytes bytes) {
@@ -85,7 +85,7 @@ static int64_t add_letter(const oc_letter_buffer *buffer, oc_buffer_queue *queue
     if (oc_fate_passes_over(fate))
         return (int64_t)size;
     oc_buffered_letter *copy = copy_letter(letter, size, arena);
-    copy->message.partition = span_of(buffer, number)->partition;
+    copy->message.partition = oc_buffer_span(buffer, number)->partition;
     copy->fate = fate;
     OC_PUSH(arena, queue->letters, copy);
     return (int64_t)size;
@@ -130,7 +130,7 @@ static int read_spans(oc_letter_buffer *buffer, oc_scan *scan, int64_t *room, oc
 static int fill_by_shares(oc_letter_buffer *buffer, oc_broker *broker, oc_error *err) {
     int64_t unfinished = 0, dry = 0;
     for (size_t i = 0; i < buffer->queues.len; i++) {
-        unfinished += buffer->positions[i] < span_of(buffer, i)->end;
+        unfinished += buffer->positions[i] < oc_buffer_span(buffer, i)->end;
         dry += oc_buffer_has_run_dry(buffer, i);
     }
     if (dry == 0 || unfinished == 0)
@@ -173,7 +173,7 @@ static void read_ahead(void *filler, oc_arena *arena) {
         }
     }
     for (size_t i = 0; result == OC_READ_DONE && i < buffer->index->partitions.len; i++)
-        self->ahead[i].read_to = span_of(buffer, i)->end;
+        self->ahead[i].read_to = oc_buffer_span(buffer, i)->end;
 }
 
 static int fill_from_stream(oc_filler *self, oc_error *err) {

@@ -18,7 +18,7 @@ const oc_shape *const oc_file_shapes[OC_FILE_FOREIGN] = {
     [OC_FILE_CLUSTER] = &oc_cluster_shape,
 };
 
-static bool are_same_moves(oc_moves a, oc_moves b) {
+bool oc_ledger_same_moves(oc_moves a, oc_moves b) {
     for (size_t i = 0; a.len == b.len && i < a.len; i++)
         if (!oc_shape_equal(&oc_move_shape, &a.items[i], &b.items[i]))
             return false;
@@ -30,7 +30,7 @@ static oc_record *without_repeats(oc_arena *arena, const oc_record *record) {
     oc_record *brief = oc_copy(arena, record, 1, sizeof *record);
     OC_UNSHARE(arena, brief->outbox);
     OC_EACH (event, brief->outbox) {
-        if (are_same_moves(event->status.moves, record->status.moves))
+        if (oc_ledger_same_moves(event->status.moves, record->status.moves))
             event->status.moves = (oc_moves){0};
         else
             OC_UNSHARE(arena, event->status.moves); /* So that an empty list is written too. */
@@ -76,7 +76,7 @@ static int sort_moves(oc_moves moves, oc_shape_reader *r) {
 static int finish_record(oc_record *record, oc_moves left_out, oc_shape_reader *r) {
     const oc_status *status = &record->status;
     if (left_out.len > 0)
-        record->status.moves = oc_moves_copy(r->arena, left_out);
+        record->status.moves = left_out;
     if (status->phase == OC_PHASE_APPLYING && !status->kind->delivers &&
         record->intent.attempt == NULL)
         return oc_fail(r->err, OC_REASON_LEDGER_DAMAGED, "it is Applying, but has no \"intent\"");
@@ -157,16 +157,16 @@ int oc_ledger_decode(oc_ledger_file *out, oc_kind_table kinds, const char *path,
 }
 
 /* A record's partitions are nearly all of its text. Once they have names they cannot fail to be
- * read, so they are copied and only the rest is parsed. */
+ * read, so only the rest is parsed. */
 int oc_ledger_read_back(oc_ledger_file *out, oc_kind_table kinds, const char *path,
-                        oc_ledger_file written, oc_arena *arena, oc_error *err) {
+                        oc_ledger_file written, oc_moves moves, oc_arena *arena, oc_error *err) {
     oc_arena *scratch = oc_arena_new();
     oc_moves left_out = {0};
     if (written.type == OC_FILE_RECORD) {
         oc_record *brief = without_repeats(scratch, written.value);
         bool all_named = !OC_ANY(move, brief->status.moves,
                                  move->partition.topic == NULL || move->partition.id < 0);
-        left_out = all_named ? brief->status.moves : left_out;
+        left_out = all_named ? moves : left_out;
         brief->status.moves.len -= left_out.len;
         written.value = brief;
     }

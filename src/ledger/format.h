@@ -32,6 +32,7 @@ typedef struct {
 } oc_ledger_file;
 
 oc_file_type oc_ledger_type_at(oc_kind_table kinds, const char *path);
+bool oc_ledger_same_moves(oc_moves a, oc_moves b);
 const char *oc_ledger_path(oc_arena *arena, oc_ledger_file file);
 
 oc_bytes oc_ledger_encode(oc_arena *arena, oc_ledger_file file);
@@ -39,9 +40,10 @@ oc_bytes oc_ledger_encode(oc_arena *arena, oc_ledger_file file);
  * only its path is wrong, *out is set all the same. */
 int oc_ledger_decode(oc_ledger_file *out, oc_kind_table kinds, const char *path, oc_bytes content,
                      oc_arena *arena, oc_error *err);
-/* Gives what oc_ledger_decode() will make of `written`, or fails as it will. */
+/* Gives what oc_ledger_decode() will make of `written`, or fails as it will. A record
+ * borrows its partitions from `moves`, which is a copy of those that it was written with. */
 int oc_ledger_read_back(oc_ledger_file *out, oc_kind_table kinds, const char *path,
-                        oc_ledger_file written, oc_arena *arena, oc_error *err);
+                        oc_ledger_file written, oc_moves moves, oc_arena *arena, oc_error *err);
 
 /* message.c writes a ledger commit's message, which makes `git log` the audit trail. */
 

@@ -143,6 +143,7 @@ static oc_swap commit(oc_ledger *ledger, const oc_ledger_view *base, const oc_le
                       oc_error *err) {
     oc_arena *scratch = oc_arena_new();
     oc_ledger_writing w = oc_writing_begin(ledger->kinds, change, base, scratch);
+    w.earlier = ledger->state.entries;
     const char *tip = NULL, *message = oc_ledger_message(scratch, change, base);
     oc_swap result = oc_store_commit(&tip, ledger->store, base->tip, message, oc_writing_next_file,
                                      &w, scratch, err);

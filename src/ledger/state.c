@@ -16,13 +16,41 @@ int oc_entries_add(oc_entries *entries, oc_kind_table kinds, const char *path, o
                : 0;
 }
 
+static oc_moves moves_of(oc_ledger_file file) {
+    return file.type == OC_FILE_RECORD ? ((const oc_record *)file.value)->status.moves
+                                       : (oc_moves){0};
+}
+
+/* Partitions are nearly all of a record's memory, and its next version mostly has the same. */
+static oc_moves keep_moves(oc_entry *entry, oc_moves moves, const oc_entry *earlier) {
+    if (earlier != NULL && earlier->moves != NULL &&
+        oc_ledger_same_moves(moves_of(earlier->file), moves)) {
+        entry->moves = earlier->moves;
+        oc_arena_keep(entry->arena, entry->moves);
+        return moves_of(earlier->file);
+    }
+    entry->moves = oc_arena_new();
+    moves = oc_moves_copy(entry->moves, moves);
+    oc_arena_keep(entry->arena, entry->moves);
+    oc_arena_free(entry->moves);
+    return moves;
+}
+
 int oc_entries_add_written(oc_entries *entries, oc_kind_table kinds, const char *path,
-                           oc_ledger_file written, oc_arena *scratch, oc_error *err) {
+                           oc_ledger_file written, oc_entries earlier, oc_arena *scratch,
+                           oc_error *err) {
     OC_PUSH(scratch, *entries, new_entry(path));
     oc_entry *entry = OC_LAST(*entries);
-    return written.value != NULL
-               ? oc_ledger_read_back(&entry->file, kinds, path, written, entry->arena, err)
-               : 0;
+    if (written.value == NULL)
+        return 0;
+    oc_moves moves = moves_of(written);
+    if (moves.len > 0)
+        moves = keep_moves(entry, moves, OC_SEARCH(earlier, entry, oc_by_name));
+    if (oc_ledger_read_back(&entry->file, kinds, path, written, moves, entry->arena, err) < 0)
+        return -1;
+    if (moves_of(entry->file).items != moves.items)
+        entry->moves = NULL;
+    return 0;
 }
 
 void oc_entries_free(oc_entries entries) {

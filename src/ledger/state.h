@@ -8,6 +8,7 @@ typedef struct {
     const char *path;
     oc_ledger_file file; /* Its value is NULL for a deletion. */
     oc_arena *arena;     /* Holds both. */
+    oc_arena *moves;     /* It keeps this one, if that holds the partitions of a record. */
 } oc_entry;
 typedef OC_VEC(oc_entry) oc_entries;
 
@@ -22,9 +23,11 @@ typedef struct {
  * and after a failure it is only good for freeing. */
 int oc_entries_add(oc_entries *entries, oc_kind_table kinds, const char *path, oc_bytes content,
                    oc_arena *scratch, oc_error *err);
-/* The same for a file that is being committed. One without a value is being deleted. */
+/* The same for a file that is being committed. One without a value is being deleted.
+ * `earlier` are the entries that it is committed on top of. */
 int oc_entries_add_written(oc_entries *entries, oc_kind_table kinds, const char *path,
-                           oc_ledger_file written, oc_arena *scratch, oc_error *err);
+                           oc_ledger_file written, oc_entries earlier, oc_arena *scratch,
+                           oc_error *err);
 /* For changes that no state has taken. */
 void oc_entries_free(oc_entries entries);
 

@@ -62,7 +62,8 @@ static int encode(share *own, size_t index, oc_arena *arena, oc_error *err) {
         file.value = NULL;
     if (text->content.len > OC_STORE_LARGEST_FILE)
         return oc_fail(err, OC_REASON_LEDGER_FAILED, "%s would be over 64 MiB", text->path);
-    return oc_entries_add_written(&own->read_back, w->kinds, text->path, file, arena, err);
+    return oc_entries_add_written(&own->read_back, w->kinds, text->path, file, w->earlier, arena,
+                                  err);
 }
 
 static void encode_share(void *item, oc_arena *arena) {

@@ -6,6 +6,8 @@
 
 typedef struct {
     oc_kind_table kinds;
+    oc_entries
+        earlier; /* Set this to the ledger's entries, so that the new ones can share with them. */
     OC_VEC(oc_ledger_file) files;
     size_t released_from; /* The files from here on are deleted. */
     size_t next, encoded;

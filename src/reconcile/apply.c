@@ -48,7 +48,7 @@ static void conclude(const write_job *job, change *c) {
     c->state = DONE;
 }
 
-static void recheck(const write_job *job) {
+static void recheck(const write_job *job, oc_arena *writes) {
     oc_arena *scratch = oc_arena_new();
     oc_observation later = read_again(job, scratch);
     OC_EACH (each, job->changes) {
@@ -58,7 +58,7 @@ static void recheck(const write_job *job) {
             continue;
         }
         each->facts.moves = oc_plan_follow_start(each->item, &later, job->arena);
-        each->facts.write = oc_plan_write(each->item, each->facts.moves, job->arena);
+        each->facts.write = oc_plan_write(each->item, each->facts.moves, writes);
         each->write = &each->facts.write;
         each->write->coordinator = oc_observed_group(&later, each->write->group)->coordinator;
         each->state = TO_SEND;
@@ -122,7 +122,8 @@ static void read_back(const write_job *job) {
 static void write_all(void *item, oc_arena *unused) {
     (void)unused;
     const write_job *job = item;
-    recheck(job);
+    oc_arena *writes = oc_arena_new(); /* Unlike the outcomes, they need not wait for the ledger. */
+    recheck(job, writes);
     send_writes(job);
     OC_EACH (each, job->changes)
         if (each->state == SENT &&
@@ -131,6 +132,11 @@ static void write_all(void *item, oc_arena *unused) {
     read_back(job);
     send_writes(job); /* These put partial writes back. */
     read_back(job);
+    oc_arena_free(writes);
+}
+
+static bool is_written_on(const oc_plan_item *item, const oc_observation *observed) {
+    return item->action == OC_ACTION_WRITE && item->observed == observed;
 }
 
 void oc_apply_start(oc_clusters *clusters, const oc_plan *plan, const char *attempt,
@@ -138,11 +144,15 @@ void oc_apply_start(oc_clusters *clusters, const oc_plan *plan, const char *atte
     OC_EACH (observed, plan->observations) {
         write_job job = {
             oc_clusters_find(clusters, observed->config), *plan, attempt, send_by, {0}, NULL};
+        size_t count = 0;
         OC_EACH (item, plan->items)
-            if (item->action == OC_ACTION_WRITE && item->observed == observed)
-                OC_PUSH(plan->arena, job.changes, (change){.item = item});
-        if (job.changes.len == 0)
+            count += is_written_on(item, observed);
+        if (count == 0)
             continue;
+        OC_RESERVE(plan->arena, job.changes, count);
+        OC_EACH (item, plan->items)
+            if (is_written_on(item, observed))
+                OC_PUSH(plan->arena, job.changes, (change){.item = item});
         OC_ASSERT(!observed->late);
         job.arena = oc_arena_new();
         job.cluster->writing = oc_copy(job.arena, &job, 1, sizeof job);
@@ -164,6 +174,7 @@ oc_results oc_apply_collect(oc_clusters *clusters, oc_arena *arena) {
         const write_job *job = c->writing;
         if (job == NULL || !oc_job_finish(&c->job, 0))
             continue;
+        OC_RESERVE(arena, results, job->changes.len);
         OC_EACH (each, job->changes) {
             oc_duration length = oc_plan_intent_length(clusters->config, each->item);
             OC_PUSH(arena, results,

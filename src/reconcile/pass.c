@@ -225,6 +225,8 @@ static void withdraw_intents(oc_controller *c, oc_swap swap) {
 
 bool oc_pass_collect_outcomes(oc_controller *c) {
     oc_results results = oc_apply_collect(c->clusters, c->pass_arena);
+    if (results.len > 0)
+        OC_RESERVE(c->pass_arena, c->results, results.len);
     OC_EACH (result, results) {
         const oc_outcome *outcome = &result->outcome;
         OC_PUSH(c->pass_arena, c->results, *result);

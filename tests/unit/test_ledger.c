@@ -389,6 +389,26 @@ static void a_thousand_records_go_in_one_commit(void **state) {
     oc_ledger_free(other);
 }
 
+static const oc_move *put_move(oc_ledger *ledger, int64_t replayed, int64_t target) {
+    oc_record record = applied("a", replayed);
+    oc_move move = {.partition = {"orders", NULL, 0}, .target = target};
+    record.status.moves = (oc_moves){&move, 1, 1};
+    oc_ledger_change change = {.subject = "Move", .records = {&record, 1, 1}};
+    assert_succeeds((int)oc_ledger_commit(ledger, &change, &err), &err);
+    oc_ledger_sweep(ledger);
+    return get(ledger, "a")->status.moves.items;
+}
+
+/* The sanitizers judge how long they last. */
+static void versions_of_a_record_share_the_partitions_that_stay_the_same(void **state) {
+    oc_ledger *ledger = new_ledger();
+    const oc_move *first = put_move(ledger, 1, 5);
+    assert_ptr_equal(put_move(ledger, 2, 5), first);
+    assert_string_equal(put_move(ledger, 3, 5)->partition.topic, "orders");
+    assert_int_equal(put_move(ledger, 3, 6)->target, 6);
+    oc_ledger_free(ledger);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_IN_FOLDER(a_replica_decodes_only_what_changed),
@@ -409,6 +429,7 @@ int main(void) {
         TEST_IN_FOLDER(a_cache_that_takes_no_writes_loses_nothing),
         TEST_IN_FOLDER(files_and_descriptors_stay_bounded),
         TEST_IN_FOLDER(a_thousand_records_go_in_one_commit),
+        TEST_IN_FOLDER(versions_of_a_record_share_the_partitions_that_stay_the_same),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -97,8 +97,12 @@ static void each_file_is_written_as_it_was_read(void **state) {
             oc_ledger_decode(&file, oc_all_kinds, stored->path, stored->content, test_arena, &err),
             &err);
         assert_string_equal(oc_ledger_encode(test_arena, file).data, stored->content.data);
+        oc_moves moves = {0};
+        if (file.type == OC_FILE_RECORD)
+            moves = oc_moves_copy(test_arena, ((const oc_record *)file.value)->status.moves);
         assert_succeeds(
-            oc_ledger_read_back(&file, oc_all_kinds, stored->path, file, test_arena, &err), &err);
+            oc_ledger_read_back(&file, oc_all_kinds, stored->path, file, moves, test_arena, &err),
+            &err);
         assert_string_equal(oc_ledger_encode(test_arena, file).data, stored->content.data);
     }
 }

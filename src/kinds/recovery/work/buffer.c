@@ -35,6 +35,16 @@ bool oc_buffer_has_run_dry(const oc_letter_buffer *buffer, size_t number) {
     return queue->head == queue->letters.len && oc_buffer_has_unread(buffer, number);
 }
 
+/* Another thread has written the letters, so they are not in this core's cache. */
+static void prefetch(const oc_buffer_queue *queue) {
+    enum { LETTERS_AHEAD = 4, CACHE_LINE = 64, LINES = 8 };
+    if (queue->head + LETTERS_AHEAD >= queue->letters.len)
+        return;
+    uintptr_t letter = (uintptr_t)queue->letters.items[queue->head + LETTERS_AHEAD];
+    for (uintptr_t line = 0; line < LINES; line++)
+        __builtin_prefetch((const void *)(letter + line * CACHE_LINE));
+}
+
 const oc_message *oc_buffer_peek(size_t *queue, const oc_letter_buffer *buffer,
                                  oc_sequence sequence) {
     const oc_message *oldest = NULL;
@@ -44,6 +54,7 @@ const oc_message *oc_buffer_peek(size_t *queue, const oc_letter_buffer *buffer,
             return NULL;
         if (candidate->head == candidate->letters.len)
             continue;
+        prefetch(candidate);
         const oc_message *next = &candidate->letters.items[candidate->head]->message;
         if (oldest == NULL || next->time < oldest->time) {
             oldest = next;

@@ -118,7 +118,9 @@ int oc_rmq_open_reader(oc_reader **out, oc_broker *broker, oc_spans spans, oc_er
     (void)err;
     oc_arena *arena = oc_arena_new();
     reader *self = OC_NEW(arena, reader);
-    *self = (reader){.base = {next, close_reader}, .client = oc_rmq_fork(broker), .arena = arena};
+    *self = (reader){.base = {.next = next, .close = close_reader},
+                     .client = oc_rmq_fork(broker),
+                     .arena = arena};
     OC_EACH (span, spans)
         OC_PUSH(arena, self->spans,
                 (oc_span){oc_partition_copy(arena, span->partition), span->from, span->end});

@@ -159,6 +159,8 @@ def test_a_kill_during_the_copy_loses_no_record_and_repeats_none(
     running = offsetctl.start("reconcile")
     running.until(gate.reached.is_set, interval=0.01)
     running.kill()
+    # The kill may have met a renewal of the lease, and only a person removes git's lock.
+    (repo.remote / "refs/heads/offsetctl/state.lock").unlink(missing_ok=True)
     gate.open(losing=True)
     assert (billing.offsets, kafka.ends(kept)) == ([90, 80], [1])
 

@@ -1,4 +1,6 @@
 /* librdkafka's English, as version 2.14 writes it. test_kafka_connecting.py meets the real ones. */
+#include <string.h>
+
 #include "broker/kafka/library_texts.h"
 #include "check.h"
 
@@ -27,6 +29,9 @@ static void troubles_are_told_apart(void **state) {
 static void only_what_matters_is_kept(void **state) {
     assert_int_equal(oc_kafka_untimed_length("Disconnected (after 3ms in state UP)"), 12);
     assert_int_equal(oc_kafka_untimed_length("Disconnected"), 12);
+    assert_non_null(
+        strstr(oc_kafka_hint_for("Disconnected: SSL connection closed by peer"), "PLAINTEXT"));
+    assert_string_equal(oc_kafka_hint_for("Connection refused"), "");
     assert_string_equal(
         oc_kafka_refused_protocol("GroupId a(b) is not a consumer group (connect).", test_arena),
         "connect");

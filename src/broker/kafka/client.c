@@ -266,8 +266,8 @@ int oc_kafka_fail(const oc_kafka_client *client, oc_error *err) {
         return oc_fail(err, OC_REASON_NOT_AUTHORIZED, "cannot sign in to Kafka at %s: %s", servers,
                        trouble);
     if (client->trouble.reason != OC_REASON_NONE)
-        return oc_fail(err, OC_REASON_CLUSTER_UNREACHABLE, "cannot reach Kafka at %s: %s", servers,
-                       trouble);
+        return oc_fail(err, OC_REASON_CLUSTER_UNREACHABLE, "cannot reach Kafka at %s: %s%s",
+                       servers, trouble, oc_kafka_hint_for(trouble));
     if (client->outages > 0)
         return oc_fail(err, OC_REASON_CLUSTER_UNREACHABLE,
                        "Kafka at %s closes the connection; check that security.protocol is what "

@@ -17,6 +17,13 @@ int oc_kafka_untimed_length(const char *text) {
     return (int)(timing != NULL ? (size_t)(timing - text) : strlen(text));
 }
 
+/* The library gives this hint itself only if the connection is reset rather than closed. */
+const char *oc_kafka_hint_for(const char *trouble) {
+    return strstr(trouble, "SSL connection closed by peer") != NULL
+               ? "; the listener may be PLAINTEXT, or need a client certificate"
+               : "";
+}
+
 const char *oc_kafka_refused_protocol(const char *refusal, oc_arena *arena) {
     const char *open = strrchr(refusal, '(');
     return open != NULL ? oc_text_slice(arena, open + 1, strcspn(open + 1, ")")) : refusal;

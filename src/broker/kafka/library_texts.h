@@ -19,3 +19,5 @@ int oc_kafka_untimed_length(const char *text);
 const char *oc_kafka_refused_protocol(const char *refusal, oc_arena *arena);
 /* The library's text, without its "Broker: " or "Local: ". */
 const char *oc_kafka_error_text(rd_kafka_resp_err_t error);
+/* What to add to the text of a failed connection. It may be empty. */
+const char *oc_kafka_hint_for(const char *trouble);

@@ -53,11 +53,18 @@ class RocketMQ:
     def call(self, method, at=None, **arguments):
         """Calls a method of Judge.java. `at` names a server."""
         body = json.dumps({**arguments, "at": at and self.cluster.address(at)}).encode()
-        with _DIRECT.open(f"http://{self.cluster.address('judge')}/{method}", body, 300) as reply:
-            answer = json.load(reply)
+        answer = self._post(method, body)
+        # A server closes a connection that has been idle for 120 s, even if a request is on its
+        # way. The client then gives up, and connects anew only for the next one.
+        if "RemotingSendRequestException" in answer.get("error", ""):
+            answer = self._post(method, body)
         if "error" in answer:
             raise JudgeError(answer["error"])
         return answer.get("result")
+
+    def _post(self, method, body):
+        with _DIRECT.open(f"http://{self.cluster.address('judge')}/{method}", body, 300) as reply:
+            return json.load(reply)
 
     def settings(self, **more):
         """The cluster's entry in a config."""

@@ -208,6 +208,86 @@ static void a_fault_of_the_cache_is_no_verdict_on_a_manifest(void **state) {
     }
 }
 
+/* So many files are shared between two threads. */
+enum { MANY = 120 };
+
+static oc_memory_file *many_files(void) {
+    oc_memory_file *files = oc_alloc(test_arena, MANY + 1, sizeof *files);
+    for (int i = 0; i < MANY; i++)
+        files[i] = (oc_memory_file){oc_format(test_arena, "%03d.yaml", i),
+                                    oc_bytes_of(oc_format(test_arena, RESET("r%03d"), i))};
+    files[MANY] = (oc_memory_file){"a.csv", oc_bytes_of("t,0,1")};
+    return files;
+}
+
+static void one_of_many_files_counts_the_same_wherever_it_is(void **state) {
+    (void)state;
+    static const struct {
+        const char *text, *error;
+        size_t valid;
+        bool may_hide;
+    } cases[] = {{RESET("own"), .valid = MANY},
+                 {MANIFEST("OffsetReset", "own") "{group: g, to: {file: a.csv}}", .valid = MANY},
+                 {MANIFEST("OffsetReset", "own") "{group: g}", "\"to\"", MANY - 1, true},
+                 {"{{- if .Values.enabled }}\na: [\n", .valid = MANY - 1, .may_hide = true}};
+    for (size_t i = 0; i < OC_COUNT(cases); i++) {
+        for (size_t place = 0; place < MANY; place += 17) {
+            oc_memory_file *files = many_files();
+            files[place].content = oc_bytes_of(cases[i].text);
+            oc_manifests manifests = manifests_in_files(files, MANY + 1);
+            assert_int_equal(manifests.valid.len, cases[i].valid);
+            assert_int_equal(oc_manifests_may_hide(&manifests, "own", files[place].path),
+                             cases[i].may_hide);
+            if (cases[i].error == NULL)
+                assert_int_equal(manifests.errors.len, 0);
+            else
+                assert_contains(only_error(manifests), cases[i].error);
+        }
+    }
+}
+
+static void many_files_share_their_names_and_limits(void **state) {
+    (void)state;
+    oc_memory_file *files = many_files();
+    files[MANY - 1].content = files[0].content;
+    oc_manifests manifests = manifests_in_files(files, MANY);
+    assert_int_equal(manifests.valid.len, MANY - 2);
+    assert_contains(problem_text(manifests.errors.items[0]), "also used at 119.yaml");
+
+    for (int i = 0; i < MANY; i++) {
+        oc_texts topics = {0};
+        for (int j = 0; j < 168; j++)
+            OC_PUSH(test_arena, topics, oc_format(test_arena, "t%d-%d", i, j));
+        files[i].content = oc_bytes_of(oc_format(
+            test_arena, MANIFEST("OffsetReset", "r%d") "{group: g, to: latest, topics: [%s]}", i,
+            oc_texts_join(test_arena, topics, SIZE_MAX)));
+    }
+    assert_contains(only_error(manifests_in_files(files, MANY)),
+                    "119.yaml:1:1: over the limit of 20,000 different topics");
+
+    for (int i = 0; i < MANY; i++)
+        files[i].content = oc_bytes_of(repeated(RESET("same") "---\n", 168));
+    manifests = manifests_in_files(files, MANY);
+    assert_contains(problem_text(*OC_LAST(manifests.errors)),
+                    "119.yaml:1:1: with this file, the repository is over the limit of 20,000");
+}
+
+static void a_fault_of_the_cache_fails_a_load_of_many_files(void **state) {
+    (void)state;
+    const oc_memory_file *files = many_files();
+    sound_tree = oc_tree_in_memory(files, MANY, test_arena);
+    for (size_t place = 0; place < MANY; place += 17) {
+        const char *root = "";
+        oc_error err;
+        lost_file = files[place].path;
+        assert_int_equal(oc_manifests_load(&(oc_manifests){0}, oc_all_kinds,
+                                           &(oc_tree){list_all, read_all_but_one},
+                                           (oc_texts){&root, 1, 0}, test_arena, &err),
+                         -1);
+        assert_string_equal(err.message, "cannot use the cache");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(anchors_and_merges_work),
                                        TEST(yaml_that_could_mislead_a_reviewer_is_refused),
@@ -217,6 +297,9 @@ int main(void) {
                                        TEST(a_misspelt_manifest_is_reported),
                                        TEST(a_bad_document_stops_no_other),
                                        TEST(a_file_that_does_not_parse_cancels_nothing),
-                                       TEST(a_name_used_twice_is_valid_nowhere)};
+                                       TEST(a_name_used_twice_is_valid_nowhere),
+                                       TEST(one_of_many_files_counts_the_same_wherever_it_is),
+                                       TEST(many_files_share_their_names_and_limits),
+                                       TEST(a_fault_of_the_cache_fails_a_load_of_many_files)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -166,8 +166,6 @@ void *oc_copy(oc_arena *arena, const void *from, size_t count, size_t size) {
 
 void *oc_grow(oc_arena *arena, void *items, size_t len, size_t *cap, size_t more, size_t size) {
     OC_ASSERT(more <= SIZE_MAX / 4 && len <= SIZE_MAX / 4);
-    if (items != NULL && len + more <= *cap)
-        return items;
     *cap = OC_MAX(len + more, len * 2);
     void *grown = oc_alloc(arena, *cap, size);
     if (items != NULL)

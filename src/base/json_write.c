@@ -81,18 +81,31 @@ static char *break_line(char *at, int depth) {
     return at;
 }
 
-static char *begin_with(oc_json_writer *json, oc_bytes key) {
+static inline char *separate(oc_json_writer *json) {
     char *at = make_room(json, json->buffer + json->waiting);
     if (json->depth > json->indent_depth)
-        at = json->has_member ? append(at, ", ", 2) : at;
-    else if (json->depth > 0)
-        at = break_line(json->has_member ? append(at, ",", 1) : at, json->depth);
+        return json->has_member ? append(at, ", ", 2) : at;
+    return json->depth > 0 ? break_line(json->has_member ? append(at, ",", 1) : at, json->depth)
+                           : at;
+}
+
+static char *begin_with(oc_json_writer *json, oc_bytes key) {
+    char *at = separate(json);
     return key.data != NULL ? append(quote(json, at, key), ": ", 2) : at;
 }
 
 /* Once this is inlined, the compiler knows the length of most keys. */
 static inline char *begin_member(oc_json_writer *json, const char *key) {
-    return begin_with(json, oc_bytes_of(key));
+    if (!json->has_key)
+        return begin_with(json, oc_bytes_of(key));
+    json->has_key = false;
+    return json->buffer + json->waiting;
+}
+
+void oc_json_put_key(oc_json_writer *json, const oc_json_key *key) {
+    char *at = memcpy(separate(json), key, sizeof *key); /* A fixed length is the quickest. */
+    json->waiting = (size_t)(at + key->len - json->buffer);
+    json->has_key = true;
 }
 
 static inline void end_member(oc_json_writer *json, char *at) {
@@ -157,10 +170,7 @@ void oc_json_put_bool(oc_json_writer *json, const char *key, bool value) {
 }
 
 void oc_json_put_int(oc_json_writer *json, const char *key, int64_t value) {
-    char digits[2 * OC_DIGITS] = {0}; /* A copy of a fixed length is the quickest. */
-    const char *first = oc_digits(digits, value);
-    char *at = memcpy(begin_member(json, key), first, OC_DIGITS);
-    end_member(json, at + (digits + OC_DIGITS - 1 - first));
+    end_member(json, oc_append_digits(begin_member(json, key), value));
 }
 
 void oc_json_put_count(oc_json_writer *json, const char *key, int64_t value) {
@@ -189,8 +199,12 @@ void oc_json_put_text(oc_json_writer *json, const char *key, const char *value) 
 }
 
 void oc_json_put_time(oc_json_writer *json, const char *key, oc_time value) {
-    char room[OC_TIME_ROOM];
-    oc_json_put_text(json, key, value > 0 ? oc_time_spell(room, value) : NULL);
+    if (value <= 0) {
+        oc_json_put_null(json, key);
+        return;
+    }
+    char *at = append(begin_member(json, key), "\"", 1);
+    end_member(json, append(oc_append_time(at, value), "\"", 1));
 }
 
 void oc_json_put_texts(oc_json_writer *json, const char *key, oc_texts values) {

@@ -5,10 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-oc_bytes oc_bytes_of(const char *text) {
-    return (oc_bytes){text, text != NULL ? strlen(text) : 0};
-}
-
 oc_bytes oc_bytes_copy(oc_arena *arena, oc_bytes bytes) {
     if (bytes.data != NULL)
         bytes.data = oc_text_slice(arena, bytes.data, bytes.len);
@@ -90,13 +86,13 @@ void oc_texts_sort_unique(oc_texts *texts) {
 }
 
 const char *oc_texts_join(oc_arena *arena, oc_texts texts, size_t most) {
-    oc_capture capture;
-    FILE *out = oc_capture_begin(&capture);
-    for (size_t i = 0; i < texts.len && i < most; i++)
-        fprintf(out, "%s%s", i > 0 ? ", " : "", texts.items[i]);
-    if (texts.len > most)
-        fprintf(out, " and %zu more", texts.len - most);
-    return oc_capture_end(&capture, arena).data;
+    size_t shown = OC_MIN(texts.len, most), len = 0;
+    for (size_t i = 0; i < shown; i++)
+        len += strlen(texts.items[i]) + strlen(", ");
+    char *text = oc_alloc(arena, len + 1, 1), *end = text;
+    for (size_t i = 0; i < shown; i++)
+        end = stpcpy(stpcpy(end, i > 0 ? ", " : ""), texts.items[i]);
+    return texts.len > most ? oc_format(arena, "%s and %zu more", text, texts.len - most) : text;
 }
 
 bool oc_parse_int(int64_t *out, const char *text) {
@@ -109,23 +105,27 @@ bool oc_parse_int(int64_t *out, const char *text) {
     return errno == 0;
 }
 
-const char *oc_digits(char room[OC_DIGITS], int64_t number) {
-    char *at = room + OC_DIGITS - 1;
-    *at = '\0';
+char *oc_append_digits(char *to, int64_t number) {
     uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    do {
-        *--at = (char)('0' + rest % 10);
-        rest /= 10;
-    } while (rest > 0);
     if (number < 0)
-        *--at = '-';
-    return at;
+        *to++ = '-';
+    char *end = to + 1;
+    for (uint64_t power = 10; power <= rest; power *= 10) /* Any int64_t is below 10^19. */
+        end++;
+    for (char *at = end; at > to; rest /= 10)
+        *--at = (char)('0' + rest % 10);
+    return end;
+}
+
+const char *oc_digits(char room[OC_DIGITS], int64_t number) {
+    *oc_append_digits(room, number) = '\0';
+    return room;
 }
 
 const char *oc_thousands(oc_arena *arena, int64_t number) {
     char room[OC_DIGITS];
     const char *plain = oc_digits(room, number);
-    int len = (int)(room + OC_DIGITS - 1 - plain);
+    int len = (int)strlen(plain);
     char *text = oc_alloc(arena, (size_t)len * 2, 1), *at = text;
     for (int i = 0; i < len; i++) {
         if (i > (number < 0) && (len - i) % 3 == 0)

@@ -134,8 +134,9 @@ int oc_time_parse(oc_time *out, const char *text, oc_error *err) {
 }
 
 static char *put_number(char *to, int number, int digits, char after) {
-    for (int i = digits - 1; i >= 0; i--, number /= 10)
-        to[i] = (char)('0' + number % 10);
+    unsigned rest = (unsigned)number;
+    for (int i = digits - 1; i >= 0; i--, rest /= 10)
+        to[i] = (char)('0' + rest % 10);
     to[digits] = after;
     return to + digits + 1;
 }
@@ -151,22 +152,21 @@ static const struct tm *date_of(int64_t day) {
 }
 
 /* A plan has a time for each partition, and strftime() would take longer than the rest of it. */
-const char *oc_time_spell(char room[OC_TIME_ROOM], oc_time time) {
+char *oc_append_time(char *to, oc_time time) {
     time = OC_MIN(OC_MAX(time, 0), YEAR_10000 - 1);
     const struct tm *date = date_of(time / OC_DAY);
     int seconds = (int)(time % OC_DAY / OC_SECOND), millis = (int)(time % OC_SECOND);
-    char *at = put_number(room, date->tm_year + 1900, 4, '-');
+    char *at = put_number(to, date->tm_year + 1900, 4, '-');
     at = put_number(at, date->tm_mon + 1, 2, '-');
     at = put_number(at, date->tm_mday, 2, 'T');
     at = put_number(at, seconds / 3600, 2, ':');
     at = put_number(at, seconds / 60 % 60, 2, ':');
     at = put_number(at, seconds % 60, 2, millis > 0 ? '.' : 'Z');
-    if (millis > 0)
-        at = put_number(at, millis, 3, 'Z');
-    *at = '\0';
-    return room;
+    return millis > 0 ? put_number(at, millis, 3, 'Z') : at;
 }
 
 const char *oc_time_text(oc_arena *arena, oc_time time) {
-    return oc_time_spell(oc_alloc(arena, OC_TIME_ROOM, 1), time);
+    char *text = oc_alloc(arena, OC_TIME_ROOM, 1);
+    oc_append_time(text, time);
+    return text;
 }

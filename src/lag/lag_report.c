@@ -36,12 +36,12 @@ static void put_seconds(oc_json_writer *json, const char *key, oc_duration durat
 }
 
 static void put_figures(oc_json_writer *json, const oc_figures *figures) {
-    oc_json_put_count(json, "lag", figures->lag);
-    put_seconds(json, "timeLagSeconds", figures->time_lag);
-    oc_json_put_time(json, "lastConsumedAt", figures->last_consumed_at);
-    oc_json_put_real(json, "produceRate", figures->produce_rate);
-    oc_json_put_real(json, "consumeRate", figures->consume_rate);
-    put_seconds(json, "catchUpSeconds", figures->catch_up);
+    oc_json_put_count(json, OC_QUOTED(json, "lag"), figures->lag);
+    put_seconds(json, OC_QUOTED(json, "timeLagSeconds"), figures->time_lag);
+    oc_json_put_time(json, OC_QUOTED(json, "lastConsumedAt"), figures->last_consumed_at);
+    oc_json_put_real(json, OC_QUOTED(json, "produceRate"), figures->produce_rate);
+    oc_json_put_real(json, OC_QUOTED(json, "consumeRate"), figures->consume_rate);
+    put_seconds(json, OC_QUOTED(json, "catchUpSeconds"), figures->catch_up);
 }
 
 static void put_fault(oc_json_writer *json, const char *key, oc_fault fault) {
@@ -57,13 +57,13 @@ static void put_fault(oc_json_writer *json, const char *key, oc_fault fault) {
 
 static void put_member(oc_json_writer *json, const oc_member *member) {
     if (member == NULL) {
-        oc_json_put_null(json, "member");
+        oc_json_put_null(json, OC_QUOTED(json, "member"));
         return;
     }
-    oc_json_open_object(json, "member");
-    oc_json_put_text(json, "id", member->id);
-    oc_json_put_text(json, "clientId", member->client_id);
-    oc_json_put_text(json, "host", member->host);
+    oc_json_open_object(json, OC_QUOTED(json, "member"));
+    oc_json_put_text(json, OC_QUOTED(json, "id"), member->id);
+    oc_json_put_text(json, OC_QUOTED(json, "clientId"), member->client_id);
+    oc_json_put_text(json, OC_QUOTED(json, "host"), member->host);
     oc_json_close_object(json);
 }
 
@@ -71,14 +71,14 @@ void oc_lag_write_partition_json(oc_json_writer *json, const oc_partition_health
     const oc_log_range *log = partition->sample->log;
     oc_json_open_object(json, NULL);
     oc_partition_write_json(json, log->partition);
-    oc_json_put_text(json, "verdict", oc_verdict_name(partition->verdict));
-    oc_json_put_count(json, "committed", partition->sample->committed);
-    oc_json_put_count(json, "earliest", log->earliest);
-    oc_json_put_count(json, "latest", oc_sample_end(partition->sample));
-    oc_json_put_count(json, "highWatermark", log->high_watermark);
+    oc_json_put_text(json, OC_QUOTED(json, "verdict"), oc_verdict_name(partition->verdict));
+    oc_json_put_count(json, OC_QUOTED(json, "committed"), partition->sample->committed);
+    oc_json_put_count(json, OC_QUOTED(json, "earliest"), log->earliest);
+    oc_json_put_count(json, OC_QUOTED(json, "latest"), oc_sample_end(partition->sample));
+    oc_json_put_count(json, OC_QUOTED(json, "highWatermark"), log->high_watermark);
     put_figures(json, &partition->figures);
     put_member(json, partition->sample->owner);
-    put_fault(json, "error", log->fault);
+    put_fault(json, OC_QUOTED(json, "error"), log->fault);
     oc_json_close_object(json);
 }
 

@@ -48,15 +48,15 @@ static bool is_set(const oc_shape_field *field, const void *value) {
     return true;
 }
 
-static void write_bytes(oc_json_writer *json, const char *key, oc_bytes bytes) {
+static void write_bytes(oc_json_writer *json, oc_bytes bytes) {
     oc_arena *scratch = oc_arena_new();
-    oc_json_put_text(json, key, oc_base64(scratch, bytes));
+    oc_json_put_text(json, NULL, oc_base64(scratch, bytes));
     oc_arena_free(scratch);
 }
 
-static void write_labels(oc_json_writer *json, const char *key, oc_partitions partitions) {
+static void write_labels(oc_json_writer *json, oc_partitions partitions) {
     oc_arena *scratch = oc_arena_new();
-    oc_json_open_array(json, key);
+    oc_json_open_array(json, NULL);
     OC_EACH (partition, partitions) {
         if (partition->broker != NULL)
             oc_json_put_text(json, NULL, oc_partition_label(scratch, *partition));
@@ -67,85 +67,86 @@ static void write_labels(oc_json_writer *json, const char *key, oc_partitions pa
     oc_arena_free(scratch);
 }
 
-static void write_notes(oc_json_writer *json, const char *key, unsigned notes) {
-    oc_json_open_array(json, key);
+static void write_notes(oc_json_writer *json, unsigned notes) {
+    oc_json_open_array(json, NULL);
     for (unsigned bit = 0; oc_note_words[bit] != NULL; bit++)
         if (notes >> bit & 1)
             oc_json_put_text(json, NULL, oc_note_words[bit]);
     oc_json_close_array(json);
 }
 
-static void write_object(oc_json_writer *json, const char *key, const oc_shape *shape,
-                         const void *value, oc_audience audience) {
-    oc_json_open_object(json, key);
+static void write_object(oc_json_writer *json, const oc_shape *shape, const void *value,
+                         oc_audience audience) {
+    oc_json_open_object(json, NULL);
     oc_shape_write(json, shape, value, audience);
     oc_json_close_object(json);
 }
 
 static void write_list(oc_json_writer *json, const oc_shape_field *field, oc_shape_list list,
                        oc_audience audience) {
-    oc_json_open_array(json, field->key);
+    oc_json_open_array(json, NULL);
     for (size_t i = 0; i < list.len; i++)
-        write_object(json, NULL, field->shape, list.items + i * field->shape->size, audience);
+        write_object(json, field->shape, list.items + i * field->shape->size, audience);
     oc_json_close_array(json);
 }
 
 static void write_field(oc_json_writer *json, const oc_shape_field *field, const char *whole,
                         oc_audience audience) {
-    const char *key = field->key;
     const void *value = whole + field->offset;
+    if (field->form != OC_AS_OWN)
+        oc_json_put_key(json, &field->quoted);
     switch (field->form) {
     case OC_AS_TEXT:
     case OC_AS_NAME:
-        oc_json_put_text(json, key, oc_shape_pointer_at(value));
+        oc_json_put_text(json, NULL, oc_shape_pointer_at(value));
         break;
     case OC_AS_JSON:
-        oc_json_put_raw(json, key, oc_shape_pointer_at(value));
+        oc_json_put_raw(json, NULL, oc_shape_pointer_at(value));
         break;
     case OC_AS_TEXTS:
-        oc_json_put_texts(json, key, *(const oc_texts *)value);
+        oc_json_put_texts(json, NULL, *(const oc_texts *)value);
         break;
     case OC_AS_BYTES:
-        write_bytes(json, key, *(const oc_bytes *)value);
+        write_bytes(json, *(const oc_bytes *)value);
         break;
     case OC_AS_TIME:
-        oc_json_put_time(json, key, *(const oc_time *)value);
+        oc_json_put_time(json, NULL, *(const oc_time *)value);
         break;
     case OC_AS_COUNT:
-        oc_json_put_count(json, key, *(const int64_t *)value);
+        oc_json_put_count(json, NULL, *(const int64_t *)value);
         break;
     case OC_AS_INDEX:
-        oc_json_put_int(json, key, *(const int32_t *)value);
+        oc_json_put_int(json, NULL, *(const int32_t *)value);
         break;
     case OC_AS_BOOL:
-        oc_json_put_bool(json, key, *(const bool *)value);
+        oc_json_put_bool(json, NULL, *(const bool *)value);
         break;
     case OC_AS_KIND:
-        oc_json_put_text(json, key, (*(const oc_kind *const *)value)->name);
+        oc_json_put_text(json, NULL, (*(const oc_kind *const *)value)->name);
         break;
     case OC_AS_PHASE:
-        oc_json_put_text(json, key, oc_phase_name(*(const oc_phase *)value));
+        oc_json_put_text(json, NULL, oc_phase_name(*(const oc_phase *)value));
         break;
     case OC_AS_REASON:
-        oc_json_put_text(json, key, oc_reason_name(*(const oc_reason *)value));
+        oc_json_put_text(json, NULL, oc_reason_name(*(const oc_reason *)value));
         break;
     case OC_AS_EVENT:
-        oc_json_put_text(json, key, oc_event_words[*(const oc_event_type *)value]);
+        oc_json_put_text(json, NULL, oc_event_words[*(const oc_event_type *)value]);
         break;
     case OC_AS_NOTES:
-        write_notes(json, key, *(const unsigned *)value);
+        write_notes(json, *(const unsigned *)value);
         break;
     case OC_AS_LABELS:
-        write_labels(json, key, *(const oc_partitions *)value);
+        write_labels(json, *(const oc_partitions *)value);
         break;
     case OC_AS_OWN:
         oc_shape_write(json, oc_shape_of(field, whole), oc_shape_pointer_at(value), audience);
         break;
     case OC_AS_OBJECT:
-        write_object(json, key, field->shape, value, audience);
+        write_object(json, field->shape, value, audience);
         break;
     case OC_AS_POINTER:
-        write_object(json, key, field->shape, oc_shape_pointer_at(value), audience);
+        write_object(json, field->shape, oc_shape_pointer_at(value), audience);
         break;
     case OC_AS_LIST:
         write_list(json, field, oc_shape_list_at(value), audience);

@@ -2,10 +2,10 @@
 #include "offsetctl/model/shape.h"
 
 void oc_partition_write_json(oc_json_writer *json, oc_partition partition) {
-    oc_json_put_text(json, "topic", partition.topic);
+    oc_json_put_text(json, OC_QUOTED(json, "topic"), partition.topic);
     if (partition.broker != NULL)
         oc_json_put_text(json, "broker", partition.broker);
-    oc_json_put_int(json, "partition", partition.id);
+    oc_json_put_int(json, OC_QUOTED(json, "partition"), partition.id);
 }
 
 void oc_status_write_summary_json(oc_json_writer *json, const oc_status *status) {
@@ -22,8 +22,8 @@ void oc_moves_write_json(oc_json_writer *json, const oc_kind *kind, oc_moves mov
         oc_shape_write(json, &oc_move_shape, move, OC_FOR_USERS);
         if (move->start_trails > 0)
             oc_json_put_count(json, "startOffset", move->before - move->start_trails);
-        oc_json_put_int(json, "replayed", oc_row_replayed(kind, move));
-        oc_json_put_int(json, "skipped", oc_row_skipped(kind, move));
+        oc_json_put_int(json, OC_QUOTED(json, "replayed"), oc_row_replayed(kind, move));
+        oc_json_put_int(json, OC_QUOTED(json, "skipped"), oc_row_skipped(kind, move));
         oc_json_close_object(json);
     }
     oc_json_close_array(json);

@@ -46,7 +46,7 @@ void *oc_copy(oc_arena *arena, const void *from, size_t count, size_t size)
     }
 
 #define OC_RESERVE(arena, vec, more)                                                               \
-    ((vec).items = oc_grow(arena, (vec).items, (vec).len, &(vec).cap, more, sizeof *(vec).items))
+    ((vec).items = oc_reserve(arena, (vec).items, (vec).len, &(vec).cap, more, sizeof *(vec).items))
 #define OC_PUSH(arena, vec, ...)                                                                   \
     ((void)OC_RESERVE(arena, vec, 1), (vec).items[(vec).len] = (__VA_ARGS__), (void)(vec).len++)
 #define OC_LAST(vec) (&(vec).items[(vec).len - 1])
@@ -83,6 +83,11 @@ void *oc_copy(oc_arena *arena, const void *from, size_t count, size_t size)
 typedef int oc_compare(const void *a, const void *b);
 void *oc_grow(oc_arena *arena, void *items, size_t len, size_t *cap, size_t more, size_t size)
     __attribute__((returns_nonnull));
+static inline void *oc_reserve(oc_arena *arena, void *items, size_t len, size_t *cap, size_t more,
+                               size_t size) {
+    bool fits = items != NULL && len <= *cap && more <= *cap - len;
+    return fits ? items : oc_grow(arena, items, len, cap, more, size);
+}
 void oc_sort(void *items, size_t len, size_t size, oc_compare *compare);
 void *oc_search(const void *key, const void *items, size_t len, size_t size, oc_compare *compare);
 size_t oc_search_from(const void *key, const void *items, size_t len, size_t size,

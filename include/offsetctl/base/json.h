@@ -11,10 +11,26 @@ typedef struct {
     FILE *out;
     int indent_depth; /* Containers this shallow get a line for each member; 0 gives one line. */
     int depth;
-    bool has_member;
+    bool has_member, has_key;
     size_t waiting; /* Bytes in `buffer`. A call to stdio for each word would cost far more. */
     char buffer[2048];
 } oc_json_writer;
+
+/* A key of ours as it is written, for those that are written so often that quoting them shows. */
+typedef struct {
+    char text[31];
+    unsigned char len;
+} oc_json_key;
+#define OC_JSON_KEY(word) {"\"" word "\": ", sizeof(word) + 3}
+/* Its value comes next, with the key NULL. */
+void oc_json_put_key(oc_json_writer *json, const oc_json_key *key);
+/* Does that in the place of a `key` below. */
+#define OC_QUOTED(json, word)                                                                      \
+    __extension__({                                                                                \
+        static const oc_json_key quoted = OC_JSON_KEY(word);                                       \
+        oc_json_put_key(json, &quoted);                                                            \
+        NULL;                                                                                      \
+    })
 
 void oc_json_open_object(oc_json_writer *json, const char *key);
 void oc_json_close_object(oc_json_writer *json);

@@ -16,7 +16,9 @@ typedef struct {
 
 typedef OC_VEC(const char *) oc_texts;
 
-oc_bytes oc_bytes_of(const char *text);
+static inline oc_bytes oc_bytes_of(const char *text) {
+    return (oc_bytes){text, text != NULL ? __builtin_strlen(text) : 0};
+}
 /* The copy also ends with a NUL. "No value" stays so. */
 oc_bytes oc_bytes_copy(oc_arena *arena, oc_bytes bytes);
 
@@ -42,10 +44,11 @@ const char *oc_texts_join(oc_arena *arena, oc_texts texts, size_t most);
 
 /* An optional minus and decimal digits, with no leading zero and nothing else. */
 bool oc_parse_int(int64_t *out, const char *text);
-/* Decimal, at the end of `room`. With snprintf(), printing a large report takes half as long again.
- */
+/* Decimal. With snprintf(), printing a large report takes half as long again. */
 enum { OC_DIGITS = 21 };
 const char *oc_digits(char room[OC_DIGITS], int64_t number);
+/* Writes the same with no NUL, and gives its end. */
+char *oc_append_digits(char *to, int64_t number);
 /* "1,234,567" */
 const char *oc_thousands(oc_arena *arena, int64_t number);
 /* "1 record", "2,000 records" */

@@ -20,9 +20,9 @@ typedef int64_t oc_duration; /* Milliseconds. */
 int oc_time_parse(oc_time *out, const char *text, oc_error *err);
 /* RFC 3339 in UTC, with milliseconds only if there are any. */
 const char *oc_time_text(oc_arena *arena, oc_time time);
-/* The same in the caller's own room, which it returns. */
+/* Writes the same with no NUL, and gives its end. */
 enum { OC_TIME_ROOM = sizeof "2026-12-24T09:00:00.000Z" };
-const char *oc_time_spell(char room[OC_TIME_ROOM], oc_time time);
+char *oc_append_time(char *to, oc_time time);
 
 /* 500ms, 90m, 1d12h, 1.5h, 2w, 0; or ISO 8601, such as PT2H and P1DT2H. Never negative. */
 int oc_duration_parse(oc_duration *out, const char *text, oc_error *err);

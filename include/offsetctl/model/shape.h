@@ -42,6 +42,7 @@ typedef struct {
     size_t offset;
     oc_shape_presence stored, shown; /* In the ledger, and in what users get. */
     const oc_shape *shape;
+    oc_json_key quoted;
 } oc_shape_field;
 
 struct oc_shape {
@@ -53,9 +54,9 @@ struct oc_shape {
 };
 
 #define OC_FIELD(type, member, key, form, stored, shown)                                           \
-    {key, OC_AS_##form, offsetof(type, member), OC_##stored, OC_##shown, NULL}
+    {key, OC_AS_##form, offsetof(type, member), OC_##stored, OC_##shown, NULL, OC_JSON_KEY(key)}
 #define OC_NESTED(type, member, key, form, stored, shown, shape)                                   \
-    {key, OC_AS_##form, offsetof(type, member), OC_##stored, OC_##shown, &(shape)}
+    {key, OC_AS_##form, offsetof(type, member), OC_##stored, OC_##shown, &(shape), OC_JSON_KEY(key)}
 #define OC_SHAPE(type, rows) OC_SHAPE_WITH(type, rows, .first = NULL)
 #define OC_SHAPE_WITH(type, rows, ...)                                                             \
     {.size = sizeof(type), .fields = rows, .count = OC_COUNT(rows), __VA_ARGS__}

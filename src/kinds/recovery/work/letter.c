@@ -329,17 +329,16 @@ oc_headers oc_letter_own_headers(const oc_message *letter, const oc_recovery_ord
 const char *oc_letter_id(const oc_message *letter, const oc_recovery_order *order,
                          oc_arena *arena) {
     oc_partition partition = letter->partition;
-    char id[OC_DIGITS], offset[OC_DIGITS], time[OC_DIGITS];
+    char time[OC_DIGITS];
     const char *broker = partition.broker != NULL ? partition.broker : "";
     /* With printf() this takes twice as long, which slows a whole republish by 3%. */
     char *text = oc_alloc(
-        arena,
-        strlen(partition.topic) + strlen(broker) + sizeof id + sizeof offset + HASH_DIGITS + 3, 1);
+        arena, strlen(partition.topic) + strlen(broker) + 2 * sizeof time + HASH_DIGITS + 3, 1);
     char *at = stpcpy(stpcpy(text, partition.topic), "/");
     if (partition.broker != NULL)
         at = stpcpy(stpcpy(at, broker), ":");
-    at = stpcpy(stpcpy(at, oc_digits(id, partition.id)), "/");
-    at = stpcpy(stpcpy(at, oc_digits(offset, letter->offset)), "/");
+    at = stpcpy(oc_append_digits(at, partition.id), "/");
+    at = stpcpy(oc_append_digits(at, letter->offset), "/");
     /* The time serves where topics have no id. */
     const char *stamp = oc_digits(time, letter->time);
     uint64_t hash = oc_hash(order->topic_hash, stamp, strlen(stamp));

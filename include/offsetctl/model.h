@@ -63,6 +63,10 @@ int64_t oc_offsets_find(oc_offsets offsets, oc_partition partition);
 /* Likewise the whole commit. */
 oc_offset oc_commit_of(oc_offsets commits, oc_partition partition);
 
+/* These two lend the part of sorted offsets that is on one topic. The second takes the first topic
+ * off `rest`, which must not be empty. */
+oc_offsets oc_offsets_on(oc_offsets offsets, const char *topic);
+oc_offsets oc_offsets_take_topic(oc_offsets *rest);
 bool oc_commit_data_equal(const oc_commit_data *a, const oc_commit_data *b);
 const oc_commit_data *oc_commit_data_copy(oc_arena *arena, const oc_commit_data *data);
 /* The same partitions, with the same offsets and data. */

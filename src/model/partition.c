@@ -49,6 +49,23 @@ bool oc_partition_parse(oc_partition *out, const char *label, oc_arena *arena) {
     return true;
 }
 
+static int up_to_topic(const void *offset, const void *topic) {
+    return oc_by_name(offset, topic) <= 0 ? -1 : 1;
+}
+
+oc_offsets oc_offsets_on(oc_offsets offsets, const char *topic) {
+    size_t first = OC_SEARCH_FROM(offsets, &topic, oc_by_name);
+    size_t len = OC_SEARCH_FROM(offsets, &topic, up_to_topic) - first;
+    return len > 0 ? (oc_offsets){offsets.items + first, len, len} : (oc_offsets){0};
+}
+
+oc_offsets oc_offsets_take_topic(oc_offsets *rest) {
+    size_t len = OC_SEARCH_FROM(*rest, &rest->items->partition.topic, up_to_topic);
+    oc_offsets taken = {rest->items, len, len};
+    *rest = (oc_offsets){rest->items + len, rest->len - len, rest->len - len};
+    return taken;
+}
+
 int64_t oc_offsets_find(oc_offsets offsets, oc_partition partition) {
     return oc_commit_of(offsets, partition).offset;
 }

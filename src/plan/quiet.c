@@ -43,14 +43,6 @@ static void note_due(oc_quiet *quiet, const oc_observation *observed, oc_duratio
         quiet->next_due = due;
 }
 
-static oc_offsets commits_on(const oc_group *group, const char *topic, oc_arena *arena) {
-    oc_offsets commits = {0};
-    OC_EACH (commit, group->commits)
-        if (oc_text_equal(commit->partition.topic, topic))
-            OC_PUSH(arena, commits, *commit);
-    return commits;
-}
-
 /* A member may commit on a topic that it does not subscribe to, so those commits are watched too.
  * An open transaction is most likely about a topic that it still reads, so the quiet period goes on
  * through it, but does not end during it. */
@@ -63,7 +55,7 @@ static void watch_left_topics(oc_quiet *after, const oc_quiet *before, oc_observ
         const char *key = oc_format(keep, "%s/%s", *topic, group->name);
         group_quiet *still = OC_NEW(keep, group_quiet);
         oc_activity activity = by_commits(still, oc_map_get(&before->left_topics, key), observed,
-                                          commits_on(group, *topic, arena), false, period);
+                                          oc_offsets_on(group->commits, *topic), false, period);
         if (activity == OC_ACTIVITY_DRAINED && oc_texts_have(observed->in_transaction, group->name))
             activity = OC_ACTIVITY_SETTLING;
         OC_PUSH(arena, observed->left, (oc_left_topic){group->name, *topic, activity});

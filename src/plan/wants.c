@@ -60,10 +60,11 @@ void oc_want_time_in(oc_wants *wants, const oc_cluster_config *cluster, const oc
 void oc_want_time(oc_wants *wants, const oc_cluster_config *cluster, const oc_topic *topic,
                   oc_time time) {
     cluster_wants *of = wants_of(wants, cluster);
-    const char *key = oc_format(wants->scratch, "%lld %s", (long long)time, topic->name);
-    if (oc_map_get(&of->times, key) != NULL)
+    int64_t pair[] = {time, (intptr_t)topic};
+    oc_bytes key = {(const char *)pair, sizeof pair};
+    if (oc_map_get_bytes(&of->times, key) != NULL)
         return;
-    oc_map_put(&of->times, key, key, wants->scratch);
+    oc_map_put_bytes(&of->times, oc_bytes_copy(wants->scratch, key), topic, wants->scratch);
     OC_EACH (log, topic->partitions)
         oc_want_time_in(wants, cluster, log, time);
 }

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "filter.h"
 #include "offsetctl/base/log.h"
 #include "offsetctl/forge.h"
@@ -74,6 +76,8 @@ static int compare(bool *differ, const oc_cli *cli, oc_preview_options options, 
 }
 
 static oc_exit run(oc_cli *cli) {
+    /* A plan only grows, and glibc would ask the kernel for a thread's heap a page at a time. */
+    mallopt(M_TOP_PAD, 4 << 20);
     showing s = {.cli = cli};
     oc_error err;
     oc_preview_options options = {cli->arguments.len > 0 ? cli->arguments.items[0] : NULL,

@@ -23,13 +23,11 @@ static void add_committed(oc_scope *scope, const oc_plan_item *item, const char 
     if (group == NULL)
         return;
     bool takes_all = oc_reset_deletes_group(oc_reset_spec_of(item->manifest));
-    const char *previous = NULL;
-    OC_EACH (commit, group->commits) {
-        const char *topic = commit->partition.topic;
-        if (topic != previous && (takes_all || (oc_role_of_topic(topic) != OC_TOPIC_RETRIES &&
-                                                !oc_is_streams_topic(name, topic))))
+    for (oc_offsets rest = group->commits; rest.len > 0;) {
+        const char *topic = oc_offsets_take_topic(&rest).items->partition.topic;
+        if (takes_all ||
+            (oc_role_of_topic(topic) != OC_TOPIC_RETRIES && !oc_is_streams_topic(name, topic)))
             add_default(scope, topic, &oc_reset_spec_of(item->manifest)->to, arena);
-        previous = topic;
     }
 }
 

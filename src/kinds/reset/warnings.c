@@ -113,13 +113,11 @@ static void warn_of_forward_times(oc_plan *plan, oc_plan_item *item, oc_scope sc
 
 static void warn_of_streams(oc_plan *plan, oc_plan_item *item, const oc_group *group) {
     oc_texts topics = {0};
-    const char *previous = NULL;
-    OC_EACH (commit, group->commits) {
-        const char *topic = commit->partition.topic;
-        if (topic != previous && oc_is_streams_topic(group->name, topic) &&
+    for (oc_offsets rest = group->commits; rest.len > 0;) {
+        const char *topic = oc_offsets_take_topic(&rest).items->partition.topic;
+        if (oc_is_streams_topic(group->name, topic) &&
             !oc_reset_deletes_group(oc_reset_spec_of(item->manifest)))
             oc_texts_add(&topics, topic, plan->arena);
-        previous = topic;
     }
     if (topics.len > 0)
         oc_item_warn(plan, item,
@@ -185,7 +183,8 @@ static void warn_of_expiry(oc_plan *plan, oc_plan_item *item, const oc_group *gr
 
 void oc_reset_warn(oc_plan *plan, oc_plan_item *item, oc_scope scope) {
     const oc_group *group = oc_observed_group(item->observed, item->status.group);
-    warn_of_forward_times(plan, item, scope);
+    if (item->status.skipped > 0)
+        warn_of_forward_times(plan, item, scope);
     OC_EACH (wanted, scope)
         oc_item_warn_of_time(plan, item, &wanted->part);
     oc_reset_warn_of_moves(plan, item);

@@ -1,6 +1,7 @@
 /* The decoder of Kafka's answers, on what no healthy broker sends. */
 #include <string.h>
 
+#include "broker/kafka/descriptions.h"
 #include "broker/kafka/wire/messages.h"
 #include "check.h"
 
@@ -50,9 +51,31 @@ static void no_length_is_believed_beyond_the_input(void **state) {
     }
 }
 
+static void commits_are_sorted_whatever_their_numbers(void **state) {
+    (void)state;
+    static const int32_t cases[][2][5] = {{{3, 0, 4, 1, 2}, {0, 1, 2, 3, 4}},
+                                          {{9, 2, 0, INT32_MAX, 3}, {0, 2, 3, 9, INT32_MAX}},
+                                          {{1, 1, -7, 0, 1}, {-7, 0, 1, 1, 1}}};
+    for (size_t i = 0; i < OC_COUNT(cases); i++) {
+        oc_wire_topic_commits topic = {.name = "t"};
+        for (size_t j = 0; j < OC_COUNT(cases[i][0]); j++)
+            OC_PUSH(test_arena, topic.partitions,
+                    (oc_wire_commit){.id = cases[i][0][j], .offset = INT64_C(10) + cases[i][0][j]});
+        oc_group group = {0};
+        oc_kafka_take_commits(&group, &(oc_wire_group_commits){.topics = {&topic, 1, 1}}, false,
+                              &(oc_kafka_topic_names){.arena = test_arena, .scratch = test_arena});
+        assert_int_equal(group.commits.len, topic.partitions.len);
+        for (size_t j = 0; j < group.commits.len; j++) {
+            assert_int_equal(group.commits.items[j].partition.id, cases[i][1][j]);
+            assert_int_equal(group.commits.items[j].offset, INT64_C(10) + cases[i][1][j]);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(unknown_tagged_fields_are_skipped),
                                        TEST(an_answer_that_is_cut_anywhere_is_refused),
-                                       TEST(no_length_is_believed_beyond_the_input)};
+                                       TEST(no_length_is_believed_beyond_the_input),
+                                       TEST(commits_are_sorted_whatever_their_numbers)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

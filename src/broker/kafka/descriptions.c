@@ -142,6 +142,18 @@ static int by_id(const void *left, const void *right) {
     return (a->id > b->id) - (a->id < b->id);
 }
 
+/* The broker shuffles them. They mostly have no gap, and then each number is its own place. */
+static void sort_commits(oc_wire_commit *items, size_t len) {
+    for (size_t i = 0; i < len; i++) {
+        for (size_t place; (place = (size_t)items[i].id) < len && items[place].id != items[i].id;) {
+            oc_wire_commit other = items[place];
+            items[place] = items[i];
+            items[i] = other;
+        }
+    }
+    oc_sort(items, len, sizeof *items, by_id);
+}
+
 int16_t oc_kafka_take_commits(oc_group *group, const oc_wire_group_commits *from, bool has_lag,
                               oc_kafka_topic_names *names) {
     int16_t error = from->error;
@@ -161,7 +173,7 @@ int16_t oc_kafka_take_commits(oc_group *group, const oc_wire_group_commits *from
     OC_SORT(from->topics, oc_by_name);
     OC_EACH (topic, from->topics) {
         const char *name = oc_kafka_topic_name(names, topic->name);
-        OC_SORT(topic->partitions, by_id);
+        sort_commits(topic->partitions.items, topic->partitions.len);
         OC_EACH (said, topic->partitions) {
             if (said->offset < 0)
                 continue;

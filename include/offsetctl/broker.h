@@ -92,7 +92,8 @@ enum {
     OC_READ_COMMITS_ONLY = 2, /* read_groups: leave out state and members, if that is faster. */
     OC_READ_JUST_LISTED = 4,  /* read_groups: list_groups came right before, and may serve again. */
     OC_READ_HIGH_WATERMARK = 8, /* read_topics */
-    OC_READ_SETTINGS = 16       /* read_topics */
+    OC_READ_SETTINGS = 16,      /* read_topics */
+    OC_READ_AFTER_GROUPS = 32 /* read_topics: what read_groups has just learnt of them may serve. */
 };
 
 typedef struct {

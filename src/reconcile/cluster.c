@@ -143,10 +143,11 @@ static void list_names(oc_observation *observed, oc_broker *broker, oc_arena *ar
 /* Groups come last, so that their members are as fresh as can be when a write follows. */
 void oc_cluster_read(oc_cluster *c, oc_purpose purpose, oc_observation *o, oc_arena *arena) {
     oc_error *err = &c->failure;
+    unsigned topic_flags = o->topic_flags | (purpose == OC_FOR_PLAN ? OC_READ_AFTER_GROUPS : 0);
     if (((o->groups.len > 0 || o->lists_groups) && purpose != OC_FOR_WATCH &&
          reach(&o->info, c, arena, err) < 0) ||
         (o->topics.len > 0 &&
-         c->broker->ops->read_topics(c->broker, o->topics, o->topic_flags, arena, err) < 0) ||
+         c->broker->ops->read_topics(c->broker, o->topics, topic_flags, arena, err) < 0) ||
         (o->times.len > 0 && c->broker->ops->find_times(c->broker, o->times, arena, err) < 0) ||
         (o->peeks.len > 0 && c->broker->records->peek(c->broker, o->peeks, arena, err) < 0) ||
         (o->groups.len > 0 && read_groups(o, c->broker, arena, err) < 0)) {

@@ -6,6 +6,7 @@ import pytest
 
 from harness.manifests import reset
 from harness.subject import column
+from harness.wiretap import METADATA, api_key
 
 pytestmark = [pytest.mark.threads, pytest.mark.old_kafka]
 
@@ -135,6 +136,25 @@ def test_an_offset_does_not_follow_the_start(offsetctl, repo, billing):
     repo.merge(billing.reset({"offset": 0}))
 
     assert offsetctl("reconcile", code=1).state("replay") == "Blocked/OutOfRange"
+    assert billing.offsets == [90, 80]
+
+
+def test_a_topic_is_described_anew_before_the_write(wiretap, offsetctl, repo, kafka, billing):
+    """It is recreated only once it is asked about, so an earlier description would miss that."""
+    recreated = []
+
+    def recreate_once(request):
+        asks = api_key(request) == METADATA and billing.topic.encode() in request
+        if asks and not recreated and "Applying" in repo.ledger_log()[-1]:
+            recreated.append(kafka.delete_topic(billing.topic))
+            kafka.topic(100, partitions=2, name=billing.topic)
+            billing.commit(90, 80)
+        return request
+
+    wiretap.on_request = recreate_once
+    repo.merge(billing.reset({"offset": 40}))
+
+    assert offsetctl("reconcile", code=1).state("replay") == "Blocked/TopicRecreated"
     assert billing.offsets == [90, 80]
 
 

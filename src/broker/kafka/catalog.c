@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "kafka.h"
+#include "offsetctl/base/clock.h"
 
 enum { TOPICS_A_CALL = 200, LONGEST_TOPIC_NAME = 249 };
+#define RECENT OC_SECOND
 
 typedef OC_VEC(oc_kafka_topic *) topic_chunk;
 
@@ -32,7 +34,7 @@ oc_kafka_topic *oc_kafka_catalog_add(oc_kafka_catalog *catalog, const char *name
     if (topic != NULL)
         return topic;
     topic = OC_NEW(catalog->arena, oc_kafka_topic);
-    topic->name = name;
+    topic->name = name = oc_text_copy(catalog->arena, name);
     if (!is_legal(name)) /* It would fail the call for its neighbours too. */
         topic->fault = topic_fault(name, RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION, catalog->arena);
     oc_map_put(&catalog->by_name, name, topic, catalog->arena);
@@ -40,21 +42,33 @@ oc_kafka_topic *oc_kafka_catalog_add(oc_kafka_catalog *catalog, const char *name
     return topic;
 }
 
-/* Calls that cover the topics that have no fault. */
-static oc_kafka_calls calls_for(oc_kafka_catalog *catalog, const oc_kafka_request *request) {
-    oc_kafka_calls calls = {0};
+void oc_kafka_recall_topics(const oc_kafka *kafka, oc_kafka_catalog *catalog) {
+    if (oc_clock_uptime() - kafka->recent_at > RECENT)
+        return;
+    catalog->leaders = kafka->recent.leaders;
+    OC_UNSHARE(catalog->arena, catalog->leaders);
+    OC_EACH (topic, catalog->list) {
+        const oc_kafka_topic *known = oc_map_get(&kafka->recent.by_name, (*topic)->name);
+        if (known != NULL && known->fault.reason == OC_REASON_NONE)
+            **topic = *known;
+    }
+}
+
+/* Adds calls that cover the topics that have no fault. */
+static void add_calls(oc_kafka_calls *calls, oc_kafka_catalog *catalog,
+                      const oc_kafka_request *request, bool also_described) {
     topic_chunk *chunk = NULL;
     OC_EACH (topic, catalog->list) {
-        if ((*topic)->fault.reason != OC_REASON_NONE)
+        if ((*topic)->fault.reason != OC_REASON_NONE ||
+            ((*topic)->leaders.len > 0 && !also_described))
             continue;
         if (chunk == NULL || chunk->len == TOPICS_A_CALL) {
             chunk = OC_NEW(catalog->arena, topic_chunk);
-            OC_PUSH(catalog->arena, calls,
+            OC_PUSH(catalog->arena, *calls,
                     (oc_kafka_call){.request = request, .subject = chunk, .context = catalog});
         }
         OC_PUSH(catalog->arena, *chunk, *topic);
     }
-    return calls;
 }
 
 static void send_describe(oc_kafka_call *call, oc_kafka_client *client,
@@ -127,17 +141,6 @@ static rd_kafka_resp_err_t receive_descriptions(oc_kafka_call *call, rd_kafka_ev
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-int oc_kafka_describe(oc_kafka_client *client, oc_kafka_catalog *catalog, oc_error *err) {
-    static const oc_kafka_request request = {send_describe, receive_descriptions, 0};
-    if (oc_kafka_run(client, calls_for(catalog, &request), err) < 0)
-        return -1;
-    OC_EACH (topic, catalog->list)
-        if ((*topic)->fault.reason == OC_REASON_NONE && (*topic)->leaders.len == 0)
-            (*topic)->fault =
-                topic_fault((*topic)->name, RD_KAFKA_RESP_ERR__TIMED_OUT, catalog->arena);
-    return 0;
-}
-
 oc_fault oc_kafka_partition_fault(const oc_kafka_topic *topic, int32_t id, oc_arena *arena) {
     if (topic->fault.reason != OC_REASON_NONE)
         return (oc_fault){topic->fault.reason, oc_text_copy(arena, topic->fault.message)};
@@ -151,29 +154,39 @@ oc_fault oc_kafka_partition_fault(const oc_kafka_topic *topic, int32_t id, oc_ar
     return (oc_fault){0};
 }
 
+enum { CLEANUP, TIMESTAMP_TYPE, RETENTION, LARGEST_BATCH };
+static const char *const setting_names[] = {[CLEANUP] = "cleanup.policy",
+                                            [TIMESTAMP_TYPE] = "message.timestamp.type",
+                                            [RETENTION] = "retention.ms",
+                                            [LARGEST_BATCH] = "max.message.bytes"};
+
+/* The library asks for the settings that a resource has been given, or else for all. */
 static void send_settings(oc_kafka_call *call, oc_kafka_client *client,
                           rd_kafka_AdminOptions_t *options) {
     const topic_chunk *chunk = call->subject;
     rd_kafka_ConfigResource_t *resources[TOPICS_A_CALL];
-    for (size_t i = 0; i < chunk->len; i++)
+    for (size_t i = 0; i < chunk->len; i++) {
         resources[i] = rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, chunk->items[i]->name);
+        for (size_t each = 0; each < OC_COUNT(setting_names); each++)
+            rd_kafka_ConfigResource_set_config(resources[i], setting_names[each], "");
+    }
     rd_kafka_DescribeConfigs(client->handle, resources, chunk->len, options, client->events);
     rd_kafka_ConfigResource_destroy_array(resources, chunk->len);
 }
 
-static const char *setting(const rd_kafka_ConfigResource_t *resource, const char *name) {
+static const char *setting(const rd_kafka_ConfigResource_t *resource, int which) {
     size_t count = 0;
     const rd_kafka_ConfigEntry_t **entries = rd_kafka_ConfigResource_configs(resource, &count);
     for (size_t i = 0; i < count; i++)
-        if (oc_text_equal(rd_kafka_ConfigEntry_name(entries[i]), name) &&
+        if (oc_text_equal(rd_kafka_ConfigEntry_name(entries[i]), setting_names[which]) &&
             rd_kafka_ConfigEntry_value(entries[i]) != NULL)
             return rd_kafka_ConfigEntry_value(entries[i]);
     return "";
 }
 
-static int64_t positive_setting(const rd_kafka_ConfigResource_t *resource, const char *name) {
+static int64_t positive_setting(const rd_kafka_ConfigResource_t *resource, int which) {
     int64_t value = 0;
-    return oc_parse_int(&value, setting(resource, name)) && value > 0 ? value : 0;
+    return oc_parse_int(&value, setting(resource, which)) && value > 0 ? value : 0;
 }
 
 static rd_kafka_resp_err_t receive_settings(oc_kafka_call *call, rd_kafka_event_t *event) {
@@ -186,21 +199,32 @@ static rd_kafka_resp_err_t receive_settings(oc_kafka_call *call, rd_kafka_event_
             oc_map_get(&catalog->by_name, rd_kafka_ConfigResource_name(resources[i]));
         if (topic == NULL)
             continue;
-        const char *policy = setting(resources[i], "cleanup.policy");
+        const char *policy = setting(resources[i], CLEANUP);
         topic->settings_read = *policy != '\0';
         topic->compacted = strstr(policy, "compact") != NULL;
         topic->broker_stamps =
-            oc_text_equal(setting(resources[i], "message.timestamp.type"), "LogAppendTime");
+            oc_text_equal(setting(resources[i], TIMESTAMP_TYPE), "LogAppendTime");
         if (strstr(policy, "delete") != NULL)
-            topic->retention = positive_setting(resources[i], "retention.ms");
-        topic->largest_batch = positive_setting(resources[i], "max.message.bytes");
+            topic->retention = positive_setting(resources[i], RETENTION);
+        topic->largest_batch = positive_setting(resources[i], LARGEST_BATCH);
     }
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-int oc_kafka_read_settings(oc_kafka_client *client, oc_kafka_catalog *catalog, oc_error *err) {
-    static const oc_kafka_request request = {send_settings, receive_settings, 2};
-    return oc_kafka_run(client, calls_for(catalog, &request), err);
+int oc_kafka_describe(oc_kafka_client *client, oc_kafka_catalog *catalog, oc_error *err) {
+    static const oc_kafka_request metadata = {send_describe, receive_descriptions, 0},
+                                  settings = {send_settings, receive_settings, 2};
+    oc_kafka_calls calls = {0};
+    add_calls(&calls, catalog, &metadata, false);
+    if (catalog->with_settings)
+        add_calls(&calls, catalog, &settings, true);
+    if (oc_kafka_run(client, calls, err) < 0)
+        return -1;
+    OC_EACH (topic, catalog->list)
+        if ((*topic)->fault.reason == OC_REASON_NONE && (*topic)->leaders.len == 0)
+            (*topic)->fault =
+                topic_fault((*topic)->name, RD_KAFKA_RESP_ERR__TIMED_OUT, catalog->arena);
+    return 0;
 }
 
 /* Any answer about a topic brings the cluster's id, even a refusal. rd_kafka_DescribeCluster()

@@ -2,6 +2,7 @@
  * partition's first commit, waiting in an open transaction, shows only when it is asked for by
  * name. */
 #include "kafka.h"
+#include "offsetctl/base/clock.h"
 
 static void send_named(oc_kafka_call *call, oc_kafka_client *client,
                        rd_kafka_AdminOptions_t *options) {
@@ -39,39 +40,47 @@ static oc_texts topics_of(const oc_group *group, oc_arena *arena) {
         return topics;
     OC_EACH (topic, group->topics)
         OC_PUSH(arena, topics, *topic);
-    OC_EACH (commit, group->commits)
-        if (topics.len == 0 || *OC_LAST(topics) != commit->partition.topic)
-            OC_PUSH(arena, topics, commit->partition.topic);
+    for (oc_offsets rest = group->commits; rest.len > 0;)
+        OC_PUSH(arena, topics, oc_offsets_take_topic(&rest).items->partition.topic);
     oc_texts_sort_unique(&topics);
     return topics;
 }
 
-static oc_partitions without_commits(const oc_group *group, oc_kafka_catalog *catalog) {
+static oc_partitions without_commits(const oc_group *group, oc_kafka_catalog *catalog,
+                                     oc_arena *arena) {
     oc_partitions bare = {0};
-    oc_texts topics = topics_of(group, catalog->arena);
+    oc_texts topics = topics_of(group, arena);
     OC_EACH (name, topics) {
         size_t count = oc_kafka_catalog_add(catalog, *name)->leaders.len;
+        oc_offsets commits = oc_offsets_on(group->commits, *name);
+        if (commits.len > 0 && commits.len == count &&
+            (size_t)OC_LAST(commits)->partition.id < count)
+            continue;
         for (oc_partition each = {.topic = *name}; (size_t)each.id < count; each.id++)
-            if (oc_offsets_find(group->commits, each) == OC_NO_OFFSET)
-                OC_PUSH(catalog->arena, bare, each);
+            if (oc_offsets_find(commits, each) == OC_NO_OFFSET)
+                OC_PUSH(arena, bare, each);
     }
     return bare;
 }
 
-int oc_kafka_ask_first_commits(oc_kafka_calls *out, oc_kafka_client *client, oc_groups groups,
+int oc_kafka_ask_first_commits(oc_kafka_calls *out, oc_kafka *kafka, oc_groups groups,
                                oc_arena *arena, oc_error *err) {
     static const oc_kafka_request request = {send_named, receive_named, 0};
-    oc_kafka_catalog catalog = {.arena = arena};
+    oc_kafka_client *client = &kafka->admin;
+    oc_kafka_catalog *catalog = &kafka->recent;
+    oc_arena_free(catalog->arena);
+    *catalog = (oc_kafka_catalog){.arena = oc_arena_new()};
+    kafka->recent_at = oc_clock_uptime();
     OC_EACH (group, groups) {
         oc_texts topics = topics_of(group, arena);
         OC_EACH (name, topics)
-            oc_kafka_catalog_add(&catalog, *name);
+            oc_kafka_catalog_add(catalog, *name);
     }
     oc_kafka_begin(client);
-    if (oc_kafka_describe(client, &catalog, err) < 0)
+    if (oc_kafka_describe(client, catalog, err) < 0)
         return -1;
     OC_EACH (group, groups) {
-        oc_partitions bare = without_commits(group, &catalog);
+        oc_partitions bare = without_commits(group, catalog, arena);
         if (bare.len > 0)
             OC_PUSH(arena, *out,
                     (oc_kafka_call){.request = &request,

@@ -37,7 +37,7 @@ int oc_kafka_read_groups(oc_broker *broker, oc_groups groups, unsigned flags, oc
     oc_kafka_calls by_name = {0};
     int rc = find_denied(client, groups, arena, scratch, err);
     if (rc == 0 && flags & OC_READ_STABLE)
-        rc = oc_kafka_ask_first_commits(&by_name, client, groups, scratch, err);
+        rc = oc_kafka_ask_first_commits(&by_name, kafka, groups, scratch, err);
     oc_kafka_take_faults(by_name, arena);
     oc_arena_free(scratch);
     return rc;

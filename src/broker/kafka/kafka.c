@@ -64,6 +64,7 @@ static void close_kafka(oc_broker *broker) {
     oc_kafka_release(&kafka->peeker);
     oc_wire_close_all(&kafka->wire);
     oc_kafka_forget_listing(kafka);
+    oc_arena_free(kafka->recent.arena);
     oc_arena_free(kafka->arena);
 }
 

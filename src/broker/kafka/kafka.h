@@ -6,6 +6,34 @@
 #include "offsetctl/broker.h"
 #include "wire/pool.h"
 
+/* A topic as the cluster's metadata has it. */
+typedef struct {
+    const char *name;
+    oc_fault fault;
+    const char *id;
+    bool internal;
+    OC_VEC(int32_t) leaders; /* By partition; -1 where there is none. */
+
+    /* Zero unless the catalog is one with settings, and we may read them. */
+    bool settings_read, compacted, broker_stamps;
+    oc_duration retention;
+    int64_t largest_batch;
+} oc_kafka_topic;
+
+typedef struct {
+    int32_t id;
+    oc_wire_broker address;
+} oc_kafka_leader;
+
+/* Each topic once. Start with {.arena}. */
+typedef struct {
+    oc_arena *arena;
+    bool with_settings;
+    OC_VEC(oc_kafka_topic *) list;
+    oc_map by_name;
+    OC_VEC(oc_kafka_leader) leaders; /* Every broker that leads one of their partitions. */
+} oc_kafka_catalog;
+
 /* A broker lists the groups that it coordinates, with their states. */
 typedef struct {
     const oc_wire_listed *said;
@@ -22,6 +50,8 @@ typedef struct {
     oc_duration direct_again_at; /* ...from this time on the boot clock. */
     oc_map listed; /* Of oc_kafka_listed, from a direct listing until the next read of groups. */
     oc_arena *listed_arena;
+    oc_kafka_catalog recent; /* Of the last stable read of groups. It has an arena of its own. */
+    oc_duration recent_at;   /* On the boot clock. */
 } oc_kafka;
 
 void oc_kafka_forget_listing(oc_kafka *kafka);
@@ -35,38 +65,12 @@ static inline oc_kafka_client *oc_kafka_admin(oc_broker *broker) {
 /* Has the client exchange one request with the cluster, and says why if it cannot. */
 int oc_kafka_greet(oc_kafka_client *client, oc_error *err);
 
-/* A topic as the cluster's metadata has it. */
-typedef struct {
-    const char *name;
-    oc_fault fault;
-    const char *id;
-    bool internal;
-    OC_VEC(int32_t) leaders; /* By partition; -1 where there is none. */
-
-    /* From oc_kafka_read_settings(); zero where we may not read them. */
-    bool settings_read, compacted, broker_stamps;
-    oc_duration retention;
-    int64_t largest_batch;
-} oc_kafka_topic;
-
-typedef struct {
-    int32_t id;
-    oc_wire_broker address;
-} oc_kafka_leader;
-
-/* Each topic once. Start with {.arena}. */
-typedef struct {
-    oc_arena *arena;
-    OC_VEC(oc_kafka_topic *) list;
-    oc_map by_name;
-    OC_VEC(oc_kafka_leader) leaders; /* Every broker that leads one of their partitions. */
-} oc_kafka_catalog;
-
-/* Adds the topic unless it is there. Borrows `name`. */
+/* Adds the topic unless it is there. */
 oc_kafka_topic *oc_kafka_catalog_add(oc_kafka_catalog *catalog, const char *name);
-/* Fills in every topic of the catalog. It never creates one. */
+/* Fills in the topics that a read of groups has described a moment ago, to save a request. */
+void oc_kafka_recall_topics(const oc_kafka *kafka, oc_kafka_catalog *catalog);
+/* Fills in every other topic of the catalog, and any settings. It never creates a topic. */
 int oc_kafka_describe(oc_kafka_client *client, oc_kafka_catalog *catalog, oc_error *err);
-int oc_kafka_read_settings(oc_kafka_client *client, oc_kafka_catalog *catalog, oc_error *err);
 /* Why a partition of a described topic cannot be asked about; all zeros if it can. */
 oc_fault oc_kafka_partition_fault(const oc_kafka_topic *topic, int32_t id, oc_arena *arena);
 
@@ -88,7 +92,7 @@ rd_kafka_resp_err_t oc_kafka_list_other_types(oc_texts *out, oc_kafka_client *cl
 
 /* Asks whether an open transaction holds a commit on a partition that has none yet. Gives the
  * finished calls, whose subjects are the groups. */
-int oc_kafka_ask_first_commits(oc_kafka_calls *out, oc_kafka_client *client, oc_groups groups,
+int oc_kafka_ask_first_commits(oc_kafka_calls *out, oc_kafka *kafka, oc_groups groups,
                                oc_arena *arena, oc_error *err);
 
 /* The two ways to read groups. The first leaves *done false where the second must be taken. */

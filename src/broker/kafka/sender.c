@@ -162,11 +162,10 @@ static void disconnect(kafka_sender *self) {
 }
 
 static int add_target(target **out, kafka_sender *self, const char *name, oc_error *err) {
-    oc_kafka_catalog catalog = {.arena = self->arena};
-    const oc_kafka_topic *known = oc_kafka_catalog_add(&catalog, oc_text_copy(self->arena, name));
+    oc_kafka_catalog catalog = {.arena = self->arena, .with_settings = true};
+    const oc_kafka_topic *known = oc_kafka_catalog_add(&catalog, name);
     oc_kafka_begin(&self->admin);
-    if (oc_kafka_describe(&self->admin, &catalog, err) < 0 ||
-        oc_kafka_read_settings(&self->admin, &catalog, err) < 0)
+    if (oc_kafka_describe(&self->admin, &catalog, err) < 0)
         return -1;
     if (known->fault.reason != OC_REASON_NONE)
         return oc_fail(err, known->fault.reason, "%s", known->fault.message);

@@ -8,7 +8,7 @@ import pytest
 from harness.proxy import Proxy
 
 LIST_OFFSETS, OFFSET_COMMIT, OFFSET_FETCH, ALTER_SHARE_OFFSETS = 2, 8, 9, 91
-FIND_COORDINATOR, LIST_GROUPS = 10, 16
+METADATA, FIND_COORDINATOR, LIST_GROUPS = 3, 10, 16
 
 
 def api_key(request):

@@ -24,8 +24,7 @@ static struct oc_map_slot entry_of(oc_bytes key, const void *value) {
             memcpy(&word, key.data + OC_MIN(at, key.len - sizeof word), sizeof word);
         else
             word = oc_hash(OC_HASH_SEED, key.data, key.len);
-        hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 32;
+        hash = oc_hash_number(hash, (int64_t)word);
     }
     hash = hash * UINT64_C(0x9e3779b97f4a7c15) >> 32;
     return (struct oc_map_slot){key.data, (uint32_t)key.len, (uint32_t)hash, value};

@@ -6,12 +6,6 @@ static uint64_t hash_text(uint64_t hash, const char *text) {
     return text != NULL ? oc_hash(hash, text, strlen(text) + 1) : hash;
 }
 
-/* No step loses a bit, so a single number that differs always gives another hash. */
-static uint64_t hash_number(uint64_t hash, int64_t number) {
-    hash = (hash ^ (uint64_t)number) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 32;
-}
-
 uint64_t oc_commits_hash(oc_offsets commits) {
     uint64_t hash = OC_HASH_SEED;
     OC_EACH (commit, commits) {
@@ -19,11 +13,11 @@ uint64_t oc_commits_hash(oc_offsets commits) {
             !oc_text_equal(commit->partition.topic, commit[-1].partition.topic))
             hash = hash_text(hash, commit->partition.topic);
         hash = hash_text(hash, commit->partition.broker);
-        hash = hash_number(hash_number(hash, commit->partition.id), commit->offset);
+        hash = oc_hash_number(oc_hash_number(hash, commit->partition.id), commit->offset);
         if (commit->data == NULL)
             continue;
         hash = oc_hash(hash, commit->data->metadata.data, commit->data->metadata.len);
-        hash = hash_number(hash, commit->data->leader_epoch);
+        hash = oc_hash_number(hash, commit->data->leader_epoch);
     }
     return hash;
 }

@@ -11,7 +11,6 @@
 #include "offsetctl/base/key.h"
 #include "offsetctl/base/map.h"
 #include "offsetctl/base/thread.h"
-#include "pack.h"
 
 enum {
     BATCH_BYTES = 16 * 1024 * 1024, /* Of files in memory, before they go to a pack. */
@@ -91,18 +90,23 @@ static int add_object(builder *b, const git_oid *id, git_object_t type, oc_bytes
     return b->memory->write(b->memory, id, content.data, content.len, type);
 }
 
+static int read_object(git_odb_object **out, const oc_unpushed *unpushed, const git_oid *id) {
+    git_odb *odb = NULL;
+    int rc = git_repository_odb(&odb, unpushed->repo);
+    if (rc == 0)
+        rc = git_odb_read(out, odb, id);
+    git_odb_free(odb);
+    return rc;
+}
+
 /* For what libgit2 has made. It keeps that in memory only if the cache does not have it yet. */
 static int add_made(builder *b, const git_oid *id) {
-    git_odb *odb = NULL;
     git_odb_object *object = NULL;
-    int rc = git_repository_odb(&odb, b->unpushed->repo);
-    if (rc == 0)
-        rc = git_odb_read(&object, odb, id);
+    int rc = read_object(&object, b->unpushed, id);
     if (rc == 0)
         rc = add_object(b, id, git_odb_object_type(object),
                         (oc_bytes){git_odb_object_data(object), git_odb_object_size(object)});
     git_odb_object_free(object);
-    git_odb_free(odb);
     return rc;
 }
 
@@ -259,17 +263,13 @@ int oc_unpushed_write(oc_unpushed *unpushed, const char *message, oc_store_next 
 }
 
 static int copy_object(const oc_unpushed *unpushed, const git_oid *id, git_odb *to) {
-    git_odb *from = NULL;
     git_odb_object *object = NULL;
     git_oid written;
-    int rc = git_repository_odb(&from, unpushed->repo);
-    if (rc == 0)
-        rc = git_odb_read(&object, from, id);
+    int rc = read_object(&object, unpushed, id);
     if (rc == 0)
         rc = git_odb_write(&written, to, git_odb_object_data(object), git_odb_object_size(object),
                            git_odb_object_type(object));
     git_odb_object_free(object);
-    git_odb_free(from);
     return rc;
 }
 

@@ -2,8 +2,8 @@
  * that fails leaves nothing behind. Functions that return an int give libgit2's codes. */
 #pragma once
 
-#include "library.h"
 #include "offsetctl/git.h"
+#include "pack.h"
 
 typedef struct {
     const char *cache;  /* The repository that it is built on. */
@@ -12,9 +12,9 @@ typedef struct {
     bool replaces; /* It has the files of `parent`, but takes its place instead of following it. */
     const oc_commit_settings *settings;
     git_oid id;
-    git_repository *repo;    /* Sees both the cache and this commit. */
-    OC_VEC(git_oid) objects; /* All that it adds to its parent. */
-    oc_texts packs;          /* Their paths without an extension. The commit is in the last. */
+    git_repository *repo;  /* Sees both the cache and this commit. */
+    oc_object_ids objects; /* All that it adds to its parent. */
+    oc_texts packs;        /* Their paths without an extension. The commit is in the last. */
 } oc_unpushed;
 
 /* Set all up to `settings` first, and call oc_unpushed_discard() whatever the result. It gives

@@ -259,9 +259,9 @@ static void read_batch(void *item, oc_arena *arena) {
 
 /* A retry asks anew, since a coordinator may have moved. */
 static const oc_map *usable_listing(const oc_kafka *kafka, queries pending, const batch *model) {
-    bool lacks_any = OC_ANY(asked, pending, as_listed(&kafka->listed, *asked) == NULL);
-    return model->flags & OC_READ_JUST_LISTED && model->attempt == 0 && !lacks_any ? &kafka->listed
-                                                                                   : NULL;
+    bool is_usable = model->flags & OC_READ_JUST_LISTED && model->attempt == 0 &&
+                     !OC_ANY(asked, pending, as_listed(&kafka->listed, *asked) == NULL);
+    return is_usable ? &kafka->listed : NULL;
 }
 
 static const oc_kafka_place *locate(oc_kafka *kafka, oc_wire_connection *any, queries pending,

@@ -11,6 +11,7 @@ def distant(kafka, round_trip):
     """Gives a bootstrap address for `kafka` whose round trips take `round_trip` seconds more."""
     target = kafka.description["ports"][0]["PLAINTEXT"]
     loop = asyncio.new_event_loop()
+    relays = []  # The loop keeps only weak references to its tasks.
 
     def named(port):
         return b"127.0.0.1" + struct.pack(">i", port)
@@ -30,8 +31,13 @@ def distant(kafka, round_trip):
         loop.call_later(round_trip, sink.close)
 
     async def serve(requests, to_client):
+        relays.append(asyncio.current_task())
         responses, to_broker = await asyncio.open_connection("127.0.0.1", target)
         await asyncio.gather(pump(requests, to_broker), pump(responses, to_client))
+
+    async def end():
+        server.close()
+        await asyncio.wait_for(asyncio.gather(*relays), 60)
 
     server = loop.run_until_complete(asyncio.start_server(serve, "127.0.0.1"))
     port = server.sockets[0].getsockname()[1]
@@ -39,4 +45,4 @@ def distant(kafka, round_trip):
     try:
         yield f"127.0.0.1:{port}"
     finally:
-        loop.call_soon_threadsafe(server.close)
+        asyncio.run_coroutine_threadsafe(end(), loop).result()

@@ -117,6 +117,13 @@ static bool resolve(oc_move *move, oc_plan *plan, oc_plan_item *item, const oc_t
                         saved->commit.partition.id == move->partition.id;
     if (lacks_record || (is_other && copy->compacted))
         return oc_move_carry_to_start(move);
+    if (is_other && copy->compaction_unknown && move->partition.broker == NULL) {
+        oc_item_warn(plan, item,
+                     "without DescribeConfigs on \"%s\", it counts as compacted, so the group "
+                     "starts at its beginning",
+                     copy->name);
+        return oc_move_carry_to_start(move);
+    }
     if (has_none)
         oc_item_warn(plan, item,
                      "\"%s\" ends before the group's place, so it lacks the source's last records",

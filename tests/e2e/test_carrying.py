@@ -16,7 +16,7 @@ from harness.wiretap import Wiretap, api_key
 
 pytestmark = pytest.mark.threads
 
-FETCH = 1
+FETCH, DESCRIBE_CONFIGS = 1, 32
 BEGAN = int(time.time() - 3600) * 1000
 SECRET = "card-4111"
 
@@ -252,6 +252,32 @@ def test_a_snapshot_skips_no_older_record_that_follows_one_which_the_copy_lacks(
     rows = offsetctl("plan")["carry"]["partitions"]
 
     assert {row["topic"]: row["target"] for row in rows} == {copy: 2, stamped: 0}
+
+
+def test_a_snapshot_takes_a_copy_with_unknown_settings_for_compacted(
+    wiretap, offsetctl, repo, kafka
+):
+    """Compaction may have taken the record at the commit, and left an older one that follows it."""
+    out_of_order = [{**each, "key": each["value"]} for each in records([0, 5, 2])]
+    topic = topic_of(kafka, out_of_order)
+    copy = topic_of(kafka, out_of_order[::2], config={"cleanup.policy": "compact"})
+    group = kafka.group({topic: [1]})
+    offsetctl.config["snapshots"] = {"groups": [group]}
+    offsetctl("snapshot")
+    target = {"snapshot": datetime.now(UTC).isoformat(), "cluster": "old"}
+    topics = [{"name": copy, "from": topic}]
+    repo.merge(reset("carry", group, target, cluster="test", topics=topics))
+
+    known = offsetctl("plan")["carry"]
+    wiretap.on_request = lambda request: (
+        request.replace(copy.encode(), copy.upper().encode())
+        if api_key(request) == DESCRIBE_CONFIGS
+        else request
+    )
+    unknown = offsetctl("plan")["carry"]
+
+    assert column(known, "target") == column(unknown, "target") == [0]
+    assert "DescribeConfigs" in remarks(unknown) and "DescribeConfigs" not in remarks(known)
 
 
 def test_a_snapshot_whose_partitions_do_not_pair_up_goes_by_its_oldest(offsetctl, repo, kafka):

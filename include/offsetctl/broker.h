@@ -239,6 +239,8 @@ struct oc_sender {
     /* Returns when every message has had its callback. */
     void (*flush)(oc_sender *sender);
     void (*close)(oc_sender *sender);
+    /* The caller may set it before it sends. Records then wait longer to share a batch. */
+    bool is_flushed_seldom;
 };
 
 /* A reader or sender has connections of its own, so it may serve another thread than its broker.

@@ -107,7 +107,8 @@ static int read_ahead(part *to, part *from, oc_error *err) {
     return 0;
 }
 
-/* The second thread has no CSV files. If it cannot be joined, the first loads its files again. */
+/* The second thread's tree is empty, so a manifest that needs a CSV file is an error there. After
+ * any error, the first thread loads those files again. */
 static int load_entries(oc_loader *l, oc_tree_entries entries, oc_error *err) {
     oc_arena *arena = oc_arena_new(), *scratch = oc_arena_new();
     oc_manifests others;

@@ -259,7 +259,7 @@ void oc_loader_add_file(oc_loader *l, oc_memory_file file) {
 }
 
 bool oc_loader_join(oc_loader *l, const oc_loader *last) {
-    if (last->out->errors.len > 0 ||
+    if (last->out->errors.len > 0 || last->csv_files.failure.reason != OC_REASON_NONE ||
         l->valid.len + l->out->broken->documents.len + last->valid.len > MOST_MANIFESTS ||
         l->bytes_kept + last->bytes_kept > (size_t)MOST_MIB << 20 ||
         l->topics.len + last->topics.len > MOST_TOPICS)

@@ -281,11 +281,10 @@ static bool selects(oc_partitions only, oc_partition partition) {
 oc_move_refs oc_target_moves(const oc_plan *plan, const oc_plan_item *item, oc_moves moves,
                              const oc_topic_target *wanted) {
     size_t first = OC_SEARCH_FROM(moves, &wanted->topic.name, oc_by_name), end = first;
+    /* Neighbours mostly share one name, which then compares without being read. */
     const char *topic = wanted->topic.name;
     while (end < moves.len && oc_text_equal(moves.items[end].partition.topic, topic))
-        topic =
-            moves.items[end++].partition.topic; /* The rest mostly share it, and compare at once. */
-
+        topic = moves.items[end++].partition.topic;
     oc_move_refs found = {0};
     OC_RESERVE(plan->arena, found, end - first);
     for (size_t i = first; i < end; i++) {

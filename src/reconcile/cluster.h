@@ -11,7 +11,7 @@
 typedef enum {
     OC_FOR_PLAN,  /* The answer also has names to suggest, if one that was asked for is unknown. */
     OC_FOR_WATCH, /* The answer does without the cluster's identity. */
-    OC_FOR_CHECK, /* It checks a write, before or after. */
+    OC_FOR_CHECK, /* It checks a write, before or after, and so reuses no earlier answer. */
     OC_PURPOSE_COUNT
 } oc_purpose;
 

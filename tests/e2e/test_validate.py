@@ -20,7 +20,9 @@ def fenced_yaml(*pages):
     return re.findall(r"```yaml\n(.*?)```", text, re.DOTALL)
 
 
-def test_every_way_of_saving_a_manifest_is_read(cli, repo):
+@pytest.mark.threads
+@pytest.mark.parametrize("copies", [1, 20])  # Many files are read on two threads.
+def test_every_way_of_saving_a_manifest_is_read(cli, repo, copies):
     ways = {
         "bom.yaml": lambda text: text.encode("utf-8-sig"),
         "crlf.yml": lambda text: text.replace("\n", "\r\n"),
@@ -29,6 +31,7 @@ def test_every_way_of_saving_a_manifest_is_read(cli, repo):
         "spare.yaml": lambda text: f"---\n# Nothing\n---\n{text}...\n---\n",
         "json.yaml": lambda text: json.dumps(yaml.safe_load(text), indent="\t"),
     }
+    ways = {f"{copy:02}-{name}": save for copy in range(copies) for name, save in ways.items()}
     repo.write(files={name: save(TEXT.replace("replay", name)) for name, save in ways.items()})
     result = cli("validate", repo.work)
     assert result.names == sorted(ways)

@@ -81,6 +81,7 @@ void *oc_copy(oc_arena *arena, const void *from, size_t count, size_t size)
     oc_search_from(key, (vec).items, (vec).len, sizeof *(vec).items, compare)
 
 typedef int oc_compare(const void *a, const void *b);
+/* Always moves the items. Use OC_RESERVE(). */
 void *oc_grow(oc_arena *arena, void *items, size_t len, size_t *cap, size_t more, size_t size)
     __attribute__((returns_nonnull));
 static inline void *oc_reserve(oc_arena *arena, void *items, size_t len, size_t *cap, size_t more,

@@ -17,14 +17,18 @@ typedef struct {
 } oc_json_writer;
 
 /* A key of ours as it is written, for those that are written so often that quoting them shows. */
+enum { OC_JSON_KEY_ROOM = 31 };
 typedef struct {
-    char text[31];
+    char text[OC_JSON_KEY_ROOM];
     unsigned char len;
 } oc_json_key;
-#define OC_JSON_KEY(word) {"\"" word "\": ", sizeof(word) + 3}
+/* The array's size is negative, and so does not compile, for a word that is too long. */
+#define OC_JSON_KEY(word)                                                                          \
+    {"\"" word "\": ",                                                                             \
+     sizeof(char[sizeof(word) + 3 < OC_JSON_KEY_ROOM ? (int)sizeof(word) + 3 : -1])}
 /* Its value comes next, with the key NULL. */
 void oc_json_put_key(oc_json_writer *json, const oc_json_key *key);
-/* Does that in the place of a `key` below. */
+/* As the `key` of a call that writes one value: it writes the key at once, and gives NULL. */
 #define OC_QUOTED(json, word)                                                                      \
     __extension__({                                                                                \
         static const oc_json_key quoted = OC_JSON_KEY(word);                                       \

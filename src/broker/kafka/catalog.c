@@ -54,21 +54,22 @@ void oc_kafka_recall_topics(const oc_kafka *kafka, oc_kafka_catalog *catalog) {
     }
 }
 
-/* Adds calls that cover the topics that have no fault. */
-static void add_calls(oc_kafka_calls *calls, oc_kafka_catalog *catalog,
-                      const oc_kafka_request *request, bool also_described) {
+/* Calls that cover the topics that have no fault, and are `described` or not yet. */
+static oc_kafka_calls calls_for(oc_kafka_catalog *catalog, const oc_kafka_request *request,
+                                bool described) {
+    oc_kafka_calls calls = {0};
     topic_chunk *chunk = NULL;
     OC_EACH (topic, catalog->list) {
-        if ((*topic)->fault.reason != OC_REASON_NONE ||
-            ((*topic)->leaders.len > 0 && !also_described))
+        if ((*topic)->fault.reason != OC_REASON_NONE || ((*topic)->leaders.len > 0) != described)
             continue;
         if (chunk == NULL || chunk->len == TOPICS_A_CALL) {
             chunk = OC_NEW(catalog->arena, topic_chunk);
-            OC_PUSH(catalog->arena, *calls,
+            OC_PUSH(catalog->arena, calls,
                     (oc_kafka_call){.request = request, .subject = chunk, .context = catalog});
         }
         OC_PUSH(catalog->arena, *chunk, *topic);
     }
+    return calls;
 }
 
 static void send_describe(oc_kafka_call *call, oc_kafka_client *client,
@@ -141,6 +142,17 @@ static rd_kafka_resp_err_t receive_descriptions(oc_kafka_call *call, rd_kafka_ev
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
+int oc_kafka_describe(oc_kafka_client *client, oc_kafka_catalog *catalog, oc_error *err) {
+    static const oc_kafka_request request = {send_describe, receive_descriptions, 0};
+    if (oc_kafka_run(client, calls_for(catalog, &request, false), err) < 0)
+        return -1;
+    OC_EACH (topic, catalog->list)
+        if ((*topic)->fault.reason == OC_REASON_NONE && (*topic)->leaders.len == 0)
+            (*topic)->fault =
+                topic_fault((*topic)->name, RD_KAFKA_RESP_ERR__TIMED_OUT, catalog->arena);
+    return 0;
+}
+
 oc_fault oc_kafka_partition_fault(const oc_kafka_topic *topic, int32_t id, oc_arena *arena) {
     if (topic->fault.reason != OC_REASON_NONE)
         return (oc_fault){topic->fault.reason, oc_text_copy(arena, topic->fault.message)};
@@ -211,20 +223,9 @@ static rd_kafka_resp_err_t receive_settings(oc_kafka_call *call, rd_kafka_event_
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-int oc_kafka_describe(oc_kafka_client *client, oc_kafka_catalog *catalog, oc_error *err) {
-    static const oc_kafka_request metadata = {send_describe, receive_descriptions, 0},
-                                  settings = {send_settings, receive_settings, 2};
-    oc_kafka_calls calls = {0};
-    add_calls(&calls, catalog, &metadata, false);
-    if (catalog->with_settings)
-        add_calls(&calls, catalog, &settings, true);
-    if (oc_kafka_run(client, calls, err) < 0)
-        return -1;
-    OC_EACH (topic, catalog->list)
-        if ((*topic)->fault.reason == OC_REASON_NONE && (*topic)->leaders.len == 0)
-            (*topic)->fault =
-                topic_fault((*topic)->name, RD_KAFKA_RESP_ERR__TIMED_OUT, catalog->arena);
-    return 0;
+int oc_kafka_read_settings(oc_kafka_client *client, oc_kafka_catalog *catalog, oc_error *err) {
+    static const oc_kafka_request request = {send_settings, receive_settings, 2};
+    return oc_kafka_run(client, calls_for(catalog, &request, true), err);
 }
 
 /* Any answer about a topic brings the cluster's id, even a refusal. rd_kafka_DescribeCluster()

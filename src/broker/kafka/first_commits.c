@@ -53,10 +53,9 @@ static oc_partitions without_commits(const oc_group *group, oc_kafka_catalog *ca
     OC_EACH (name, topics) {
         size_t count = oc_kafka_catalog_add(catalog, *name)->leaders.len;
         oc_offsets commits = oc_offsets_on(group->commits, *name);
-        if (commits.len > 0 && commits.len == count &&
-            (size_t)OC_LAST(commits)->partition.id < count)
-            continue;
-        for (oc_partition each = {.topic = *name}; (size_t)each.id < count; each.id++)
+        /* The commits' own name compares without being read. */
+        oc_partition each = {.topic = commits.len > 0 ? commits.items->partition.topic : *name};
+        for (; (size_t)each.id < count; each.id++)
             if (oc_offsets_find(commits, each) == OC_NO_OFFSET)
                 OC_PUSH(arena, bare, each);
     }

@@ -14,7 +14,7 @@ typedef struct {
     bool internal;
     OC_VEC(int32_t) leaders; /* By partition; -1 where there is none. */
 
-    /* Zero unless the catalog is one with settings, and we may read them. */
+    /* From oc_kafka_read_settings(); zero where we may not read them. */
     bool settings_read, compacted, broker_stamps;
     oc_duration retention;
     int64_t largest_batch;
@@ -28,7 +28,6 @@ typedef struct {
 /* Each topic once. Start with {.arena}. */
 typedef struct {
     oc_arena *arena;
-    bool with_settings;
     OC_VEC(oc_kafka_topic *) list;
     oc_map by_name;
     OC_VEC(oc_kafka_leader) leaders; /* Every broker that leads one of their partitions. */
@@ -67,10 +66,12 @@ int oc_kafka_greet(oc_kafka_client *client, oc_error *err);
 
 /* Adds the topic unless it is there. */
 oc_kafka_topic *oc_kafka_catalog_add(oc_kafka_catalog *catalog, const char *name);
-/* Fills in the topics that a read of groups has described a moment ago, to save a request. */
+/* Fills in the topics that a read of groups has described a moment ago, to save a request. The
+ * catalog borrows from `kafka`, until the next such read. */
 void oc_kafka_recall_topics(const oc_kafka *kafka, oc_kafka_catalog *catalog);
-/* Fills in every other topic of the catalog, and any settings. It never creates a topic. */
+/* Fills in every other topic of the catalog. It never creates one. */
 int oc_kafka_describe(oc_kafka_client *client, oc_kafka_catalog *catalog, oc_error *err);
+int oc_kafka_read_settings(oc_kafka_client *client, oc_kafka_catalog *catalog, oc_error *err);
 /* Why a partition of a described topic cannot be asked about; all zeros if it can. */
 oc_fault oc_kafka_partition_fault(const oc_kafka_topic *topic, int32_t id, oc_arena *arena);
 

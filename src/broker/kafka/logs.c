@@ -177,7 +177,7 @@ static int read_ranges(oc_kafka *kafka, oc_topics topics, oc_kafka_catalog *cata
 int oc_kafka_read_topics(oc_broker *broker, oc_topics topics, unsigned flags, oc_arena *arena,
                          oc_error *err) {
     oc_kafka_client *client = oc_kafka_admin(broker);
-    oc_kafka_catalog catalog = {.arena = oc_arena_new(), .with_settings = flags & OC_READ_SETTINGS};
+    oc_kafka_catalog catalog = {.arena = oc_arena_new()};
     oc_topics distinct = {0};
     oc_map first = {0};
     OC_RESERVE(catalog.arena, distinct, topics.len);
@@ -192,6 +192,8 @@ int oc_kafka_read_topics(oc_broker *broker, oc_topics topics, unsigned flags, oc
     if (flags & OC_READ_AFTER_GROUPS)
         oc_kafka_recall_topics((oc_kafka *)broker, &catalog);
     int rc = oc_kafka_describe(client, &catalog, err);
+    if (rc == 0 && flags & OC_READ_SETTINGS)
+        rc = oc_kafka_read_settings(client, &catalog, err);
     if (rc == 0)
         rc = read_ranges((oc_kafka *)broker, distinct, &catalog, lanes, arena, err);
     OC_EACH (topic, topics)
@@ -260,7 +262,8 @@ int oc_kafka_find_times(oc_broker *broker, oc_time_lookups lookups, oc_arena *ar
     oc_kafka_catalog catalog = {.arena = oc_arena_new()};
     OC_EACH (lookup, lookups)
         oc_kafka_catalog_add(&catalog, lookup->partition.topic);
-    oc_kafka_recall_topics((oc_kafka *)broker, &catalog); /* Only their leaders matter. */
+    /* The caller knows that the partitions exist, and a leader that has moved says so. */
+    oc_kafka_recall_topics((oc_kafka *)broker, &catalog);
     int rc = oc_kafka_describe(client, &catalog, err);
     if (rc == 0)
         rc = look_up((oc_kafka *)broker, lookups, &catalog, arena, err);

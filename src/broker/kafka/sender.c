@@ -41,17 +41,16 @@ typedef struct {
     int nudges; /* Left for the current handle. */
 } kafka_sender;
 
-static void set_batch_size(kafka_sender *self, int64_t size) {
+static void set_defaults(kafka_sender *self) {
     oc_duration timeout = OC_MAX(OC_MIN(self->producer.cluster->timeout, OC_HOUR), OC_SECOND);
     const oc_property defaults[] = {
-        {"batch.size", oc_format(self->arena, "%" PRId64, size)},
+        {"batch.size", oc_format(self->arena, "%" PRId64, self->batch_size)},
         {"message.timeout.ms", oc_format(self->arena, "%" PRId64, timeout)},
         {"message.max.bytes", "67108864"}, /* Whether a record is too large is for its topic. */
-        {"linger.ms", "8"},
+        {"linger.ms", self->sender.is_flushed_seldom ? "40" : "8"},
         {"queue.buffering.max.kbytes", "65536"},
         {"queue.buffering.max.messages", "30000"},
         {NULL, NULL}};
-    self->batch_size = size;
     self->role.defaults = oc_copy(self->arena, defaults, OC_COUNT(defaults), sizeof *defaults);
 }
 
@@ -162,10 +161,11 @@ static void disconnect(kafka_sender *self) {
 }
 
 static int add_target(target **out, kafka_sender *self, const char *name, oc_error *err) {
-    oc_kafka_catalog catalog = {.arena = self->arena, .with_settings = true};
+    oc_kafka_catalog catalog = {.arena = self->arena};
     const oc_kafka_topic *known = oc_kafka_catalog_add(&catalog, name);
     oc_kafka_begin(&self->admin);
-    if (oc_kafka_describe(&self->admin, &catalog, err) < 0)
+    if (oc_kafka_describe(&self->admin, &catalog, err) < 0 ||
+        oc_kafka_read_settings(&self->admin, &catalog, err) < 0)
         return -1;
     if (known->fault.reason != OC_REASON_NONE)
         return oc_fail(err, known->fault.reason, "%s", known->fault.message);
@@ -175,7 +175,7 @@ static int add_target(target **out, kafka_sender *self, const char *name, oc_err
     if (room < self->batch_size) {
         flush(&self->sender);
         disconnect(self);
-        set_batch_size(self, room);
+        self->batch_size = room;
     }
     *out = OC_NEW(self->arena, target);
     **out = (target){.name = known->name,
@@ -192,8 +192,10 @@ static int find_target(target **out, kafka_sender *self, const char *name, oc_er
         return -1;
     if ((*out)->topic != NULL)
         return 0;
-    if (self->producer.handle == NULL)
+    if (self->producer.handle == NULL) {
+        set_defaults(self);
         self->nudges = NUDGES;
+    }
     if (oc_kafka_connect(&self->producer, err) < 0)
         return -1;
     (*out)->topic = rd_kafka_topic_new(self->producer.handle, name, NULL);
@@ -284,10 +286,11 @@ int oc_kafka_open_sender(oc_sender **out, oc_broker *broker, oc_sent *sent, void
                            .arena = arena,
                            .sent = sent,
                            .context = context,
+                           .batch_size = USUAL_BATCH,
                            .admin = {.cluster = &kafka->cluster, .role = kafka->admin.role},
                            .producer = {.cluster = &kafka->cluster, .role = &self->role},
                            .role = {.type = RD_KAFKA_PRODUCER, .fixed = sender_fixed}};
-    set_batch_size(self, USUAL_BATCH);
+    set_defaults(self);
     *out = NULL;
     if (oc_kafka_check(&self->producer, err) < 0) {
         close_sender(&self->sender);

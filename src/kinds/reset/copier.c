@@ -124,6 +124,7 @@ void oc_copier_run(void *copier, oc_arena *arena) {
         broker->records->open_sender(&sender, broker, on_sent, self, &err) < 0) {
         self->failure = err;
     } else {
+        sender->is_flushed_seldom = true;
         find_earlier_copies(self, broker);
         oc_scan scan = {.broker = broker, .spans = self->skipped, .patience = self->timeout};
         send_copies(self, &scan, sender, arena);

@@ -123,9 +123,8 @@ const char *oc_digits(char room[OC_DIGITS], int64_t number) {
 }
 
 const char *oc_thousands(oc_arena *arena, int64_t number) {
-    char room[OC_DIGITS];
-    const char *plain = oc_digits(room, number);
-    int len = (int)strlen(plain);
+    char plain[OC_DIGITS] = {0};
+    int len = (int)(oc_append_digits(plain, number) - plain);
     char *text = oc_alloc(arena, (size_t)len * 2, 1), *at = text;
     for (int i = 0; i < len; i++) {
         if (i > (number < 0) && (len - i) % 3 == 0)

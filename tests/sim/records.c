@@ -89,7 +89,8 @@ static int open_sender(oc_sender **out, oc_broker *broker, oc_sent *sent, void *
                        oc_error *err) {
     (void)broker, (void)err;
     sender *self = OC_NEW(history.arena, sender);
-    *self = (sender){{send_one, do_nothing, do_nothing}, sent, context, false};
+    *self = (sender){
+        {.send = send_one, .flush = do_nothing, .close = do_nothing}, sent, context, false};
     *out = &self->sender;
     return 0;
 }

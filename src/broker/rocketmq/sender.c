@@ -202,7 +202,7 @@ int oc_rmq_open_sender(oc_sender **out, oc_broker *broker, oc_sent *sent, void *
     (void)err;
     oc_arena *arena = oc_arena_new();
     sender *self = OC_NEW(arena, sender);
-    *self = (sender){.base = {send_message, flush, close_sender},
+    *self = (sender){.base = {.send = send_message, .flush = flush, .close = close_sender},
                      .client = oc_rmq_fork(broker),
                      .arena = arena,
                      .sent = sent,

@@ -377,8 +377,8 @@ GUARDS = [
         "removal: the commits on a topic that was left must stand still",
         "live",
         "src/plan/quiet.c",
-        "commits_on(group, *topic, arena), false, period);",
-        "commits_on(group, *topic, arena), false, 0);",
+        "oc_offsets_on(group->commits, *topic), false, period);",
+        "oc_offsets_on(group->commits, *topic), false, 0);",
     ),
     Guard(
         "removal: the commits on a topic that was left are read once more",

@@ -42,15 +42,18 @@ oc_kafka_topic *oc_kafka_catalog_add(oc_kafka_catalog *catalog, const char *name
     return topic;
 }
 
-void oc_kafka_recall_topics(const oc_kafka *kafka, oc_kafka_catalog *catalog) {
+void oc_kafka_recall_topics(oc_kafka *kafka, oc_kafka_catalog *catalog) {
     if (oc_clock_uptime() - kafka->recent_at > RECENT)
         return;
     catalog->leaders = kafka->recent.leaders;
     OC_UNSHARE(catalog->arena, catalog->leaders);
     OC_EACH (topic, catalog->list) {
         const oc_kafka_topic *known = oc_map_get(&kafka->recent.by_name, (*topic)->name);
-        if (known != NULL && known->fault.reason == OC_REASON_NONE)
-            **topic = *known;
+        if (known == NULL || known->fault.reason != OC_REASON_NONE)
+            continue;
+        **topic = *known;
+        /* The cluster has just answered, so a request that times out blames its partitions. */
+        oc_kafka_note_progress(&kafka->admin);
     }
 }
 

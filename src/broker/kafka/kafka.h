@@ -68,7 +68,7 @@ int oc_kafka_greet(oc_kafka_client *client, oc_error *err);
 oc_kafka_topic *oc_kafka_catalog_add(oc_kafka_catalog *catalog, const char *name);
 /* Fills in the topics that a read of groups has described a moment ago, to save a request. The
  * catalog borrows from `kafka`, until the next such read. */
-void oc_kafka_recall_topics(const oc_kafka *kafka, oc_kafka_catalog *catalog);
+void oc_kafka_recall_topics(oc_kafka *kafka, oc_kafka_catalog *catalog);
 /* Fills in every other topic of the catalog. It never creates one. */
 int oc_kafka_describe(oc_kafka_client *client, oc_kafka_catalog *catalog, oc_error *err);
 int oc_kafka_read_settings(oc_kafka_client *client, oc_kafka_catalog *catalog, oc_error *err);
